@@ -1,0 +1,162 @@
+"""PediaBench's vocabulary: question types, disease groups and the records that flow through."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Literal
+
+TRUE, FALSE = "对", "错"
+
+
+class QuestionType(str, Enum):
+    """A question type. Its value is the name used in ids, task names and files."""
+
+    label: str
+    english: str
+    chinese: str
+    share: int  # of the 100-point total
+    official_count: int
+    max_points: int  # of one unweighted question
+
+    TOF = "tof", "ToF", "True or false", "判断题", 10, 258, 1
+    MC = "mc", "MC", "Multiple choice", "选择题", 40, 3576, 1
+    PA = "pa", "PA", "Pairing", "配对题", 10, 283, 3
+    ES = "es", "ES", "Essay", "简答题", 30, 1565, 5
+    CA = "ca", "CA", "Case analysis", "案例题", 10, 67, 10
+
+    def __new__(cls, value: str, *facts: object) -> "QuestionType":
+        member = str.__new__(cls, value)
+        member._value_ = value
+        names = ("label", "english", "chinese", "share", "official_count", "max_points")
+        vars(member).update(zip(names, facts, strict=True))
+        return member
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+WEIGHTED_TYPES = (QuestionType.TOF, QuestionType.MC)
+OBJECTIVE_TYPES = (*WEIGHTED_TYPES, QuestionType.PA)
+JUDGED_TYPES = (QuestionType.ES, QuestionType.CA)
+
+
+class Group(str, Enum):
+    """An ICD-11 disease group. Its value is the paper's code."""
+
+    english: str
+    chinese: str  # as the workbooks spell it
+
+    DInS = "DInS", "Infectious diseases", "儿科感染性疾病"
+    DRpS = "DRpS", "Respiratory system", "儿科呼吸系统疾病"
+    HCDA = "HCDA", "Health care and development", "儿科基础保健与发育行为疾病"
+    ECC = "ECC", "Emergency and critical care", "儿科急诊与危重症"
+    DImS = "DImS", "Immune system", "儿科免疫缺陷性疾病"
+    EMD = "EMD", "Endocrine and metabolic", "儿科内分泌与遗传代谢性系统疾病"
+    DNS = "DNS", "Nervous system", "儿科神经系统疾病"
+    DRnS = "DRnS", "Renal system", "儿科肾脏系统疾病"
+    DAS = "DAS", "Alimentary system", "儿科消化系统疾病"
+    DCS = "DCS", "Cardiovascular system", "儿科心血管系统疾病"
+    DBS = "DBS", "Blood system", "儿科血液系统疾病"
+    ND = "ND", "Neonatal diseases", "新生儿疾病"
+
+    def __new__(cls, value: str, *names: str) -> "Group":
+        member = str.__new__(cls, value)
+        member._value_ = value
+        member.english, member.chinese = names
+        return member
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+Edition = Literal["official", "modified", "demo"]
+
+EDITION_NOTICES: Mapping[Edition, str] = {
+    "modified": "Not the official data: a workbook differs from the published one.",
+    "demo": "Demo set of model-written questions: these are not PediaBench scores.",
+}
+
+
+@dataclass(frozen=True)
+class DataVersion:
+    """Which workbooks a set of questions came from."""
+
+    edition: Edition
+    hashes: Mapping[QuestionType, str]  # SHA-256 of each workbook that was used
+
+
+@dataclass(frozen=True)
+class Question:
+    """One question, or one PA set."""
+
+    id: str  # names the Excel row, as in mc-0431
+    type: QuestionType
+    group: Group | None  # CA has none
+    text: str  # for PA, the blanks, a line each
+    answer: str  # 对 or 错; sorted letters; PA's answers, a line each; the ES or CA reference
+    options: Mapping[str, str] = field(default_factory=dict)  # MC: label to text
+    blanks: tuple[str, ...] = ()  # PA: the questions to pair
+    candidates: tuple[str, ...] = ()  # PA: the answers, in the order shown
+    pair_answers: tuple[str, ...] = ()  # PA: the right candidate for each blank
+    explanation: str = ""
+
+    @property
+    def multi(self) -> bool:
+        """Whether this is a multi-select MC question."""
+        return self.type is QuestionType.MC and len(self.answer) > 1
+
+
+def question_id(question_type: QuestionType, row: int) -> str:
+    return f"{question_type.value}-{row:04d}"
+
+
+def row_of(question: Question) -> int:
+    """The Excel row that a workbook question's id names."""
+    return int(question.id.rpartition("-")[2])
+
+
+# "unknown" is for sources that do not say, such as plain lm-eval output and sheets.
+Finish = Literal["stop", "cut_off", "blocked", "unknown"]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a model wrote for one question, verbatim. A likelihood task's reply is its choice."""
+
+    text: str
+    finish: Finish = "unknown"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A grade for one ES or CA reply."""
+
+    score: float  # from 0 to the type's max_points
+    judge: str  # the model that gave it, "jury", "people", or "rule" for an empty answer
+    reason: str = ""
+    sub_scores: Mapping[str, float] = field(default_factory=dict)  # completeness, fluency, accuracy
+    jury_scores: Mapping[str, float] = field(default_factory=dict)  # each juror's own score
+
+
+@dataclass(frozen=True)
+class Ungraded:
+    """Why an ES or CA reply has no grade. It is never a zero."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class JudgeIdentity:
+    """Who graded a run's ES and CA replies. Grades are comparable only when these are equal."""
+
+    backend: Literal["openai", "hf", "people"]
+    models: tuple[str, ...] = ()  # several make a jury
+    fallback: str | None = None
+    rubric: str = ""  # the version, or "custom-" and a fingerprint
+    settings: Mapping[str, str] = field(default_factory=dict)  # what else moves grades
+
+    def __str__(self) -> str:
+        if self.backend == "people":
+            return "grades supplied by people"
+        fallback = f", fallback {self.fallback}" if self.fallback else ""
+        return f"{' + '.join(self.models)}{fallback} (rubric {self.rubric})"

@@ -1,0 +1,1 @@
+"""The pediabench command: arguments, progress and messages."""

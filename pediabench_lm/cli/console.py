@@ -1,0 +1,44 @@
+"""Messages and progress. Results go to standard output, all else to standard error."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from pediabench_lm.text import printable
+
+
+def show(result: str) -> None:
+    print(printable(result), flush=True)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def warn(message: str) -> None:
+    say(f"Warning: {message}")
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[int, int, str], None]]:
+    """Yield a function of (done, total, note) that draws a bar with the time left."""
+    from tqdm import tqdm
+
+    bars = []
+
+    def update(done: int, total: int, note: str) -> None:
+        if not bars:
+            # A log file gets a line now and then instead of ten a second.
+            pause = 0.1 if sys.stderr.isatty() else 10
+            bars.append(
+                tqdm(desc=title, initial=done, total=total, mininterval=pause, smoothing=0.05)
+            )
+        bars[0].total = total
+        bars[0].set_postfix_str(printable(note), refresh=False)
+        bars[0].update(done - bars[0].n)
+
+    try:
+        yield update
+    finally:
+        for bar in bars:
+            bar.close()

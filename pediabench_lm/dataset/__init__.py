@@ -1,0 +1,1 @@
+"""Find or download the workbooks, repair their layout and convert them."""

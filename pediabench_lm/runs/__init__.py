@@ -1,0 +1,1 @@
+"""Any input as a run of replies, and our own run folder."""

@@ -1,0 +1,1 @@
+"""Replies to grades to a scorecard, with difficulty weights and intervals."""

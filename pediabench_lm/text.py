@@ -1,0 +1,43 @@
+"""Comparing text, and keeping users' and models' text inert when it is shown."""
+
+import hashlib
+import json
+import re
+import unicodedata
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+_ZERO_WIDTH = re.compile("[\u200b-\u200d\u2060\ufeff]")
+
+
+def comparable(text: str) -> str:
+    """NFKC without whitespace. Symbols stay, because ++ is not +++."""
+    return "".join(_ZERO_WIDTH.sub("", unicodedata.normalize("NFKC", text)).split())
+
+
+def encodable(text: str) -> str:
+    """Replace lone surrogates, which UTF-8 cannot hold."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def printable(text: str) -> str:
+    """Spell out control and text-direction characters, keeping tabs and line breaks."""
+    lines = encodable(text).replace("\r\n", "\n")
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), lines)
+
+
+def excerpt(text: str, length: int = 40) -> str:
+    """The start of a text on one printable line, for messages."""
+    line = printable(" ".join(text[: length * 20].split()))
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def list_some(items: list[str], most: int = 5) -> str:
+    """The first few items, and how many more there are."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
+def fingerprint(value: object) -> str:
+    """The SHA-256 of a JSON value, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,57 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def outside_path(variable, holds):
+    """A path that the environment names, for material that may not be redistributed."""
+    if not os.environ.get(variable):
+        pytest.skip(f"set {variable} to {holds}")
+    return Path(os.environ[variable]).resolve()
+
+
+@pytest.fixture(scope="session")
+def official_folder():
+    return outside_path("PEDIABENCH_TEST_WORKBOOKS", "the folder of official workbooks")
+
+
+@pytest.fixture(scope="session")
+def sample_folder():
+    return outside_path(
+        "PEDIABENCH_TEST_SAMPLE", "the folder with the authors' sample.xlsx and its labels"
+    )
+
+
+@pytest.fixture(scope="session")
+def real_replies_file():
+    return outside_path("PEDIABENCH_TEST_REPLIES", "a JSONL file of labelled real replies")
+
+
+@pytest.fixture(scope="session")
+def small_model():
+    """The name of a real model that runs on a CPU."""
+    pytest.importorskip("torch", reason="install the hf extra to test local models")
+    return "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(monkeypatch, tmp_path_factory):
+    """Every test starts on the demo set, with an empty cache and no keys."""
+    monkeypatch.setenv("PEDIABENCH_DATA", "demo")
+    monkeypatch.setenv("PEDIABENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+    for name in ("PEDIABENCH_MIRROR", "PEDIABENCH_JUDGE_API_KEY", "OPENAI_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def official(official_folder, monkeypatch):
+    """Switch a test to the official workbooks."""
+    monkeypatch.setenv("PEDIABENCH_DATA", str(official_folder))
+    return official_folder
