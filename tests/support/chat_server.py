@@ -1,0 +1,171 @@
+"""A real OpenAI-compatible server on loopback, scripted by a function of the request.
+
+with chat_server(lambda request: "对" if "判断" in request.prompt else error(500)) as server:
+    ...  # server.url is the base URL, and server.requests holds what it was sent
+"""
+
+import json
+import socket
+import threading
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+PROMPT_TOKENS, COMPLETION_TOKENS = 100, 10  # the usage that every completion reports
+
+
+@dataclass(frozen=True)
+class Request:
+    number: int  # 1 for the first to arrive
+    path: str
+    headers: dict  # names in lower case
+    body: dict
+
+    @property
+    def model(self):
+        return self.body.get("model")
+
+    @property
+    def prompt(self):
+        """The text of all messages, or the prompt of a plain completion."""
+        if "messages" in self.body:
+            return "\n".join(message["content"] for message in self.body["messages"])
+        return self.body["prompt"]
+
+    @property
+    def key(self):
+        return self.headers.get("authorization", "").removeprefix("Bearer").strip()
+
+
+@dataclass(frozen=True)
+class Response:
+    """What a script returns. A plain string stands for Response(text)."""
+
+    text: str | None = None
+    finish_reason: str | None = "stop"
+    message: dict = field(default_factory=dict)  # more fields, such as reasoning_content
+    status: int = 200
+    body: object = None  # replaces the completion: str as HTML, bytes as is, all else as JSON
+    headers: dict = field(default_factory=dict)
+    delay: float = 0  # seconds; it ends early when the server stops
+    drop: bool = False  # close the connection without a reply
+    torn: bool = False  # close it halfway through the body
+
+
+def error(status, code=None, message="The request failed.", **response_fields):
+    """An error in OpenAI's shape."""
+    body = {"error": {"message": message, "type": code, "param": None, "code": code}}
+    return Response(status=status, body=body, **response_fields)
+
+
+def unused_url():
+    """A base URL on loopback at which nothing listens."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"http://127.0.0.1:{probe.getsockname()[1]}/v1"
+
+
+def _completion(request, response):
+    choice = {"index": 0, "finish_reason": response.finish_reason}
+    if "messages" in request.body:
+        choice["message"] = {"role": "assistant", "content": response.text, **response.message}
+    else:
+        choice["text"] = response.text
+    return {
+        "id": f"completion-{request.number}",
+        "object": "chat.completion" if "message" in choice else "text_completion",
+        "created": 0,
+        "model": request.model,
+        "choices": [choice],
+        "usage": {
+            "prompt_tokens": PROMPT_TOKENS,
+            "completion_tokens": COMPLETION_TOKENS,
+            "total_tokens": PROMPT_TOKENS + COMPLETION_TOKENS,
+        },
+    }
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        with suppress(ConnectionError):  # clients time out, and are killed
+            super().handle()
+
+    def do_GET(self):
+        # Like some real servers, this one has no /models.
+        self._send(error(404, message="Not found"))
+
+    def do_POST(self):
+        length = int(self.headers["Content-Length"])
+        content = self.rfile.read(length)
+        if len(content) < length:
+            raise ConnectionResetError
+        if not self.path.endswith(("/v1/chat/completions", "/v1/completions")):
+            self.do_GET()
+            return
+        with self.server.serving(self.path, self.headers, json.loads(content)) as request:
+            response = self.server.script(request)
+            if not isinstance(response, Response):
+                response = Response(response)
+            self.server.stopping.wait(response.delay)
+        self._send(response, request)
+
+    def _send(self, response, request=None):
+        self.close_connection |= response.drop or response.torn
+        if response.drop:
+            return
+        body = _completion(request, response) if response.body is None else response.body
+        kind = "text/html" if isinstance(body, str) else "application/json"
+        if not isinstance(body, bytes):
+            body = (body if isinstance(body, str) else json.dumps(body)).encode()
+        self.send_response(response.status)
+        headers = {"Content-Type": kind, "Content-Length": len(body), **response.headers}
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body[: len(body) // 2] if response.torn else body)
+
+    def log_message(self, *_):
+        pass
+
+
+class ChatServer(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self, script):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script = script  # may be replaced while the server runs
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.requests = []
+        self.most_at_once = 0
+        self.stopping = threading.Event()
+        self._in_flight = 0
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def serving(self, path, headers, body):
+        with self._lock:
+            headers = {name.lower(): value for name, value in headers.items()}
+            request = Request(len(self.requests) + 1, path, headers, body)
+            self.requests.append(request)
+            self._in_flight += 1
+            self.most_at_once = max(self.most_at_once, self._in_flight)
+        try:
+            yield request
+        finally:
+            with self._lock:
+                self._in_flight -= 1
+
+
+@contextmanager
+def chat_server(script):
+    """Serve `script(request) -> str | Response` until the block ends."""
+    with ChatServer(script) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.stopping.set()
+            server.shutdown()
