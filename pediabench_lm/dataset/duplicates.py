@@ -20,7 +20,7 @@ SHARED_PASSAGE_LENGTH = 20
 _ROWS_PER_BLOCK = 256
 
 # Signs stay, and so do the marks in 1.5 and 3:1, since they change the meaning.
-_PUNCTUATION = re.compile(r"""[,。、;?!"'“”‘’()\[\]_]|(?<!\d)[.:]|[.:](?!\d)""")
+_DECORATION = re.compile(r"""</?su[bp]>|[,。、;?!"'“”‘’()\[\]{}_^]|(?<!\d)[.:]|[.:](?!\d)""")
 
 DuplicateKind = Literal["duplicate", "near_duplicate", "conflict", "shared_reference"]
 _Pair = tuple[int, int]
@@ -36,8 +36,8 @@ class Duplicate:
 
 
 def wording(text: str) -> str:
-    """A text without the spacing, case and punctuation that vary between copies of it."""
-    return _PUNCTUATION.sub("", comparable(text)).casefold()
+    """A text without the spacing, case, punctuation and markup that vary between its copies."""
+    return _DECORATION.sub("", comparable(text).replace("∶", ":")).casefold()
 
 
 @dataclass(frozen=True)
@@ -87,14 +87,14 @@ def _passages(text: str) -> Iterator[str]:
     return (text[start : start + SHARED_PASSAGE_LENGTH] for start in starts)
 
 
-def _alike(first: Sequence[str], second: Sequence[str]) -> bool:
+def _alike(first: Sequence[str], second: Sequence[str], ratio: int = NEAR_DUPLICATE_RATIO) -> bool:
     """Whether texts resemble their closest counterparts, on average and in both directions."""
     closest = [
         max((fuzz.ratio(text, other) for other in others), default=0)
         for texts, others in ((first, second), (second, first))
         for text in texts
     ]
-    return sum(closest) >= NEAR_DUPLICATE_RATIO * len(closest)
+    return sum(closest) >= ratio * len(closest)
 
 
 def _overlap(first: _Content, second: _Content) -> DuplicateKind | None:
@@ -111,7 +111,7 @@ def _overlap(first: _Content, second: _Content) -> DuplicateKind | None:
     if (
         _alike([first.stem], [second.stem])
         and _alike(first.keys, second.keys)
-        and _alike(first.choices, second.choices)
+        and _alike(first.choices, second.choices, RELATED_RATIO)
         and not rival_keys
     ):
         return "near_duplicate"
