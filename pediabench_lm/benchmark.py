@@ -1,6 +1,6 @@
 """PediaBench's vocabulary: question types, disease groups and the records that flow through."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Literal
@@ -83,6 +83,21 @@ class DataVersion:
 
     edition: Edition
     hashes: Mapping[QuestionType, str]  # SHA-256 of each workbook that was used
+    sizes: Mapping[QuestionType, int] = field(default_factory=dict)  # where not the official count
+
+    def size(self, question_type: QuestionType) -> int:
+        """How many questions of a type a full run has."""
+        return self.sizes.get(question_type, question_type.official_count)
+
+
+def combine_versions(versions: Sequence[DataVersion]) -> DataVersion:
+    """One version for several workbooks, labelled by the least official of them."""
+    editions = {version.edition for version in versions}
+    return DataVersion(
+        "demo" if "demo" in editions else "modified" if "modified" in editions else "official",
+        {kind: sha for version in versions for kind, sha in version.hashes.items()},
+        {kind: size for version in versions for kind, size in version.sizes.items()},
+    )
 
 
 @dataclass(frozen=True)

@@ -95,6 +95,18 @@ def read_bytes(path: Path, limit: int) -> bytes:
         return path.read_bytes()
 
 
+def decode_text(content: bytes, where: str) -> str:
+    """Text as editors save it: UTF-8, -16 or -32, with or without a BOM, or else GBK."""
+    for encoding in (json.detect_encoding(content), "gb18030"):
+        with suppress(UnicodeDecodeError):
+            return content.decode(encoding)
+    raise InputError(f"{where} is not UTF-8, UTF-16 or GBK text. Save it as UTF-8.")
+
+
+def read_text(path: Path, limit: int) -> str:
+    return decode_text(read_bytes(path, limit), str(path))
+
+
 def parse_json(content: str | bytes, where: str) -> Any:
     """Parse JSON; bytes may be UTF-8, -16 or -32. `where` names the file and line in errors."""
     try:

@@ -1,0 +1,125 @@
+"""Workbooks as typed Hugging Face datasets, in memory or as Parquet with a dataset card."""
+
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import yaml
+
+from pediabench_lm.benchmark import EDITION_NOTICES, QuestionType, combine_versions
+from pediabench_lm.dataset.documents import to_document
+from pediabench_lm.dataset.workbooks import Workbook, load_workbook
+from pediabench_lm.errors import InputError
+from pediabench_lm.files import MEGABYTE, atomic_path, read_bytes, write_text
+from pediabench_lm.stored import FORMAT_VERSION
+
+if TYPE_CHECKING:
+    import datasets
+
+SPLIT = "test"
+_CARD_MARK = "pediabench_format_version"
+
+
+def load_dataset(question_type: str, source: str | Path | None = None) -> "datasets.Dataset":
+    """One question type (tof, mc, pa, es or ca) as a dataset.
+
+    `source` is a folder of workbooks or "demo", and defaults to PEDIABENCH_DATA.
+    """
+    try:
+        kind = QuestionType(str(question_type).lower())
+    except ValueError:
+        raise InputError(
+            f"{question_type!r} is no question type. Use one of {', '.join(QuestionType)}."
+        ) from None
+    workbook = load_workbook(kind, source)
+    if workbook.edition == "modified":
+        warnings.warn(f"{workbook.path}: {EDITION_NOTICES['modified']}", stacklevel=2)
+    return to_dataset(workbook)
+
+
+def to_dataset(workbook: Workbook) -> "datasets.Dataset":
+    import datasets
+
+    origin = {"edition": workbook.edition, "data_sha256": workbook.sha256}
+    documents = [to_document(question) | origin for question in workbook.questions]
+    text = datasets.Value("string")
+    typed = {list: datasets.Sequence(text), bool: datasets.Value("bool")}
+    features = {name: typed.get(type(value), text) for name, value in documents[0].items()}
+    return datasets.Dataset.from_list(
+        documents,
+        features=datasets.Features(features),
+        info=datasets.DatasetInfo(description=EDITION_NOTICES.get(workbook.edition, "PediaBench")),
+        split=datasets.NamedSplit(SPLIT),
+    )
+
+
+def convert_workbooks(out: Path, source: str | Path | None = None) -> list[Workbook]:
+    """Write all five datasets, so that `datasets.load_dataset(out, "mc")` opens them."""
+    from pyarrow import parquet
+
+    card = out / "README.md"
+    if card.exists() and _CARD_MARK.encode() not in read_bytes(card, 16 * MEGABYTE):
+        raise InputError(f"{card} exists and is not our dataset card. Choose another --out.")
+    workbooks = [load_workbook(kind, source) for kind in QuestionType]
+    for workbook in workbooks:
+        with atomic_path(out / _parquet_name(workbook)) as temporary:
+            parquet.write_table(to_dataset(workbook).data.table, temporary)
+    write_text(card, _card(workbooks))
+    return workbooks
+
+
+def _parquet_name(workbook: Workbook) -> str:
+    return f"{workbook.type}/{SPLIT}.parquet"
+
+
+def _card(workbooks: list[Workbook]) -> str:
+    edition = combine_versions([workbook.version for workbook in workbooks]).edition
+    title = "PediaBench" if edition == "official" else f"PediaBench ({edition} data)"
+    header = {
+        "pretty_name": title,
+        "language": ["zh"],
+        "task_categories": ["question-answering"],
+        "tags": ["medical", "pediatrics"],
+        _CARD_MARK: FORMAT_VERSION,
+        "configs": [
+            {
+                "config_name": workbook.type.value,
+                "data_files": [{"split": SPLIT, "path": _parquet_name(workbook)}],
+                # datasets keys its cache by this entry: new data must not open as the old.
+                "description": f"From the workbook with SHA-256 {workbook.sha256}",
+            }
+            for workbook in workbooks
+        ],
+    }
+    terms = (
+        "The demo questions are model-written, and no clinician has reviewed them."
+        if edition == "demo"
+        else "The questions are from PediaBench, by Zhang et al. (arXiv 2412.06287). They were "
+        "published without a licence: **this folder is not for redistribution.**"
+    )
+    table = "\n".join(
+        f"| `{book.type}` | {book.type.english} | {len(book.questions):,} | {book.edition} "
+        f"| `{book.sha256}` |"
+        for book in workbooks
+    )
+    notice = f"**{EDITION_NOTICES[edition]}**\n\n" if edition in EDITION_NOTICES else ""
+    return f"""---
+{yaml.safe_dump(header, sort_keys=False)}---
+
+# {title}
+
+{notice}Chinese pediatric questions, converted by pediabench-lm. {terms}
+
+| config | type | questions | edition | workbook's SHA-256 |
+|---|---|---|---|---|
+{table}
+
+Open one with `datasets.load_dataset(FOLDER, "mc", split="{SPLIT}")`.
+
+Every row has `id` (its type and Excel row), `type`, `group` (the disease group's code, null for
+cases), `question`, `answer`, `explanation`, `edition` and `data_sha256`. `mc` adds `labels`,
+`options` and `multi`. `pa` adds `blanks`, `candidates` (in the order to show) and `pair_answers`.
+
+Layout is repaired. No key is changed and no question is dropped; `pediabench data audit` lists
+the known flaws.
+"""

@@ -1,0 +1,149 @@
+"""Finding a workbook on disk, or downloading it."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from pediabench_lm.benchmark import Edition, QuestionType
+from pediabench_lm.errors import InputError, PediaBenchError
+from pediabench_lm.files import explain_write_errors, read_bytes, read_json
+from pediabench_lm.locations import DATA_FOLDER, cache_folder
+from pediabench_lm.redaction import redact_url
+from pediabench_lm.xlsx import MAX_XLSX_BYTES
+
+DEMO = "demo"
+DEMO_FOLDER = DATA_FOLDER / DEMO
+_TIMEOUT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class WorkbookFile:
+    """A workbook's bytes, read once so that the hash is the hash of what is parsed."""
+
+    path: Path
+    sha256: str
+    content: bytes = field(repr=False, compare=False)
+
+
+@cache
+def _manifest() -> Any:
+    return read_json(DATA_FOLDER / "sources.json")
+
+
+def file_name(question_type: QuestionType) -> str:
+    return str(_manifest()["workbooks"][question_type.value]["file"])
+
+
+def official_hash(question_type: QuestionType) -> str:
+    return str(_manifest()["workbooks"][question_type.value]["sha256"])
+
+
+def edition_of(question_type: QuestionType, sha256: str) -> Edition:
+    """Told by content, so a demo workbook stays labelled wherever it is copied."""
+    if sha256 == official_hash(question_type):
+        return "official"
+    return "demo" if sha256 == _read(DEMO_FOLDER / file_name(question_type)).sha256 else "modified"
+
+
+def find_workbook(question_type: QuestionType, source: str | Path | None = None) -> WorkbookFile:
+    """Look in `source` or PEDIABENCH_DATA, then data/, then the cache, then download."""
+    return next(_local_copies(question_type, source), None) or _cached_copy(question_type)
+
+
+def find_exact_workbook(question_type: QuestionType, sha256: str) -> WorkbookFile:
+    """The workbook that stored results were made from, whichever data is chosen now."""
+    edition = edition_of(question_type, sha256)
+    for copy in _local_copies(question_type, DEMO if edition == "demo" else None):
+        if copy.sha256 == sha256:
+            return copy
+    if edition == "official":
+        return _cached_copy(question_type)
+    raise InputError(
+        f"These results come from a {file_name(question_type)} that is not the official one "
+        f"(SHA-256 {sha256[:12]}…). Set PEDIABENCH_DATA to the folder that holds it."
+    )
+
+
+def _read(path: Path) -> WorkbookFile:
+    content = read_bytes(path, MAX_XLSX_BYTES)
+    return WorkbookFile(path, hashlib.sha256(content).hexdigest(), content)
+
+
+def _local_copies(question_type: QuestionType, source: str | Path | None) -> Iterator[WorkbookFile]:
+    folders = [Path("data"), DATA_FOLDER]
+    if chosen := source or os.environ.get("PEDIABENCH_DATA", "").strip():
+        folder = DEMO_FOLDER if chosen == DEMO else Path(chosen).expanduser()
+        if not folder.is_dir():
+            raise InputError(
+                f"The data folder {folder} does not exist. Set PEDIABENCH_DATA to a folder of "
+                "workbooks or to demo, or unset it to download the official data."
+            )
+        folders.insert(0, folder)
+    for folder in folders:
+        if (path := folder / file_name(question_type)).exists():
+            yield _read(path.absolute())
+
+
+def _cache_path(question_type: QuestionType) -> Path:
+    return cache_folder() / "workbooks" / file_name(question_type)
+
+
+def _cached_copy(question_type: QuestionType) -> WorkbookFile:
+    from filelock import FileLock
+
+    path = _cache_path(question_type)
+    if path.is_file() and (copy := _read(path)).sha256 == official_hash(question_type):
+        return copy
+    with explain_write_errors(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # The lock saves a second download; pooch's rename keeps half a file from being seen.
+        with FileLock(f"{path}.lock"):
+            _download(question_type, path)
+    return _read(path)
+
+
+def _download(question_type: QuestionType, path: Path) -> None:
+    import pooch
+    import requests
+
+    url = _url(os.environ.get("PEDIABENCH_MIRROR") or _manifest()["base_url"], question_type)
+    pooch.get_logger().setLevel(logging.ERROR)  # it would print a mirror's password
+    try:
+        pooch.retrieve(
+            url,
+            known_hash=official_hash(question_type),
+            fname=path.name,
+            path=path.parent,
+            downloader=pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUT_SECONDS),
+        )
+    except requests.HTTPError as error:
+        status = getattr(error.response, "status_code", "error")
+        raise _download_failed(url, f"the server answered HTTP {status}") from None
+    except requests.RequestException as error:
+        raise _download_failed(url, f"no connection: {type(error).__name__}") from None
+    except ValueError:
+        raise _download_failed(url, "what arrived fails the SHA-256 check") from None
+
+
+def _url(base: str, question_type: QuestionType) -> str:
+    return f"{base.rstrip('/')}/{quote(file_name(question_type))}"
+
+
+def _download_failed(url: str, cause: str) -> PediaBenchError:
+    wanted = "\n".join(
+        f"  {file_name(kind)}\n    {_url(_manifest()['base_url'], kind)}" for kind in QuestionType
+    )
+    return PediaBenchError(
+        f"Could not download {redact_url(url)} ({cause}).\n"
+        f"Get these workbooks on a machine that can reach them:\n{wanted}\n"
+        "Put them in a folder and set PEDIABENCH_DATA to it, or put them in "
+        f"{_cache_path(QuestionType.MC).parent}.\n"
+        "PEDIABENCH_MIRROR names another base URL to download from. "
+        "PEDIABENCH_DATA=demo tries the tasks on the demo set."
+    )
