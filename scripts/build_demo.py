@@ -11,11 +11,10 @@ from typing import Any
 import openpyxl
 import yaml
 
-from pediabench_lm.benchmark import Group
+from pediabench_lm.benchmark import Group, QuestionType
+from pediabench_lm.dataset.sources import DEMO_FOLDER, file_name
 from pediabench_lm.files import atomic_path
-from pediabench_lm.locations import DATA_FOLDER
 
-DEMO_FOLDER = DATA_FOLDER / "demo"
 FIXED_PROPERTIES = (
     '<cp:coreProperties xmlns:cp="http://schemas.openxmlformats.org/package/2006/metadata/'
     'core-properties"/>'
@@ -49,6 +48,8 @@ def stem_and_options(entry: Entry) -> tuple[str, str]:
             lines[1:] = [line.replace(".", "。", 1) for line in lines[1:]]
         case "lower_case_label":
             lines[2] = lines[2].replace("C", "c", 1)
+        case "repeated_label":
+            lines[0] = f"A.{lines[0]}"
         case "wrapped_option":
             lines[0] = f"{lines[0][:-4]}\n{lines[0][-4:]}"
         case "stem_tail":
@@ -126,11 +127,15 @@ def write_workbook(path: Path, rows: Iterator[Row]) -> None:
 
 def build_demo(out: Path) -> None:
     entries = yaml.safe_load((DEMO_FOLDER / "questions.yaml").read_text(encoding="utf-8"))
-    write_workbook(out / "True or False.xlsx", true_false_rows(entries["tof"]))
-    write_workbook(out / "Multiple Choice.xlsx", choice_rows(entries["mc"]))
-    write_workbook(out / "Pairing.xlsx", pairing_rows(entries["pa"]))
-    write_workbook(out / "EssayShort Answer.xlsx", essay_rows(entries["es"]))
-    write_workbook(out / "Case Analysis.xlsx", case_rows(entries["ca"]))
+    rows_of = {
+        QuestionType.TOF: true_false_rows,
+        QuestionType.MC: choice_rows,
+        QuestionType.PA: pairing_rows,
+        QuestionType.ES: essay_rows,
+        QuestionType.CA: case_rows,
+    }
+    for question_type, rows in rows_of.items():
+        write_workbook(out / file_name(question_type), rows(entries[question_type.value]))
 
 
 if __name__ == "__main__":
