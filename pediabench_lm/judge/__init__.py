@@ -1,0 +1,19 @@
+"""Grading essays and cases with an LLM judge. Nothing is sent anywhere until one is named."""
+
+from pediabench_lm.judge.grading import (
+    CostEstimate,
+    Grading,
+    check_judge,
+    estimate_cost,
+    grade_answers,
+)
+from pediabench_lm.judge.settings import JudgeSettings
+
+__all__ = [
+    "CostEstimate",
+    "Grading",
+    "JudgeSettings",
+    "check_judge",
+    "estimate_cost",
+    "grade_answers",
+]

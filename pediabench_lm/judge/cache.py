@@ -1,0 +1,146 @@
+"""Verdicts that have been paid for, in an SQLite file that several processes can share."""
+
+import sqlite3
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from pediabench_lm.errors import PediaBenchError
+from pediabench_lm.judge.client import Ruling
+from pediabench_lm.locations import cache_folder
+
+CACHE_NAME = "verdicts.sqlite3"
+CACHE_VERSION = 1  # SQLite's user_version
+_LOCK_SECONDS = 60
+_RULING = TypeAdapter(Ruling)
+_SCHEMA = "CREATE TABLE IF NOT EXISTS verdicts (key TEXT PRIMARY KEY, ruling TEXT NOT NULL)"
+_STORE = "INSERT OR REPLACE INTO verdicts VALUES (?, ?)"
+
+
+class VerdictCache:
+    """Holds verdicts only. A failure is never stored, so the next run asks again."""
+
+    def __init__(self) -> None:
+        self.path = cache_folder() / CACHE_NAME
+        self.warnings: list[str] = []
+        self._lock = threading.RLock()
+        self._database: sqlite3.Connection | None = None
+
+    def open_to_read(self) -> None:
+        """Open what there is. A read-only cache still answers, and an absent one is not made."""
+        with self._explain_errors():
+            if not self.path.exists():
+                return
+            self._database = database = _connect(self.path)
+            try:
+                version = database.execute("PRAGMA user_version").fetchone()[0]
+                if version > CACHE_VERSION:
+                    raise PediaBenchError(
+                        f"{self.path} has format version {version}, and this release reads up to "
+                        f"{CACHE_VERSION}. Upgrade pediabench-lm, or set PEDIABENCH_CACHE."
+                    )
+                sound = database.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok"
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+                if "locked" in str(error) or "unable to open" in str(error):
+                    raise
+                sound = False
+            if not sound:
+                self._start_again()
+            elif not version:
+                self.close()  # still empty: another process is making it
+
+    def open_to_write(self) -> None:
+        """Prove that a verdict could be stored, before one is paid for."""
+        with self._explain_errors():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._database = self._database or _connect(self.path)
+            with self._transaction() as database:
+                database.execute(_SCHEMA)
+                database.execute(f"PRAGMA user_version = {CACHE_VERSION}")
+
+    def get(self, key: str) -> Ruling | None:
+        with self._explain_errors():
+            if self._database is None:
+                return None
+            query = "SELECT CAST(ruling AS BLOB) FROM verdicts WHERE key = ?"
+            for (ruling,) in self._database.execute(query, (key,)).fetchall():
+                with suppress(ValidationError):  # a damaged row is asked for again
+                    return _RULING.validate_json(ruling)
+            return None
+
+    def put(self, key: str, ruling: Ruling) -> Ruling:
+        """Store a ruling and return the one that stands: the first, if two processes both asked."""
+        with self._explain_errors(), self._transaction() as database:
+            if first := self.get(key):
+                return first
+            database.execute(_STORE, (key, _RULING.dump_json(ruling).decode()))
+            return ruling
+
+    def close(self) -> None:
+        with self._lock:
+            if self._database is not None:
+                self._database.close()
+            self._database = None
+
+    def _start_again(self) -> None:
+        """Set a damaged file aside, and carry over the rows that can still be read."""
+        self.close()
+        aside = self.path.with_name(f"{self.path.name}.damaged-{uuid.uuid4().hex[:8]}")
+        self.path.rename(aside)
+        rows = _readable_rows(aside)
+        self.open_to_write()
+        with self._transaction() as database:
+            database.executemany(_STORE, rows.items())
+        self.warnings.append(
+            f"The verdict cache was damaged. {len(rows):,} verdicts were recovered, and the rest "
+            f"are asked for again. The old file is kept in the cache folder as {aside.name}."
+        )
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        # A reply can arrive after Ctrl-C has closed the cache, and is worth keeping even so.
+        database = self._database or _connect(self.path)
+        try:
+            with database:
+                database.execute("BEGIN IMMEDIATE")
+                yield database
+        finally:
+            if database is not self._database:
+                database.close()
+
+    @contextmanager
+    def _explain_errors(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except (sqlite3.Error, OSError) as error:
+            raise PediaBenchError(
+                f"The verdict cache {self.path} cannot be used: "
+                f"{getattr(error, 'strerror', None) or error}. Free some space, or set "
+                "PEDIABENCH_CACHE to a folder that you can write to and copy the file there."
+            ) from error
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    # The default journal, since a write-ahead log is unsafe on clusters' network disks.
+    return sqlite3.connect(
+        path, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False
+    )
+
+
+def _readable_rows(path: Path) -> dict[str, str]:
+    """Read from both ends, as far as the damage."""
+    rows = {}
+    with closing(_connect(path)) as database:
+        database.execute("PRAGMA writable_schema = ON")  # lets a truncated file be read
+        for direction in ("ASC", "DESC"):
+            query = f"SELECT key, ruling FROM verdicts ORDER BY rowid {direction}"
+            with suppress(sqlite3.Error, UnicodeDecodeError):
+                for key, ruling in database.execute(query):
+                    if isinstance(key, str) and isinstance(ruling, str):
+                        rows[key] = ruling
+    return rows

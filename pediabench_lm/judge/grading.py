@@ -1,0 +1,194 @@
+"""Grading a run's ES and CA replies, and saying beforehand what that will take."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from pediabench_lm.benchmark import JUDGED_TYPES, Question, Reply, Ungraded, Verdict
+from pediabench_lm.errors import InputError
+from pediabench_lm.extract import strip_thinking
+from pediabench_lm.judge.client import Ruling
+from pediabench_lm.judge.panel import Job, Panel, Progress
+from pediabench_lm.judge.rubric import load_rubric
+from pediabench_lm.judge.settings import JudgeSettings
+from pediabench_lm.text import comparable
+
+Answers = Sequence[tuple[Question, Reply]]
+
+# Tokenizers differ, so these are round figures for one that was trained on Chinese.
+_TOKENS_PER_CHINESE_CHARACTER, _TOKENS_PER_ASCII_CHARACTER = 0.8, 0.35
+_TOKENS_PER_VERDICT = 150
+
+
+@dataclass(frozen=True)
+class Grading:
+    """The outcome for every answer, and what it took."""
+
+    verdicts: dict[str, Verdict | Ungraded]  # by question id
+    calls: int = 0  # requests made, retries included
+    cached: int = 0  # verdicts that the cache already had
+    input_tokens: int = 0
+    output_tokens: int = 0
+    warnings: list[str] = field(default_factory=list)
+    stopped: str | None = None  # the cause, when grading ended early
+
+    def __str__(self) -> str:
+        return (
+            f"Judge: {self.calls:,} calls, {self.input_tokens:,} input and "
+            f"{self.output_tokens:,} output tokens; {self.cached:,} verdicts from the cache."
+        )
+
+
+@dataclass(frozen=True)
+class CostEstimate:
+    """What grading would take, without retries, a fallback or the judge's thinking."""
+
+    calls: int
+    cached: int
+    empty: int  # answers that earn 0 without a call
+    input_tokens: int
+    output_tokens: int
+
+    def __str__(self) -> str:
+        return (
+            f"Grading needs {self.calls:,} calls: about {self.input_tokens:,} input and "
+            f"{self.output_tokens:,} output tokens, and more if the judge thinks first. "
+            f"{self.cached:,} verdicts are cached, and {self.empty:,} empty answers need no call."
+        )
+
+
+def check_judge(settings: JudgeSettings) -> None:
+    """Raise PediaBenchError if the rubric, a key, a name or a server is at fault."""
+    load_rubric(settings.rubric)
+    with closing(Panel(settings)) as panel:
+        for client in panel.clients.values():
+            with closing(client):
+                client.check()
+
+
+def estimate_cost(
+    answers: Answers, settings: JudgeSettings, *, trials: Mapping[str, int] | None = None
+) -> CostEstimate:
+    """The dry run of `grade_answers`. Nothing is sent to a judge."""
+    jobs = _jobs(answers, settings, trials or {})
+    with closing(Panel(settings)) as panel:
+        missing = panel.recall(job for needed in jobs.values() for job in needed)
+        prompts = [panel.clients[job.juror].prompt(job.brief) for job in missing]
+    return CostEstimate(
+        calls=len(missing),
+        cached=len(panel.cached),
+        empty=sum(not needed for needed in jobs.values()),
+        input_tokens=round(sum(map(_tokens_in, prompts))),
+        output_tokens=0 if settings.backend == "hf" else _TOKENS_PER_VERDICT * len(missing),
+    )
+
+
+def grade_answers(
+    answers: Answers,
+    settings: JudgeSettings,
+    progress: Progress | None = None,
+    *,
+    trials: Mapping[str, int] | None = None,
+) -> Grading:
+    """Grade ES and CA replies. What cannot be graded is Ungraded, and never 0.
+
+    Each verdict is cached as it arrives, so the same call later asks only for what is missing.
+    `progress` receives (done, total, note). `trials` numbers, by id, the answers that are to be
+    graded afresh although the same text already has a verdict.
+    """
+    jobs = _jobs(answers, settings, trials or {})
+    panel = Panel(settings)
+    panel.settle([job for needed in jobs.values() for job in needed], progress)
+    verdicts = {
+        question.id: _verdict(jobs[question.id], panel) if jobs[question.id] else _zero(reply)
+        for question, reply in answers
+    }
+    return Grading(
+        verdicts,
+        calls=panel.usage.calls,
+        cached=len(panel.cached),
+        input_tokens=panel.usage.input_tokens,
+        output_tokens=panel.usage.output_tokens,
+        warnings=[*panel.cache.warnings, *_caveats(jobs, panel)],
+        stopped=panel.stopped,
+    )
+
+
+def answer_in(reply: Reply) -> str:
+    """What the judge is shown: nothing of a blocked reply, and never the model's thinking."""
+    answer = "" if reply.finish == "blocked" else strip_thinking(reply.text).strip()
+    return answer if comparable(answer) else ""
+
+
+def _jobs(
+    answers: Answers, settings: JudgeSettings, trials: Mapping[str, int]
+) -> dict[str, list[Job]]:
+    rubric = load_rubric(settings.rubric)
+    jurors = sorted(settings.jurors(), key=lambda juror: juror.name)
+    jobs: dict[str, list[Job]] = {}
+    for question, reply in answers:
+        if question.type not in JUDGED_TYPES or question.id in jobs:
+            raise InputError(f"{question.id}: a judge takes ES and CA questions, each once.")
+        jobs[question.id] = []
+        if answer := answer_in(reply):
+            brief = rubric.brief(question, answer)
+            jobs[question.id] = [Job(juror, brief, trials.get(question.id, 0)) for juror in jurors]
+    return jobs
+
+
+def _zero(reply: Reply) -> Verdict:
+    if reply.finish == "blocked":
+        return Verdict(0.0, "rule", "The model's provider blocked the reply.")
+    if comparable(reply.text):
+        return Verdict(0.0, "rule", "The reply holds thinking, and no answer.")
+    return Verdict(0.0, "rule", "The reply is empty.")
+
+
+def _verdict(jobs: list[Job], panel: Panel) -> Verdict | Ungraded:
+    verdicts: dict[str, Verdict] = {}
+    for job in jobs:
+        outcome, seat = panel.outcomes.get(job), job.juror.name
+        if outcome is None:
+            return Ungraded(f"{seat}: not asked, because grading had stopped")
+        if not isinstance(outcome, Ruling):
+            return Ungraded(f"{seat}: {outcome}")
+        judge = outcome.verdict.judge
+        verdicts[seat if judge == seat else f"{judge} for {seat}"] = outcome.verdict
+    if len(verdicts) == 1:
+        return next(iter(verdicts.values()))
+
+    all_sub_scores = [verdict.sub_scores for verdict in verdicts.values()]
+    return Verdict(
+        score=fmean(verdict.score for verdict in verdicts.values()),
+        judge="jury",
+        reason="\n\n".join(f"{name}: {verdict.reason}" for name, verdict in verdicts.items()),
+        sub_scores={
+            name: fmean(sub_scores[name] for sub_scores in all_sub_scores)
+            for name in all_sub_scores[0]
+            if all(name in sub_scores for sub_scores in all_sub_scores)
+        },
+        jury_scores={name: verdict.score for name, verdict in verdicts.items()},
+    )
+
+
+def _caveats(jobs: Mapping[str, list[Job]], panel: Panel) -> list[str]:
+    """Built from the rulings alone, so that a rerun from the cache warns of the same things."""
+    counts: Counter[str] = Counter()
+    for job in (job for needed in jobs.values() for job in needed):
+        if isinstance(ruling := panel.outcomes.get(job), Ruling):
+            if ruling.caveat:
+                counts[ruling.caveat] += 1
+            if (judge := ruling.verdict.judge) != job.juror.name:
+                counts[f"{judge} graded what the content filter of {job.juror.name} blocked"] += 1
+    return [
+        f"{caveat} ({count:,} of {len(jobs):,} answers)."
+        for caveat, count in sorted(counts.items())
+    ]
+
+
+def _tokens_in(text: str) -> float:
+    in_ascii = len(text.encode("ascii", errors="ignore"))
+    chinese = len(text) - in_ascii
+    return in_ascii * _TOKENS_PER_ASCII_CHARACTER + chinese * _TOKENS_PER_CHINESE_CHARACTER

@@ -1,0 +1,209 @@
+"""Which judge to use, where it lives and which key it may be sent."""
+
+import json
+import math
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from pediabench_lm.benchmark import JudgeIdentity
+from pediabench_lm.errors import InputError
+from pediabench_lm.judge.rubric import load_rubric
+from pediabench_lm.text import fingerprint
+
+KEY_VARIABLE = "PEDIABENCH_JUDGE_API_KEY"
+MAX_CONCURRENCY = 512
+_OPENAI_URL = "https://api.openai.com/v1"
+_DTYPES = ("float32", "bfloat16", "float16")
+_OWN_REQUEST_FIELDS = ("model", "messages", "stream", "n", "max_tokens", "max_completion_tokens")
+_LOOKS_LIKE_PATH = re.compile(r"[/.~]|[A-Za-z]:[\\/]|.*\\|.*/.*/|.*\.gguf$")
+
+
+@dataclass(frozen=True)
+class Juror:
+    """One judging model."""
+
+    model: str  # as the server or transformers knows it
+    name: str  # as reports show it: never a local path
+    url: str = ""  # empty for a local model
+    key_variables: tuple[str, ...] = ()  # the first that is set holds its key
+
+    def key(self) -> str:
+        """The key, or nothing: a missing key is no error until the server refuses."""
+        for variable in self.key_variables:
+            if key := os.environ.get(variable, "").strip():
+                if not (key.isascii() and key.isprintable()):
+                    raise InputError(
+                        f"{variable} holds characters that no API key has. Copy the key again."
+                    )
+                return key
+        return ""
+
+
+@dataclass(frozen=True)
+class JudgeSettings:
+    """The judge of ES and CA answers. Each field matches a --judge-… option.
+
+    A model is "NAME", or "NAME,url=URL,key_env=VARIABLE" when it lives somewhere other than `url`.
+    """
+
+    models: tuple[str, ...]  # several make a jury
+    url: str | None = None  # an OpenAI-compatible base URL; OpenAI's own by default
+    backend: Literal["openai", "hf"] = "openai"
+    concurrency: int = 8
+    fallback: str | None = None  # grades what a content filter blocks
+    rubric: str | Path | None = None  # a YAML file of the user's own criteria
+    timeout: float = 180  # seconds, for one call
+    retries: int = 4
+    max_tokens: int | None = None  # of the judge's reply; the server's own limit by default
+    extra_body: Mapping[str, object] = field(default_factory=dict)  # added to each request
+    device: str | None = None  # hf only; the best available by default
+    dtype: str | None = None  # hf only; float32 on a CPU, and else the model's own
+
+    def __post_init__(self) -> None:
+        models = [self.models] if isinstance(self.models, str) else self.models
+        object.__setattr__(self, "models", tuple(map(str, models)))
+        self._check_values()
+        self._check_backend()
+        names = [juror.name for juror in self.everyone()]
+        if len(set(names)) < len(names):
+            raise InputError(
+                f"The judges and the fallback need different names, not {', '.join(names)}."
+            )
+
+    def jurors(self) -> list[Juror]:
+        return [self._juror(model) for model in self.models]
+
+    def fallback_juror(self) -> Juror | None:
+        return self._juror(self.fallback) if self.fallback else None
+
+    def everyone(self) -> list[Juror]:
+        """The jurors, and then the fallback."""
+        return [*self.jurors(), *filter(None, [self.fallback_juror()])]
+
+    def identity(self) -> JudgeIdentity:
+        """What reports say of this judge. It holds no secret, local path or URL."""
+        fallback = self.fallback_juror()
+        return JudgeIdentity(
+            backend=self.backend,
+            models=tuple(sorted(juror.name for juror in self.jurors())),
+            fallback=fallback.name if fallback else None,
+            rubric=load_rubric(self.rubric).version,
+            settings=self.affecting_grades(),
+        )
+
+    def affecting_grades(self) -> dict[str, str]:
+        """The settings that can move a grade. A token limit can only withhold one."""
+        settings = {"dtype": self.dtype} if self.dtype else {}
+        if self.extra_body:
+            settings["extra_body"] = fingerprint(dict(self.extra_body))[:12]
+        return settings
+
+    def _juror(self, description: str) -> Juror:
+        if self.backend == "hf":
+            folder = Path(description).expanduser()
+            if folder.is_dir():
+                return Juror(str(folder.resolve()), folder.resolve().name)
+            return Juror(description, _public_name(description))
+
+        model, options = _split_description(description)
+        openai_url = os.environ.get("OPENAI_BASE_URL") or _OPENAI_URL
+        main_url = _base_url(self.url or openai_url)
+        url = _base_url(options["url"]) if "url" in options else main_url
+        owners = {KEY_VARIABLE: main_url, "OPENAI_API_KEY": openai_url.rstrip("/")}
+        variables = [variable for variable, owner in owners.items() if owner == url]
+        if "key_env" in options:
+            variables = [options["key_env"]]
+        return Juror(model, _public_name(model), url, tuple(variables))
+
+    def _check_values(self) -> None:
+        if not self.models or not all(model.strip() for model in self.models):
+            raise InputError("Name the judge's model with --judge-model.")
+        rules = (
+            (self.backend in ("openai", "hf"), "--judge-backend must be openai or hf."),
+            (
+                1 <= self.concurrency <= MAX_CONCURRENCY,
+                f"--judge-concurrency must be from 1 to {MAX_CONCURRENCY}.",
+            ),
+            (0 < self.timeout < math.inf, "--judge-timeout must be above 0 seconds."),
+            (self.retries >= 0, "--judge-retries must be 0 or more."),
+            (
+                self.max_tokens is None or self.max_tokens > 0,
+                "--judge-max-tokens must be 1 or more.",
+            ),
+            (self.dtype in (None, *_DTYPES), f"--judge-dtype must be one of {', '.join(_DTYPES)}."),
+            (
+                _is_json_object(self.extra_body),
+                '--judge-extra-body must be a JSON object, such as {"enable_thinking": false}.',
+            ),
+        )
+        for holds, message in rules:
+            if not holds:
+                raise InputError(message)
+        if taken := [name for name in _OWN_REQUEST_FIELDS if name in self.extra_body]:
+            raise InputError(f"--judge-extra-body cannot set {', '.join(taken)}. Remove it.")
+
+    def _check_backend(self) -> None:
+        foreign = {
+            "hf": ("url", "fallback", "max_tokens", "extra_body"),
+            "openai": ("device", "dtype"),
+        }
+        for name in foreign[self.backend]:
+            if getattr(self, name):
+                raise InputError(
+                    f"--judge-{name.replace('_', '-')} does not apply to --judge-backend "
+                    f"{self.backend}. Remove it, or change the backend."
+                )
+
+
+def _is_json_object(value: object) -> bool:
+    try:
+        json.dumps(value, allow_nan=False, sort_keys=True)
+    except (TypeError, ValueError):
+        return False
+    return isinstance(value, dict)
+
+
+def _public_name(model: str) -> str:
+    """vLLM and llama.cpp name a model by its path, which is nobody else's business."""
+    if _LOOKS_LIKE_PATH.match(model):
+        return re.split(r"[\\/]", model.rstrip("\\/"))[-1]
+    return model
+
+
+def _split_description(description: str) -> tuple[str, dict[str, str]]:
+    # No message repeats the description, since a key may have been pasted into it.
+    model, *parts = (part.strip() for part in description.split(","))
+    options = dict(part.partition("=")[::2] for part in parts)
+    if not model or "=" in model or not set(options) <= {"url", "key_env"}:
+        raise InputError(
+            "Write a judge as NAME or NAME,url=URL,key_env=VARIABLE, with its key in the "
+            "environment. For a jury, repeat --judge-model."
+        )
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", options.get("key_env", KEY_VARIABLE)):
+        raise InputError(
+            "key_env takes the name of an environment variable in capitals, such as "
+            "DEEPSEEK_API_KEY, and never the key itself."
+        )
+    return model, options
+
+
+def _base_url(url: str) -> str:
+    url = url.strip()
+    try:
+        parts = urlsplit(url)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        (parts.hostname or "").encode("idna")
+    except ValueError:
+        sound = False
+    if not sound or " " in url or not url.isprintable():
+        raise InputError("The judge's URL must look like http://localhost:8000/v1.")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise InputError(
+            f"The judge's URL cannot hold a password or a query. Put the key in {KEY_VARIABLE}."
+        )
+    return url.rstrip("/").removesuffix("/chat/completions")
