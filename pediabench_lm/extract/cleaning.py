@@ -1,0 +1,67 @@
+"""Reducing a reply to plain text of bounded length, so that one wording has one spelling."""
+
+import re
+import unicodedata
+
+from pediabench_lm.extract.thinking import strip_thinking
+
+# Answers stand at the start or the end of a reply. Reading only those bounds the time.
+HEAD_LENGTH, TAIL_LENGTH = 12_000, 6_000
+
+_BLANK_RUN = re.compile(r"\s{40,}")
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
+# Private-use characters are dropped because the readers use them as placeholders.
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\ue000-\uf8ff\ufffd]")
+# Short pieces, since NFKC is quadratic in a run of accents. It would also turn ①② into 12.
+_TO_NORMALISE = re.compile("[^①-⑩]{1,200}")
+_SIMPLIFIED = str.maketrans(
+    "確為選項對錯誤題應該這個說斷結論終綜於無與屬問釋據們認擇敘陳沒則診慮準會",
+    "确为选项对错误题应该这个说断结论终综于无与属问释据们认择叙陈没则诊虑准会",
+)
+_MARKUP = tuple(
+    (re.compile(pattern, re.MULTILINE), replacement)
+    for pattern, replacement in (
+        (r"\r\n?|[\x0b\x0c\x85\u2028\u2029]|\\n(?![a-z])|<br ?/?>", "\n"),
+        (r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm|it|sf)|bf|underline) ?\{([^{}]{0,200})\}", r"\1"),
+        (r"\\(?:boxed|fbox) ?\{+([^{}]{0,200})\}+", r" 答案:\1 "),
+        (r"<(?:answer|答案)>|<\|begin_of_(?:box|solution)\|>", " 答案:"),
+        (r"<\|im_start\|>user|<\|user\|>|\[INST\]", "\nUser:"),
+        (r"</?(?:b|i|u|em|strong|span|code|mark)>|```[a-z]{0,10}|[`$]|\\[()\[\]]", ""),
+        (r"</?(?:[a-z_]{1,16}|答案)>|<\|[\w▁]{1,30}\|>", "\n"),
+        (r"^ {0,8}[*•·●▪] ", "- "),
+        (r"(?<!\d)\*+|\*+(?!\d)|\*{2,}|(?<!_)__(?!_)", ""),
+        (r"[^\S\n\t]+|\\[ ,;]", " "),
+        (r"^[ \t]*(?:[#>]{1,6} |#{1,6})?|(?<![ \t])[ \t]+$", ""),
+        (r"\n{3,}", "\n\n"),
+    )
+)
+_MAY_HOLD_MARKUP = re.compile(r"[\s\\<>`$*•·●▪_#\[]")
+_SPACES = re.compile(r"[ \t]+")
+_IDLE_SPACE = re.compile(r"(?<![A-Za-z0-9]) | (?![A-Za-z0-9])")
+
+
+def plain(text: str) -> str:
+    """Text in half-width and simplified characters, without Markdown, LaTeX or chat tokens."""
+    text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
+    text = _TO_NORMALISE.sub(lambda piece: unicodedata.normalize("NFKC", piece[0]), text)
+    text = _INVISIBLE.sub("", _clip(text)).translate(_SIMPLIFIED)
+    if _MAY_HOLD_MARKUP.search(text):
+        for pattern, replacement in _MARKUP:
+            text = pattern.sub(replacement, text)
+    return text.strip()
+
+
+def plain_reply(reply: str) -> str:
+    """The part of a reply that may hold its answer, as plain text."""
+    return plain(_clip(_BLANK_RUN.sub("\n", strip_thinking(reply))))
+
+
+def tighten(text: str) -> str:
+    """Keep a space only between two Latin letters or digits, where it separates words."""
+    return _IDLE_SPACE.sub("", _SPACES.sub(" ", text))
+
+
+def _clip(text: str) -> str:
+    if len(text) <= HEAD_LENGTH + TAIL_LENGTH + 3:
+        return text
+    return f"{text[:HEAD_LENGTH]}\n…\n{text[-TAIL_LENGTH:]}"

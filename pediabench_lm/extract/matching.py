@@ -1,0 +1,129 @@
+"""Finding known phrases in a reply, and telling a near copy from a different answer."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
+
+from pediabench_lm.text import comparable
+
+# One dropped character passes from five characters up, one changed character from nine.
+NEAR_COPY_SIMILARITY = 0.88
+PLACEHOLDER = "[\ue000-\uf8ff]"
+_FIRST_PLACEHOLDER = 0xE000
+
+# Characters that carry a number, sign, numeral, negation or direction.
+_DECISIVE = re.compile(
+    r"[0-9a-zα-ω①-⑩零一二两三四五六七八九十百千万半单双甲乙丙丁+\-±<>≤≥=%↑↓×÷"
+    r"不无非未没否勿禁抗正负阴阳高低升降增减多少大小上下左右前后内外快慢急缓强弱早晚轻重"
+    r"长短远近亢退显隐动静有先继原房室酸碱钠钾钙镁磷天日周月年岁时分秒]"
+)
+_PUNCTUATION = re.compile(r"[,;、。!?'\"“”‘’()\[\]【】{}_^]|(?<!\d)[.:/]|[.:/](?!\d)")
+_DASH = re.compile(r"(?<=\d)[~〜–—-]+(?=\d)")
+_GLOSS = re.compile(r"\(([^()]{2,40})\)")
+_NUMBER = re.compile(r"\d+(?:[.:/]\d+)*")
+_ALPHANUMERIC = re.compile("[A-Za-z0-9]")
+# What would make a phrase part of a longer number, range or grade: 8个月 in 18个月, + in ++.
+_NUMBER_GOES_BEFORE = re.compile(r"(?:\d[.:/~]|[~<>≤≥])$")
+_NUMBER_GOES_ON = re.compile(r"[.:/~-]\d|%")
+
+
+class Found(NamedTuple):
+    """Where a phrase stands in a text."""
+
+    start: int
+    end: int
+    phrase: int  # its index among the phrases that were looked for
+
+
+def find_phrases(text: str, phrases: Sequence[str]) -> list[Found]:
+    """Whole occurrences in text order, ignoring spaces. Longer phrases win an overlap."""
+    squeezed = text.replace(" ", "")
+    needles = ["".join(phrase.split()) for phrase in phrases]
+    present = [index for index, needle in enumerate(needles) if needle and needle in squeezed]
+    if not present:
+        return []
+    offsets = [offset for offset, character in enumerate(text) if character != " "]
+    taken = bytearray(len(text))
+    found = []
+    for index in sorted(present, key=lambda index: -len(needles[index])):
+        for at in _occurrences(squeezed, needles[index]):
+            start, end = offsets[at], offsets[at + len(needles[index]) - 1] + 1
+            if taken.find(1, start, end) < 0 and _stands_whole(text, start, end):
+                taken[start:end] = b"\1" * (end - start)
+                found.append(Found(start, end, index))
+    return sorted(found)
+
+
+def mask(text: str, found: Iterable[Found]) -> str:
+    """Put a placeholder for each phrase, so that its letters and words are not read as cues."""
+    pieces, position = [], 0
+    for start, end, phrase in found:
+        pieces += [text[position:start], chr(_FIRST_PLACEHOLDER + phrase)]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def phrase_of(placeholder: str) -> int:
+    return ord(placeholder) - _FIRST_PLACEHOLDER
+
+
+def unmask(text: str, phrases: Sequence[str]) -> str:
+    return re.sub(PLACEHOLDER, lambda placeholder: phrases[phrase_of(placeholder[0])], text)
+
+
+def near_copy_of(text: str, phrases: Sequence[str]) -> int | None:
+    """The index of the only phrase that the text copies with a harmless slip."""
+    given = _skeleton(text)
+    if not given:
+        return None
+    fitting = {
+        comparable(phrase): index
+        for index, phrase in enumerate(phrases)
+        if _is_near(given, _skeleton(phrase)) or given == _skeleton(_without_gloss(phrase))
+    }
+    return fitting.popitem()[1] if len(fitting) == 1 else None
+
+
+def _occurrences(text: str, needle: str) -> Iterator[int]:
+    at = text.find(needle)
+    while at >= 0:
+        yield at
+        at = text.find(needle, at + len(needle))
+
+
+def _stands_whole(text: str, start: int, end: int) -> bool:
+    first, last = text[start], text[end - 1]
+    before, after = text[max(0, start - 1) : start], text[end : end + 1]
+    if _ALPHANUMERIC.match(first) and _ALPHANUMERIC.match(before):
+        return False
+    if _ALPHANUMERIC.match(last) and _ALPHANUMERIC.match(after):
+        return False
+    if first.isdigit() and _NUMBER_GOES_BEFORE.search(text[max(0, start - 2) : start]):
+        return False
+    if last.isdigit() and _NUMBER_GOES_ON.match(text, end):
+        return False
+    if (first == before == "+") or (last == after == "+"):
+        return False
+    # One character, such as 肝, is a phrase only where it is not part of a word.
+    return end - start > 1 or not (after.isalpha() or (before.isalpha() and before not in "是为选"))
+
+
+def _skeleton(text: str) -> str:
+    return _PUNCTUATION.sub("", _DASH.sub("~", comparable(text).casefold()))
+
+
+def _without_gloss(phrase: str) -> str:
+    """Drop a bracketed synonym, but not a bracketed grade or dose."""
+    return _GLOSS.sub(lambda gloss: gloss[0] if _DECISIVE.search(gloss[1]) else "", phrase)
+
+
+def _is_near(given: str, phrase: str) -> bool:
+    if not Indel.normalized_similarity(given, phrase, score_cutoff=NEAR_COPY_SIMILARITY):
+        return False
+    changed = "".join(
+        given[edit.src_pos] if edit.tag == "delete" else phrase[edit.dest_pos]
+        for edit in Indel.editops(given, phrase)
+    )
+    return not _DECISIVE.search(changed) and _NUMBER.findall(given) == _NUMBER.findall(phrase)
