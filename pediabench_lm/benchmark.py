@@ -120,6 +120,11 @@ class Question:
         """Whether this is a multi-select MC question."""
         return self.type is QuestionType.MC and len(self.answer) > 1
 
+    @property
+    def has_own_key(self) -> bool:
+        """Whether it stands for a sheet's row that matches no workbook question, and has no text."""
+        return not self.text
+
 
 def question_id(question_type: QuestionType, row: int) -> str:
     return f"{question_type.value}-{row:04d}"

@@ -40,8 +40,7 @@ def validate(record_type: type[RecordT], value: object, where: str) -> RecordT:
         ) from None
 
 
-def read_document(document_type: type[DocumentT], path: Path) -> DocumentT:
-    value = read_json(path)
+def check_format_version(value: object, path: Path) -> None:
     version = value.get("format_version") if isinstance(value, dict) else None
     if type(version) is not int or version < 1:
         raise InputError(f"{path} has no format_version. Give a file that pediabench wrote.")
@@ -50,4 +49,9 @@ def read_document(document_type: type[DocumentT], path: Path) -> DocumentT:
             f"{path} has format version {version}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade pediabench-lm."
         )
+
+
+def read_document(document_type: type[DocumentT], path: Path) -> DocumentT:
+    value = read_json(path)
+    check_format_version(value, path)
     return validate(document_type, value, str(path))

@@ -19,6 +19,14 @@ def warn(message: str) -> None:
     say(f"Warning: {message}")
 
 
+def shell_words(*words: str) -> str:
+    """Words quoted for the user's shell, in a command that they can copy."""
+    import shlex
+    import subprocess
+
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[int, int, str], None]]:
     """Yield a function of (done, total, note) that draws a bar with the time left."""

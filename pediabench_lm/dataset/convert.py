@@ -45,12 +45,9 @@ def to_dataset(workbook: Workbook) -> "datasets.Dataset":
     text = datasets.Value("string")
     typed = {list: datasets.Sequence(text), bool: datasets.Value("bool")}
     features = {name: typed.get(type(value), text) for name, value in documents[0].items()}
-    return datasets.Dataset.from_list(
-        documents,
-        features=datasets.Features(features),
-        info=datasets.DatasetInfo(description=EDITION_NOTICES.get(workbook.edition, "PediaBench")),
-        split=datasets.NamedSplit(SPLIT),
-    )
+    dataset = datasets.Dataset.from_list(documents, datasets.Features(features))
+    dataset.info.description = EDITION_NOTICES.get(workbook.edition, "PediaBench")
+    return dataset
 
 
 def convert_workbooks(out: Path, source: str | Path | None = None) -> list[Workbook]:

@@ -95,8 +95,7 @@ def _parse(kind: QuestionType, file: WorkbookFile) -> Workbook:
         repairs += [
             Repair(question.id, row.number, "spaces around the key")
             for row in rows
-            if kind in OBJECTIVE_TYPES
-            and row.raw(columns.ANSWER) != row.text(columns.ANSWER)
+            if kind in OBJECTIVE_TYPES and row.raw(columns.ANSWER) != row.text(columns.ANSWER)
         ]
     if not questions:
         raise InputError(f"{file.path} has no questions under its header. Get the file again.")

@@ -1,0 +1,53 @@
+"""The entry point: it registers the commands, and turns our errors into messages."""
+
+import io
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from pediabench_lm import __version__
+from pediabench_lm.cli import calibrate, compare, data, report
+from pediabench_lm.cli.console import say, show
+from pediabench_lm.errors import PediaBenchError
+
+app = typer.Typer(
+    help="Evaluate language models on PediaBench, the Chinese pediatric benchmark.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # it would print local variables, keys among them
+    rich_markup_mode=None,  # Rich would double the time of --help
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(report.report)
+app.command()(calibrate.calibrate)
+app.command()(compare.compare)
+app.add_typer(data.app, name="data")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        show(f"pediabench-lm {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # the locale may have no Chinese
+    try:
+        app(arguments, prog_name="pediabench")
+    except PediaBenchError as error:
+        say(f"Error: {error}")
+        raise SystemExit(error.exit_code) from None

@@ -1,0 +1,40 @@
+"""Options that several commands share."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+
+class ColumnChoice(str, Enum):
+    DC = "dc"
+    PASS_RATE = "pass-rate"
+
+
+def column_meaning(choice: ColumnChoice | None) -> Literal["dc", "pass-rate"] | None:
+    return choice.value if choice else None
+
+
+DifficultyOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--difficulty",
+        metavar="FILE",
+        help="A table from `pediabench calibrate`. Without one, scores are unweighted.",
+    ),
+]
+ColumnOption = Annotated[
+    ColumnChoice | None,
+    typer.Option(
+        "--difficulty-column", help="How to read a sheet's 难度系数 column; dc by default."
+    ),
+]
+SeedOption = Annotated[int, typer.Option("--seed", min=0, help="The seed of the bootstrap.")]
+QuestionTextOption = Annotated[
+    bool,
+    typer.Option(
+        "--question-text/--no-question-text",
+        help="Leave out questions, references and judges' reasons, to share the outputs.",
+    ),
+]

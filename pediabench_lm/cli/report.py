@@ -1,0 +1,85 @@
+"""`pediabench report`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pediabench_lm.cli.console import progress, say, shell_words, show
+from pediabench_lm.cli.judge_options import with_judge_options
+from pediabench_lm.cli.options import (
+    ColumnOption,
+    DifficultyOption,
+    QuestionTextOption,
+    SeedOption,
+    column_meaning,
+)
+from pediabench_lm.errors import InputError, PediaBenchError
+
+if TYPE_CHECKING:
+    from pediabench_lm.api import Report
+    from pediabench_lm.judge import JudgeSettings
+
+
+@with_judge_options
+def report(
+    inputs: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="INPUT...",
+            help="One model's run folders, lm-eval output folders, or sheets (xlsx, CSV, JSONL).",
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the report.")],
+    difficulty: DifficultyOption = None,
+    difficulty_column: ColumnOption = None,
+    question_text: QuestionTextOption = True,
+    seed: SeedOption = 0,
+    dry_run: Annotated[
+        bool,
+        typer.Option(
+            "--judge-dry-run", "--dry-run", help="Count the judge's calls and tokens, and stop."
+        ),
+    ] = False,
+    judge: "JudgeSettings | None" = None,
+) -> None:
+    """Score a model's replies, and write the report."""
+    from pediabench_lm import api
+
+    if dry_run and not judge:
+        raise InputError("--judge-dry-run needs a judge. Name its model with --judge-model.")
+    run = api.open_run(inputs, difficulty, column_meaning(difficulty_column))
+    if dry_run and judge:
+        from pediabench_lm.judge import estimate_cost
+
+        show(str(estimate_cost(api.answers_to_grade(run, judge), judge)))
+        return
+    with progress("Judging") as update:
+        written = api.write_report(
+            run, out, judge=judge, question_text=question_text, seed=seed, progress=update
+        )
+    announce(written)
+
+
+def announce(written: "Report") -> None:
+    """Show a report and what to do next. A named judge's missing grades are a failure."""
+    from pediabench_lm.report import render_terminal
+
+    show(render_terminal(written.card))
+    if written.grading:
+        say(f"\nJudge: {written.grading}")
+    page = next(path for path in written.files if path.suffix == ".html")
+    say(f"\nOpen {page}\nBeside it: {', '.join(p.name for p in written.files if p != page)}")
+    ungraded = sum(part.ungraded for part in written.card.types.values())
+    if ungraded and written.grading:
+        cause = f"{written.grading.stopped} " if written.grading.stopped else ""
+        raise PediaBenchError(
+            f"{cause}{ungraded:,} answers are ungraded, so there is no total. "
+            "The same command asks only for those."
+        )
+    if ungraded:
+        folder = shell_words(str(written.folder))
+        say(
+            f"\nTo grade the {ungraded:,} essay and case answers, name a judge:\n"
+            f"  pediabench report {folder} --out {folder} --judge-model MODEL --judge-url URL"
+        )

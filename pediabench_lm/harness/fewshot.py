@@ -1,0 +1,38 @@
+"""Choosing few-shot examples that cannot give a question's answer away."""
+
+import random
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from pediabench_lm.benchmark import Question
+from pediabench_lm.errors import InputError
+
+DEFAULT_SEED = 1234  # lm-eval's own few-shot seed
+
+
+class ExamplePool:
+    """PediaBench has no training split, so examples are other questions of the same type."""
+
+    def __init__(self, questions: Sequence[Question]) -> None:
+        self._questions = questions
+
+    @cached_property
+    def _related(self) -> Mapping[str, frozenset[str]]:
+        from pediabench_lm.dataset.duplicates import related_ids
+
+        return related_ids(self._questions)
+
+    def pick(
+        self, question: Question, count: int, seed: int | None = DEFAULT_SEED
+    ) -> list[Question]:
+        """Seeded by the question, so limits, shards and resumed runs show the same examples."""
+        if count <= 0:
+            return []
+        barred = self._related.get(question.id, frozenset()) | {question.id}
+        allowed = [other for other in self._questions if other.id not in barred]
+        if len(allowed) < count:
+            raise InputError(
+                f"{question.id} has only {len(allowed)} unrelated questions to serve as examples. "
+                f"Lower --num_fewshot from {count}."
+            )
+        return random.Random(f"{seed}:{question.id}").sample(allowed, count)

@@ -1,0 +1,149 @@
+"""The class behind every task's YAML."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from lm_eval.api.samplers import ContextSampler
+from lm_eval.api.task import ConfigurableTask
+
+from pediabench_lm.benchmark import JUDGED_TYPES, WEIGHTED_TYPES, Question, QuestionType, Reply
+from pediabench_lm.dataset import load_workbook
+from pediabench_lm.dataset.convert import SPLIT, to_dataset
+from pediabench_lm.dataset.documents import to_document
+from pediabench_lm.errors import PediaBenchError
+from pediabench_lm.harness.fewshot import DEFAULT_SEED, ExamplePool
+from pediabench_lm.harness.metrics import metrics_of, weighted_score_stderr
+from pediabench_lm.harness.specs import generation_for
+from pediabench_lm.prompts import DEFAULT_STYLE, load_prompt_style
+from pediabench_lm.redaction import redact
+from pediabench_lm.scoring.difficulty import UNWEIGHTED, read_table, table_weighting
+from pediabench_lm.scoring.likelihood import choices_of, reply_from_likelihoods
+from pediabench_lm.scoring.rules import grade_reply
+from pediabench_lm.stored import FORMAT_VERSION
+from pediabench_lm.text import encodable, printable
+
+Document = dict[str, Any]
+
+_EDITION_MARKS = {"demo": "DEMO, not PediaBench scores", "modified": "NOT the official data"}
+_LM_EVAL_COMMANDS = {"lm_eval", "lm-eval"}
+
+
+@contextmanager
+def _message_instead_of_traceback() -> Iterator[None]:
+    """The lm_eval command would show our errors as tracebacks. Python callers get the error."""
+    try:
+        yield
+    except PediaBenchError as error:
+        program = Path(sys.argv[0] if sys.argv else "")
+        if not {program.stem, program.parent.name} & _LM_EVAL_COMMANDS:
+            raise
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        raise SystemExit(error.exit_code) from None
+
+
+class _UnrelatedExamples(ContextSampler):  # type: ignore[misc]
+    def __init__(self, questions: dict[str, Question]) -> None:
+        super().__init__()
+        self._questions = questions
+        self._pool = ExamplePool(list(questions.values()))
+        self._seed: int | None = DEFAULT_SEED
+
+    def set_rnd(self, rnd: int | None) -> "_UnrelatedExamples":
+        self._seed = rnd
+        return self
+
+    def sample(self, n: int, eval_doc: Document, **_: Any) -> list[Document]:
+        examples = self._pool.pick(self._questions[eval_doc["id"]], n, self._seed)
+        return [to_document(example) for example in examples]
+
+
+class PediaBenchTask(ConfigurableTask):  # type: ignore[misc]
+    """Reads the `prompt_style` and `difficulty` metadata, and scores by our one set of rules."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        kind = QuestionType(config["dataset_name"])
+        metadata = config.get("metadata") or {}
+        table_path = metadata.get("difficulty") if kind in WEIGHTED_TYPES else None
+        with _message_instead_of_traceback():
+            self._style = load_prompt_style(str(metadata.get("prompt_style") or DEFAULT_STYLE))
+            self._table = read_table(str(table_path)) if table_path else None
+            self._workbook = load_workbook(kind)
+        self._questions = {question.id: question for question in self._workbook.questions}
+        self._weighting = UNWEIGHTED
+
+        # The report reads this record from lm-eval's results file.
+        record = {
+            "format_version": FORMAT_VERSION,
+            "prompt_style": self._style.name,
+            "prompt": self._style.fingerprint(kind),
+            "weighting": self._table.title if self._table else UNWEIGHTED.source,
+        }
+        super().__init__(
+            config={name: value for name, value in config.items() if name != "class"}
+            | {
+                # lm-eval merges model_args, keys included, into the metadata that it saves.
+                "metadata": redact(metadata) | {"pediabench": record},
+                "generation_kwargs": generation_for(
+                    config.get("generation_kwargs"), kind, self._style
+                ),
+                "process_results": "process_results",  # any value: the method below does it
+            }
+        )
+        self.sampler = _UnrelatedExamples(self._questions)
+        self._name = self.config.task_alias or self.config.task
+
+    def download(self, *_: Any, **__: Any) -> None:
+        self.dataset = {SPLIT: to_dataset(self._workbook)}
+
+    def doc_to_text(self, doc: Document, *_: Any) -> str:
+        return self._style.render(self._questions[doc["id"]])
+
+    def doc_to_target(self, doc: Document, *_: Any) -> str:
+        return self._style.right_reply(self._questions[doc["id"]])
+
+    def doc_to_choice(self, doc: Document, *_: Any) -> list[str]:
+        return choices_of(self._questions[doc["id"]])
+
+    def build_all_requests(self, **options: Any) -> None:
+        with _message_instead_of_traceback():
+            # lm-eval's request cache ignores the data, the prompt style and the token limit.
+            super().build_all_requests(**options | {"cache_requests": False})
+            chosen = self.doc_iterator(limit=options.get("limit"), samples=options.get("samples"))
+            questions = [self._questions[doc["id"]] for _, doc in chosen]
+            if self._table:  # checked now, before any model time is spent
+                self._weighting = table_weighting(self._table, questions, self._workbook.version)
+        self.config.task_alias = self._label(len(questions))
+
+    def _label(self, count: int) -> str:
+        """The task's name in lm-eval's table, with whatever makes it less than the paper's score."""
+        kind, size = self._workbook.type, len(self._questions)
+        marks = [
+            _EDITION_MARKS.get(self._workbook.edition),
+            f"partial, {count} of {size}" if count < size else None,
+            UNWEIGHTED.source if kind in WEIGHTED_TYPES and not self._table else None,
+            "ungraded" if kind in JUDGED_TYPES else None,
+        ]
+        return f"{self._name} ({'; '.join(filter(None, marks))})" if any(marks) else str(self._name)
+
+    def apply_filters(self) -> None:
+        # One lone surrogate would make lm-eval fail to write the whole samples file.
+        for instance in self.instances:
+            instance.resps = [encodable(r) if isinstance(r, str) else r for r in instance.resps]
+        super().apply_filters()
+
+    def process_results(self, doc: Document, results: Sequence[Any]) -> dict[str, Any]:
+        question = self._questions[doc["id"]]
+        if self.OUTPUT_TYPE == "multiple_choice":
+            reply = reply_from_likelihoods(question, [float(result[0]) for result in results])
+        else:
+            reply = Reply(results[0] or "")
+        level = self._weighting.levels.get(question.id)
+        metrics = metrics_of(grade_reply(question, reply, level=level))
+        # --predict_only swaps the declared metrics for one that scores nothing.
+        return {"bypass": 0} if "bypass" in self._metric_fn_list else metrics
+
+    def aggregation(self) -> dict[str, Callable[..., Any]]:
+        return {**super().aggregation(), "weighted_score_stderr": weighted_score_stderr}

@@ -1,0 +1,78 @@
+"""The figures that explain a score: levels, chosen letters, flawed questions and the jury."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+
+from pediabench_lm.benchmark import DataVersion, QuestionType, Verdict
+from pediabench_lm.dataset.flagged import flagged_questions
+from pediabench_lm.dataset.sources import official_hash
+from pediabench_lm.scoring.levels import Level
+from pediabench_lm.scoring.rules import Grade
+from pediabench_lm.scoring.scorecard import Confusion, JuryAgreement, Tally, WithoutFlagged
+from pediabench_lm.scoring.tallies import by_type, split, tally, totals_of
+
+SEVERAL, NONE = "several", "none"
+_DISPUTED_SHARE = 0.4
+
+
+def verdicts_of(grades: Iterable[Grade]) -> list[Verdict]:
+    return [grade.verdict for grade in grades if isinstance(grade.verdict, Verdict)]
+
+
+def by_level(grades: Sequence[Grade]) -> dict[Level, Tally]:
+    parts = split(grades, lambda grade: grade.level)
+    return {level: tally(parts[level]) for level in Level if level in parts}
+
+
+def confusion(grades: Sequence[Grade]) -> Confusion:
+    pairs = Counter(
+        (grade.question.answer, SEVERAL if len(grade.reading or "") > 1 else grade.reading or NONE)
+        for grade in grades
+        if not grade.question.multi
+    )
+    keys, chosen = sorted({key for key, _ in pairs}), {choice for _, choice in pairs}
+    choices = sorted({*keys, *chosen} - {SEVERAL, NONE})
+    choices += [choice for choice in (SEVERAL, NONE) if choice in chosen]
+    counts = tuple(tuple(pairs[key, choice] for choice in choices) for key in keys)
+    return Confusion(keys=tuple(keys), choices=tuple(choices), counts=counts)
+
+
+def flags_for(data: DataVersion) -> Mapping[str, str]:
+    """Flags name rows of the official workbooks, so they apply to no other."""
+    official = tuple(f"{kind}-" for kind, sha in data.hashes.items() if sha == official_hash(kind))
+    return {key: why for key, why in flagged_questions().items() if key.startswith(official)}
+
+
+def without_flagged(grades: Sequence[Grade], data: DataVersion) -> WithoutFlagged | None:
+    flags = flags_for(data)
+    kept = [grade for grade in grades if grade.question.id not in flags]
+    if len(kept) == len(grades):
+        return None
+    types = {kind: tally(part) for kind, part in by_type(kept).items()}
+    return WithoutFlagged(removed=len(grades) - len(kept), types=types, **dict(totals_of(types)))
+
+
+def mean_sub_scores(grades: Sequence[Grade]) -> dict[str, float]:
+    return _means(verdict.sub_scores for verdict in verdicts_of(grades))
+
+
+def jury_agreement(grades: Sequence[Grade], kind: QuestionType) -> JuryAgreement | None:
+    votes = [verdict.jury_scores for verdict in verdicts_of(grades) if len(verdict.jury_scores) > 1]
+    if not votes:
+        return None
+    spreads = [max(vote.values()) - min(vote.values()) for vote in votes]
+    return JuryAgreement(
+        answers=len(votes),
+        juror_scores={juror: mean / kind.max_points for juror, mean in _means(votes).items()},
+        mean_spread=fmean(spreads),
+        disputed=sum(spread >= _DISPUTED_SHARE * kind.max_points for spread in spreads),
+    )
+
+
+def _means(records: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    values = defaultdict(list)
+    for record in records:
+        for name, value in record.items():
+            values[name].append(value)
+    return {name: fmean(scores) for name, scores in values.items()}

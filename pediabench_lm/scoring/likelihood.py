@@ -1,0 +1,31 @@
+"""A base model's reply, taken from the likelihood of each choice."""
+
+import math
+from collections.abc import Sequence
+
+from pediabench_lm.benchmark import FALSE, TRUE, Question, QuestionType, Reply
+
+
+def choices_of(question: Question) -> list[str]:
+    return [TRUE, FALSE] if question.type is QuestionType.TOF else list(question.options)
+
+
+def reply_from_likelihoods(question: Question, log_likelihoods: Sequence[float]) -> Reply:
+    """The likeliest choice, or no answer when the numbers are broken.
+
+    A multi-select question, which says so in its stem, takes its two likeliest letters and any
+    other that holds more than an even share of the probability. The key's size is never used.
+    """
+    best = max(log_likelihoods)
+    if not math.isfinite(best) or any(map(math.isnan, log_likelihoods)):
+        return Reply("", "stop")
+    odds = {
+        choice: math.exp(value - best)
+        for choice, value in zip(choices_of(question), log_likelihoods, strict=True)
+    }
+    ranked = sorted(odds, key=odds.__getitem__, reverse=True)
+    if not question.multi:
+        return Reply(ranked[0], "stop")
+    even_share = sum(odds.values()) / len(odds)
+    chosen = ranked[:2] + [choice for choice in ranked[2:] if odds[choice] > even_share]
+    return Reply("".join(sorted(chosen)), "stop")

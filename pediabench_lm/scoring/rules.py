@@ -1,0 +1,114 @@
+"""The one set of scoring rules: a reply's reading, and the points that it earns."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pediabench_lm.benchmark import (
+    FALSE,
+    JUDGED_TYPES,
+    TRUE,
+    Question,
+    QuestionType,
+    Reply,
+    Ungraded,
+    Verdict,
+)
+from pediabench_lm.extract import (
+    extract_choice,
+    extract_pairs,
+    extract_true_false,
+    has_unfinished_thinking,
+    strip_thinking,
+)
+from pediabench_lm.scoring.levels import Level
+from pediabench_lm.text import comparable
+
+Outcome = Literal["right", "partial", "wrong", "unanswered", "ungraded"]
+
+ALL_PAIRS_POINTS, SOME_PAIRS_POINTS = 3, 1
+SKIPPED_BLANK = "—"
+NO_JUDGE = Ungraded("no judge was named")
+
+
+@dataclass(frozen=True)
+class Grade:
+    question: Question
+    reply: Reply
+    answered: bool
+    reading: str | None  # 对, 错, letters, or PA's answers a line each; None for ES and CA
+    credit: float | None  # the points before weighting; None while ungraded
+    strict_points: int | None = None  # PA alone
+    verdict: Verdict | Ungraded | None = None  # ES and CA alone
+    level: Level | None = None  # ToF and MC alone, when weighted
+
+    @property
+    def weight(self) -> float:
+        return self.level.weight if self.level else 1.0
+
+    @property
+    def points(self) -> float | None:
+        return None if self.credit is None else self.credit * self.weight
+
+    @property
+    def max_points(self) -> float:
+        return self.question.type.max_points * self.weight
+
+    @property
+    def cut_off(self) -> bool:
+        """Known to have hit the token limit. Plain lm-eval output shows only cut-off thinking."""
+        return self.reply.finish == "cut_off" or has_unfinished_thinking(self.reply.text)
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.credit is None:
+            return "ungraded"
+        if self.credit == self.question.type.max_points:
+            return "right"
+        return "partial" if self.credit else "wrong" if self.answered else "unanswered"
+
+
+def grade_reply(
+    question: Question,
+    reply: Reply,
+    verdict: Verdict | Ungraded | None = None,
+    level: Level | None = None,
+) -> Grade:
+    text = "" if reply.finish == "blocked" else reply.text
+    if question.type in JUDGED_TYPES:
+        answered = bool(comparable(strip_thinking(text)))
+        if isinstance(verdict, Verdict):
+            return Grade(question, reply, answered, None, verdict.score, verdict=verdict)
+        if not answered:
+            return Grade(question, reply, False, None, 0)
+        return Grade(question, reply, True, None, None, verdict=verdict or NO_JUDGE)
+
+    if question.type is QuestionType.PA:
+        given = extract_pairs(text, question.blanks, question.candidates)
+        if given is None:
+            return Grade(question, reply, False, None, 0, strict_points=0)
+        points, strict_points = pairing_points(question, given)
+        lines = "\n".join(SKIPPED_BLANK if answer is None else answer for answer in given)
+        return Grade(question, reply, True, lines, points, strict_points=strict_points)
+
+    if question.type is QuestionType.TOF:
+        is_true = extract_true_false(text, question.text)
+        reading = None if is_true is None else TRUE if is_true else FALSE
+    else:
+        reading = extract_choice(text, question.options, question.multi, question.text)
+    right = int(reading == question.answer)
+    return Grade(question, reply, reading is not None, reading, right, level=level)
+
+
+def pairing_points(question: Question, given: Sequence[str | None]) -> tuple[int, int]:
+    """The default points, and the strict ones, which give a gamed or malformed reply nothing."""
+    answers = [None if answer is None else comparable(answer) for answer in given]
+    right = [a == comparable(key) for a, key in zip(answers, question.pair_answers, strict=True)]
+    if all(right):
+        return ALL_PAIRS_POINTS, ALL_PAIRS_POINTS
+    points = SOME_PAIRS_POINTS if any(right) else 0
+    offered = [comparable(candidate) for candidate in question.candidates]
+    # Anything but a reordering has skipped a blank, invented a candidate or overused one.
+    reordered = answers != offered and Counter(answers) == Counter(offered)
+    return points, points if reordered else 0

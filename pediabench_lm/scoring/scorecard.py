@@ -1,0 +1,120 @@
+"""Every figure that a report shows. A Scorecard is what report.json holds.
+
+Scores are 0 to 1 and totals 0 to 100. A figure that cannot be given is None, never zero.
+"""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from pediabench_lm.benchmark import Edition, Group, QuestionType
+from pediabench_lm.provenance import Provenance
+from pediabench_lm.scoring.intervals import Interval
+from pediabench_lm.scoring.levels import Level
+from pediabench_lm.stored import Document, Record
+
+CaveatKind = Literal["demo", "modified", "partial", "unconfirmed", "ungraded", "unweighted"]
+
+
+class Caveat(Record):
+    """Why the scores are less than a full PediaBench result. It is shown wherever they are."""
+
+    kind: CaveatKind
+    english: str
+    chinese: str
+
+
+class Tally(Record):
+    """Some questions' points. While any is ungraded, `points` covers the graded ones alone."""
+
+    questions: int
+    ungraded: int
+    points: float
+    max_points: float
+    score: float | None  # None with no questions, or while any is ungraded
+    score_range: Interval | None  # while any is ungraded: if those got nothing, or full marks
+
+
+class TypeScore(Tally):
+    interval: Interval | None
+    missing: int  # never asked, or the call failed: outside the score
+    unanswered: int  # replied, and committed to nothing: earns 0
+    blocked: tuple[str, ...]  # ids that a provider's content filter blocked: among the unanswered
+    cut_off: int
+    cut_off_known: bool  # False when the source does not say how replies ended
+    correct: int | None = None  # ToF and MC
+    accuracy: float | None = None
+    paper_bounds: Interval | None = None  # under the paper's weights, for a complete type
+    strict_points: float | None = None  # PA
+    strict_score: float | None = None
+    strict_interval: Interval | None = None
+    sub_scores: Mapping[str, float] = {}  # ES: the judge's mean sub-scores, 0 to 5
+
+
+class GroupScore(Tally):
+    interval: Interval | None
+    objective_score: float | None
+    objective_interval: Interval | None
+    types: Mapping[QuestionType, Tally]  # only the types that the group has here
+
+
+class Totals(Record):
+    total: float | None  # None unless all five types are scored
+    total_raw: float | None
+    objective_total: float | None  # None unless ToF, MC and PA are scored
+
+
+class WithoutFlagged(Totals):
+    """The scores without the official questions that are flagged as flawed."""
+
+    removed: int
+    types: Mapping[QuestionType, Tally]
+
+
+class Baseline(Record):
+    """A trivial strategy's score on this run's questions and weights."""
+
+    type: QuestionType
+    english: str
+    chinese: str
+    score: float
+    strict_score: float | None = None
+
+
+class Confusion(Record):
+    """counts[i][j] replies chose choices[j] where the key was keys[i]. Single-answer questions."""
+
+    keys: tuple[str, ...]
+    choices: tuple[str, ...]  # ends with "several" and "none" where they occur
+    counts: tuple[tuple[int, ...], ...]
+
+
+class JuryAgreement(Record):
+    answers: int
+    juror_scores: Mapping[str, float]  # each juror's own type score
+    mean_spread: float  # between the highest and lowest grade, in points
+    disputed: int  # answers whose spread is 40% of the scale or more
+
+
+class Scorecard(Document, Totals):
+    model: str | None
+    edition: Edition
+    complete: bool  # every official question is there
+    weighting: str  # the weights' source, or "unweighted"
+    caveats: tuple[Caveat, ...]
+    warnings: tuple[str, ...]  # the caveats in English, then all else
+    total_interval: Interval | None
+    total_raw_interval: Interval | None
+    objective_total_interval: Interval | None
+    total_range: Interval | None  # while grades are lacking: if those got nothing, or full marks
+    total_paper_bounds: Interval | None  # under the paper's weights, for a complete run
+    objective_total_paper_bounds: Interval | None
+    types: Mapping[QuestionType, TypeScore]
+    groups: Mapping[Group, GroupScore]
+    levels: Mapping[QuestionType, Mapping[Level, Tally]]  # empty when unweighted
+    confusion: Mapping[QuestionType, Confusion]
+    without_flagged: WithoutFlagged | None
+    baselines: tuple[Baseline, ...]
+    graded_by: Mapping[str, int]  # how many grades each judge gave
+    jury: Mapping[QuestionType, JuryAgreement]
+    bootstrap_seed: int
+    provenance: Provenance

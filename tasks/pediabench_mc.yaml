@@ -1,0 +1,16 @@
+include: _template.yaml
+task: pediabench_mc
+dataset_name: mc
+generation_kwargs:
+  until: ["\n\n题目：", "\n\n你是一名儿科医生"]
+  max_gen_toks: 32
+  do_sample: false
+  temperature: 0.0
+metric_list:
+  - {metric: accuracy, aggregation: mean, higher_is_better: true}
+  - {metric: answered, aggregation: mean, higher_is_better: true}
+  - metric: weighted_score
+    aggregation: !function pediabench_lm.harness.metrics.weighted_score
+    higher_is_better: true
+metadata:
+  version: 1.0

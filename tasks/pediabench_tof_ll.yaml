@@ -1,0 +1,6 @@
+include: pediabench_tof.yaml
+task: pediabench_tof_ll
+output_type: multiple_choice
+generation_kwargs: null
+metadata:
+  version: 1.0

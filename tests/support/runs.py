@@ -1,0 +1,80 @@
+"""Scripted models, and their runs as folders."""
+
+import random
+
+from pediabench_lm.benchmark import (
+    FALSE,
+    JUDGED_TYPES,
+    TRUE,
+    JudgeIdentity,
+    QuestionType,
+    Reply,
+    Verdict,
+)
+from pediabench_lm.dataset import data_version, load_questions
+from pediabench_lm.harness.specs import task_specs
+from pediabench_lm.prompts import load_prompt_style
+from pediabench_lm.provenance import ModelInfo, Provenance, TaskSetup
+from pediabench_lm.runs import Run
+from pediabench_lm.runs.folder import write_folder
+
+STYLE = load_prompt_style()
+SCRIPTED_JUDGE = JudgeIdentity("openai", ("scripted-judge",), rubric="1")
+
+
+def right_reply(question):
+    """Essays are a stand-in, so that no official reference is copied."""
+    return (
+        f"关于 {question.id} 的回答。"
+        if question.type in JUDGED_TYPES
+        else STYLE.right_reply(question)
+    )
+
+
+def wrong_reply(question):
+    if question.type is QuestionType.TOF:
+        return FALSE if question.answer == TRUE else TRUE
+    if question.type is QuestionType.MC:
+        return next(label for label in question.options if label != question.answer)
+    if question.type is QuestionType.PA:
+        rotated = question.pair_answers[1:] + question.pair_answers[:1]
+        return "\n".join(f"{number}. {text}" for number, text in enumerate(rotated, 1))
+    return "不清楚。"
+
+
+def scripted_run(
+    name="scripted", skill=0.7, *, seed=0, types=tuple(QuestionType), limit=None, graded=False
+):
+    """A model that is right with probability `skill`, on the data that the environment names."""
+    chance = random.Random(f"{name}:{seed}")
+    questions = {q.id: q for kind in types for q in load_questions(kind)[:limit]}
+    replies, verdicts = {}, {}
+    for question in questions.values():
+        knows = chance.random() < skill
+        replies[question.id] = Reply((right_reply if knows else wrong_reply)(question), "stop")
+        share = chance.choice((0.8, 1) if knows else (0, 0.2))
+        if graded and question.type in JUDGED_TYPES:
+            points = share * question.type.max_points
+            verdicts[question.id] = Verdict(points, "scripted-judge", "按要点给分。")
+    setups = {
+        spec.type: TaskSetup(
+            task=spec.name,
+            task_version=spec.version,
+            prompt_style=STYLE.name,
+            prompt=STYLE.fingerprint(spec.type),
+            generation=spec.generation,
+        )
+        for spec in task_specs([f"pediabench_{kind}" for kind in types], STYLE)
+    }
+    provenance = Provenance(
+        model=ModelInfo.from_arguments("local-chat-completions", {"model": name}),
+        data=data_version(types),
+        setups=setups,
+        judge=SCRIPTED_JUDGE if verdicts else None,
+    )
+    return Run(name, provenance, questions, replies, verdicts)
+
+
+def scripted_folder(folder, *arguments, **options):
+    write_folder(scripted_run(*arguments, **options), folder)
+    return folder
