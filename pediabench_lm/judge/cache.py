@@ -3,11 +3,12 @@
 import sqlite3
 import threading
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from pediabench_lm.errors import PediaBenchError
 from pediabench_lm.judge.client import Ruling
@@ -17,8 +18,10 @@ CACHE_NAME = "verdicts.sqlite3"
 CACHE_VERSION = 1  # SQLite's user_version
 _LOCK_SECONDS = 60
 _RULING = TypeAdapter(Ruling)
-_SCHEMA = "CREATE TABLE IF NOT EXISTS verdicts (key TEXT PRIMARY KEY, ruling TEXT NOT NULL)"
-_STORE = "INSERT OR REPLACE INTO verdicts VALUES (?, ?)"
+# SQLite does not notice a changed byte inside a row, and that byte could be a grade.
+_SCHEMA = "CREATE TABLE IF NOT EXISTS verdicts (key TEXT PRIMARY KEY, ruling TEXT, crc INTEGER)"
+_STORE = "INSERT OR REPLACE INTO verdicts VALUES (?, CAST(? AS TEXT), ?)"
+_SELECT = "SELECT key, CAST(ruling AS BLOB), crc FROM verdicts"
 
 
 class VerdictCache:
@@ -44,9 +47,9 @@ class VerdictCache:
                         f"{CACHE_VERSION}. Upgrade pediabench-lm, or set PEDIABENCH_CACHE."
                     )
                 sound = database.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok"
-            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-                if "locked" in str(error) or "unable to open" in str(error):
-                    raise
+            except sqlite3.OperationalError:
+                raise  # locked or unreadable, which is not damaged
+            except (sqlite3.DatabaseError, UnicodeDecodeError):
                 sound = False
             if not sound:
                 self._start_again()
@@ -66,18 +69,16 @@ class VerdictCache:
         with self._explain_errors():
             if self._database is None:
                 return None
-            query = "SELECT CAST(ruling AS BLOB) FROM verdicts WHERE key = ?"
-            for (ruling,) in self._database.execute(query, (key,)).fetchall():
-                with suppress(ValidationError):  # a damaged row is asked for again
-                    return _RULING.validate_json(ruling)
-            return None
+            rows = self._database.execute(f"{_SELECT} WHERE key = ?", (key,)).fetchall()
+            return _RULING.validate_json(rows[0][1]) if rows and _is_sound(*rows[0]) else None
 
     def put(self, key: str, ruling: Ruling) -> Ruling:
         """Store a ruling and return the one that stands: the first, if two processes both asked."""
         with self._explain_errors(), self._transaction() as database:
             if first := self.get(key):
                 return first
-            database.execute(_STORE, (key, _RULING.dump_json(ruling).decode()))
+            content = _RULING.dump_json(ruling)
+            database.execute(_STORE, (key, content, _crc(key, content)))
             return ruling
 
     def close(self) -> None:
@@ -94,7 +95,7 @@ class VerdictCache:
         rows = _readable_rows(aside)
         self.open_to_write()
         with self._transaction() as database:
-            database.executemany(_STORE, rows.items())
+            database.executemany(_STORE, rows)
         self.warnings.append(
             f"The verdict cache was damaged. {len(rows):,} verdicts were recovered, and the rest "
             f"are asked for again. The old file is kept in the cache folder as {aside.name}."
@@ -132,15 +133,22 @@ def _connect(path: Path) -> sqlite3.Connection:
     )
 
 
-def _readable_rows(path: Path) -> dict[str, str]:
+def _crc(key: str, ruling: bytes) -> int:
+    return zlib.crc32(key.encode() + ruling)
+
+
+def _is_sound(key: object, ruling: object, crc: object) -> bool:
+    return isinstance(key, str) and isinstance(ruling, bytes) and crc == _crc(key, ruling)
+
+
+def _readable_rows(path: Path) -> set[tuple[str, bytes, int]]:
     """Read from both ends, as far as the damage."""
-    rows = {}
+    rows = set()
     with closing(_connect(path)) as database:
-        database.execute("PRAGMA writable_schema = ON")  # lets a truncated file be read
         for direction in ("ASC", "DESC"):
-            query = f"SELECT key, ruling FROM verdicts ORDER BY rowid {direction}"
             with suppress(sqlite3.Error, UnicodeDecodeError):
-                for key, ruling in database.execute(query):
-                    if isinstance(key, str) and isinstance(ruling, str):
-                        rows[key] = ruling
+                database.execute("PRAGMA writable_schema = ON")  # lets a truncated file be read
+                for row in database.execute(f"{_SELECT} ORDER BY rowid {direction}"):
+                    if _is_sound(*row):
+                        rows.add(row)
     return rows

@@ -103,14 +103,14 @@ class Panel:
         if isinstance(outcome, Failure) and outcome.kind == "blocked" and self._fallback:
             asked, key = self._fallback, self._key(job, self._fallback)
             outcome = self.clients[asked].grade(job.brief)
-            if isinstance(outcome, Failure):
+            if isinstance(outcome, Failure) and outcome.kind != "fatal":
                 outcome = replace(outcome, cause=f"blocked; then at {asked.name}, {outcome.cause}")
         self.outcomes[job] = outcome  # first, so that it is used even if it cannot be stored
         if isinstance(outcome, Ruling):
             self._failures_in_a_row[job.juror] = 0
             self.outcomes[job] = self.cache.put(key, outcome)
         elif outcome.kind == "fatal":
-            self._stop(f"The judge {job.juror.name} does not work: {outcome}.")
+            self._stop(f"The judge {asked.name} does not work: {outcome}.")
         elif outcome.kind != "blocked":
             self._failures_in_a_row[job.juror] += 1
             if self._failures_in_a_row[job.juror] >= MOST_FAILURES_IN_A_ROW:

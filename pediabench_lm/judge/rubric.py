@@ -59,6 +59,8 @@ _PROMPT = """\
 【输出格式】
 """
 
+_NO_QUESTION = "（未提供，请只对照参考答案评分）"  # a sheet's row that matches no workbook question
+
 # Servers turn these into real control tokens, with which an answer could end its own turn.
 _CONTROL_TOKEN = re.compile(
     r"<(?=[|｜]|/?(?:s|think|bos|eos|(?:start|end)_of_turn)>)|\[(?=/?INST\]|gMASK\])"
@@ -84,7 +86,7 @@ class Rubric:
         material = _PROMPT.format(
             kind=question.type.chinese,
             criteria=self.criteria[question.type],
-            question=question.text,
+            question=question.text or _NO_QUESTION,
             reference=question.answer,
             code=code,
             answer=answer,
@@ -124,10 +126,9 @@ def _read_criteria(path: Path) -> dict[QuestionType, str]:
         name = key.value.lower() if isinstance(key, yaml.ScalarNode) else "?"
         if name not in JUDGED_TYPES or name in criteria:
             raise InputError(f"{where}: the key {excerpt(name)} is unknown or repeated. {mend}")
-        if text.tag != "tag:yaml.org,2002:str" or not str(text.value).strip():
+        is_text = isinstance(text, yaml.ScalarNode) and text.tag.endswith(":str")
+        if not is_text or not text.value.strip():
             raise InputError(f"{where}: {name} holds no text. {mend}")
-        if isinstance(text, yaml.CollectionNode):
-            raise InputError(f"{where}: {name} holds more than text. {mend}")
         lines = text.value.strip().splitlines()
         criteria[QuestionType(name)] = "\n".join(line.rstrip() for line in lines)
     return criteria

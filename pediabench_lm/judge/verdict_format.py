@@ -1,6 +1,7 @@
 """The format that a judge is asked to reply in, and the reader of its replies."""
 
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -24,9 +25,9 @@ _SPELLINGS = {
     "es": r"综合[评得]分|綜合[評得]分|综合分数?|总体[评得]分|overall(?:[ _](?:score|rating))?",
     "ca": r"[总總]得分|total[ _]score",
     "final": r"最终[评得]分|final[ _](?:score|grade)",
-    "completeness": r"完整性(?:[评得]分)?|completeness(?:[ _]score)?",
-    "fluency": r"流[畅暢]性(?:[评得]分)?|fluency(?:[ _]score)?",
-    "accuracy": r"[准準][确確]性(?:[评得]分)?|accuracy(?:[ _]score)?",
+    "completeness": r"完整性(?:\s?[评得]分)?|completeness(?:[ _]score)?",
+    "fluency": r"流[畅暢]性(?:\s?[评得]分)?|fluency(?:[ _]score)?",
+    "accuracy": r"[准準][确確]性(?:\s?[评得]分)?|accuracy(?:[ _]score)?",
     "total": r"总分|total",
     "vague": r"[评得]分|分数|score|grade|rating",
 }
@@ -39,13 +40,18 @@ _STATEMENT = re.compile(
     (?P<line_break>\n\s{{0,3}})? ["'\[【<]{{0,2}}
     (?P<sum>(?:{_NUMBER}\ ?分?\ ?[+-]\ ?){{1,12}}{_NUMBER}\ ?分?\ ?=\ ?)?
     (?P<number>[-−]?{_NUMBER}) [\]】>]{{0,2}} \ ?(?:分|points?)?
-    (?:\ ?(?:/|out\ of|[,(]?\ ?(?:满分|共)[为:]?)\ ?(?P<scale>{_NUMBER})\ ?(?:分|points?)?\)?)?
+    (?:\ ?(?:/|[,(]?\ ?(?:out\ of|满分|(?<=\()总分|共)[为:]?|[,(]\ ?按?(?=\d+\ ?分制))
+       \ ?(?P<scale>{_NUMBER})\ ?(?:分制?|points?)?\)?)?
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_CLEAN_END = re.compile(r""" ?(?:$|\n|[,.;!。、()\]】}"'”」|]|- |—|理由|完整性|流畅性|准确性)""")
+_CLEAN_END = re.compile(
+    r""" ?(?:$|\n|[,.;!。、()\]】}"'”」|]|- |—|理由|完整性|流畅性|准确性)| (?![以左半或到至])[一-鿿]"""
+)
 # 3-4, 3或4, 4,5, 4.5.1, "4 (or 3)" and "8 | 10" all run on into a second number.
-_RUNS_ON = re.compile(r"[ ,.、(|]{0,3}(?:(?:或者?|到|至|or|to|[-~—–]{1,2}) ?)?\d|[ ,(]{0,2}百分制")
+_RUNS_ON = re.compile(
+    r"[ ,.、|]{0,3}\d|[ ,(]{0,3}(?:(?:或者?|到|至|or|to|[-~—–]{1,2}) ?\d|按?[百十]分制)"
+)
 _PLACEHOLDER_END = re.compile(r" ?(?:[-~—–到至]|to) ?(?:5|10)(?!\d)")
 _ALONE_ON_LINE = re.compile(r"""["'。., }\]|]{0,6}(?:$|\n)""")
 _JSON_VALUE_END = re.compile(r"""["']?\s{0,3}[,}]""")
@@ -59,7 +65,9 @@ _NOT_MEANT = re.compile(
 )
 _QUOTATION = re.compile(r"“[^“”]{0,600}”|「[^「」]{0,600}」|‘[^‘’]{0,600}’|^ ?>.*", re.MULTILINE)
 _SEAL_LABEL = "校验码"
-_REASON_FIELD = re.compile(r'"(?:reason\w*|理由|评分理由|explanation)"\s*:\s*("(?:[^"\\]|\\.)*")')
+_REASON_FIELD = re.compile(
+    r'"(?:reason\w*|explanation|(?:评分)?理由|\\u7406\\u7531)"\s*:\s*("(?:[^"\\]|\\.)*")'
+)
 
 
 @dataclass(frozen=True)
@@ -73,6 +81,7 @@ class _Statement:
     well_formed: bool  # one number, and not the start of a range or a phrase
     prominent: bool  # opens a line, or is a JSON field
     whole: bool  # and nothing follows it there
+    has_colon: bool
     reported: bool  # quoted, supposed or denied, so not the writer's own word
 
 
@@ -141,7 +150,9 @@ class VerdictFormat:
         return Verdict(scores[0].value, judge, self._reason(reply), sub_scores)
 
     def _without_copies(self, statements: list[_Statement], text: str) -> list[_Statement]:
-        in_sources = {(s.meaning, s.value) for s in _statements(_plain(self.sources))}
+        sources = _plain(self.sources)
+        quotable = {sources, *sources.splitlines()}
+        in_sources = {(s.meaning, s.value) for part in quotable for s in _statements(part)}
         seal = re.search(rf"""{_SEAL_LABEL}[:"' ]*{self.code}""", text)
         sealed_from = seal.end() if seal else len(text)
         return [
@@ -154,7 +165,7 @@ class VerdictFormat:
     def _overall(self, statements: list[_Statement]) -> list[_Statement]:
         """The statements of the score that counts."""
         asked_for = [s for s in statements if s.meaning in (self.type.value, "final")]
-        if asked_for := [s for s in asked_for if s.well_formed or s.prominent]:
+        if asked_for := [s for s in asked_for if s.well_formed or s.prominent or s.has_colon]:
             return asked_for
         others = [s for s in statements if s.meaning in ("es", "ca", "total", "vague")]
         totals = [s for s in others if s.meaning != "vague"]
@@ -185,6 +196,8 @@ class VerdictFormat:
 
 def _plain(text: str) -> str:
     """Half-width, without Markdown's emphasis, and with single spaces."""
+    text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
+    text = re.sub(r"\${0,2}\\boxed\{([^{}]{1,20})\}\${0,2}", r"\1", text)
     text = unicodedata.normalize("NFKC", re.sub("[²³¹⁰-⁹①-⑳]", "〓", text))
     text = re.sub(r"```\w*|[`#\u200b-\u200d\ufeff]|(?<!\d)\*+|\*+(?![\d*])|__", "", text)
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
@@ -203,16 +216,18 @@ def _statements(text: str) -> Iterator[_Statement]:
         ends_line = bool(_ALONE_ON_LINE.match(after))
         if (match["line_break"] and not ends_line) or (not value and _PLACEHOLDER_END.match(after)):
             continue  # a heading over a numbered list, or the scale itself
+        ends_cleanly = bool(_CLEAN_END.match(after)) and not _RUNS_ON.match(after)
         is_field = bool(_JSON_KEY_START.search(before))
         prominent = is_field or bool(_LINE_START.fullmatch(before))
-        named_scale = match["scale"] or _scale_in(match["label_note"]) or _scale_after(after)
+        named_scale = match["scale"] or _scale_in(match["label_note"])
         yield _Statement(
             meaning=next(name for name in _SPELLINGS if match[name]),
             value=value,
             scale=float(named_scale) if named_scale else None,
             start=match.start(),
-            well_formed=bool(_CLEAN_END.match(after)) and not _RUNS_ON.match(after),
+            well_formed=ends_cleanly and _adds_up(match["sum"], value),
             prominent=prominent,
+            has_colon=match["link"] == ":",
             whole=prominent and (ends_line or (is_field and bool(_JSON_VALUE_END.match(after)))),
             reported=bool(quoted[match.start()] or (not prominent and _NOT_MEANT.search(before))),
         )
@@ -224,6 +239,7 @@ def _scale_in(note: str | None) -> str | None:
     return "100" if note and "百分" in note else numbers[-1] if numbers else None
 
 
-def _scale_after(text: str) -> str | None:
-    match = re.match(rf"[ ,(]{{1,2}}(?:out of |按)({_NUMBER})", text)
-    return match[1] if match else None
+def _adds_up(working: str | None, total: float) -> bool:
+    """Whether working such as 2+3+3= is right."""
+    terms = re.findall(rf"-?{_NUMBER}", (working or "").replace(" ", ""))
+    return not terms or math.isclose(sum(map(float, terms)), total, abs_tol=1e-9)
