@@ -1,0 +1,198 @@
+"""Attention over many sequences packed into one row of tokens, without padding.
+
+The model runs its own forward pass. Only its attention function is replaced, through the hook
+that transformers offers, and that function owns the key-value cache.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad, scaled_dot_product_attention
+from transformers import AttentionInterface
+
+IMPLEMENTATION = "pediabench_packed"
+_UNSUPPORTED_ARGUMENTS = {
+    "softcap": "its attention scores are capped",
+    "s_aux": "its attention has sinks",
+    "position_bias": "its attention has a position bias",
+}
+
+
+class UnsupportedModelError(Exception):
+    """The tuned path cannot serve this model. The message says why."""
+
+
+class Layer(NamedTuple):
+    number: int
+    window: int | None  # how far back a query sees, if not all the way
+    scale: float | None
+
+
+@dataclass
+class Bank:
+    """The cached keys and values of a few sequences, which one attention call serves."""
+
+    rows: int
+    capacity: int  # tokens per row; raise it and the tensors follow
+    layers: list[tuple[Tensor, Tensor]] = field(default_factory=list)  # [row, head, token, size]
+
+    def layer(self, index: int, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+        """One layer's cache, made on first use with the shape and device of what it will hold."""
+        if index == len(self.layers):
+            self.layers.append((self._allocate(key), self._allocate(value)))
+        keys, values = self.layers[index]
+        if extra := self.capacity - keys.shape[2]:
+            self.layers[index] = pad(keys, (0, 0, 0, extra)), pad(values, (0, 0, 0, extra))
+        return self.layers[index]
+
+    def _allocate(self, like: Tensor) -> Tensor:
+        # Zeros, because a masked NaN would still spoil the sum.
+        return like.new_zeros(self.rows, like.shape[1], self.capacity, like.shape[2])
+
+    def select(self, rows: list[int]) -> "Bank":
+        return Bank(len(rows), self.capacity, [(k[rows], v[rows]) for k, v in self.layers])
+
+    @property
+    def size_in_bytes(self) -> int:
+        return sum(keys.nbytes + values.nbytes for keys, values in self.layers)
+
+
+def _mask(positions: Tensor, length: int, window: int | None, dtype: torch.dtype) -> Tensor:
+    """What to add to the scores of queries at `positions`, over keys 0 to `length`."""
+    distance = positions[..., None] - torch.arange(length, device=positions.device)
+    hidden = (distance < 0) | (distance >= window) if window else distance < 0
+    return torch.zeros_like(hidden, dtype=dtype).masked_fill_(hidden, float("-inf"))
+
+
+@dataclass
+class RowSpan:
+    """Tokens `start` to `end` of one row. A new row copies those before from `source`."""
+
+    bank: Bank
+    row: int
+    start: int
+    end: int
+    source: tuple[Bank, int] | None = None
+    _masks: dict[object, Tensor] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+    def attend(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        keys, values = self.bank.layer(layer.number, key, value)
+        keys, values = keys[self.row], values[self.row]
+        if self.source:
+            bank, row = self.source
+            for cache, known in zip((keys, values), bank.layers[layer.number], strict=True):
+                cache[:, : self.start] = known[row, :, : self.start]
+        keys[:, self.start : self.end] = key.transpose(0, 1)
+        values[:, self.start : self.end] = value.transpose(0, 1)
+        _, heads, group, _ = query.shape
+        kind = layer.window, group, query.device, query.dtype
+        if kind not in self._masks:
+            positions = torch.arange(self.start, self.end, device=query.device)
+            positions = positions.repeat_interleave(group)
+            self._masks[kind] = _mask(positions, self.end, layer.window, query.dtype)
+        # Heads that share keys pose as more queries, so that no key is repeated.
+        queries = query.transpose(0, 1).reshape(1, heads, self.size * group, -1)
+        output = scaled_dot_product_attention(
+            queries,
+            keys[None, :, : self.end],
+            values[None, :, : self.end],
+            self._masks[kind],
+            scale=layer.scale,
+        )
+        return output[0].unflatten(1, (self.size, group)).transpose(0, 1)
+
+
+@dataclass
+class BankSpan:
+    """One more token for every row of a bank."""
+
+    bank: Bank
+    positions: list[int]
+    _indexes: dict[object, tuple[Tensor, Tensor, Tensor]] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return self.bank.rows
+
+    def attend(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        keys, values = self.bank.layer(layer.number, key, value)
+        end = max(self.positions) + 1
+        kind = layer.window, query.device, query.dtype
+        if kind not in self._indexes:
+            positions = torch.tensor(self.positions, device=query.device)
+            mask = _mask(positions[:, None, None], end, layer.window, query.dtype)
+            self._indexes[kind] = torch.arange(self.size, device=query.device), positions, mask
+        rows, positions, mask = self._indexes[kind]
+        keys[rows, :, positions], values[rows, :, positions] = key, value
+        return scaled_dot_product_attention(
+            query, keys[:, :, :end], values[:, :, :end], mask, scale=layer.scale
+        )
+
+
+Span = RowSpan | BankSpan
+
+
+@dataclass
+class Pass:
+    """What the packed tokens of one forward pass belong to, in order."""
+
+    spans: Sequence[Span]
+    windows: list[int | None] = field(default_factory=list)  # of each layer that has run
+
+
+_current: ContextVar[Pass] = ContextVar("pass")
+
+
+@contextmanager
+def packed_attention(config: Any, spans: Sequence[Span]) -> Iterator[Pass]:
+    """Serve a model's attention from `spans` for one forward pass, then leave it as it was."""
+    original = config._attn_implementation
+    token = _current.set(Pass(spans))
+    config._attn_implementation = IMPLEMENTATION
+    try:
+        yield _current.get()
+    finally:
+        config._attn_implementation = original
+        _current.reset(token)
+
+
+def _attend(
+    module: torch.nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: Tensor | None,
+    scaling: float | None = None,
+    sliding_window: int | None = None,
+    **options: object,
+) -> tuple[Tensor, None]:
+    if attention_mask is not None:
+        raise UnsupportedModelError("it builds an attention mask of its own")
+    for name, reason in _UNSUPPORTED_ARGUMENTS.items():
+        if options.get(name) is not None:
+            raise UnsupportedModelError(reason)
+    current = _current.get()
+    layer = Layer(len(current.windows), sliding_window, scaling)
+    current.windows.append(sliding_window)
+    sizes = [span.size for span in current.spans]
+    # Under autocast the three may differ in type.
+    query, key = query.to(value.dtype), key.to(value.dtype)
+    queries = query[0].transpose(0, 1).unflatten(1, (key.shape[1], -1)).split(sizes)
+    keys, values = (fresh[0].transpose(0, 1).split(sizes) for fresh in (key, value))
+    outputs = [
+        span.attend(layer, q, k, v)
+        for span, q, k, v in zip(current.spans, queries, keys, values, strict=True)
+    ]
+    return torch.cat(outputs).flatten(1, 2)[None], None
+
+
+AttentionInterface.register(IMPLEMENTATION, _attend)
