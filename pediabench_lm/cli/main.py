@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from pediabench_lm import __version__
-from pediabench_lm.cli import calibrate, compare, data, report
+from pediabench_lm.cli import calibrate, compare, data, judge_check, report
 from pediabench_lm.cli.console import say, show
 from pediabench_lm.errors import PediaBenchError
 
@@ -23,6 +23,7 @@ app = typer.Typer(
 app.command()(report.report)
 app.command()(calibrate.calibrate)
 app.command()(compare.compare)
+app.command()(judge_check.judge_check)
 app.add_typer(data.app, name="data")
 
 

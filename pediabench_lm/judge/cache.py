@@ -106,6 +106,9 @@ class VerdictCache:
         # A reply can arrive after Ctrl-C has closed the cache, and is worth keeping even so.
         database = self._database or _connect(self.path)
         try:
+            # Waiting for the disk would allow only some 80 verdicts a second. A killed process
+            # still loses nothing, and what a power cut damages is found and salvaged.
+            database.execute("PRAGMA synchronous = OFF")
             with database:
                 database.execute("BEGIN IMMEDIATE")
                 yield database

@@ -36,7 +36,7 @@ class Grading:
 
     def __str__(self) -> str:
         return (
-            f"Judge: {self.calls:,} calls, {self.input_tokens:,} input and "
+            f"{self.calls:,} calls, {self.input_tokens:,} input and "
             f"{self.output_tokens:,} output tokens; {self.cached:,} verdicts from the cache."
         )
 

@@ -46,7 +46,8 @@ _STATEMENT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _CLEAN_END = re.compile(
-    r""" ?(?:$|\n|[,.;!。、()\]】}"'”」|]|- |—|理由|完整性|流畅性|准确性)| (?![以左半或到至])[一-鿿]"""
+    r""" ?(?:$|\n|[,.;!。、()\]】}"'”」|]|- |—|理由|完整性|流畅性|准确性)"""
+    r"| (?![以左半或到至])[一-鿿]"
 )
 # 3-4, 3或4, 4,5, 4.5.1, "4 (or 3)" and "8 | 10" all run on into a second number.
 _RUNS_ON = re.compile(

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from pediabench_lm.benchmark import Group, Question, QuestionType, Reply
 
 _PARTS = re.compile(
-    r"【题目】\n(.*)\n\n【参考答案】\n(.*)\n\n【考生回答】.*?<<<回答开始 (\w+)>>>\n(.*)\n<<<回答结束 \3>>>",
+    r"【题目】\n(.*)\n\n【参考答案】\n(.*)\n\n【考生回答】"
+    r".*?<<<回答开始 (\w+)>>>\n(.*)\n<<<回答结束 \3>>>",
     re.DOTALL,
 )
 

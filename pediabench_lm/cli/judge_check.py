@@ -1,0 +1,108 @@
+"""pediabench judge-check"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pediabench_lm.benchmark import EDITION_NOTICES, JUDGED_TYPES, Edition, Ungraded
+from pediabench_lm.cli.judge_options import with_judge_options
+from pediabench_lm.errors import InputError, PediaBenchError
+
+if TYPE_CHECKING:
+    from pediabench_lm.judge import Grading, JudgeSettings
+
+_QUESTIONS = 20
+
+
+@with_judge_options
+def judge_check(
+    questions: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            help=f"How many questions to test on, at up to 9 calls each; {_QUESTIONS} by default.",
+        ),
+    ] = None,
+    grades: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="SHEET", help="Instead, measure agreement with people's grades in this sheet."
+        ),
+    ] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Test on the demo set.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--judge-dry-run", help="Only count the calls and tokens.")
+    ] = False,
+    *,
+    judge: "JudgeSettings | None",
+) -> None:
+    """Find out whether a judge deserves trust, before you spend on it."""
+    if judge is None:
+        raise InputError("Name the judge to check with --judge-model.")
+    if grades and (questions or demo):
+        raise InputError("--grades takes its answers from the sheet. Drop --questions and --demo.")
+    if grades:
+        _compare_with_people(grades, judge, dry_run)
+    else:
+        _probe(questions or _QUESTIONS, "demo" if demo else None, judge, dry_run)
+
+
+def _probe(count: int, source: str | None, judge: "JudgeSettings", dry_run: bool) -> None:
+    from pediabench_lm.cli.console import progress, show
+    from pediabench_lm.dataset import data_version, load_questions
+    from pediabench_lm.judge.probes import build_probes
+    from pediabench_lm.judge.self_check import estimate_self_check, run_self_check
+
+    questions = [question for kind in JUDGED_TYPES for question in load_questions(kind, source)]
+    probes = build_probes(questions, count)
+    if dry_run:
+        show(str(estimate_self_check(probes, judge)))
+        return
+    with progress("Checking the judge") as update:
+        result = run_self_check(probes, judge, update)
+    _conclude(judge, data_version(JUDGED_TYPES, source).edition, result.grading, str(result))
+    raise typer.Exit(0 if result.passed else PediaBenchError.exit_code)
+
+
+def _compare_with_people(sheet: Path, judge: "JudgeSettings", dry_run: bool) -> None:
+    from pediabench_lm.cli.console import progress, show, warn
+    from pediabench_lm.judge import estimate_cost, grade_answers
+    from pediabench_lm.judge.agreement import graded_by_people, measure_agreement
+    from pediabench_lm.runs import load_run
+
+    run = load_run([sheet])
+    graded = graded_by_people(run.questions, run.replies, run.verdicts)
+    if not graded:
+        raise InputError(
+            f"{sheet} holds no ES or CA answer that people have graded. Add a column 人工评分, "
+            "with 0 to 5 for ES and 0 to 10 for CA."
+        )
+    for warning in run.provenance.notes:
+        warn(warning)
+    answers = [(answer.question, answer.reply) for answer in graded]
+    if dry_run:
+        show(str(estimate_cost(answers, judge)))
+        return
+    with progress("Grading") as update:
+        grading = grade_answers(answers, judge, update)
+    result = measure_agreement(graded, grading.verdicts)
+    _conclude(judge, run.provenance.data.edition, grading, str(result))
+    raise typer.Exit(0 if result.passed else PediaBenchError.exit_code)
+
+
+def _conclude(judge: "JudgeSettings", edition: Edition, grading: "Grading", result: str) -> None:
+    from pediabench_lm.cli.console import say, show, warn
+
+    say(f"Used {grading}")
+    for warning in grading.warnings:
+        warn(warning)
+    if grading.stopped:
+        raise PediaBenchError(grading.stopped)
+    if ungraded := [v for v in grading.verdicts.values() if isinstance(v, Ungraded)]:
+        warn(f"{len(ungraded):,} answers got no grade. The first: {ungraded[0].reason}.")
+    show(f"Judge: {judge.identity()}")
+    if edition in EDITION_NOTICES:
+        show(EDITION_NOTICES[edition])
+    show(f"\n{result}")
