@@ -1,5 +1,6 @@
 """Where ToF and MC weights come from: a calibrated table, or a sheet's column. Never invented."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt, model_validator
 
-from pediabench_lm.benchmark import WEIGHTED_TYPES, DataVersion, Question
+from pediabench_lm.benchmark import WEIGHTED_TYPES, DataVersion, Question, QuestionType
 from pediabench_lm.errors import InputError
 from pediabench_lm.files import write_json
 from pediabench_lm.scoring.levels import Level, level_of
@@ -59,6 +60,10 @@ class DifficultyTable(Document):
 
     def coefficient(self, question_id: str) -> float:
         return 1 - self.models_right[question_id] / len(self.panel)
+
+    def level_counts(self, question_type: QuestionType) -> Mapping[Level, int]:
+        ids = (key for key in self.models_right if key.startswith(f"{question_type}-"))
+        return Counter(level_of(self.coefficient(key)) for key in ids)
 
 
 def read_table(path: str | Path) -> DifficultyTable:

@@ -9,6 +9,7 @@ from pediabench_lm.benchmark import QuestionType
 from pediabench_lm.files import MEGABYTE, read_text
 from pediabench_lm.locations import DATA_FOLDER
 from pediabench_lm.scoring.levels import PAPER_LEVEL_COUNTS
+from pediabench_lm.scoring.totals import objective_total
 
 PAPER_JUDGE = "gpt-4o"
 
@@ -31,6 +32,10 @@ class PaperResult:
     @property
     def scores(self) -> dict[QuestionType, float]:
         return {kind: points / PAPER_MAX_POINTS[kind] for kind, points in self.points.items()}
+
+    @property
+    def objective_total(self) -> float:
+        return objective_total(self.scores)
 
 
 @cache

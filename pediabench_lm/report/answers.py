@@ -1,0 +1,50 @@
+"""Each question's reply, reading and points, as the workbook and the page show them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from pediabench_lm.benchmark import WEIGHTED_TYPES, Question, Ungraded, Verdict
+from pediabench_lm.runs.scored import ScoredRun
+from pediabench_lm.scoring.diagnostics import flags_for
+from pediabench_lm.scoring.rules import Grade
+
+
+@dataclass(frozen=True)
+class AnswerRow:
+    """Outputs take texts from these fields alone: they are empty where text is left out."""
+
+    grade: Grade
+    question: str
+    key: str
+    reading: str
+    reason: str  # the judge's, or why there is no grade
+    flag: str  # why the question is flagged as flawed
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.grade.verdict if isinstance(self.grade.verdict, Verdict) else None
+
+
+def answer_rows(scored: ScoredRun, question_text: bool) -> Iterator[AnswerRow]:
+    flags = flags_for(scored.card.provenance.data)
+    return (_row(grade, flags, question_text) for grade in scored.grades)
+
+
+def _row(grade: Grade, flags: Mapping[str, str], question_text: bool) -> AnswerRow:
+    question, verdict = grade.question, grade.verdict
+    shows_key = question_text or question.type in WEIGHTED_TYPES  # theirs are letters, not text
+    shows_reason = question_text or isinstance(verdict, Ungraded)
+    return AnswerRow(
+        grade,
+        question=_as_asked(question) if question_text and not question.has_own_key else "",
+        key=question.answer if shows_key else "",
+        reading=(grade.reading or "") if shows_key else "",
+        reason=verdict.reason if verdict and shows_reason else "",
+        flag=flags.get(question.id, ""),
+    )
+
+
+def _as_asked(question: Question) -> str:
+    options = (f"{label}. {text}" for label, text in question.options.items())
+    candidates = (f"• {candidate}" for candidate in question.candidates)
+    return "\n".join([question.text, *options, *candidates])

@@ -1,0 +1,222 @@
+"""A comparison of runs as plain text, JSON and a workbook."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from pediabench_lm.benchmark import QuestionType
+from pediabench_lm.files import write_json
+from pediabench_lm.report import figures
+from pediabench_lm.report.answers import answer_rows
+from pediabench_lm.report.figures import Figure, percent, percent_span, total, total_span
+from pediabench_lm.report.grid import Cell, Grid
+from pediabench_lm.report.headline import caveat_labels, other_warnings, with_caveats
+from pediabench_lm.report.plain_text import blocks, paragraph, table
+from pediabench_lm.report.score_tables import score_or_reason
+from pediabench_lm.report.wording import OBJECTIVE_TOTAL, TOTAL, type_name
+from pediabench_lm.report.workbook import Value, grid_rows
+from pediabench_lm.runs.comparison import Comparison, PairComparison
+from pediabench_lm.scoring.differences import Difference, Differences
+from pediabench_lm.scoring.scorecard import Scorecard
+from pediabench_lm.stored import Document, Record
+from pediabench_lm.text import list_some
+from pediabench_lm.xlsx_writer import Table, write_workbook
+
+_RUNS_ABREAST = 3
+_IDS_SHOWN = 10
+_METHOD = (
+    "Differences are paired, in points out of 100, over the questions that both runs have graded. "
+    '"Real" means p < 0.05, after Holm\'s correction among the types and among the groups. '
+    '"Not shown" means that these questions cannot tell the two apart, not that they are equal.'
+)
+
+
+class ComparedRun(Record):
+    label: str
+    report: Scorecard
+
+
+class ComparedPair(Record):
+    first: str  # labels
+    second: str
+    comparable: bool
+    flags: tuple[str, ...]
+    differences: Differences  # second less first
+
+
+class ComparisonDocument(Document):
+    """What comparison.json holds."""
+
+    runs: tuple[ComparedRun, ...]
+    pairs: tuple[ComparedPair, ...]
+
+
+def render_comparison(comparison: Comparison) -> str:
+    places = range(len(comparison.runs))
+    parts = ["\n".join(paragraph(text, lead) for lead, text in _legend(comparison))]
+    for start in places[::_RUNS_ABREAST]:
+        parts.append(table(_side_by_side(comparison, places[start : start + _RUNS_ABREAST])))
+    for pair in comparison.pairs:
+        flags = [paragraph(flag, "  ! ") for flag in pair.flags]
+        if flags:
+            parts.append("\n".join([_not_comparable(pair), *flags]))
+        parts += [table(_differences_table(comparison, pair)), paragraph(_differing(pair), "  ")]
+    return blocks([*parts, paragraph(_METHOD)])
+
+
+def write_comparison(comparison: Comparison, folder: Path) -> list[Path]:
+    """Neither file holds question text or replies."""
+    paths = [folder.expanduser() / f"comparison.{suffix}" for suffix in ("json", "xlsx")]
+    write_json(paths[0], _document(comparison).model_dump(mode="json"))
+    summary = Table(
+        "Summary",
+        ["PediaBench comparison"],
+        list(_summary_rows(comparison)),
+        widths=(40, *[22] * max(5, len(comparison.runs))),
+    )
+    write_workbook(paths[1], [summary, _questions_sheet(comparison)])
+    return paths
+
+
+def _document(comparison: Comparison) -> ComparisonDocument:
+    labels = comparison.labels
+    runs = zip(labels, comparison.runs, strict=True)
+    return ComparisonDocument(
+        runs=tuple(ComparedRun(label=label, report=run.card) for label, run in runs),
+        pairs=tuple(
+            ComparedPair(
+                first=labels[pair.first],
+                second=labels[pair.second],
+                comparable=pair.comparable,
+                flags=pair.flags,
+                differences=pair.differences,
+            )
+            for pair in comparison.pairs
+        ),
+    )
+
+
+def _short(place: int) -> str:
+    return f"Run {place + 1}"
+
+
+def _legend(comparison: Comparison) -> Iterator[tuple[str, str]]:
+    for place, (label, run) in enumerate(zip(comparison.labels, comparison.runs, strict=True)):
+        card = run.card
+        yield f"{_short(place)}: ", with_caveats(label, card)
+        judge = f" Judge: {card.provenance.judge}." if card.provenance.judge else ""
+        yield "    ", f"Weights: {card.weighting}.{judge}"
+        yield from (("  ! ", caveat.english) for caveat in card.caveats)
+        yield from (("  Warning: ", warning) for warning in other_warnings(card))
+
+
+def _side_by_side(comparison: Comparison, places: Sequence[int]) -> Grid:
+    cards = [comparison.runs[place].card for place in places]
+
+    def row(name: Cell, cell: Callable[[Scorecard], Cell]) -> list[Cell]:
+        return [name, *map(cell, cards)]
+
+    def type_row(kind: QuestionType) -> list[Cell]:
+        parts = [card.types[kind] for card in cards]
+        cells = (
+            f"{percent(p.score)} ({percent_span(p.interval)})" if p.interval else score_or_reason(p)
+            for p in parts
+        )
+        return [type_name(kind), *cells]
+
+    def with_interval(value: float | None, ends: tuple[float, float] | None) -> str:
+        return figures.ABSENT if value is None else f"{total(value)} ({total_span(ends)})"
+
+    rows = [
+        row(TOTAL, lambda c: with_interval(c.total, c.total_interval)),
+        row(
+            OBJECTIVE_TOTAL, lambda c: with_interval(c.objective_total, c.objective_total_interval)
+        ),
+        *map(type_row, QuestionType),
+        row("Caveats", lambda card: caveat_labels(card).english or "none"),
+    ]
+    return Grid("Scores out of 100, with 95% intervals", ("", *map(_short, places)), rows)
+
+
+def _not_comparable(pair: PairComparison) -> str:
+    names = f"{_short(pair.first)} and {_short(pair.second)}"
+    return f"NOT COMPARABLE: what differs between {names} may not be the models' doing."
+
+
+def _differences_table(comparison: Comparison, pair: PairComparison) -> Grid:
+    found = pair.differences
+    totals = ((TOTAL, found.total), (OBJECTIVE_TOTAL, found.objective_total))
+    rows = [_difference_row(name, part, 1, pair) for name, part in totals if part]
+    rows += [_difference_row(type_name(k), part, 100, pair) for k, part in found.types.items()]
+    rows += [_difference_row(f"{g} {g.english}", d, 100, pair) for g, d in found.groups.items()]
+    second, first = (f"{_short(p)} ({comparison.labels[p]})" for p in (pair.second, pair.first))
+    title = f"{second} less {first}"
+    if not rows:
+        return Grid(title, (), [["No graded question is in both runs."]])
+    paired = ", ".join(kind.label for kind in found.types if kind is not QuestionType.CA)
+    notes = [f"The groups' differences cover {paired}."] if found.groups else []
+    header = ("", "Questions", "Difference", "95% interval", "p", "Verdict")
+    return Grid(title, header, rows, notes)
+
+
+def _difference_row(name: Cell, part: Difference, scale: int, pair: PairComparison) -> list[Cell]:
+    low, high = (f"{scale * end:+.2f}" for end in part.interval)
+    verdict = f"real: {_short(pair.second if part.difference > 0 else pair.first)} higher"
+    return [
+        name,
+        figures.count(part.questions),
+        Figure(scale * part.difference, "+.2f"),
+        f"{low} to {high}",
+        "<0.001" if part.p_value < 0.001 else Figure(part.p_value, ".3f"),
+        verdict if part.real else "not shown",
+    ]
+
+
+def _differing(pair: PairComparison) -> str:
+    ids = list(pair.differences.questions)
+    named = f" ({list_some(ids, _IDS_SHOWN)})" if ids else ""
+    return f"Questions on which their points differ: {len(ids):,}{named}."
+
+
+def _summary_rows(comparison: Comparison) -> Iterator[Sequence[Value]]:
+    yield from ([lead + text] for lead, text in _legend(comparison))
+    yield from grid_rows(_side_by_side(comparison, range(len(comparison.runs))))
+    for pair in comparison.pairs:
+        if pair.flags:
+            yield from ([], [_not_comparable(pair)], *([flag] for flag in pair.flags))
+        yield from grid_rows(_differences_table(comparison, pair))
+    yield from ([], [_METHOD])
+
+
+def _questions_sheet(comparison: Comparison) -> Table:
+    """Every question on which some two runs differ, with each run's reading and points."""
+    runs = [
+        {row.grade.question.id: row for row in answer_rows(run, question_text=False)}
+        for run in comparison.runs
+    ]
+    differing = {
+        key: runs[p.first][key] for p in comparison.pairs for key in p.differences.questions
+    }
+    order = list(QuestionType)
+    rows = []
+    for key in sorted(differing, key=lambda k: (order.index(differing[k].grade.question.type), k)):
+        question = differing[key].grade.question
+        group = question.group.value if question.group else None
+        values: list[Value] = [key, question.type.label, group, differing[key].key or None]
+        for run in runs:
+            row = run.get(key)
+            if row and row.grade.question == question:
+                values += [row.reading or None, row.grade.outcome, row.grade.points]
+            else:
+                values += [None, "missing", None]
+        rows.append(values)
+    columns = [
+        f"{name}: {c}" for name in comparison.labels for c in ("reading", "outcome", "points")
+    ]
+    runs_named = zip(comparison.labels, comparison.runs, strict=True)
+    return Table(
+        "Questions",
+        ["Id", "Type", "Group", "Key", *columns],
+        rows,
+        widths=(10, 6, 8, 6, *[20] * len(columns)),
+        note="; ".join(with_caveats(label, run.card) for label, run in runs_named),
+    )

@@ -1,0 +1,230 @@
+"""The tables that explain a score: replies, chosen letters, flawed questions, judge and setup."""
+
+from collections.abc import Iterator
+
+from pediabench_lm.benchmark import JUDGED_TYPES, QuestionType
+from pediabench_lm.report import figures
+from pediabench_lm.report.figures import count, percent, percent_span, total
+from pediabench_lm.report.grid import Cell, Grid
+from pediabench_lm.report.headline import model_name
+from pediabench_lm.report.score_tables import score_or_reason
+from pediabench_lm.report.wording import (
+    INTERVAL,
+    OBJECTIVE_TOTAL,
+    SCORE,
+    SUB_SCORE_LABELS,
+    TOTAL,
+    TYPE,
+    Words,
+    type_label,
+    type_name,
+)
+from pediabench_lm.scoring.diagnostics import NONE, SEVERAL
+from pediabench_lm.scoring.difficulty import UNWEIGHTED
+from pediabench_lm.scoring.scorecard import Scorecard, TypeScore
+
+_CHOICES = {SEVERAL: Words("Several", "多个"), NONE: Words("None", "未作答")}
+_EDITIONS = {
+    "official": Words("The official workbooks", "官方工作簿"),
+    "modified": Words("Modified workbooks", "经过修改的工作簿"),
+    "demo": Words("The demo set", "演示数据"),
+}
+_GRADERS = {
+    "jury": Words("the jury", "评审团"),
+    "people": Words("people", "人工"),
+    "rule": Words("rule (an empty answer earns 0)", "规则（空白回答得 0 分）"),
+}
+
+
+def replies_table(card: Scorecard) -> Grid:
+    rows = [
+        (type_name(kind), count(part.questions), count(part.missing), *_reply_counts(kind, part))
+        for kind, part in card.types.items()
+    ]
+    notes = [
+        Words(
+            "Missing: no reply, so outside the score. Unanswered: a reply that gives no answer, "
+            "which earns 0. Ungraded: no judge's grade yet, which is never counted as 0.",
+            "缺失：没有回答，不计入成绩。未作答：有回答但未给出答案，得 0 分。"
+            "未评分：尚无评分，不会按 0 分计算。",
+        )
+    ]
+    if not all(part.cut_off_known for part in card.types.values()):
+        notes.append(
+            Words(
+                "Cut-off counts are unknown where the input does not say how replies ended.",
+                "输入未记录回答如何结束时，无法得知有多少回答被截断。",
+            )
+        )
+    header = (
+        TYPE,
+        Words("Replies", "回答数"),
+        Words("Missing", "缺失"),
+        Words("Unanswered", "未作答"),
+        Words("Ungraded", "未评分"),
+        Words("Cut off", "被截断"),
+        Words("Blocked", "被拦截"),
+    )
+    return Grid(Words("Replies", "回答情况"), header, rows, notes).without_empty_columns()
+
+
+def _reply_counts(kind: QuestionType, part: TypeScore) -> tuple[Cell, ...]:
+    if not part.questions:
+        return (figures.ABSENT,) * 4
+    cut_off: Cell = count(part.cut_off)
+    if not part.cut_off_known:
+        some = Words(f"at least {cut_off}", f"至少 {cut_off}")
+        cut_off = some if part.cut_off else Words("unknown", "未知")
+    ungraded = count(part.ungraded if kind in JUDGED_TYPES else None)
+    return count(part.unanswered), ungraded, cut_off, count(len(part.blocked) or None)
+
+
+def pairing_table(card: Scorecard) -> Grid | None:
+    part = card.types[QuestionType.PA]
+    if not part.questions:
+        return None
+    rules = (
+        (
+            Words("Default (3/1/0)", "默认（3/1/0 分）"),
+            part.points,
+            part.score,
+            part.interval,
+        ),
+        (Words("Strict", "严格"), part.strict_points, part.strict_score, part.strict_interval),
+    )
+    note = Words(
+        "Strict gives nothing to a partly right reply that copies the candidates' order, skips a "
+        "blank, or invents or overuses a candidate. Totals use the default.",
+        "严格规则下，未全对的回答若照抄备选顺序、漏填、编造或重复使用备选答案，则不得分。"
+        "总分采用默认规则。",
+    )
+    return Grid(
+        Words("Pairing: default and strict", "配对题：默认规则与严格规则"),
+        (Words("Rule", "规则"), Words("Points", "得分"), SCORE, INTERVAL),
+        [(rule, figures.points(p), percent(s), percent_span(ends)) for rule, p, s, ends in rules],
+        [note],
+    )
+
+
+def confusion_tables(card: Scorecard) -> Iterator[Grid]:
+    for kind, table in card.confusion.items():
+        if table.keys:
+            yield Grid(
+                Words(f"{kind.label}: choices against keys", f"{kind.chinese}：所选答案与正确答案"),
+                (Words("Key", "正确答案"), *(_CHOICES.get(c, c) for c in table.choices)),
+                [
+                    (key, *map(count, counts))
+                    for key, counts in zip(table.keys, table.counts, strict=True)
+                ],
+                [
+                    Words(
+                        "Columns are what the model chose. Single-answer questions only.",
+                        "各列为模型所选的答案，只统计单一答案的题目。",
+                    )
+                ],
+            )
+
+
+def flagged_table(card: Scorecard) -> Grid | None:
+    kept = card.without_flagged
+    if not kept:
+        return None
+    rows: list[tuple[Cell, ...]] = [
+        (type_name(kind), score_or_reason(part), score_or_reason(kept.types.get(kind)))
+        for kind, part in card.types.items()
+        if part.questions
+    ]
+    for name, before, after in (
+        (OBJECTIVE_TOTAL, card.objective_total, kept.objective_total),
+        (TOTAL, card.total, kept.total),
+    ):
+        rows += [] if before is None else [(name, total(before), total(after))]
+    note = Words(
+        f"Flagged questions here: {kept.removed:,}. They are repeats, leaks or doubtful keys, "
+        "found by rule or by a model's reading, and they count in every other score.",
+        f"其中有 {kept.removed:,} 道题被标记为重复、泄露答案或答案存疑（由规则或模型判断）。"
+        "其他各项成绩仍计入这些题目。",
+    )
+    return Grid(
+        Words("Without the flagged questions", "去除存疑题目后的成绩"),
+        ("", Words("All (%)", "全部（%）"), Words("Without (%)", "去除后（%）")),
+        rows,
+        [note],
+    )
+
+
+def judge_table(card: Scorecard) -> Grid | None:
+    judge = card.provenance.judge
+    if not judge:
+        return None
+    rows: list[tuple[Cell, Cell]] = [
+        (Words("Judge", "评分者"), " + ".join(judge.models) or _GRADERS["people"])
+    ]
+    rows += [(Words("Fallback", "备用评分模型"), judge.fallback)] if judge.fallback else []
+    rows += [(Words("Rubric", "评分标准版本"), judge.rubric)] if judge.rubric else []
+    rows += judge.settings.items()
+    for name, grades in card.graded_by.items():
+        by = _GRADERS.get(name, Words(name, name))
+        rows.append((Words(f"Grades by {by.english}", f"评分数：{by.chinese}"), count(grades)))
+    for kind, part in card.types.items():
+        for name, mean in part.sub_scores.items():
+            sub = SUB_SCORE_LABELS.get(name, Words(name, name))
+            label = Words(
+                f"{kind.label} mean {sub.english.lower()}", f"{kind.chinese}{sub.chinese}均分"
+            )
+            rows.append((label, f"{total(mean)} / {kind.max_points}"))
+    note = Words(
+        "How well this judge agrees with clinicians has not been measured here.",
+        "这里没有测量该评分模型与临床医生评分的一致性。",
+    )
+    notes = [] if judge.backend == "people" else [note]
+    return Grid(Words("Grading of essays and cases", "简答题与案例题的评分"), (), rows, notes, 2)
+
+
+def jury_table(card: Scorecard) -> Grid | None:
+    if not card.jury:
+        return None
+    panels = card.jury.values()
+    jurors = dict.fromkeys(name for panel in panels for name in panel.juror_scores)
+    rows: list[tuple[Cell, ...]] = [
+        (f"{name} (%)", *(percent(panel.juror_scores.get(name)) for panel in panels))
+        for name in jurors
+    ]
+    rows += [
+        (Words("Answers", "答案数"), *(count(panel.answers) for panel in panels)),
+        (Words("Mean spread (points)", "平均分差（分）"), *(total(p.mean_spread) for p in panels)),
+        (Words("Disputed answers", "有争议的答案"), *(count(panel.disputed) for panel in panels)),
+    ]
+    note = Words(
+        "An answer's spread is its highest grade less its lowest. It is disputed when that is 40% "
+        "of the scale or more.",
+        "分差是同一答案的最高分减最低分；分差达到满分的 40% 即视为有争议。",
+    )
+    header = ("", *map(type_label, card.jury))
+    return Grid(Words("The jury's disagreement", "评审团的分歧"), header, rows, [note])
+
+
+def weights_name(card: Scorecard) -> Cell:
+    unweighted = card.weighting == UNWEIGHTED.source
+    return Words("None: unweighted", "无（未加权）") if unweighted else card.weighting
+
+
+def setup_table(card: Scorecard) -> Grid:
+    origin = card.provenance
+    rows: list[tuple[Cell, Cell | None]] = [
+        (Words("Model", "模型"), model_name(card)),
+        (Words("Revision", "模型版本"), origin.model.revision),
+        (Words("Backend", "后端"), origin.model.backend),
+        (Words("Data", "数据"), _EDITIONS[card.edition]),
+        (Words("Weights", "权重"), weights_name(card)),
+    ]
+    for kind, setup in origin.setups.items():
+        limit = setup.generation.get("max_gen_toks")
+        asked = setup.prompting + (f", max_gen_toks {limit}" if limit else "")
+        rows.append((type_label(kind), asked))
+    rows += [
+        (Words("Software", "软件"), ", ".join(map(" ".join, origin.versions.items()))),
+        (Words("Bootstrap seed", "自助法随机种子"), str(card.bootstrap_seed)),
+    ]
+    known = [(name, value) for name, value in rows if value]
+    return Grid(Words("Setup", "评测设置"), (), known, labels=2)

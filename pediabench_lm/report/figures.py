@@ -1,0 +1,42 @@
+"""How numbers are written. A figure that cannot be given is a dash, never a zero."""
+
+from pediabench_lm.scoring.intervals import Interval
+
+ABSENT = "—"
+
+
+class Figure(str):
+    """A number as it is shown. Spreadsheets get `value` instead."""
+
+    value: float | None
+
+    def __new__(cls, value: float | None, pattern: str) -> "Figure":
+        figure = super().__new__(cls, ABSENT if value is None else format(value, pattern))
+        figure.value = value
+        return figure
+
+
+def percent(score: float | None) -> Figure:
+    """A score of 0 to 1, out of 100."""
+    return Figure(None if score is None else round(100 * score, 6), ".1f")
+
+
+def total(value: float | None) -> Figure:
+    """With two decimals, as the paper prints totals."""
+    return Figure(value, ".2f")
+
+
+def count(value: int | None) -> Figure:
+    return Figure(value, ",")
+
+
+def points(value: float | None) -> Figure:
+    return Figure(None if value is None else round(value, 2), ",.10g")
+
+
+def percent_span(ends: Interval | None) -> str:
+    return ABSENT if ends is None else "–".join(map(percent, ends))
+
+
+def total_span(ends: Interval | None) -> str:
+    return ABSENT if ends is None else "–".join(map(total, ends))

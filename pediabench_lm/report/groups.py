@@ -1,0 +1,66 @@
+"""The disease groups' scores as they are shown, with what each one covers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pediabench_lm.benchmark import OBJECTIVE_TYPES, Group, QuestionType
+from pediabench_lm.report.wording import Words, type_labels
+from pediabench_lm.scoring.intervals import Interval
+from pediabench_lm.scoring.scorecard import GroupScore
+
+GROUPED_TYPES = (*OBJECTIVE_TYPES, QuestionType.ES)
+
+
+@dataclass(frozen=True)
+class GroupRow:
+    group: Group
+    questions: int
+    score: float | None
+    interval: Interval | None
+    lacks: Words | None  # what the other groups' scores cover and this one does not
+
+
+@dataclass(frozen=True)
+class GroupView:
+    rows: tuple[GroupRow, ...]
+    scope: Words
+
+
+def group_view(groups: Mapping[Group, GroupScore], *, objective: bool = False) -> GroupView:
+    """While any essay is ungraded every group shows its objective score, so that all are alike."""
+    ungraded = any(part.ungraded for part in groups.values())
+    present = [kind for kind in GROUPED_TYPES if any(kind in g.types for g in groups.values())]
+    objective = objective or (ungraded and any(kind in OBJECTIVE_TYPES for kind in present))
+    types = [kind for kind in present if kind in OBJECTIVE_TYPES or not objective]
+    rows = tuple(_row(group, part, types, objective) for group, part in groups.items())
+    return GroupView(rows, _scope(types, ungraded))
+
+
+def _row(group: Group, part: GroupScore, types: list[QuestionType], objective: bool) -> GroupRow:
+    questions = sum(part.types[kind].questions for kind in types if kind in part.types)
+    score = part.objective_score if objective else part.score
+    absent = type_labels(kind for kind in types if kind not in part.types)
+    lacks = None
+    if not questions:
+        lacks = Words("no questions", "没有题目")
+    elif score is None:
+        lacks = Words("ungraded", "未评分")
+    elif absent.english:
+        lacks = Words(f"no {absent.english}", f"无{absent.chinese}")
+    interval = part.objective_interval if objective else part.interval
+    return GroupRow(group, questions, score, interval, lacks)
+
+
+def _scope(types: list[QuestionType], ungraded: bool) -> Words:
+    if not types:
+        return Words("No question here has a disease group.", "这里的题目都不属于任何疾病组。")
+    names = type_labels(types)
+    whole = len(types) == len(GROUPED_TYPES)
+    english = f"Points over possible points in {names.english}{'' if whole else ' only'}."
+    chinese = f"{'' if whole else '仅含'}{names.chinese}，按得分占满分的比例计算。"
+    if ungraded and QuestionType.ES not in types:
+        return Words(
+            f"{english} Essays are left out while any is ungraded.",
+            f"{chinese}简答题尚未全部评分，故未计入。",
+        )
+    return Words(f"{english} CA has no groups.", f"{chinese}案例题不分疾病组。")

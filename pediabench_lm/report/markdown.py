@@ -1,0 +1,49 @@
+"""A scorecard as Markdown. It holds no question text."""
+
+import re
+
+from pediabench_lm.report.grid import Cell, Grid, english, one_line
+from pediabench_lm.report.headline import (
+    headline,
+    headline_sentence,
+    model_name,
+    other_warnings,
+    with_caveats,
+)
+from pediabench_lm.report.summary import summary_tables
+from pediabench_lm.report.wording import NOT_CLINICAL
+from pediabench_lm.scoring.scorecard import Scorecard
+
+# Inline syntax, what would start a block, and what GitHub would turn into a link.
+_SYNTAX = re.compile(
+    r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\."
+)
+
+
+def render_markdown(card: Scorecard) -> str:
+    parts = [
+        f"# PediaBench report: {escape(model_name(card))}",
+        f"**{escape(headline_sentence(card))}**",
+        escape(headline(card).scope),
+        *(f"> **{escape(c.english)}**\\\n> {escape(c.chinese)}" for c in card.caveats),
+    ]
+    if warnings := other_warnings(card):
+        parts += ["## Warnings", "\n".join(f"- {escape(warning)}" for warning in warnings)]
+    for grid in summary_tables(card):
+        title = english(grid.title)
+        parts += [f"## {escape(with_caveats(title, card) if grid.scores else title)}"]
+        parts += [markdown_table(grid), *map(escape, grid.notes)]
+    return "\n\n".join([*parts, escape(NOT_CLINICAL)]) + "\n"
+
+
+def markdown_table(grid: Grid) -> str:
+    lines = [[escape(cell) for cell in line] for line in grid.lines()]
+    if not grid.header:
+        return "\n".join(f"- {name}: {value}" for name, value in lines)
+    lines.insert(1, ["---" if place < grid.labels else "--:" for place in range(len(grid.header))])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def escape(text: Cell) -> str:
+    """Text that stays text, on one line."""
+    return _SYNTAX.sub(r"\\\g<0>", one_line(english(text)))

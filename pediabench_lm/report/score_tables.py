@@ -1,0 +1,268 @@
+"""The tables of scores: totals, types, groups, difficulty levels and the paper's models."""
+
+from pediabench_lm.benchmark import QuestionType
+from pediabench_lm.report import figures
+from pediabench_lm.report.figures import count, percent, percent_span, total, total_span
+from pediabench_lm.report.grid import Cell, Grid
+from pediabench_lm.report.groups import GROUPED_TYPES, group_view
+from pediabench_lm.report.headline import headline
+from pediabench_lm.report.wording import (
+    GROUP,
+    INTERVAL,
+    LEVEL_LABELS,
+    OBJECTIVE_TOTAL,
+    PAPER_BOUNDS,
+    QUESTIONS,
+    RAW_TOTAL,
+    SCORE,
+    TOTAL,
+    TYPE,
+    Words,
+    type_label,
+    type_labels,
+    type_name,
+)
+from pediabench_lm.scoring.paper import PAPER_JUDGE, paper_results
+from pediabench_lm.scoring.scorecard import Scorecard, Tally
+
+UNGRADED_RANGE = Words("Ungraded range", "未评分时的范围")
+_RANGE_NOTE = Words(
+    "Ungraded range: the result if every ungraded answer earned nothing, and if each earned full "
+    "marks.",
+    "未评分时的范围：未评分的答案全部得零分与全部得满分时的结果。",
+)
+_BOUNDS_NOTE = Words(
+    "Paper-weight bounds: the lowest and highest result that the paper's unpublished difficulty "
+    "weights could give these replies.",
+    "论文权重下的范围：论文未公开每题的难度权重，这是这些回答在该权重下可能得到的最低和最高结果。",
+)
+_TOTALS_NOTE = Words(
+    "The objective total is our own figure, from ToF, MC and PA alone. The raw total is the "
+    "formula of the paper's first edition: all points over all possible points.",
+    "客观题总分是本工具自定的指标，只含判断题、选择题和配对题。"
+    "原始总分是论文初版的算法：全部得分除以全部满分。",
+)
+
+
+def score_or_reason(part: Tally | None) -> Cell:
+    if part and part.ungraded:
+        return Words("ungraded", "未评分")
+    return percent(part.score if part else None)
+
+
+def totals_table(card: Scorecard) -> Grid | None:
+    totals = (
+        (TOTAL, card.total, card.total_interval, card.total_range, card.total_paper_bounds),
+        (
+            OBJECTIVE_TOTAL,
+            card.objective_total,
+            card.objective_total_interval,
+            None,
+            card.objective_total_paper_bounds,
+        ),
+        (RAW_TOTAL, card.total_raw, card.total_raw_interval, None, None),
+    )
+    if card.objective_total is None:
+        return None
+    notes = [_TOTALS_NOTE]
+    notes += [_RANGE_NOTE] if card.total_range else []
+    notes += [_BOUNDS_NOTE] if card.objective_total_paper_bounds else []
+    return Grid(
+        Words("Totals", "各项总分"),
+        ("", Words("Out of 100", "满分 100"), INTERVAL, UNGRADED_RANGE, PAPER_BOUNDS),
+        [(name, total(value), *map(total_span, spans)) for name, value, *spans in totals],
+        notes,
+        scores=True,
+    ).without_empty_columns()
+
+
+def types_table(card: Scorecard) -> Grid:
+    rows = [
+        (
+            type_name(kind),
+            Words(f"{part.questions:,} of {size:,}", f"{part.questions:,}（共 {size:,}）")
+            if (size := part.questions + part.missing) > part.questions
+            else count(part.questions),
+            f"{figures.points(part.points)} / {figures.points(part.max_points)}"
+            if part.score is not None
+            else figures.ABSENT,
+            score_or_reason(part),
+            percent_span(part.interval),
+            percent_span(part.score_range),
+            percent_span(part.paper_bounds),
+        )
+        for kind, part in card.types.items()
+    ]
+    parts = card.types.values()
+    notes = [_RANGE_NOTE] if not card.total_range and any(p.score_range for p in parts) else []
+    if not card.objective_total_paper_bounds and any(part.paper_bounds for part in parts):
+        notes.append(_BOUNDS_NOTE)
+    return Grid(
+        Words("Question types", "各题型成绩"),
+        (TYPE, QUESTIONS, Words("Points", "得分"), SCORE, INTERVAL, UNGRADED_RANGE, PAPER_BOUNDS),
+        rows,
+        notes,
+        scores=True,
+    ).without_empty_columns()
+
+
+def groups_table(card: Scorecard) -> Grid:
+    view = group_view(card.groups)
+    rows = [
+        (
+            f"{row.group} {row.group.english}",
+            row.group.chinese,
+            count(row.questions),
+            percent(row.score),
+            percent_span(row.interval),
+            row.lacks or "",
+        )
+        for row in view.rows
+    ]
+    return Grid(
+        Words("Disease groups", "各疾病组成绩"),
+        (GROUP, GROUP.chinese, "n", "%", INTERVAL, Words("Gaps", "缺项")),
+        rows,
+        [view.scope],
+        labels=2,
+        scores=True,
+    ).without_empty_columns()
+
+
+def group_types_table(card: Scorecard) -> Grid:
+    rows = [
+        (
+            Words(f"{group} {group.english}", group.chinese),
+            *(score_or_reason(part.types.get(kind)) for kind in GROUPED_TYPES),
+            percent(part.objective_score),
+            percent_span(part.objective_interval),
+            percent_span(part.score_range),
+        )
+        for group, part in card.groups.items()
+    ]
+    return Grid(
+        Words("Disease groups by question type (%)", "各疾病组分题型得分率（%）"),
+        (
+            GROUP,
+            *map(type_label, GROUPED_TYPES),
+            Words("Objective", "客观题"),
+            INTERVAL,
+            Words("Ungraded range, with essays", "计入简答题后的范围"),
+        ),
+        rows,
+        [Words("A dash means that there are no such questions.", "横线表示没有这类题目。")],
+        scores=True,
+    ).without_empty_columns()
+
+
+def levels_table(card: Scorecard) -> Grid | None:
+    rows = [
+        (
+            type_label(kind),
+            LEVEL_LABELS[level],
+            figures.points(level.weight),
+            count(part.questions),
+            percent(part.score),
+        )
+        for kind, levels in card.levels.items()
+        for level, part in levels.items()
+    ]
+    header = (TYPE, Words("Level", "难度"), Words("Weight", "权重"), QUESTIONS, SCORE)
+    return Grid(Words("Difficulty levels", "各难度成绩"), header, rows, labels=2) if rows else None
+
+
+def baselines_table(card: Scorecard) -> Grid | None:
+    rows = [
+        (
+            type_label(baseline.type),
+            baseline,
+            percent(baseline.score),
+            percent(card.types[baseline.type].score),
+            percent(baseline.strict_score),
+        )
+        for baseline in card.baselines
+    ]
+    if not rows:
+        return None
+    return Grid(
+        Words("Trivial strategies", "不看题的简单策略"),
+        (
+            TYPE,
+            Words("Strategy", "策略"),
+            Words("Strategy (%)", "策略得分率（%）"),
+            Words("This model (%)", "本模型（%）"),
+            Words("Strategy, strict (%)", "策略的严格得分率（%）"),
+        ),
+        rows,
+        [Words("On this run's own questions and weights.", "按本次评测的题目和权重计算。")],
+        labels=2,
+        scores=True,
+    ).without_empty_columns()
+
+
+def paper_table(card: Scorecard) -> Grid:
+    """The paper's models alone. A run is never ranked among them, since its weights differ."""
+    rows = [
+        (
+            result.model,
+            *map(percent, result.scores.values()),
+            total(result.objective_total),
+            total(result.total),
+        )
+        for result in paper_results()
+    ]
+    return Grid(
+        Words("The paper's 20 models", "论文中的 20 个模型"),
+        (Words("Model", "模型"), *map(type_label, QuestionType), OBJECTIVE_TOTAL, TOTAL),
+        rows,
+        comparability(card),
+    )
+
+
+def comparability(card: Scorecard) -> list[Words]:
+    """How far this run's figures can be read against the paper's."""
+    lead = headline(card)
+    if lead.paper_bounds is None:
+        return [
+            Words(
+                "This run's total cannot be compared with these: the paper's models answered "
+                "every official question, with difficulty weights and a judge.",
+                "本次评测的总分不能与这些结果比较：论文中的模型回答了全部官方题目，"
+                "并按难度加权、由评分模型评分。",
+            )
+        ]
+    bounds = total_span(lead.paper_bounds)
+    notes = [
+        Words(
+            "The paper's difficulty weights were never published, so compare its models with this "
+            f"run's bounds under those weights ({lead.name.english.lower()} {bounds}), and not "
+            f"with {total(lead.value)}.",
+            f"论文未公开每题的难度权重，因此应当用本次评测在该权重下的范围（{lead.name.chinese} "
+            f"{bounds}）来比较，而不是 {total(lead.value)}。",
+        )
+    ]
+    if card.total is None:
+        types = type_labels(lead.types)
+        notes.append(
+            Words(
+                f"Only {types.english} are compared: the paper's objective totals are our own "
+                "sums of its figures.",
+                f"只比较{types.chinese}：论文模型的客观题总分由我们根据论文数据算出。",
+            )
+        )
+    else:
+        notes.append(
+            Words(
+                f"The paper's essays and cases were graded by {PAPER_JUDGE} under its authors' "
+                "rubric. Another judge or rubric moves 40% of the total.",
+                f"论文的简答题和案例题由 {PAPER_JUDGE} 按原作者的评分标准评分；"
+                "换用评分模型或评分标准，会影响总分的 40%。",
+            )
+        )
+    notes.append(
+        Words(
+            "Prompts and the reading of replies also differ from the paper's.",
+            "提示词和识别答案的方法也与论文不同。",
+        )
+    )
+    return notes

@@ -1,0 +1,100 @@
+"""The reports' vocabulary, in English and Chinese."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from pediabench_lm.benchmark import QuestionType
+from pediabench_lm.scoring.levels import Level
+from pediabench_lm.scoring.rules import Outcome
+from pediabench_lm.scoring.scorecard import CaveatKind
+
+
+class Bilingual(Protocol):
+    """Words, and also question types, groups, caveats and baselines."""
+
+    @property
+    def english(self) -> str: ...
+
+    @property
+    def chinese(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Words:
+    english: str
+    chinese: str
+
+
+def listed(items: Iterable[Bilingual]) -> Words:
+    parts = list(items)
+    return Words(", ".join(p.english for p in parts), "、".join(p.chinese for p in parts))
+
+
+def type_label(kind: QuestionType) -> Words:
+    return Words(kind.label, kind.chinese)
+
+
+def type_name(kind: QuestionType) -> Words:
+    return Words(f"{kind.english} ({kind.label})", kind.chinese)
+
+
+def type_labels(kinds: Iterable[QuestionType]) -> Words:
+    return listed(map(type_label, kinds))
+
+
+CAVEAT_LABELS: Mapping[CaveatKind, Words] = {
+    "demo": Words("demo set", "演示数据"),
+    "modified": Words("modified data", "非官方数据"),
+    "partial": Words("partial", "不完整"),
+    "unconfirmed": Words("unconfirmed", "未经核实"),
+    "ungraded": Words("ungraded", "未评分"),
+    "unweighted": Words("unweighted", "未加权"),
+}
+
+OUTCOME_LABELS: Mapping[Outcome, Words] = {
+    "right": Words("Full marks", "满分"),
+    "partial": Words("Some marks", "部分得分"),
+    "wrong": Words("Wrong", "错误"),
+    "unanswered": Words("Unanswered", "未作答"),
+    "ungraded": Words("Ungraded", "未评分"),
+}
+
+LEVEL_LABELS: Mapping[Level, Words] = {
+    Level.SIMPLE: Words("Simple", "简单"),
+    Level.NORMAL: Words("Normal", "一般"),
+    Level.DIFFICULT: Words("Difficult", "困难"),
+    Level.EXTREME: Words("Extreme", "极难"),
+}
+
+SUB_SCORE_LABELS: Mapping[str, Words] = {
+    "completeness": Words("Completeness", "完整性"),
+    "fluency": Words("Fluency", "流畅性"),
+    "accuracy": Words("Accuracy", "准确性"),
+}
+
+TOTAL = Words("Total", "总分")
+OBJECTIVE_TOTAL = Words("Objective total", "客观题总分")
+RAW_TOTAL = Words("Raw total", "原始总分")
+TYPE = Words("Type", "题型")
+GROUP = Words("Disease group", "疾病组")
+QUESTIONS = Words("Questions", "题数")
+SCORE = Words("Score (%)", "得分率（%）")
+INTERVAL = Words("95% interval", "95% 区间")
+PAPER_BOUNDS = Words("Paper-weight bounds", "论文权重下的范围")
+
+NOT_FOR_REDISTRIBUTION = Words(
+    "Not for redistribution: this file holds PediaBench's questions and answers, which belong to "
+    "its authors. Write the report with --no-question-text to share it.",
+    "请勿转发：本文件含有 PediaBench 的题目和答案，其权利归原作者所有。"
+    "如需分享，请加 --no-question-text 重新生成报告。",
+)
+TEXT_LEFT_OUT = Words(
+    "Questions, references and judges' reasons are left out. Replies are verbatim, and may quote "
+    "them.",
+    "已略去题目、参考答案和评分理由。模型回答保持原样，其中可能引用题目。",
+)
+NOT_CLINICAL = Words(
+    "A benchmark score is no evidence that a model is safe for clinical use.",
+    "基准测试的成绩不能证明模型可以安全地用于临床。",
+)

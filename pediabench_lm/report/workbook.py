@@ -1,0 +1,122 @@
+"""A scored run as a workbook: the summary's tables, and every question's reply and points."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pediabench_lm.report.answers import AnswerRow, answer_rows
+from pediabench_lm.report.figures import ABSENT, Figure
+from pediabench_lm.report.grid import Cell, Grid, english
+from pediabench_lm.report.headline import (
+    headline,
+    headline_sentence,
+    holds_official_text,
+    model_name,
+    other_warnings,
+)
+from pediabench_lm.report.summary import summary_tables
+from pediabench_lm.report.wording import (
+    NOT_CLINICAL,
+    NOT_FOR_REDISTRIBUTION,
+    SUB_SCORE_LABELS,
+    TEXT_LEFT_OUT,
+)
+from pediabench_lm.runs.scored import ScoredRun
+from pediabench_lm.scoring.scorecard import Scorecard
+from pediabench_lm.xlsx_writer import Table, write_workbook
+
+Value = str | float | None
+
+_ANSWER_COLUMNS = {
+    "Id": 10,
+    "Type": 6,
+    "Group": 8,
+    "Outcome": 12,
+    "Points": 8,
+    "Possible": 9,
+    "Reading": 14,
+    "Key": 24,
+    "Question": 50,
+    "Reply": 60,
+    "Ending": 10,
+    "Level": 10,
+    "Strict points": 12,
+    "Graded by": 16,
+    "Reason": 40,
+    **{label.english: 13 for label in SUB_SCORE_LABELS.values()},
+    "Jurors' grades": 24,
+    "Flag": 30,
+}
+
+
+def write_report_workbook(scored: ScoredRun, path: Path, question_text: bool) -> None:
+    card = scored.card
+    notices = [NOT_FOR_REDISTRIBUTION] if holds_official_text(card, question_text) else []
+    notices += [] if question_text else [TEXT_LEFT_OUT]
+    notice = [line for words in notices for line in (words.english, words.chinese)]
+    summary = Table(
+        "Summary",
+        [f"PediaBench report: {model_name(card).english}"],
+        list(_summary_rows(card, notice)),
+        widths=(40, 30, *[18] * 8),
+    )
+    answers = Table(
+        "Answers",
+        list(_ANSWER_COLUMNS),
+        map(_answer_values, answer_rows(scored, question_text)),
+        widths=tuple(_ANSWER_COLUMNS.values()),
+        note=" ".join([*notice, *(caveat.english for caveat in card.caveats)]),
+    )
+    write_workbook(path, [summary, answers])
+
+
+def grid_rows(grid: Grid) -> Iterator[Sequence[Value]]:
+    """A table under its title, for a sheet that holds several."""
+    yield ()
+    yield [english(grid.title).upper()]
+    for row in (grid.header, *grid.rows):
+        if row:
+            yield [_value(cell) for cell in row]
+    yield from ([english(note)] for note in grid.notes)
+
+
+def _value(cell: Cell) -> Value:
+    if isinstance(cell, Figure):
+        return cell.value
+    return None if cell == ABSENT else english(cell)
+
+
+def _summary_rows(card: Scorecard, notice: list[str]) -> Iterator[Sequence[Value]]:
+    lines = [headline_sentence(card), headline(card).scope.english]
+    lines += [line for caveat in card.caveats for line in (caveat.english, caveat.chinese)]
+    lines += [*(f"Warning: {warning}" for warning in other_warnings(card)), *notice]
+    yield from ([line] for line in [*lines, NOT_CLINICAL.english])
+    for grid in summary_tables(card):
+        yield from grid_rows(grid)
+
+
+def _answer_values(row: AnswerRow) -> Sequence[Value]:
+    grade, verdict = row.grade, row.verdict
+    question = grade.question
+    sub_scores = verdict.sub_scores if verdict else {}
+    votes = verdict.jury_scores if verdict else {}
+    values = (
+        question.id,
+        question.type.label,
+        question.group.value if question.group else None,
+        grade.outcome,
+        grade.points,
+        grade.max_points,
+        row.reading,
+        row.key,
+        row.question,
+        grade.reply.text,
+        "cut off" if grade.cut_off else grade.reply.finish,
+        grade.level.value if grade.level else None,
+        grade.strict_points,
+        verdict.judge if verdict else None,
+        row.reason,
+        *(sub_scores.get(name) for name in SUB_SCORE_LABELS),
+        ", ".join(f"{juror}: {score:g}" for juror, score in votes.items()),
+        row.flag,
+    )
+    return [None if value == "" else value for value in values]
