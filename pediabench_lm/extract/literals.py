@@ -21,7 +21,7 @@ _TOKEN = re.compile(
     r"|None|null)(?P<colon> ?:)?"
 )
 _ESCAPED = re.compile(r"\\(['\"\\/])")
-_ANSWER_FIELD = re.compile(r"\w{0,3}答案|选项|匹配项?|结果|(?i:\w{0,8}answer|match|candidate|a)")
+_ANSWER_FIELD = re.compile(r"\w{0,3}答案|选项|(?:匹配|配对)\w{0,2}|结果|[A-Z]?[a-z_]+|A")
 _QUESTION_FIELD = re.compile(r"问题|题[目干号]|[序编]号|(?i:question|blank|id|index|number|no|q)")
 _REASON_FIELD = re.compile(r"理由|解析|解释|原因|说明|(?i:reason|explanation)")
 
@@ -36,12 +36,14 @@ class _Rows:
 
     def add(self, value: str) -> None:
         key, self.key = self.key, None
-        if key is None or _ANSWER_FIELD.fullmatch(key):
-            self.cells.append(value)
-        elif _QUESTION_FIELD.fullmatch(key):
+        if key and _REASON_FIELD.fullmatch(key):
+            return
+        if key and _QUESTION_FIELD.fullmatch(key):
             numbered = bool(self.cells) and self.cells[0].isdigit()
             self.cells.insert(int(numbered), value)
-        elif not _REASON_FIELD.fullmatch(key):
+        elif key is None or _ANSWER_FIELD.fullmatch(key):
+            self.cells.append(value)
+        else:
             self.done.append([key, value])
 
     def end_row(self) -> None:

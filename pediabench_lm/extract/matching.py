@@ -107,7 +107,9 @@ def _stands_whole(text: str, start: int, end: int) -> bool:
     if (first == before == "+") or (last == after == "+"):
         return False
     # One character, such as 肝, is a phrase only where it is not part of a word.
-    return end - start > 1 or not (after.isalpha() or (before.isalpha() and before not in "是为选"))
+    return end - start > 1 or not (
+        after.isalpha() or (before.isalpha() and before not in "是为选择")
+    )
 
 
 def _skeleton(text: str) -> str:

@@ -3,39 +3,68 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 from pediabench_lm.extract.cleaning import plain, tighten
 from pediabench_lm.extract.matching import PLACEHOLDER, find_phrases, mask, phrase_of
 from pediabench_lm.extract.wording import CLOSERS, OPENERS, REASON
 
+Letters = frozenset[str]
+MOST_ITEMS = 1500
+
 _ITEM = re.compile(
-    rf"(?P<named>选项|(?i:options?|choices?) ?)?[{OPENERS}]?"
-    r"(?P<letters>(?:(?<![A-Za-z0-9])|(?<=[Oo]ption))(?:[A-J]{1,10}|[a-j]{1,10})(?![A-Za-z0-9]))"
+    rf"(?P<named>选项|(?i:options?|choices?) )?[{OPENERS}]?"
+    r"(?P<letters>(?<![A-Za-z0-9])(?:[A-J]{1,10}|[a-j]{1,10})(?![A-Za-z0-9]))"
     rf"(?P<close>[{CLOSERS}])?(?P<suffix>选项|项(?!目))?"
     rf"(?:[.:、,\-—即为是 ]{{0,3}}[{OPENERS}]?(?P<own>{PLACEHOLDER})[{CLOSERS}]?)?"
     rf"|[{OPENERS}]?(?P<text>{PLACEHOLDER})[{CLOSERS}]?"
 )
 # A letter inside a medical term, a unit or an English sentence is no label.
 _TERM_BEFORE = re.compile(
-    r"(?:维生素|维他命|维|蛋白|血友病|辅酶|[霉菌]素|激酶|胱抑素|肝炎|血型|[°/&_^]|\w-|\d\.?"
-    r"|(?i:vit(?:amin)?\.?|hepatitis|group|type|factor) ?)$"
+    r"(?:维生素|维他命|维|蛋白|血友病|辅酶|[霉菌]素|激酶|胱抑素|肝炎|血型|[°_^]|(?<![A-J])[/&]|[a-zA-Z]-"
+    r"|(?i:vit(?:amin)?\.?|hepatitis|group|type|factor) ?)(?:[A-K]\d{0,2}[、和与及]){0,4}$"
 )
 _TERM_AFTER = re.compile(
-    r"[型超族组群链肽区波级类期波点线峰酶]|细胞|淋巴|-?反应蛋白|抗[原体]|基因|蛋白|受体|[/=_^+]|-[\w]"
-    r"|\. ?coli|\.[ge]\.|'[a-z]"
-    r"| (?!is\b|and\b|or\b|are\b|because|as\b|since|would|seems|[A-Z\d])"
+    r"[型超族组群链肽区波级类期点线峰酶]|细胞|淋巴|-?反应蛋白|抗[原体]|基因|蛋白|受体"
+    r"|[=_^]|[/+](?![A-J](?![A-Za-z]))|-\w|\. ?coli|\.[ge]\.|'[a-z]"
+    r"| (?!(?:is|and|or|are|because|as|since|seems)\b|[A-Z\d\ue000-\uf8ff])"
 )
-_STANDS_ALONE = re.compile(
-    rf"$|[\W{PLACEHOLDER[1:-1]}]|[都均是为正错不对和与及或两三四五]|{REASON}"
-)
+_AFTER_RUN = re.compile(rf"$|\W|[都均是为错不对和与及或两三四五]|正确|{REASON}")
 _JOINER = re.compile(r"[.。]?(?:[、,;/+& ]|,?(?:和|与|以?及|还有| ?and ?|或者?是?|还是| ?or ?))?")
 _EITHER = re.compile(r"或|还是|or")
+_RANGE = re.compile(r"(?<![A-Za-z])([A-J])[-~至到]([A-J])(?![A-Za-z0-9])")
+_NEXT_CLAUSE = re.compile(rf"(?!{REASON}|[都均两三四五])\w")
 
 
-@dataclass(frozen=True)
-class Item:
-    """One option, or one run of letters such as ABD, as a reply names it."""
+class Options:
+    """A question's labels, and its options' texts as a reply's plain text would spell them."""
 
+    def __init__(self, options: Mapping[str, str]) -> None:
+        self.labels = list(options)
+        self.phrases = [tighten(plain(text)).rstrip("。.;,") for text in options.values()]
+
+    def label_of(self, index: int | None) -> str | None:
+        """The label of the text at an index, unless two options share that text."""
+        if index is None or self.phrases.count(self.phrases[index]) > 1:
+            return None
+        return self.labels[index]
+
+    def mask(self, text: str) -> str:
+        """Replace the options' texts, except those that could be taken for labels."""
+        as_labels = {*self.labels, *"、,和"}
+        wanted = ["" if set(phrase.upper()) <= as_labels else phrase for phrase in self.phrases]
+        for label, phrase in zip(self.labels, wanted, strict=True):
+            joined = label + phrase
+            if phrase and text.startswith(joined) and joined not in "\n".join(wanted):
+                text = f"{label}.{text[1:]}"  # B7天 is option B, 7天
+        return _RANGE.sub(self._spell_out, mask(text, find_phrases(text, wanted)))
+
+    def _spell_out(self, span: re.Match[str]) -> str:
+        return "".join(label for label in self.labels if span[1] <= label <= span[2]) or span[0]
+
+
+class _Item(NamedTuple):
     start: int
     end: int
     letters: str
@@ -43,115 +72,90 @@ class Item:
     by_text: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mention:
     """Options that are named together, as in "A、C和D"."""
 
-    text: str  # the whole masked reply
-    items: tuple[Item, ...]
-
-    @property
-    def start(self) -> int:
-        return self.items[0].start
-
-    @property
-    def end(self) -> int:
-        return self.items[-1].end
-
-    @property
-    def letters(self) -> frozenset[str]:
-        return frozenset("".join(item.letters for item in self.items))
-
-    @property
-    def by_letter(self) -> bool:
-        return self.items[0].by_letter
-
-    @property
-    def wavers(self) -> bool:
-        """Whether it offers alternatives, as in "A或B"."""
-        return bool(_EITHER.search(self.text, self.items[0].end, self.items[-1].start))
-
-    def before(self, length: int = 40) -> str:
-        return self.text[max(0, self.start - length) : self.start]
+    start: int
+    end: int
+    letters: Letters  # may include some that are not options
+    by_letter: bool
+    by_text: bool
+    wavers: bool  # it offers alternatives, as in "A或B"
+    written: str
+    before: str  # the few words on each side
+    after: str
 
 
-def option_phrases(options: Mapping[str, str]) -> list[str]:
-    """The options' texts as a reply's plain text would spell them."""
-    return [tighten(plain(text)).rstrip("。.;,") for text in options.values()]
-
-
-def mask_options(text: str, phrases: list[str]) -> str:
-    """Replace the options' texts, except those that could be taken for labels."""
-    wanted = ["" if re.fullmatch("[A-Ja-j,、和]{1,9}", phrase) else phrase for phrase in phrases]
-    return mask(text, find_phrases(text, wanted))
-
-
-def find_mentions(text: str, labels: list[str], phrases: list[str]) -> list[Mention]:
-    """The mentions in a masked text. Their letters may include some that are not options."""
-    groups: list[list[Item]] = []
-    for item in _find_items(text, labels, phrases):
+def find_mentions(text: str, options: Options) -> list[Mention]:
+    """The mentions in a text whose options are masked."""
+    items = list(_find_items(text, options))
+    if len(items) > MOST_ITEMS:
+        del items[MOST_ITEMS // 2 : -MOST_ITEMS // 2]
+    groups: list[list[_Item]] = []
+    for item in items:
         if groups and _joins(text, groups[-1][-1], item):
             groups[-1].append(item)
         else:
             groups.append([item])
-    return [Mention(text, tuple(part)) for group in groups for part in _split_clauses(text, group)]
+    return [_mention(text, part) for group in groups for part in _split_clauses(text, group)]
 
 
-def _find_items(text: str, labels: list[str], phrases: list[str]) -> Iterator[Item]:
-    term_end = -9
+def _mention(text: str, items: list[_Item]) -> Mention:
+    first, last = items[0], items[-1]
+    return Mention(
+        first.start,
+        last.end,
+        frozenset("".join(item.letters for item in items)),
+        first.by_letter,
+        first.by_text,
+        bool(_EITHER.search(text, first.end, last.start)),
+        text[first.start : last.end],
+        text[max(0, first.start - 30) : first.start],
+        text[last.end : last.end + 30],
+    )
+
+
+def _find_items(text: str, options: Options) -> Iterator[_Item]:
     for match in _ITEM.finditer(text):
-        if match["text"]:
-            phrase = phrases[phrase_of(match["text"])]
-            if phrases.count(phrase) == 1:
-                yield Item(*match.span(), labels[phrase_of(match["text"])], False, True)
-        elif (
-            text[term_end : term_end + 2] != f"、{match['letters']}"
-            or match.start() != term_end + 1
-        ):
-            if _TERM_BEFORE.search(text[max(0, match.start() - 12) : match.start()]) and (
-                match.start() == match.start("letters")
-            ):
-                term_end = match.end()
-            elif _is_label(match):
-                yield Item(*match.span(), match["letters"].upper(), True, bool(match["own"]))
-        else:
-            term_end = match.end()  # as the D of 维生素A、D
+        if not match["text"]:
+            if _is_label(match):
+                yield _Item(*match.span(), match["letters"].upper(), True, bool(match["own"]))
+        elif label := options.label_of(phrase_of(match["text"])):
+            yield _Item(*match.span(), label, False, True)
 
 
 def _is_label(match: re.Match[str]) -> bool:
-    text, letters, end = match.string, match["letters"], match.end()
+    text, letters, (start, end) = match.string, match["letters"], match.span()
     if len(set(letters)) < len(letters):
         return False
-    if match["named"] or match["suffix"] or match["own"]:
+    if match["named"] or match["suffix"]:
         return True
-    if (
-        not match["close"]
-        and _TERM_AFTER.match(text, end)
-        and not re.match(r"[/+][A-J]\b", text[end : end + 3])
-    ):
+    if start == match.start("letters") and _TERM_BEFORE.search(text, max(0, start - 16), start):
+        return False
+    if match["own"]:
+        return True
+    if not match["close"] and _TERM_AFTER.match(text, end):
         return False
     if len(letters) == 1 and letters.isupper():
         return True
-    in_order = list(letters) == sorted(letters)
-    return bool(_STANDS_ALONE.match(text, end)) and (in_order or letters.isupper())
+    if list(letters) == sorted(letters):
+        return bool(_AFTER_RUN.match(text, end))
+    return letters.isupper() and not text[end : end + 1].isalnum()
 
 
-def _joins(text: str, previous: Item, item: Item) -> bool:
+def _joins(text: str, previous: _Item, item: _Item) -> bool:
     gap = text[previous.end : item.start]
     if previous.by_letter != item.by_letter or not _JOINER.fullmatch(gap):
         return False
     return gap not in (".", "。") or (gap == "." and previous.by_text)
 
 
-def _split_clauses(text: str, group: list[Item]) -> list[list[Item]]:
+def _split_clauses(text: str, group: list[_Item]) -> list[list[_Item]]:
     """Part "B,A、C错误" at its comma, which ends a clause there but not in "B,A,C"."""
-    gaps = [text[a.end : b.start] for a, b in zip(group, group[1:], strict=False)]
-    breaks = [index + 1 for index, gap in enumerate(gaps) if gap in (",", ";", " ")]
-    goes_on = re.match(rf"(?!{REASON}|[都均两三四五])\w", text[group[-1].end : group[-1].end + 12])
-    if (
-        breaks
-        and goes_on
-        and (len(breaks) < len(gaps) or len(gaps) == 1 or len(group[0].letters) > 1)
-    ):
+    gaps = [text[first.end : second.start] for first, second in pairwise(group)]
+    breaks = [index for index, gap in enumerate(gaps, 1) if gap in (",", ";", " ")]
+    evenly_listed = len(breaks) == len(gaps) > 1 and len(group[0].letters) == 1
+    if breaks and not evenly_listed and _NEXT_CLAUSE.match(text, group[-1].end):
         return [group[: breaks[0]], group[breaks[0] :]]
     return [group]

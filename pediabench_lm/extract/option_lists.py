@@ -4,16 +4,17 @@ import re
 from dataclasses import dataclass
 
 from pediabench_lm.extract.matching import PLACEHOLDER
-from pediabench_lm.extract.mentions import Mention
 from pediabench_lm.extract.wording import REASON
 
-_ENTRY = re.compile(
-    r"(?:(?<![^\n;。,、:? ])|(?<=\n-)|(?<=^-)|(?<=" + PLACEHOLDER + r"))"
+_HEAD = re.compile(
+    r"(?:(?<![^\n;。,、:? \-])|(?<=" + PLACEHOLDER + r"))"
     r"(?:选项)?[(\[【]?(?P<label>[A-J])(?:选项|项)?"
     rf"(?:[.:)\]】]|、(?![A-J](?![A-Za-z0-9]))|(?= ?{PLACEHOLDER})|(?<![^\n][A-J])(?=\n|$))"
 )
-_ONLY_TEXT = re.compile(rf"[\W_]{{0,3}}?{PLACEHOLDER}?[\s;。,、.)\-]{{0,8}}")
-_ONE_PHRASE = re.compile(r"[^\n。]{0,80}[\s;。\-]{0,8}")
+_ONLY_TEXT = re.compile(rf"[\W_]{{0,3}}?{PLACEHOLDER}[\s;。,、.)\-]{{0,8}}")
+_EXPLAINS = re.compile(rf"(?<=[\n,。;(\[【])(?:{REASON}|其[他余它])|(?:{REASON}):")
+_ONE_PHRASE = re.compile(rf"(?:(?!{_EXPLAINS.pattern})[^\n。]){{0,80}}[\s;。\-]{{0,8}}")
+_ENDS_WITH_HEADING = re.compile(rf"\n(?:{REASON}|其[他余它]|排除|错误)[^\n。]{{0,12}}\n+-?$")
 
 
 @dataclass(frozen=True)
@@ -27,18 +28,25 @@ class Entry:
     @property
     def is_bare(self) -> bool:
         """Whether it holds the option and no comment."""
-        if re.search(PLACEHOLDER, self.body[:4]):
-            return bool(_ONLY_TEXT.fullmatch(self.body))
-        return bool(_ONE_PHRASE.fullmatch(self.body)) and not re.search(REASON, self.body)
+        return _is_bare(self.body)
+
+    @property
+    def is_explained(self) -> bool:
+        return bool(_EXPLAINS.search(self.body))
+
+
+def _is_bare(body: str) -> bool:
+    pattern = _ONLY_TEXT if re.search(PLACEHOLDER, body[:4]) else _ONE_PHRASE
+    return bool(pattern.fullmatch(body))
 
 
 def find_lists(text: str) -> list[list[Entry]]:
     """Runs of entries whose labels rise."""
-    heads = list(_ENTRY.finditer(text))
+    heads = list(_HEAD.finditer(text))
+    ends = [*(head.start() for head in heads[1:]), len(text)]
     lists: list[list[Entry]] = []
-    for head, following in zip(heads, [*heads[1:], None], strict=False):
-        body = text[head.end() : following.start() if following else None]
-        entry = Entry(head.start(), head["label"], body)
+    for head, end in zip(heads, ends, strict=False):
+        entry = Entry(head.start(), head["label"], text[head.end() : end])
         if lists and lists[-1][-1].label < entry.label:
             lists[-1].append(entry)
         else:
@@ -46,10 +54,31 @@ def find_lists(text: str) -> list[list[Entry]]:
     return lists
 
 
-def listed_from(mention: Mention, lists: list[list[Entry]]) -> list[Entry]:
-    """The entries from the one that a mention opens to the end of its list."""
-    for entries in lists:
-        for index, entry in enumerate(entries):
-            if abs(entry.start - mention.start) <= 1:
-                return entries[index:]
-    return []
+def continues(previous: Entry, entry: Entry, multi: bool) -> bool:
+    """Whether an entry is one more pick, and not the start of remarks on the other options."""
+    if not multi:
+        first_line = entry.body.partition("\n")[0]
+        return previous.is_bare and "\n\n" not in previous.body and _is_bare(first_line)
+    if _ENDS_WITH_HEADING.search(previous.body[-30:]) or previous.body.count("\n") > 4:
+        return False
+    return entry.is_explained or not previous.is_explained
+
+
+def is_survey(entries: list[Entry], labels: list[str], multi: bool, announced: bool) -> bool:
+    """Whether a list echoes or reviews the options from the top, and so picks none by itself.
+
+    `announced` says that the reply introduces the list as its answer.
+    """
+    if len(entries) < 2 or [entry.label for entry in entries[:2]] != labels[:2]:
+        return False
+    first, second = entries[:2]
+    if not second.is_explained and (first.is_explained or re.match(r"\W{0,2}\n\n\w", first.body)):
+        return False  # the answer with its reason, and then the other options
+    if not multi:
+        return True
+    if not first.is_bare:
+        return len(entries) >= min(len(labels), 4)
+    if announced or first.body.endswith((",", "、")):
+        return False
+    unbroken = not any(re.search(rf"\n(?:{REASON})", entry.body) for entry in entries[:-1])
+    return unbroken and (len(entries) == len(labels) or "\n答案" in entries[-1].body)

@@ -1,20 +1,21 @@
 """Reading the candidate that a pairing reply gives to each blank."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from pediabench_lm.extract.candidates import ANSWER_LABEL, Answer, Candidates, Clarity
 from pediabench_lm.extract.cleaning import plain_reply
 from pediabench_lm.extract.literals import CELL_BREAK
 from pediabench_lm.extract.pair_rows import Row, RowReader
-from pediabench_lm.extract.wording import REASON
+from pediabench_lm.extract.wording import CONCLUSION, REASON
 from pediabench_lm.text import comparable
 
 _CANDIDATES_HEADING = re.compile(
-    r"\W?(?:(?:[候备可供]选|打乱)\w{0,8}|选项(?:列表)?|答案(?:列表|选项)|(?i:candidates|options))\W{0,3}"
+    r"\W?(?:(?:[候备可供]选|打乱)\w{0,8}|选项(?:列表)?|答案(?:列表|选项)|(?i:candidates|options))"
+    r"\W{0,2}?(?::|$)"
 )
-_REASON_HEADING = re.compile(rf"\W?(?:{REASON})\w{{0,4}}(?:\W|$)")
-_LETTER_LABEL = re.compile(r"^[A-Z][.、:)] ?")
+_REASON_HEADING = re.compile(rf"\W?\w{{0,4}}(?:{REASON})\w{{0,4}}\W{{0,2}}")
+_ANSWER_HEADING = re.compile(rf"(?:{CONCLUSION}|答案|结果|更正|如下)[^。]{{0,20}}:$")
 
 
 def extract_pairs(
@@ -30,124 +31,142 @@ def extract_pairs(
         return None
     offered = Candidates(candidates)
     reader = RowReader(blanks, offered)
-    rows = _without_echo(reader.rows(plain_reply(reply)), offered, len(blanks))
-    best: dict[int, Answer] = {}
-    for index, answer in _link(rows, offered, reader.blanks):
-        # Later words replace earlier ones that were no plainer: models correct themselves.
-        known = best.get(index)
-        if not known or answer.clarity > known.clarity or (answer.clarity == known.clarity > 0):
-            best[index] = answer
-    answers = [best[index].text if index in best else None for index in range(len(blanks))]
+    pairing = _Pairing(reader.blanks, offered)
+    for row in _without_echo(reader.rows(plain_reply(reply)), offered, len(blanks)):
+        pairing.add(row)
+    answers = pairing.answers()
     return answers if any(answers) else None
 
 
 def _without_echo(rows: list[Row], offered: Candidates, size: int) -> list[Row]:
-    """Drop a repeat of the prompt's candidates, and any new set that the reply makes up."""
-    shown = [comparable(candidate) for candidate in offered.offered]
+    """Drop a repeat of the prompt's blanks and candidates, and any set that the reply makes up."""
     kept: list[Row] = []
     position = 0
     while position < len(rows):
         row = rows[position]
         position += 1
-        if (
-            row.number is None
-            and re.match(r"(?:题目|问题)?:?$", row.rest) is None
-            and (_CANDIDATES_HEADING.fullmatch(row.rest.partition(":")[0]))
-        ):
-            listed = _count_listed(rows[position:], offered, shown)
-            if not listed and not _names_any(rows[position - 1 : position + 1], offered):
-                return _before_last_questions(kept)
+        if row.link is None and _CANDIDATES_HEADING.match(row.rest):
+            _drop_last_questions(kept, offered)
+            listed = _count_in_shown_order(rows[position:], offered)
+            if not any(offered.are_in(near.rest) for near in rows[position - 1 : position + 1]):
+                break
             position += listed
             continue
         kept.append(row)
-        asked = kept[-size:]
-        if len(asked) == size and all(r.blank is not None and not r.rest for r in asked):
-            skip = int(position < len(rows) and not offered.exactly(rows[position].rest))
-            listed = _count_listed(rows[position + skip :], offered, shown, numbered=False)
-            position += skip + listed if listed == len(shown) else 0
+        if len(kept) >= size > 1 and all(r.blank is not None and not r.rest for r in kept[-size:]):
+            del kept[-size:]
+            following = rows[position:]
+            listed = _count_in_shown_order(following, offered)
+            whole = listed == len(offered.offered) or listed >= len(following) - 1
+            position += (
+                listed + (listed < size) if listed and whole and following[0].link is None else 0
+            )
     return kept
 
 
-def _count_listed(
-    rows: list[Row], offered: Candidates, shown: list[str], numbered: bool = True
-) -> int:
-    """How many rows repeat the candidates in the order shown."""
-    count = 0
-    for row, candidate in zip(rows, shown, strict=False):
-        given = offered.exactly(row.rest) or offered.exactly(_LETTER_LABEL.sub("", row.rest))
-        if row.blank is not None or comparable(given or "") != candidate:
+def _drop_last_questions(rows: list[Row], offered: Candidates) -> None:
+    while rows and rows[-1].link is not None and not offered.exactly(rows[-1].rest):
+        if rows.pop().link == 0:
             break
-        if row.number is not None and not numbered:
-            break
-        count += 1
-    return count
 
 
-def _names_any(rows: list[Row], offered: Candidates) -> bool:
-    return any(phrase in row.rest for row in rows for phrase in offered.phrases)
+def _count_in_shown_order(rows: list[Row], offered: Candidates) -> int:
+    """How many rows, from the first, repeat the candidates as the prompt lists them."""
+    for count, (row, candidate) in enumerate(zip(rows, offered.offered, strict=False)):
+        given = offered.exactly(row.rest)
+        if row.blank is not None or comparable(given or "") != comparable(candidate):
+            return count
+    return min(len(rows), len(offered.offered))
 
 
-def _before_last_questions(rows: list[Row]) -> list[Row]:
-    starts = [index for index, row in enumerate(rows) if row.number == 0]
-    return rows[: starts[-1]] if starts else rows
+class _Pairing:
+    """Links rows to blanks, and keeps the plainest answer for each."""
 
+    def __init__(self, blanks: list[str], offered: Candidates) -> None:
+        self.blanks, self.offered = blanks, offered
+        self.best: dict[int, Answer] = {}
+        self.loose: list[Answer | None] = []  # answers that only their order can link
+        self.open_blank: int | None = None  # the blank that the lines below its row belong to
+        self.next_place = 0
+        self.settled = False  # the open blank has a plain answer, so what follows is comment
+        self.explaining = False
 
-def _link(rows: list[Row], offered: Candidates, blanks: list[str]) -> Iterator[tuple[int, Answer]]:
-    """Each answer with the index of its blank."""
-    loose: list[Answer | None] = []  # answers that only their order can link
-    waiting: int | None = None  # a blank whose row is over, and whose answer may follow
-    answered_plainly = linked = False
-    place = 0
-    for row in rows:
-        index = row.blank if row.blank is not None else row.number
-        answer = offered.read(row.rest)
-        if index is not None:
-            if (
-                answer
-                and not answer.clarity
-                and index < len(blanks)
-                and blanks[index]
-                and blanks[index] in row.rest
-            ):
-                answer = None  # talk about the question, with no answer in it
-            waiting, place = index, index + 1
-            answered_plainly = bool(answer and answer.clarity is Clarity.ALONE)
-            if answer:
-                linked = linked or bool(answer.clarity)
-                yield index, answer
-            continue
-        unlabelled = ANSWER_LABEL.sub("", row.rest)
-        several = [] if answer and offered.exactly(unlabelled) else offered.listed_in(unlabelled)
-        if len(several) > 1 and (waiting is None or len(several) == len(blanks)):
-            loose += [Answer(candidate, Clarity.ALONE) for candidate in several]
-        elif CELL_BREAK in row.rest and not ANSWER_LABEL.match(row.rest):
-            cells = row.rest.split(CELL_BREAK)
-            if len(cells) == len(blanks) > 2 and sum(bool(offered.exactly(c)) for c in cells) > 1:
-                loose += [offered.read(cell) for cell in cells]
-            elif answer and (answer.clarity or cells[0] != cells[-1]):
-                if linked:
-                    yield place, answer._replace(clarity=min(answer.clarity, Clarity.IN_PROSE))
-                else:
-                    loose.append(answer)
-                place += 1
-        elif waiting is not None:
-            labelled = ANSWER_LABEL.match(row.rest)
-            if answer and not answered_plainly and (answer.clarity or labelled):
-                if not _REASON_HEADING.match(row.rest) or answer.clarity is Clarity.IN_PROSE:
-                    answered_plainly, linked = answer.clarity is Clarity.ALONE, True
-                    yield waiting, answer
-        elif answer and not row.rest.endswith(":"):
-            loose.append(answer)
-    named = [answer for answer in loose if answer and answer.clarity]
-    if named and not (linked and len(loose) < len(blanks)):
-        in_order = loose if len(loose) == len(blanks) else _trimmed(loose)
-        for index, answer in enumerate(in_order):
-            if answer:
-                yield index, answer._replace(clarity=min(answer.clarity, Clarity.IN_PROSE))
+    def add(self, row: Row) -> None:
+        if row.link is not None:
+            self._add_linked(row.link, row.rest)
+        elif _REASON_HEADING.fullmatch(row.rest):
+            self.explaining = True
+        elif _ANSWER_HEADING.search(row.rest[-30:]):
+            self.explaining = False
+            if self.settled:
+                self.open_blank = None
+        else:
+            self._add_unlinked(row.rest)
 
+    def answers(self) -> list[str | None]:
+        size = len(self.blanks)
+        linked = any(answer.clarity for answer in self.best.values())
+        loose = self._loose_in_order()
+        if len(loose) >= size or not linked:
+            for index, answer in enumerate(loose):
+                if index not in self.best or not self.best[index].clarity:
+                    self._keep(index, answer)
+        return [self.best[index].text if index in self.best else None for index in range(size)]
 
-def _trimmed(loose: list[Answer | None]) -> list[Answer | None]:
-    """Drop the words before the first candidate and after the last."""
-    plainest = max(answer.clarity for answer in loose if answer)
-    places = [i for i, answer in enumerate(loose) if answer and answer.clarity == plainest]
-    return loose[places[0] : places[-1] + 1]
+    def _add_linked(self, index: int, text: str) -> None:
+        answer = self.offered.read(text)
+        question = self.blanks[index] if 0 <= index < len(self.blanks) else ""
+        if answer and not answer.clarity and question and question in text:
+            answer = None  # talk about the question, with no answer in it
+        self.open_blank, self.next_place = index, index + 1
+        self._keep(index, answer)
+
+    def _add_unlinked(self, text: str) -> None:
+        size = len(self.blanks)
+        answer = self.offered.read(text)
+        label = ANSWER_LABEL.match(text)
+        unlabelled = text[label.end() :] if label else text
+        items = [] if self.offered.exactly(unlabelled) else self.offered.listed_in(unlabelled, size)
+        if items and (self.open_blank is None or (len(items) == size and self.settled)):
+            self.loose += map(self.offered.read, items)
+        elif CELL_BREAK in text and not label:
+            self._add_unknown_question(text.split(CELL_BREAK), answer)
+        elif self.open_blank is not None:
+            if answer and (answer.clarity or label) and (label or not self.settled):
+                self._keep(self.open_blank, answer)
+        elif answer and not text.endswith(":"):
+            self.loose.append(answer)
+
+    def _add_unknown_question(self, cells: list[str], answer: Answer | None) -> None:
+        """A pair whose question matches no blank takes the next place."""
+        if len(cells) == len(self.blanks) == 2 and all(map(self.offered.exactly, cells)):
+            self.loose += map(self.offered.read, cells)
+        elif answer and (answer.clarity or cells[0] != cells[-1]):
+            if self.next_place not in self.best:
+                self._keep(
+                    self.next_place, answer._replace(clarity=min(answer.clarity, Clarity.IN_PROSE))
+                )
+            self.next_place += 1
+        elif not cells[-1]:
+            self.next_place += 1
+
+    def _keep(self, index: int, answer: Answer | None) -> None:
+        self.settled = answer is not None and answer.clarity is Clarity.ALONE
+        if not answer:
+            return
+        if self.explaining:
+            answer = answer._replace(clarity=min(answer.clarity, Clarity.IN_PROSE))
+        known = self.best.get(index)
+        # A later candidate replaces one that was no plainer, since models correct themselves.
+        if not known or (answer.clarity and answer.clarity >= known.clarity):
+            self.best[index] = answer
+
+    def _loose_in_order(self) -> list[Answer | None]:
+        """The loose answers, without the words before the first candidate and after the last."""
+        plainest = max((answer.clarity for answer in self.loose if answer), default=0)
+        if not plainest:
+            return []
+        if len(self.loose) == len(self.blanks):
+            return self.loose
+        places = [i for i, answer in enumerate(self.loose) if answer and answer.clarity == plainest]
+        return self.loose[places[0] : places[-1] + 1]

@@ -44,6 +44,8 @@ def _after_thinking(reply: str) -> str | None:
     for mark in _MARK.finditer(reply):
         if not thinking and mark["open"]:
             kept.append(reply[position : mark.start()])
+        elif not thinking and position and not reply[mark.end() : mark.end() + 80].strip():
+            kept.append(reply[position : mark.start()])  # a stray closing tag ends the answer
         elif not thinking:
             kept.clear()  # the chat template wrote the opening tag, so all so far was thinking
         position, thinking = mark.end(), bool(mark["open"])

@@ -1,0 +1,79 @@
+"""One turn of a multiple-choice reply: which options it names, and in what role."""
+
+import re
+from itertools import pairwise
+
+from pediabench_lm.extract.mentions import Letters, Mention, Options, find_mentions
+from pediabench_lm.extract.option_lists import Entry, continues, find_lists, is_survey
+from pediabench_lm.extract.stances import Stance, asks_for_false, stance_on
+from pediabench_lm.extract.wording import is_asserted
+
+# The words that may stand between a cue and its answer.
+IS = (
+    r"(?:[是为:=\n\-—就应该当即有选择了\"'】\]→]|可能|只能|包括|如下|分别|仍然?|还是|确定|以下"
+    r"| ?(?:is|are|be|would|should|must)\b ?)"
+)
+ANSWER_CUE = re.compile(
+    r"(?<!错误)(?<!错误的)(?<!其他)(?<!干扰)(?<!的正确)(?<!项的)"
+    r"(?:答案|答(?=:)|回答|(?:正确|最佳|最终)的?(?:选项|选择|答案)"
+    r"|(?i:answers?|(?:correct|best) (?:option|choice)s?))"
+    rf"(?:的?(?:选项|字母|序号))?{IS}{{0,8}}$"
+)
+_ONLY_POSSIBLE = re.compile(r"[都也均]?(?:有?可能|不能排除|不确定|有一定)(?!性最?大|是正确答案)")
+
+
+class Turn:
+    """A stretch of a reply that deals with one question, with the options' texts masked."""
+
+    def __init__(self, text: str, options: Options, multi: bool, stem: str) -> None:
+        self.text, self.options, self.multi, self.stem = text, options, multi, stem
+        self.wants_false = asks_for_false(stem)
+        self.mentions = find_mentions(text, options)
+        self.surveyed: set[int] = set()  # where the entries of echoes and reviews start
+        self._listed_from: dict[int, list[Entry]] = {}
+        for entries in find_lists(text):
+            self._note_list(entries)
+
+        asserted = [m for m in self.mentions if is_asserted(text, m.start, m.end)]
+        self.stances: dict[int, Stance | None] = {}  # by where the mention starts
+        until = len(text)
+        for mention in reversed(asserted):
+            self.stances[mention.start] = stance_on(mention, text, until)
+            until = mention.start if mention.by_letter else until
+        # The mentions that could be an answer.
+        self.offered = [
+            mention
+            for mention in asserted
+            if self.stances[mention.start] is not Stance.EXCLUDED
+            and mention.start not in self.surveyed
+            and not _ONLY_POSSIBLE.match(mention.after)
+        ]
+
+    def _note_list(self, entries: list[Entry]) -> None:
+        self._listed_from |= {entry.start: entries[at:] for at, entry in enumerate(entries)}
+        if is_survey(entries, self.options.labels, self.multi, self._is_announced(entries[0])):
+            self.surveyed |= {entries[0].start}
+            self.surveyed |= {e.start for e in entries[1:] if not self._is_announced(e)}
+
+    def _is_announced(self, entry: Entry) -> bool:
+        return bool(ANSWER_CUE.search(self.text, max(0, entry.start - 30), entry.start))
+
+    def is_denied(self, start: int) -> bool:
+        """Whether the reply speaks against the mention that starts there, as an answer."""
+        stance = self.stances.get(start)
+        return stance is Stance.EXCLUDED or (stance is Stance.FALSE and not self.wants_false)
+
+    def cued(self, cue: re.Pattern[str]) -> list[Mention]:
+        """The offered mentions that follow a cue and are not then denied."""
+        return [m for m in self.offered if not self.is_denied(m.start) and cue.search(m.before)]
+
+    def answer_at(self, mention: Mention) -> Letters:
+        """The mention's letters, with those that are listed below it."""
+        if mention.wavers:
+            return frozenset()
+        letters = set(mention.letters)
+        for previous, entry in pairwise(self._listed_from.get(mention.start, [])):
+            if self.is_denied(entry.start) or not continues(previous, entry, self.multi):
+                break
+            letters.add(entry.label)
+        return frozenset(letters)
