@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from pediabench_lm import __version__
-from pediabench_lm.cli import calibrate, compare, data, judge_check, report
+from pediabench_lm.cli import calibrate, compare, data, judge_check, report, run
 from pediabench_lm.cli.console import say, show
 from pediabench_lm.errors import PediaBenchError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich would double the time of --help
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(run.run)
 app.command()(report.report)
 app.command()(calibrate.calibrate)
 app.command()(compare.compare)

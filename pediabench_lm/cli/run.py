@@ -1,0 +1,202 @@
+"""`pediabench run`."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from pediabench_lm.cli.console import progress, say, warn
+from pediabench_lm.cli.judge_options import with_judge_options
+from pediabench_lm.cli.options import DifficultyOption, QuestionTextOption
+from pediabench_lm.cli.report import announce
+from pediabench_lm.errors import InputError, PediaBenchError
+
+if TYPE_CHECKING:
+    from pediabench_lm.harness.runner import RunOutcome
+    from pediabench_lm.judge import JudgeSettings
+
+DEMO_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+DEMO_FOLDER = Path("pediabench-demo")
+_DEMO_TOKENS = 64  # left alone, this model repeats itself up to any limit
+_INTERRUPTED = 130
+_CONTINUE = "The replies so far are kept, and the same command continues."
+
+
+def _option(name: str, metavar: str, description: str) -> Any:
+    """lm-eval's flags have underscores and ours hyphens, so both spellings work."""
+    spellings = dict.fromkeys([name, name.replace("_", "-"), name.replace("-", "_")])
+    flags = [f"--{spelling}" for spelling in spellings]
+    return typer.Option(*flags, metavar=metavar, help=description, show_default=False)
+
+
+@with_judge_options
+def run(
+    model: Annotated[
+        str,
+        _option("model", "BACKEND", "lm-eval's: hf (the default), vllm, local-chat-completions..."),
+    ] = "hf",
+    model_args: Annotated[
+        list[str] | None, _option("model_args", "ARGS", "As for lm_eval: pretrained=NAME,...")
+    ] = None,
+    out: Annotated[
+        Path | None, _option("out", "DIR", "The run's folder. The same command continues it.")
+    ] = None,
+    tasks: Annotated[
+        list[str] | None, _option("tasks", "NAMES", "Comma-separated; all five types by default.")
+    ] = None,
+    limit: Annotated[
+        int | None, _option("limit", "N", "N questions of each type, spread over the groups.")
+    ] = None,
+    shard: Annotated[
+        str | None, _option("shard", "I/N", "Part I of N, from 1/N. `report` merges the parts.")
+    ] = None,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Use the demo set, and a tiny model unless one is named.")
+    ] = False,
+    reasoning: Annotated[
+        bool, typer.Option("--reasoning", help="Let the model think, in up to 8,192 tokens.")
+    ] = False,
+    prompt_style: Annotated[
+        str, _option("prompt-style", "STYLE", "answer (the default), paper, or a YAML file.")
+    ] = "answer",
+    num_fewshot: Annotated[int, _option("num_fewshot", "N", "Examples before a question.")] = 0,
+    system_instruction: Annotated[
+        str | None, _option("system_instruction", "TEXT", "A system message.")
+    ] = None,
+    apply_chat_template: Annotated[
+        bool | None,
+        typer.Option(
+            "--apply_chat_template/--no_chat_template",
+            "--apply-chat-template/--no-chat-template",
+            help="By default it is applied when the model has one.",
+            show_default=False,
+        ),
+    ] = None,
+    gen_kwargs: Annotated[
+        list[str] | None, _option("gen_kwargs", "ARGS", "As for lm_eval: max_gen_toks=N,...")
+    ] = None,
+    device: Annotated[
+        str | None, _option("device", "DEVICE", "cpu, cuda:1 and so on; the best by default.")
+    ] = None,
+    batch_size: Annotated[
+        str | None, _option("batch_size", "N|auto", "Questions in flight on a local model.")
+    ] = None,
+    tuned: Annotated[
+        bool, typer.Option("--tuned/--stock", help="--stock takes lm-eval's own hf path.")
+    ] = True,
+    seed: Annotated[int, _option("seed", "N", "For --limit, examples and sampling; 1234.")] = 1234,
+    difficulty: DifficultyOption = None,
+    question_text: QuestionTextOption = True,
+    judge: "JudgeSettings | None" = None,
+) -> None:
+    """Ask a model the questions, and write the report."""
+    from pediabench_lm.harness.runner import RunSettings, run_model
+    from pediabench_lm.harness.runner.settings import parse_shard
+    from pediabench_lm.scoring.difficulty import read_table
+
+    if out is None and not demo:
+        raise InputError("Give --out DIR for the run, or try `pediabench run --demo`.")
+    arguments = _merged(model_args, "--model_args")
+    generation = _merged(gen_kwargs, "--gen_kwargs")
+    if demo and model == "hf" and "pretrained" not in arguments:
+        arguments["pretrained"] = DEMO_MODEL
+        generation = generation or {"max_gen_toks": _DEMO_TOKENS}
+        say(f"Trying {DEMO_MODEL}, a 270 MB download. It knows no medicine: expect chance scores.")
+    settings = RunSettings(
+        out=out or DEMO_FOLDER,
+        model=model,
+        model_args=arguments,
+        tasks=tasks or RunSettings.tasks,
+        limit=limit,
+        shard=None if shard is None else parse_shard(shard),
+        demo=demo,
+        prompt_style=prompt_style,
+        num_fewshot=num_fewshot,
+        system_instruction=system_instruction,
+        apply_chat_template=apply_chat_template,
+        gen_kwargs=generation,
+        reasoning=reasoning,
+        device=device,
+        batch_size=batch_size,
+        tuned=tuned,
+        seed=seed,
+    )
+    table = read_table(difficulty) if difficulty else None
+    with _explain_interruption():
+        with _bar_per_stage() as update:
+            outcome = run_model(settings, table=table, judge=judge, progress=update, notify=warn)
+        if not outcome.wrote_folder:
+            return
+        if not outcome.planned:
+            warn(f"Shard {shard} has no questions. Give its folder to `report` with the others.")
+            return
+        failure = _describe_failures(outcome)
+        if outcome.answered:
+            from pediabench_lm.api import write_report
+
+            with progress("Judging") as update:
+                written = write_report(
+                    outcome.folder,
+                    outcome.folder,
+                    difficulty=table,
+                    judge=judge,
+                    question_text=question_text,
+                    progress=update,
+                )
+            try:
+                announce(written)
+            except PediaBenchError as ungraded:
+                failure = f"{ungraded}\n{failure}".strip()
+    if failure:
+        raise PediaBenchError(failure)
+
+
+def _merged(texts: list[str] | None, flag: str) -> dict[str, Any]:
+    from pediabench_lm.harness.runner.settings import parse_arguments
+
+    return {k: v for text in texts or () for k, v in parse_arguments(text, flag).items()}
+
+
+def _describe_failures(outcome: "RunOutcome") -> str:
+    from pediabench_lm.text import list_some
+
+    if not outcome.missing:
+        return ""
+    by_cause = defaultdict(list)
+    for question_id, cause in sorted(outcome.failures.items()):
+        by_cause[cause].append(question_id)
+    causes = sorted(by_cause.items(), key=lambda item: -len(item[1]))[:5]
+    early = ", since the run stopped after repeated failures" if outcome.stopped else ""
+    return "\n".join(
+        [
+            f"{outcome.missing:,} of {outcome.planned:,} questions have no reply{early}.",
+            *(f"  {list_some(ids)}: {cause}" for cause, ids in causes),
+            "They are left missing, and the same command asks only for those.",
+        ]
+    )
+
+
+@contextmanager
+def _bar_per_stage() -> Iterator[Callable[[int, int, str], None]]:
+    bars: dict[str, Callable[[int, int, str], None]] = {}
+    with ExitStack() as open_bar:
+
+        def update(done: int, total: int, stage: str) -> None:
+            if stage not in bars:
+                open_bar.close()
+                bars[stage] = open_bar.enter_context(progress(stage))
+            bars[stage](done, total, "")
+
+        yield update
+
+
+@contextmanager
+def _explain_interruption() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        say(f"Interrupted. {_CONTINUE}")
+        raise typer.Exit(_INTERRUPTED) from None

@@ -1,0 +1,20 @@
+"""The device and number format that suit this machine."""
+
+import torch
+
+
+def machine_defaults(device: str | None) -> dict[str, str]:
+    """HFLM's `device`, `dtype` and `batch_size`. Its own defaults assume a recent NVIDIA GPU."""
+    device = device or _best_device()
+    if device == "cpu":
+        return {"device": device, "dtype": "float32"}  # most CPUs only emulate 16-bit products
+    old_gpu = device.startswith("cuda") and not torch.cuda.is_bf16_supported(False)
+    return {"device": device, "dtype": "float16" if old_gpu else "auto", "batch_size": "auto"}
+
+
+def _best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    if torch.backends.mps.is_available():
+        return "mps"
+    return "xpu:0" if torch.xpu.is_available() else "cpu"
