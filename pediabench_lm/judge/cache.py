@@ -18,9 +18,17 @@ CACHE_NAME = "verdicts.sqlite3"
 CACHE_VERSION = 1  # SQLite's user_version
 _LOCK_SECONDS = 60
 _RULING = TypeAdapter(Ruling)
-# SQLite does not notice a changed byte inside a row, and that byte could be a grade.
-_SCHEMA = "CREATE TABLE IF NOT EXISTS verdicts (key TEXT PRIMARY KEY, ruling TEXT, crc INTEGER)"
-_STORE = "INSERT OR REPLACE INTO verdicts VALUES (?, CAST(? AS TEXT), ?)"
+_PREPARE = f"""
+    -- Waiting for a slow disk would hold up every call. A killed process still loses nothing,
+    -- and what a power cut damages is found and salvaged.
+    PRAGMA synchronous = OFF;
+    -- Not a write-ahead log, which is unsafe on clusters' network disks.
+    PRAGMA journal_mode = PERSIST;
+    -- SQLite does not notice a changed byte inside a row, and that byte could be a grade.
+    CREATE TABLE IF NOT EXISTS verdicts (key TEXT PRIMARY KEY, ruling TEXT, crc INTEGER);
+    PRAGMA user_version = {CACHE_VERSION};
+"""
+_INTO = "INTO verdicts VALUES (?, CAST(? AS TEXT), ?)"
 _SELECT = "SELECT key, CAST(ruling AS BLOB), crc FROM verdicts"
 
 
@@ -56,14 +64,13 @@ class VerdictCache:
             elif not version:
                 self.close()  # still empty: another process is making it
 
-    def open_to_write(self) -> None:
+    def open_to_write(self) -> sqlite3.Connection:
         """Prove that a verdict could be stored, before one is paid for."""
         with self._explain_errors():
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._database = self._database or _connect(self.path)
-            with self._transaction() as database:
-                database.execute(_SCHEMA)
-                database.execute(f"PRAGMA user_version = {CACHE_VERSION}")
+            self._database.executescript(_PREPARE)
+            return self._database
 
     def get(self, key: str) -> Ruling | None:
         with self._explain_errors():
@@ -74,11 +81,18 @@ class VerdictCache:
 
     def put(self, key: str, ruling: Ruling) -> Ruling:
         """Store a ruling and return the one that stands: the first, if two processes both asked."""
-        with self._explain_errors(), self._transaction() as database:
-            if first := self.get(key):
-                return first
-            content = _RULING.dump_json(ruling)
-            database.execute(_STORE, (key, content, _crc(key, content)))
+        content = _RULING.dump_json(ruling)
+        row = (key, content, _crc(key, content))
+        with self._explain_errors():
+            if self._database is None:
+                # It arrived after Ctrl-C had closed the cache, and is worth keeping even so.
+                with closing(self):
+                    self.open_to_write()
+                    return self.put(key, ruling)
+            if not self._database.execute(f"INSERT OR IGNORE {_INTO}", row).rowcount:
+                if first := self.get(key):
+                    return first
+                self._database.execute(f"REPLACE {_INTO}", row)  # over a damaged row
             return ruling
 
     def close(self) -> None:
@@ -93,28 +107,13 @@ class VerdictCache:
         aside = self.path.with_name(f"{self.path.name}.damaged-{uuid.uuid4().hex[:8]}")
         self.path.rename(aside)
         rows = _readable_rows(aside)
-        self.open_to_write()
-        with self._transaction() as database:
-            database.executemany(_STORE, rows)
+        with self.open_to_write() as database:
+            database.execute("BEGIN IMMEDIATE")
+            database.executemany(f"INSERT OR IGNORE {_INTO}", rows)
         self.warnings.append(
             f"The verdict cache was damaged. {len(rows):,} verdicts were recovered, and the rest "
             f"are asked for again. The old file is kept in the cache folder as {aside.name}."
         )
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        # A reply can arrive after Ctrl-C has closed the cache, and is worth keeping even so.
-        database = self._database or _connect(self.path)
-        try:
-            # Waiting for the disk would allow only some 80 verdicts a second. A killed process
-            # still loses nothing, and what a power cut damages is found and salvaged.
-            database.execute("PRAGMA synchronous = OFF")
-            with database:
-                database.execute("BEGIN IMMEDIATE")
-                yield database
-        finally:
-            if database is not self._database:
-                database.close()
 
     @contextmanager
     def _explain_errors(self) -> Iterator[None]:
@@ -130,7 +129,6 @@ class VerdictCache:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    # The default journal, since a write-ahead log is unsafe on clusters' network disks.
     return sqlite3.connect(
         path, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False
     )

@@ -41,6 +41,7 @@ class Panel:
         self._fallback = settings.fallback_juror()
         self._stopping = threading.Event()
         self._provenance: dict[Juror, object] = {}
+        self._keys: dict[tuple[Job, Juror | None], str] = {}
         self._failures_in_a_row = dict.fromkeys(settings.jurors(), 0)
         self.clients = {
             juror: make_client(juror, settings, self.usage, self._stopping)
@@ -130,8 +131,11 @@ class Panel:
 
     def _key(self, job: Job, stand_in: Juror | None = None) -> str:
         """The prompt holds the rubric, the question, the reference and the answer."""
-        judges = [self._provenance[juror] for juror in (job.juror, stand_in) if juror]
-        return fingerprint([judges, self.clients[job.juror].prompt(job.brief), job.trial])
+        if (job, stand_in) not in self._keys:
+            judges = [self._provenance[juror] for juror in (job.juror, stand_in) if juror]
+            prompt = self.clients[job.juror].prompt(job.brief)
+            self._keys[job, stand_in] = fingerprint([judges, prompt, job.trial])
+        return self._keys[job, stand_in]
 
     def _stop(self, cause: str) -> None:
         self.stopped = self.stopped or cause

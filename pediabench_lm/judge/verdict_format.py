@@ -33,7 +33,9 @@ _SPELLINGS = {
 }
 _NUMBER = r"\d{1,9}(?:\.\d{1,9})?"
 _STATEMENT = re.compile(
-    rf"""(?<![a-z])(?:{"|".join(f"(?P<{name}>{word})" for name, word in _SPELLINGS.items())})
+    # The first letters of the labels, by which the search skips most of a text.
+    rf"""(?=[综綜总總最完流准準评得分acfgorst])(?<![a-z])
+    (?:{"|".join(f"(?P<{name}>{word})" for name, word in _SPELLINGS.items())})
     [\]】"'\ ]{{0,3}} (?P<label_note>\([^()\n]{{0,20}}\))? \ ?
     (?P<link>[:=|]|应?该?[为是]:?|is\ )? \ ?
     (?:\{{\s{{0,3}}"(?:score|[评得]分|分数)":\ ?)?
@@ -124,6 +126,8 @@ class VerdictFormat:
         if len(re.findall(r'\{\s?"', text)) > text.count("}"):
             return Ungraded("the reply ends in the middle of its JSON")
 
+        if not _STATEMENT.search(text):
+            text = _BARE_SCORE.sub("得分:", text)
         said = [statement for statement in _statements(text) if not statement.reported]
         own = self._without_copies(said, text)
         scores = self._overall(own)
@@ -151,11 +155,12 @@ class VerdictFormat:
         return Verdict(scores[0].value, judge, self._reason(reply), sub_scores)
 
     def _without_copies(self, statements: list[_Statement], text: str) -> list[_Statement]:
-        sources = _plain(self.sources)
-        quotable = {sources, *sources.splitlines()}
-        in_sources = {(s.meaning, s.value) for part in quotable for s in _statements(part)}
         seal = re.search(rf"""{_SEAL_LABEL}[:"' ]*{self.code}""", text)
         sealed_from = seal.end() if seal else len(text)
+        if all(statement.start >= sealed_from for statement in statements):
+            return statements
+        sources = _BARE_SCORE.sub("得分:", _plain(self.sources))
+        in_sources = {(statement.meaning, statement.value) for statement in _statements(sources)}
         return [
             statement
             for statement in statements
@@ -200,17 +205,18 @@ def _plain(text: str) -> str:
     text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
     text = re.sub(r"\${0,2}\\boxed\{([^{}]{1,20})\}\${0,2}", r"\1", text)
     text = unicodedata.normalize("NFKC", re.sub("[²³¹⁰-⁹①-⑳]", "〓", text))
-    text = re.sub(r"```\w*|[`#\u200b-\u200d\ufeff]|(?<!\d)\*+|\*+(?![\d*])|__", "", text)
+    text = re.sub(r"```\w*|`|#|\u200b|\ufeff|__|\*(?:(?<!\d\*)|(?!\d))", "", text)  # but not 2*2
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
 
 
 def _statements(text: str) -> Iterator[_Statement]:
-    text = _BARE_SCORE.sub("得分:", text) if not _STATEMENT.search(text) else text
+    if not (matches := list(_STATEMENT.finditer(text))):
+        return
     quoted = bytearray(len(text))
     for quotation in _QUOTATION.finditer(text):
         quoted[quotation.start() : quotation.end()] = b"\1" * len(quotation[0])
 
-    for match in _STATEMENT.finditer(text):
+    for match in matches:
         before = text[max(0, match.start() - 80) : match.start()].rpartition("\n")[2]
         after = text[match.end() : match.end() + 20]
         value = float(match["number"].replace("−", "-")) + 0.0  # never -0.0
