@@ -122,7 +122,7 @@ class Question:
 
     @property
     def has_own_key(self) -> bool:
-        """Whether it stands for a sheet's row that matches no workbook question, and has no text."""
+        """Whether it is a sheet's row that matches no workbook question, and so has no text."""
         return not self.text
 
 

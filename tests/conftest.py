@@ -59,3 +59,9 @@ def official(official_folder, monkeypatch):
     """Switch a test to the official workbooks."""
     monkeypatch.setenv("PEDIABENCH_DATA", str(official_folder))
     return official_folder
+
+
+@pytest.fixture
+def quick_lm_eval(monkeypatch):
+    """lm-eval takes seconds to list the machine's packages, for a field that nothing reads."""
+    monkeypatch.setattr("lm_eval.evaluator.add_env_info", lambda results: None)

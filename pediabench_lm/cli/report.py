@@ -67,7 +67,7 @@ def announce(written: "Report") -> None:
 
     show(render_terminal(written.card))
     if written.grading:
-        say(f"\nJudge: {written.grading}")
+        say(f"\n{written.grading}")
     page = next(path for path in written.files if path.suffix == ".html")
     say(f"\nOpen {page}\nBeside it: {', '.join(p.name for p in written.files if p != page)}")
     ungraded = sum(part.ungraded for part in written.card.types.values())

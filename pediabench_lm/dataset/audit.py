@@ -18,12 +18,12 @@ from pediabench_lm.benchmark import (
 )
 from pediabench_lm.dataset.duplicates import Duplicate, DuplicateKind, find_duplicates, wording
 from pediabench_lm.dataset.flagged import flagged_questions
+from pediabench_lm.dataset.options import COPIED_OPTION
 from pediabench_lm.dataset.workbooks import Workbook, load_workbook
 from pediabench_lm.text import comparable
 
 _LINE_WIDTH = 100
 _QUESTION_ID = re.compile(r"\b[a-z]+-\d{4}\b")
-_COPIED_OPTION_REPAIR = "last option copied into the stem"
 _DUPLICATE_HEADINGS: Mapping[DuplicateKind, str] = {
     "duplicate": "Duplicates",
     "near_duplicate": "Near-duplicates",
@@ -63,7 +63,7 @@ def audit_data(source: str | Path | None = None) -> Audit:
 def _audit_workbook(workbook: Workbook) -> WorkbookAudit:
     questions = workbook.questions
     flagged = flagged_questions() if workbook.edition == "official" else {}
-    trimmed = {r.question_id for r in workbook.repairs if r.kind == _COPIED_OPTION_REPAIR}
+    trimmed = {r.question_id for r in workbook.repairs if r.kind == COPIED_OPTION}
     return WorkbookAudit(
         workbook,
         duplicates=tuple(find_duplicates(questions)),

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pediabench_lm.text import comparable
 
 LABELS = "ABCDEFGHIJ"
+COPIED_OPTION = "last option copied into the stem"
 
 _LETTER = "[A-Ja-jＡ-Ｊａ-ｊ]"
 _CAPITAL = "[A-JＡ-Ｊ]"
@@ -50,7 +51,7 @@ def repair_choice(stem: str, cell: str) -> RepairedChoice:
 
     if (trimmed := _without_copied_option(stem, *list(options.items())[-1])) != stem:
         stem = trimmed
-        repairs.append("last option copied into the stem")
+        repairs.append(COPIED_OPTION)
     return RepairedChoice(stem, options, tuple(dict.fromkeys(repairs)))
 
 

@@ -118,7 +118,7 @@ class PediaBenchTask(ConfigurableTask):  # type: ignore[misc]
         self.config.task_alias = self._label(len(questions))
 
     def _label(self, count: int) -> str:
-        """The task's name in lm-eval's table, with whatever makes it less than the paper's score."""
+        """The task's name in lm-eval's table, with what makes it less than the paper's score."""
         kind, size = self._workbook.type, len(self._questions)
         marks = [
             _EDITION_MARKS.get(self._workbook.edition),

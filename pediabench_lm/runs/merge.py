@@ -153,7 +153,7 @@ def _doubts(first: Provenance, second: Provenance) -> Iterator[str]:
         ours, theirs = ({"backend": p.model.backend, **p.model.arguments} for p in (first, second))
         names = (ours.keys() | theirs.keys()) - OPERATIONAL_ARGUMENTS
         if differing := sorted(name for name in names if ours.get(name) != theirs.get(name)):
-            yield f"The merged inputs ran the model with different settings: {', '.join(differing)}."
+            yield f"The merged inputs differ in the model's settings: {', '.join(differing)}."
     for kind in sorted(first.setups.keys() & second.setups.keys()):
         if first.setups[kind] != second.setups[kind]:
             yield f"The merged {kind.label} replies differ in generation settings or chat template."

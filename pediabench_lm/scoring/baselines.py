@@ -14,7 +14,7 @@ Credit = tuple[float, float | None]  # default and strict points
 
 
 def guess_chance(question: Question) -> float:
-    """The chance that one random choice is right on a ToF or MC question, five options by default."""
+    """The chance that a random choice is right. Unknown options are taken to be five."""
     if question.type is QuestionType.TOF:
         return 1 / 2
     return 0 if question.multi else 1 / (5 if question.has_own_key else len(question.options))
