@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
 from pediabench_lm.text import printable
 
@@ -32,7 +33,7 @@ def progress(title: str) -> Iterator[Callable[[int, int, str], None]]:
     """Yield a function of (done, total, note) that draws a bar with the time left."""
     from tqdm import tqdm
 
-    bars = []
+    bars: list[tqdm[NoReturn]] = []
 
     def update(done: int, total: int, note: str) -> None:
         if not bars:

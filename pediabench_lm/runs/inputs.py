@@ -52,7 +52,8 @@ def _sources(path: Path) -> list[Path]:
         in_folder = path.name in (MANIFEST, "replies.jsonl", "report.json")
         return [path.parent if in_folder and is_run_folder(path.parent) else path]
     own = [path] if is_run_folder(path) else []
-    inside, reports = [], []
+    inside: list[Path] = []
+    reports: list[Path] = []
     with explain_read_errors(path):
         for root, folders, names in os.walk(path):
             folder = Path(root)

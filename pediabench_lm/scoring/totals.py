@@ -26,8 +26,8 @@ def total_raw(
 ) -> Score:
     """The paper's first edition: all points over all possible points."""
     earned: Any = sum(points[kind] for kind in QuestionType)
-    ratio: Score = earned / sum(max_points[kind] for kind in QuestionType)
-    return 100 * ratio
+    scaled: Score = 100 * earned / sum(max_points[kind] for kind in QuestionType)
+    return scaled
 
 
 def _by_shares(scores: Mapping[QuestionType, Score], types: Sequence[QuestionType]) -> Score:
