@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from pediabench_lm import __version__
-from pediabench_lm.cli import calibrate, compare, data, judge_check, report, run
+from pediabench_lm.cli import calibrate, compare, data, judge_check, report, run, submit, verify
 from pediabench_lm.cli.console import say, show
 from pediabench_lm.errors import PediaBenchError
 
@@ -25,6 +25,8 @@ app.command()(report.report)
 app.command()(calibrate.calibrate)
 app.command()(compare.compare)
 app.command()(judge_check.judge_check)
+app.command()(submit.submit)
+app.command()(verify.verify)
 app.add_typer(data.app, name="data")
 
 

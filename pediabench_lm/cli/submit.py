@@ -1,0 +1,66 @@
+"""`pediabench submit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pediabench_lm.cli.console import say, shell_words, show, warn
+from pediabench_lm.cli.options import ColumnOption, DifficultyOption, column_meaning
+
+
+def submit(
+    inputs: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="RUN...",
+            help="One model's complete run, or its shards. A submission is packed afresh.",
+        ),
+    ],
+    name: Annotated[
+        str, typer.Option("--name", metavar="NAME", help="The name on the leaderboard.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the submission.")],
+    objective_only: Annotated[
+        bool,
+        typer.Option(
+            "--objective-only", help="Leave out essays and cases, and enter the objective track."
+        ),
+    ] = False,
+    difficulty: DifficultyOption = None,
+    difficulty_column: ColumnOption = None,
+    workbook: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.xlsx", help="Also write the authors' submission workbook."),
+    ] = None,
+    model_card: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Also write Hugging Face model-index metadata (.yaml or .md)."
+        ),
+    ] = None,
+) -> None:
+    """Pack a complete run as a leaderboard submission."""
+    from pediabench_lm import api
+    from pediabench_lm.leaderboard import exports, pack_run
+    from pediabench_lm.leaderboard.submission import is_submission
+    from pediabench_lm.leaderboard.terminal import render_entry
+    from pediabench_lm.leaderboard.verification import submitted_run
+
+    exports.check_exports(out, workbook, model_card)
+    source = submitted_run(inputs[0]) if len(inputs) == 1 and is_submission(inputs[0]) else inputs
+    run = api.open_run(source, difficulty, column_meaning(difficulty_column))
+    packed = pack_run(run, name, out, objective_only=objective_only)
+    warnings = list(packed.warnings)
+    if workbook:
+        warnings += exports.write_authors_workbook(packed.scored, workbook)
+    if model_card:
+        exports.write_model_card(packed.submission, model_card)
+    for warning in warnings:
+        warn(warning)
+    show(render_entry(packed.submission, packed.scored.card))
+    say(
+        f"\nWrote {', '.join(str(path) for path in (out, workbook, model_card) if path)}\n"
+        "Replies are verbatim, and will be public. To check the submission:\n"
+        f"  pediabench verify {shell_words(str(out))}"
+    )

@@ -1,0 +1,79 @@
+"""What an entry must hold. Packing and verification apply the same rules."""
+
+import math
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from pediabench_lm.benchmark import (
+    JUDGED_TYPES,
+    DataVersion,
+    JudgeIdentity,
+    Question,
+    QuestionType,
+    Verdict,
+)
+from pediabench_lm.dataset import load_exact_workbook
+from pediabench_lm.dataset.sources import official_hash
+from pediabench_lm.scoring.rules import Grade
+from pediabench_lm.scoring.tallies import by_type
+from pediabench_lm.text import excerpt, list_some
+
+
+def official_data(types: Sequence[QuestionType]) -> DataVersion:
+    return DataVersion("official", {kind: official_hash(kind) for kind in types})
+
+
+def official_questions(types: Sequence[QuestionType]) -> dict[str, Question]:
+    """By id, whichever data PEDIABENCH_DATA chooses."""
+    workbooks = (load_exact_workbook(kind, official_hash(kind)) for kind in types)
+    return {question.id: question for workbook in workbooks for question in workbook.questions}
+
+
+def gaps(grades: Sequence[Grade], types: Sequence[QuestionType]) -> Iterator[str]:
+    """The official questions of these types that lack a reply or a grade."""
+    parts = by_type(grades)
+    for kind in types:
+        part = parts.get(kind, [])
+        present = {grade.question.id for grade in part}
+        missing = [key for key in official_questions([kind]) if key not in present]
+        ungraded = [grade.question.id for grade in part if grade.credit is None]
+        for state, ids in (("missing", missing), ("ungraded", ungraded)):
+            if ids:
+                yield (
+                    f"{kind.label}: {len(ids):,} of {kind.official_count:,} replies are {state}: "
+                    f"{list_some(ids)}."
+                )
+
+
+def grade_faults(grades: Sequence[Grade], judge: JudgeIdentity | None) -> Iterator[str]:
+    """Grades that this judge cannot have given."""
+    for grade in grades:
+        if grade.question.type in JUDGED_TYPES and isinstance(grade.verdict, Verdict):
+            for problem in _verdict_problems(grade, grade.verdict, judge):
+                yield f"{grade.question.id}: {problem}."
+
+
+def _verdict_problems(grade: Grade, verdict: Verdict, judge: JudgeIdentity | None) -> Iterator[str]:
+    top = grade.question.type.max_points
+    for name, score in [
+        ("grade", verdict.score),
+        *verdict.sub_scores.items(),
+        *verdict.jury_scores.items(),
+    ]:
+        if not 0 <= score <= top:
+            yield f"its {excerpt(name)} is {score:g}, outside 0 to {top}"
+    if verdict.score and not grade.answered:
+        yield f"the reply holds no answer, and is graded {verdict.score:g} instead of 0"
+    jurors = verdict.jury_scores.values()
+    if jurors and not math.isclose(fmean(jurors), verdict.score, abs_tol=1e-9):
+        yield f"its grade is {verdict.score:g}, and its jurors' mean is {fmean(jurors):g}"
+    if grade.answered and verdict.judge not in _graders(judge):
+        yield f"its grade comes from {excerpt(verdict.judge)}, who is not the named judge"
+
+
+def _graders(judge: JudgeIdentity | None) -> tuple[str | None, ...]:
+    if judge is None:
+        return ()
+    if judge.backend == "people":
+        return ("people",)
+    return ("jury",) if len(judge.models) > 1 else (*judge.models, judge.fallback)

@@ -1,0 +1,145 @@
+"""A submission in other people's formats: the authors' workbook, and a model card's metadata."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+
+from pediabench_lm.benchmark import JUDGED_TYPES, QuestionType, Reply
+from pediabench_lm.errors import InputError
+from pediabench_lm.extract import strip_thinking
+from pediabench_lm.files import MEGABYTE, read_text, write_text
+from pediabench_lm.leaderboard.submission import Json, Submission
+from pediabench_lm.runs import Run
+from pediabench_lm.runs.scored import ScoredRun
+from pediabench_lm.scoring.rules import Grade, grade_reply
+from pediabench_lm.text import comparable, list_some
+from pediabench_lm.xlsx_writer import CUT_MARK, Cell, Table, cell_text, write_workbook
+
+_COLUMNS = {
+    "题型": 8,
+    "疾病组": 28,
+    "正确回答": 40,
+    "模型回答": 60,
+    "小题正确数量": 14,
+    "小题总数量": 12,
+    "是否抄录": 10,
+    "题组匹配是否正确": 18,
+    "难度系数": 10,
+    "id": 10,
+}
+_METADATA_ALONE = re.compile(r"(---\r?\n)?model-index:\r?\n([- ] .*\n)+(---)?\s*")
+
+
+def check_exports(folder: Path, workbook: Path | None, model_card: Path | None) -> None:
+    """Refuse places that would spoil the submission or replace a user's own text."""
+    for path in filter(None, (workbook, model_card)):
+        if path.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{path} is inside the submission. Write it outside {folder}.")
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name a file.")
+    if workbook and workbook.suffix.lower() != ".xlsx":
+        raise InputError(f"{workbook} would be an Excel workbook. End its name with .xlsx.")
+    exists = model_card and model_card.exists()
+    if model_card and exists and not _METADATA_ALONE.fullmatch(read_text(model_card, MEGABYTE)):
+        raise InputError(
+            f"{model_card} holds other text, which would be lost. Name a new file, and copy its "
+            "lines into the model card."
+        )
+
+
+def write_authors_workbook(scored: ScoredRun, path: Path) -> list[str]:
+    """The authors' nine columns and the id. It holds the official answers. Returns warnings."""
+    replies = [_cell_reply(grade.reply) for grade in scored.grades]
+    pairs = list(zip(scored.grades, replies, strict=True))
+    rows = [_row(grade, reply, scored.run) for grade, reply in pairs]
+    write_workbook(path, [Table("Sheet1", list(_COLUMNS), rows, list(_COLUMNS.values()))])
+
+    warnings = [
+        f"{path} holds PediaBench's answers, which belong to its authors: do not publish it."
+    ]
+    if altered := [grade.question.id for grade, reply in pairs if _reads_otherwise(grade, reply)]:
+        warnings.append(
+            f"A cell cannot hold {len(altered):,} replies as they are, and they may score "
+            f"otherwise in the workbook: {list_some(altered)}."
+        )
+    return warnings
+
+
+def _cell_reply(reply: Reply) -> str:
+    """A cell's length is limited, and thinking would push the answer out of it."""
+    text = "" if reply.finish == "blocked" else cell_text(reply.text)
+    return cell_text(strip_thinking(reply.text)) if text.endswith(CUT_MARK) else text
+
+
+def _reads_otherwise(grade: Grade, cell: str) -> bool:
+    if cell == grade.reply.text or grade.question.type in JUDGED_TYPES:
+        return cell.endswith(CUT_MARK)
+    return grade_reply(grade.question, Reply(cell)).credit != grade.credit
+
+
+def _row(grade: Grade, reply: str, run: Run) -> list[Cell]:
+    question = grade.question
+    return [
+        question.type.chinese,
+        question.group and question.group.chinese,
+        question.answer,
+        reply,
+        *(_pair_tallies(grade) if question.type is QuestionType.PA else [None] * 4),
+        _coefficient(question.id, run) if grade.level else None,
+        question.id,
+    ]
+
+
+def _pair_tallies(grade: Grade) -> list[Cell]:
+    question = grade.question
+    given, keys, offered = (
+        [comparable(text) for text in texts]
+        for texts in ((grade.reading or "").split("\n"), question.pair_answers, question.candidates)
+    )
+    right = sum(answer == key for answer, key in zip(given, keys, strict=False))
+    return [right, len(keys), int(given == offered), grade.outcome == "right"]
+
+
+def _coefficient(question_id: str, run: Run) -> float:
+    """Always Dc, which is how the column is read by default."""
+    if run.table:
+        return round(run.table.coefficient(question_id), 9)
+    value = run.difficulty_column[question_id]
+    return round(1 - value if run.column_meaning == "pass-rate" else value, 9)
+
+
+def write_model_card(submission: Submission, path: Path) -> None:
+    """Hugging Face `model-index` metadata: front matter for a .md file, and else plain YAML."""
+    result = {
+        "task": {"type": "text-generation", "name": "Text Generation"},
+        "dataset": {"type": "pediabench", "name": "PediaBench", "split": "test"},
+        "metrics": list(_metrics(submission)),
+    }
+    index = {"model-index": [{"name": submission.name, "results": [result]}]}
+
+    text = yaml.safe_dump(index, sort_keys=False, width=10_000, allow_unicode=True)
+    write_text(path, f"---\n{text}---\n" if path.suffix.lower() == ".md" else text)
+
+
+def _metrics(submission: Submission) -> Iterator[Json]:
+    """The Hub shows a metric's name and value alone, so each name says what the value rests on."""
+    weights, judged = submission.weighting, f"judge {submission.judge or 'none'}"
+    figures = [
+        ("total", "Total", submission.total, f"{weights}; {judged}"),
+        ("objective_total", "Objective total: ToF, MC, PA", submission.objective_total, weights),
+    ]
+    for kind in submission.track.types:
+        basis = judged if kind in JUDGED_TYPES else weights
+        score = 100 * (submission.types[kind].score or 0)
+        figures.append(
+            (kind.value, kind.english, score, "3/1/0" if kind is QuestionType.PA else basis)
+        )
+    for key, name, value, basis in figures:
+        if value is not None:
+            yield {
+                "type": f"pediabench_{key}",
+                "name": f"{name} ({basis})",
+                "value": round(value, 2),
+            }

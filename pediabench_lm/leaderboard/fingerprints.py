@@ -1,0 +1,59 @@
+"""Fingerprints that show what was edited after packing. They are checksums, not signatures.
+
+They cover JSON values and not bytes, so line ends, indentation and order make no difference.
+"""
+
+from collections.abc import Iterator
+
+from pediabench_lm.leaderboard.submission import ANSWERS, MANIFEST, Contents, Json
+from pediabench_lm.text import excerpt, fingerprint
+
+
+def with_fingerprints(contents: Contents) -> Contents:
+    answers = [_marked_answer(answer) for answer in contents.answers]
+    marks = _manifest_marks(Contents(contents.manifest, answers))
+    return Contents(contents.manifest | {"fingerprints": marks}, answers)
+
+
+def edits(contents: Contents) -> Iterator[str]:
+    """What differs from its fingerprint, in contents that have the format's shape."""
+    for answer in contents.answers:
+        where = f"{ANSWERS}: {excerpt(answer['id'])}"
+        if answer["fingerprint"] != _reply_mark(answer):
+            yield f"{where}: the reply was changed after packing."
+        if answer.get("verdict") and answer["verdict"]["fingerprint"] != _verdict_mark(answer):
+            yield f"{where}: the grade was changed after packing, or was given for another reply."
+    stored, found = contents.manifest["fingerprints"], _manifest_marks(contents)
+    for part in found | stored:
+        if stored.get(part) != found.get(part):
+            what = part if part == ANSWERS else f"{MANIFEST}: {excerpt(part)}"
+            yield f"{what} differs from what was packed."
+
+
+def _mark(*values: object) -> str:
+    return fingerprint(values)[:16]
+
+
+def _without(record: Json, *names: str) -> Json:
+    return {name: value for name, value in record.items() if name not in names}
+
+
+def _reply_mark(answer: Json) -> str:
+    return _mark(_without(answer, "verdict", "fingerprint"))
+
+
+def _verdict_mark(answer: Json) -> str:
+    return _mark(answer["fingerprint"], _without(answer["verdict"], "fingerprint"))
+
+
+def _marked_answer(answer: Json) -> Json:
+    marked = answer | {"fingerprint": _reply_mark(answer)}
+    if answer.get("verdict"):
+        marked["verdict"] = answer["verdict"] | {"fingerprint": _verdict_mark(marked)}
+    return marked
+
+
+def _manifest_marks(contents: Contents) -> dict[str, str]:
+    fields = _without(contents.manifest, "fingerprints")
+    marks = {name: _mark(value) for name, value in fields.items()}
+    return marks | {ANSWERS: _mark(sorted(contents.answers, key=lambda answer: answer["id"]))}

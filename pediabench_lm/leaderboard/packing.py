@@ -1,0 +1,165 @@
+"""Packing a run as a submission."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from pediabench_lm import __version__
+from pediabench_lm.benchmark import JUDGED_TYPES, Verdict
+from pediabench_lm.dataset.sources import official_hash
+from pediabench_lm.errors import InputError
+from pediabench_lm.leaderboard import privacy
+from pediabench_lm.leaderboard.eligibility import gaps, grade_faults, official_data
+from pediabench_lm.leaderboard.fingerprints import with_fingerprints
+from pediabench_lm.leaderboard.submission import (
+    CLAIMS,
+    MAX_NAME_CHARACTERS,
+    Contents,
+    Json,
+    Submission,
+    Track,
+    check_destination,
+    write_submission,
+)
+from pediabench_lm.provenance import Provenance
+from pediabench_lm.runs import Run
+from pediabench_lm.runs.scored import ScoredRun, score_run, weighting_of
+from pediabench_lm.scoring.rules import Grade
+from pediabench_lm.text import encodable, list_some
+
+_OBJECTIVE_ONLY = "--objective-only enters its ToF, MC and PA replies in the objective track."
+
+
+@dataclass(frozen=True)
+class Packed:
+    folder: Path
+    submission: Submission
+    scored: ScoredRun  # of the run as it was packed
+    warnings: tuple[str, ...]  # for the submitter alone: they may name local files
+
+
+def pack_run(run: Run, name: str, out: str | Path, *, objective_only: bool = False) -> Packed:
+    """Write a complete run on the official data as a submission, or say what it lacks."""
+    folder, name = Path(out).expanduser(), encodable(name).strip()
+    if not 0 < len(name) <= MAX_NAME_CHARACTERS:
+        raise InputError(f"--name must have 1 to {MAX_NAME_CHARACTERS} characters.")
+    check_destination(folder)
+    track = Track.FULL if run.answers(*JUDGED_TYPES) and not objective_only else Track.OBJECTIVE
+    _check_data(run, track)
+    scored = score_run(_public_run(run, track))
+    _check_complete(scored, track)
+    answers = [_answer(grade, scored.run) for grade in scored.grades]
+    contents = with_fingerprints(Contents(_manifest(scored, name, track), answers))
+    write_submission(contents, folder)
+
+    # An objective entry is partial by design.
+    by_design = {caveat.english for caveat in scored.card.caveats if caveat.kind == "partial"}
+    warnings = (*scored.card.warnings, *weighting_of(run).warnings, *run.provenance.notes)
+    return Packed(
+        folder,
+        Submission.model_validate(contents.manifest),
+        scored,
+        tuple(warning for warning in dict.fromkeys(warnings) if warning not in by_design),
+    )
+
+
+def _refusal(run: Run, problem: str) -> InputError:
+    return InputError(f"{run.source} cannot be submitted: {problem}")
+
+
+def _check_data(run: Run, track: Track) -> None:
+    data = run.provenance.data
+    if data.edition == "demo":
+        raise _refusal(run, "it was made on the demo set. Run the model on the official data.")
+    questions = [question for question, _ in run.answers(*track.types)]
+    if unlinked := [question.id for question in questions if question.has_own_key]:
+        raise _refusal(
+            run,
+            f"{len(unlinked):,} rows match no official question ({list_some(unlinked)}), so nobody "
+            "could verify them. Put the replies in the sheet that `pediabench template` writes.",
+        )
+    present = dict.fromkeys(question.type for question in questions)
+    if modified := [kind.label for kind in present if data.hashes.get(kind) != official_hash(kind)]:
+        raise _refusal(
+            run,
+            f"it was made on modified data ({', '.join(modified)}). Run the model on the official "
+            "workbooks, which `pediabench data fetch` downloads.",
+        )
+
+
+def _check_complete(scored: ScoredRun, track: Track) -> None:
+    run, grades = scored.run, scored.grades
+    objective = list(gaps(grades, Track.OBJECTIVE.types))
+    judged = list(gaps(grades, JUDGED_TYPES)) if track is Track.FULL else []
+    impossible = list(grade_faults(grades, run.provenance.judge))
+    mends = []
+    if any(scored.card.types[kind].missing for kind in track.types):
+        mends.append("Finish the run: give every shard, and leave out --limit.")
+    if any(grade.credit is None for grade in grades):
+        mends.append("Grade it: pediabench report RUN --out RUN --judge-model MODEL")
+    if impossible:
+        mends.append(f"Correct these {len(impossible):,} grades.")
+    if mends and not objective:
+        mends.append(f"Or, as it is: {_OBJECTIVE_ONLY}")
+    if problems := [*objective, *judged, *impossible[:20]]:
+        lines = ["it is not complete.", *(f"  {problem}" for problem in problems), *mends]
+        raise _refusal(run, "\n".join(lines))
+
+
+def _public_run(run: Run, track: Track) -> Run:
+    """The run as verification will see it, so that the claims come from nothing else."""
+    answers, ours = run.answers(*track.types), run.provenance
+    questions = {question.id: question for question, _ in answers}
+    verdicts = {
+        key: privacy.public_verdict(verdict)
+        for key, verdict in run.verdicts.items()
+        if key in questions and isinstance(verdict, Verdict)
+    }
+    by_column = {} if run.table else weighting_of(run).levels
+    provenance = Provenance(
+        model=privacy.public_model(ours.model),
+        data=official_data(track.types),
+        setups={k: privacy.public_setup(ours.setups[k]) for k in track.types if k in ours.setups},
+        judge=privacy.public_judge(ours.judge) if ours.judge and verdicts else None,
+        seed=ours.seed,
+        versions=privacy.public_versions(ours.versions),
+    )
+    return Run(
+        source=run.source,
+        provenance=provenance,
+        questions=questions,
+        replies={q.id: replace(reply, text=encodable(reply.text)) for q, reply in answers},
+        verdicts=verdicts,
+        table=run.table and privacy.public_table(run.table),
+        difficulty_column={key: run.difficulty_column[key] for key in by_column},
+        column_meaning=(run.column_meaning or "dc") if by_column else None,
+    )
+
+
+def _manifest(scored: ScoredRun, name: str, track: Track) -> Json:
+    run = scored.run
+    return Submission(
+        name=name,
+        track=track,
+        **{claim: getattr(scored.card, claim) for claim in CLAIMS},
+        model=run.provenance.model,
+        judge=run.provenance.judge,
+        data=run.provenance.data,
+        setups=run.provenance.setups,
+        seed=run.provenance.seed,
+        versions=run.provenance.versions,
+        scored_by=__version__,
+        column_meaning=run.column_meaning,
+        difficulty=run.table,
+        fingerprints={},
+    ).model_dump(mode="json")
+
+
+def _answer(grade: Grade, run: Run) -> Json:
+    key = grade.question.id
+    answer: Json = {"id": key, "reply": grade.reply.text, "finish": grade.reply.finish}
+    if key in run.difficulty_column:
+        answer["difficulty"] = run.difficulty_column[key]
+    if isinstance(grade.verdict, Verdict):
+        fields = asdict(grade.verdict).items()
+        answer["verdict"] = {name: value for name, value in fields if value not in ("", {})}
+    return answer

@@ -1,0 +1,115 @@
+"""Which entries may be ranked together, and which of them share a rank."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pediabench_lm.benchmark import JudgeIdentity
+from pediabench_lm.leaderboard.submission import Submission, Track
+from pediabench_lm.runs.scored import ScoredRun
+from pediabench_lm.scoring.differences import Difference, paired_differences
+from pediabench_lm.scoring.intervals import Interval
+from pediabench_lm.text import fingerprint
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A verified submission, scored with the leaderboard's weights."""
+
+    id: str  # unique, and safe as a file name
+    folder: str  # its name alone
+    submission: Submission
+    scored: ScoredRun
+    copied: tuple[str, ...]  # ids of the essays that repeat their reference
+
+    def value(self, track: Track) -> float:
+        return float(getattr(self.scored.card, track.figure))
+
+    def interval(self, track: Track) -> Interval:
+        low, high = getattr(self.scored.card, f"{track.figure}_interval")
+        return low, high
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What entries must have in common to be ranked together."""
+
+    track: Track
+    judge: JudgeIdentity | None
+    prompts: tuple[str, ...] | None  # one for each of the track's types; None when not recorded
+    alone: str | None  # the entry's id, where nothing shows that another had the same conditions
+
+    @property
+    def id(self) -> str:
+        settings = self.judge and dict(self.judge.settings)
+        judge = self.judge and [self.judge.backend, self.judge.models, self.judge.fallback]
+        rubric = self.judge and self.judge.rubric
+        return (
+            f"{self.track}-{fingerprint([judge, rubric, settings, self.prompts, self.alone])[:12]}"
+        )
+
+
+@dataclass(frozen=True)
+class Place:
+    entry: Entry
+    rank: int
+    shared: bool
+    gap: Difference | None  # this entry less `compared_with`; None for the first
+    compared_with: Entry | None  # the best entry of the nearest rank above it, or of its own
+
+
+@dataclass(frozen=True)
+class Ranking:
+    conditions: Conditions
+    places: tuple[Place, ...]  # the best first
+
+
+def conditions_of(entry: Entry, track: Track) -> Conditions:
+    setups = entry.submission.setups
+    judge = entry.submission.judge if track is Track.FULL else None
+    recorded = all(kind in setups for kind in track.types)
+    prompts = tuple(setups[kind].prompting for kind in track.types) if recorded else None
+    by_people = judge is not None and judge.backend == "people"
+    return Conditions(track, judge, prompts, entry.id if by_people or not recorded else None)
+
+
+def rank_entries(entries: Sequence[Entry]) -> tuple[Ranking, ...]:
+    """A ranking for each set of conditions: the full track first, and the larger first."""
+    rankings = []
+    for track in Track:
+        classes = defaultdict(list)
+        for entry in entries:
+            if track is Track.OBJECTIVE or entry.submission.track is track:
+                classes[conditions_of(entry, track).id].append(entry)
+        for _, members in sorted(classes.items(), key=lambda item: (-len(item[1]), item[0])):
+            rankings.append(Ranking(conditions_of(members[0], track), _places(members, track)))
+    return tuple(rankings)
+
+
+def _places(entries: Sequence[Entry], track: Track) -> tuple[Place, ...]:
+    """Going down, an entry joins the current rank unless it is really below that rank's best.
+
+    Comparing with the neighbour instead would let a chain of close entries tie the whole table.
+    """
+    leader, *others = sorted(entries, key=lambda entry: (-entry.value(track), entry.id))
+    rank = 1
+    rows: list[tuple[Entry, int, Difference | None, Entry | None]] = [(leader, rank, None, None)]
+    for position, entry in enumerate(others, 2):
+        gap = _gap(leader, entry, track)
+        rows.append((entry, position if gap.real else rank, gap, leader))
+        if gap.real:
+            leader, rank = entry, position
+    ranks = [row[1] for row in rows]
+    return tuple(
+        Place(entry, rank, ranks.count(rank) > 1, difference, above)
+        for entry, rank, difference, above in rows
+    )
+
+
+def _gap(leader: Entry, entry: Entry, track: Track) -> Difference:
+    first, second = (
+        [grade for grade in side.scored.grades if grade.question.type in track.types]
+        for side in (leader, entry)
+    )
+    gap: Difference = getattr(paired_differences(first, second), track.figure)
+    return gap

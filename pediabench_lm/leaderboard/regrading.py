@@ -1,0 +1,102 @@
+"""Grading a random sample of a submission's essays again, to find inflated grades."""
+
+import random
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pediabench_lm.benchmark import JUDGED_TYPES, QuestionType, Verdict
+from pediabench_lm.errors import PediaBenchError
+from pediabench_lm.judge import Grading, JudgeSettings, grade_answers
+from pediabench_lm.judge.panel import Progress
+from pediabench_lm.leaderboard.privacy import public_judge
+from pediabench_lm.leaderboard.verification import Verified
+from pediabench_lm.scoring.intervals import Interval, resample
+from pediabench_lm.scoring.rules import Grade
+from pediabench_lm.scoring.tallies import by_type
+
+# Shares of a type's scale. A judge differs a little from itself, and at times a lot on one answer.
+TOLERATED_MEAN_EXCESS = 0.02
+SUSPECT_EXCESS = 0.4
+
+
+@dataclass(frozen=True)
+class Excess:
+    """How far one type's sampled grades lie above the new ones, as a share of the scale."""
+
+    answers: int
+    mean: float
+    interval: Interval
+
+    @property
+    def inflated(self) -> bool:
+        return self.interval[0] > TOLERATED_MEAN_EXCESS
+
+
+@dataclass(frozen=True)
+class Regrading:
+    seed: int
+    types: Mapping[QuestionType, Excess]
+    suspects: Mapping[str, tuple[float, float]]  # by id: the submitted grade, and the new one
+    grading: Grading
+    warnings: tuple[str, ...]
+
+    @property
+    def inflated(self) -> list[QuestionType]:
+        return [kind for kind, excess in self.types.items() if excess.inflated]
+
+
+def unforeseeable_seed() -> int:
+    """A submitter who knew the sample could inflate every other grade."""
+    return secrets.randbelow(10**12)
+
+
+def regrade_sample(
+    verified: Verified,
+    judge: JudgeSettings,
+    size: int,
+    seed: int,
+    progress: Progress | None = None,
+) -> Regrading:
+    """Grade about `size` answers again. The same seed repeats the sample, from the cache."""
+    sample = _sample(verified, size, seed)
+    # As a trial of its own, so that the cache cannot return the very grades that were submitted.
+    trials = {grade.question.id: seed + 1 for grade in sample}
+    answers = [(grade.question, grade.reply) for grade in sample]
+    grading = grade_answers(answers, judge, progress, trials=trials)
+    fresh = {key: v.score for key, v in grading.verdicts.items() if isinstance(v, Verdict)}
+    if failed := [v.reason for key, v in grading.verdicts.items() if key not in fresh]:
+        raise PediaBenchError(
+            f"The grades are not checked: the judge left {len(failed):,} of {len(sample):,} "
+            f"sampled answers ungraded. {grading.stopped or failed[0]}\n"
+            f"With --seed {seed}, the same command asks only for those."
+        )
+    types = {}
+    suspects: dict[str, tuple[float, float]] = {}
+    for kind, part in by_type(sample).items():
+        pairs = {g.question.id: (g.credit or 0, fresh[g.question.id]) for g in part}
+        gaps = [(old - new, kind.max_points) for old, new in pairs.values()]
+        excess = resample(gaps, f"regrading/{kind}", seed, signed=True)
+        types[kind] = Excess(len(part), excess.score, excess.interval)
+        least = SUSPECT_EXCESS * kind.max_points
+        suspects |= {key: (old, new) for key, (old, new) in pairs.items() if old - new >= least}
+    suspects = dict(sorted(suspects.items()))
+    warnings = [
+        f"{key} is graded {old:g}, and now {new:g}." for key, (old, new) in suspects.items()
+    ]
+    if public_judge(judge.identity()) != verified.submission.judge:
+        warnings.append(
+            f"The submission names another judge, rubric or settings: {verified.submission.judge}. "
+            "A difference may be the judges' own."
+        )
+    return Regrading(seed, types, suspects, grading, (*warnings, *grading.warnings))
+
+
+def _sample(verified: Verified, size: int, seed: int) -> list[Grade]:
+    """ES and CA in proportion to their shares of the total. Empty replies earn 0 by rule."""
+    chance = random.Random(seed)
+    parts = by_type(grade for grade in verified.scored.grades if grade.answered)
+    essays, cases = (parts.get(kind, []) for kind in JUDGED_TYPES)
+    case_share = QuestionType.CA.share / sum(kind.share for kind in JUDGED_TYPES)
+    chosen = chance.sample(cases, min(len(cases), round(size * case_share)))
+    return chance.sample(essays, min(len(essays), size - len(chosen))) + chosen

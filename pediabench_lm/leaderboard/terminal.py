@@ -1,0 +1,55 @@
+"""Submissions and their checks as plain text."""
+
+from pediabench_lm.leaderboard.regrading import TOLERATED_MEAN_EXCESS, Regrading
+from pediabench_lm.leaderboard.submission import Submission, Track
+from pediabench_lm.report import figures
+from pediabench_lm.report.grid import Grid
+from pediabench_lm.report.headline import headline
+from pediabench_lm.report.plain_text import paragraph, table
+from pediabench_lm.scoring.scorecard import Scorecard
+
+
+def render_entry(submission: Submission, card: Scorecard) -> str:
+    lead = headline(card)
+    track = "full" if submission.track is Track.FULL else f"objective. {lead.scope.english}"
+    figure = f"{figures.total(lead.value)} / 100 (95% interval {figures.total_span(lead.interval)})"
+    lines = {
+        "Name": submission.name,
+        "Track": track,
+        "Judge": str(submission.judge or ""),
+        "Weights": card.weighting,
+        "Score": f"{lead.name.english} {figure}",
+    }
+    return "\n".join(paragraph(text, f"{name}:".ljust(9)) for name, text in lines.items() if text)
+
+
+def render_regrading(regrading: Regrading) -> str:
+    rows = [
+        (
+            kind.label,
+            "inflated" if excess.inflated else "no inflation shown",
+            figures.count(excess.answers),
+            figures.percent(excess.mean),
+            " to ".join(map(figures.percent, excess.interval)),
+        )
+        for kind, excess in regrading.types.items()
+    ]
+    note = (
+        "Excess: submitted grades less new ones, in % of the scale. A type is inflated when its "
+        f"whole interval lies above {figures.percent(TOLERATED_MEAN_EXCESS)}."
+    )
+    header = ("Type", "Result", "Answers", "Excess", "95% interval")
+    return table(Grid(f"Graded again (seed {regrading.seed})", header, rows, [note], labels=2))
+
+
+def render_limits(submission: Submission, *, regraded: bool) -> str:
+    """What a verified submission may still be lying about."""
+    text = "Verification cannot prove that the named model wrote these replies"
+    if not submission.judge:
+        return paragraph(f"{text}.")
+    if regraded:
+        return paragraph(f"{text}, and only a sample of the grades was checked.")
+    return paragraph(
+        f"{text}, or that the named judge gave these grades. To grade a sample again, add "
+        "--judge-model."
+    )

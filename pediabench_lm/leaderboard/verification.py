@@ -1,0 +1,179 @@
+"""Verifying a submission against the official data."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pediabench_lm import __version__
+from pediabench_lm.benchmark import JUDGED_TYPES, WEIGHTED_TYPES, Reply, Verdict
+from pediabench_lm.errors import InputError, PediaBenchError
+from pediabench_lm.files import explain_read_errors
+from pediabench_lm.leaderboard.claims import false_claims
+from pediabench_lm.leaderboard.copying import copied_references
+from pediabench_lm.leaderboard.eligibility import (
+    gaps,
+    grade_faults,
+    official_data,
+    official_questions,
+)
+from pediabench_lm.leaderboard.reader import read_submission
+from pediabench_lm.leaderboard.submission import (
+    ANSWERS,
+    MANIFEST,
+    AnswerLine,
+    Submission,
+    Track,
+    is_submission,
+)
+from pediabench_lm.provenance import Provenance
+from pediabench_lm.runs import Run
+from pediabench_lm.runs.folder import is_run_folder
+from pediabench_lm.runs.scored import ScoredRun, score_run, weighting_of
+from pediabench_lm.text import excerpt, list_some
+
+_FAULT_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class Verified:
+    """A submission whose every claim was recomputed."""
+
+    submission: Submission
+    scored: ScoredRun
+    copied: tuple[str, ...]  # ids of the essays that repeat their reference
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self.copied:
+            return []
+        return [
+            f"{len(self.copied):,} replies copy the reference word for word, so the model may "
+            f"have seen the data: {list_some(list(self.copied), 10)}."
+        ]
+
+
+class SubmissionError(PediaBenchError):
+    """Faults inside a submission. They hold no local path and no official text."""
+
+    def __init__(self, folder: Path, faults: Sequence[str]) -> None:
+        self.faults = tuple(excerpt(fault, _FAULT_CHARACTERS) for fault in faults)
+        listed = "".join(f"\n  - {fault}" for fault in self.faults)
+        super().__init__(f"{folder} does not verify:{listed}")
+
+
+def verify_submission(folder: str | Path) -> Verified:
+    """Recompute a submission. Raises SubmissionError with every fault that is found."""
+    folder = Path(folder).expanduser()
+    submission, run, faults = _open(folder)
+    scored = score_run(run)
+    faults += gaps(scored.grades, submission.track.types)
+    faults += grade_faults(scored.grades, submission.judge)
+    mismatches = list(false_claims(submission, scored.card))
+    if mismatches and not faults and submission.scored_by != __version__:
+        faults.append(
+            f"Release {excerpt(submission.scored_by)} scored it, and {__version__} may read "
+            "replies otherwise. To score it afresh, give this folder to `pediabench submit`."
+        )
+    if faults or mismatches:
+        raise SubmissionError(folder, [*mismatches, *faults])
+    return Verified(submission, scored, copied_references(scored.grades))
+
+
+def submitted_run(folder: str | Path) -> Run:
+    """The replies and grades of a submission that nobody has edited, whatever it claims."""
+    folder = Path(folder).expanduser()
+    _, run, faults = _open(folder)
+    if faults:
+        raise SubmissionError(folder, faults)
+    return run
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse a path that can hold no submission."""
+    with explain_read_errors(folder):
+        if not folder.is_dir():
+            problem = "is a file" if folder.exists() else "does not exist"
+            raise InputError(f"{folder} {problem}. Give a folder that `pediabench submit` wrote.")
+        if is_run_folder(folder) and not is_submission(folder):
+            raise InputError(f"{folder} is a run. Pack it first with `pediabench submit`.")
+
+
+def _open(folder: Path) -> tuple[Submission, Run, list[str]]:
+    check_folder(folder)
+    if not is_submission(folder):
+        raise InputError(f"{folder} has no {MANIFEST}. Give the folder of one submission.")
+    reading = read_submission(folder)
+    if not (submission := reading.submission):
+        raise SubmissionError(folder, reading.faults)
+    run = _run_of(submission, reading.answers, str(folder))
+    faults = [*_manifest_faults(submission), *_line_faults(reading.answers, run)]
+    try:
+        weighting_of(run)
+    except InputError as error:  # the table is of other data, or lacks a question
+        faults.append(str(error))
+        run = replace(run, table=None)
+    return submission, run, [*faults, *reading.faults]
+
+
+def _run_of(submission: Submission, answers: Sequence[AnswerLine], source: str) -> Run:
+    official = official_questions(submission.track.types)
+    lines = {line.id: line for line in reversed(answers) if line.id in official}
+    provenance = Provenance(
+        model=submission.model,
+        data=official_data(submission.track.types),
+        setups=submission.setups,
+        judge=submission.judge,
+        seed=submission.seed,
+        versions=submission.versions,
+    )
+    return Run(
+        source=source,
+        provenance=provenance,
+        questions={key: question for key, question in official.items() if key in lines},
+        replies={key: Reply(line.reply, line.finish) for key, line in lines.items()},
+        verdicts={
+            key: Verdict(given.score, given.judge, "", given.sub_scores, given.jury_scores)
+            for key, line in lines.items()
+            if (given := line.verdict)
+        },
+        table=submission.difficulty,
+        difficulty_column={k: v.difficulty for k, v in lines.items() if v.difficulty is not None},
+        column_meaning=submission.column_meaning,
+    )
+
+
+def _manifest_faults(submission: Submission) -> Iterator[str]:
+    data, official = submission.data, official_data(submission.track.types)
+    for kind in {**official.hashes, **data.hashes}:
+        if (stated := data.hashes.get(kind)) != official.hashes.get(kind):
+            yield (
+                f"data.hashes.{kind} is {excerpt(stated or 'absent', 17)}, where the official data "
+                f"of this track has {excerpt(official.hashes.get(kind, 'none'), 17)}."
+            )
+    if data.edition != official.edition or data.sizes:
+        yield "data describes other workbooks than the official ones."
+    if submission.track is Track.OBJECTIVE and submission.judge:
+        yield "judge is named, though the objective track has nothing to judge."
+    if others := [kind.label for kind in submission.setups if kind not in official.hashes]:
+        yield f"setups describes {', '.join(others)}, which this track does not have."
+
+
+def _line_faults(answers: Sequence[AnswerLine], run: Run) -> Iterator[str]:
+    counts = Counter(line.id for line in answers)
+    known = [(line, run.questions[line.id].type) for line in answers if line.id in run.questions]
+    problems = {
+        "are no question of this track": [key for key in counts if key not in run.questions],
+        "are repeated": [key for key, count in counts.items() if count > 1],
+        "have a grade, though no judge grades their type": [
+            line.id for line, kind in known if line.verdict and kind not in JUDGED_TYPES
+        ],
+        "have a difficulty that is not used": [
+            line.id
+            for line, kind in known
+            if line.difficulty is not None and (run.table or kind not in WEIGHTED_TYPES)
+        ],
+    }
+    for problem, ids in problems.items():
+        if ids:
+            yield f"{ANSWERS}: these ids {problem}: {list_some([excerpt(i, 20) for i in ids], 10)}."
