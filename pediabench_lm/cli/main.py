@@ -8,7 +8,17 @@ from typing import Annotated
 import typer
 
 from pediabench_lm import __version__
-from pediabench_lm.cli import calibrate, compare, data, judge_check, report, run, submit, verify
+from pediabench_lm.cli import (
+    calibrate,
+    compare,
+    data,
+    judge_check,
+    report,
+    run,
+    submit,
+    template,
+    verify,
+)
 from pediabench_lm.cli.console import say, show
 from pediabench_lm.errors import PediaBenchError
 
@@ -22,6 +32,7 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(report.report)
+app.command()(template.template)
 app.command()(calibrate.calibrate)
 app.command()(compare.compare)
 app.command()(judge_check.judge_check)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date, time, timedelta
 from pathlib import Path
 from typing import NoReturn
 
@@ -10,7 +9,7 @@ from pediabench_lm.benchmark import FALSE, TRUE, QuestionType
 from pediabench_lm.dataset.sources import WorkbookFile
 from pediabench_lm.errors import InputError
 from pediabench_lm.text import comparable
-from pediabench_lm.xlsx import read_sheets
+from pediabench_lm.xlsx import Unreadable, read_sheets
 
 GROUP, QUESTION, ANSWER, EXPLANATION = "disease groups", "questions", "answers", "explanations"
 OPTIONS, NUMBER, CANDIDATE = "options", "question number", "disrupted answers"
@@ -39,8 +38,8 @@ class Row:
         value = self.cells.get(column)
         if isinstance(value, bool):
             return TRUE if value else FALSE
-        if isinstance(value, date | time | timedelta):
-            self.fail(f"'{column}' has become a date. Format the cell as text and type it again.")
+        if isinstance(value, Unreadable):
+            self.fail(f"'{column}' {value.problem}")
         return "" if value is None else str(value).replace("\r\n", "\n")
 
     def text(self, column: str) -> str:

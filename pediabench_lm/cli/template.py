@@ -1,0 +1,43 @@
+"""`pediabench template`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pediabench_lm.benchmark import EDITION_NOTICES, QuestionType, combine_versions
+from pediabench_lm.cli.console import say, shell_words, show, warn
+from pediabench_lm.errors import InputError
+
+_ALL_TYPES = ",".join(QuestionType)
+
+
+def template(
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The sheet to write: .xlsx, .csv or .jsonl.")
+    ],
+    types: Annotated[
+        str, typer.Option(metavar="LIST", help="The question types, with commas.")
+    ] = _ALL_TYPES,
+    prompt_style: Annotated[
+        str, typer.Option(metavar="STYLE", help="answer, paper or a YAML file of prompts.")
+    ] = "answer",
+) -> None:
+    """Write a sheet of ids and prompts, to fill in with replies from any other tool."""
+    from pediabench_lm.runs.sheets import write_template
+    from pediabench_lm.runs.sheets.names import Column, type_named
+
+    named = [type_named(name) for name in types.replace(",", " ").replace("，", " ").split()]
+    if not named or None in named:
+        raise InputError(f"--types is {types!r}. Choose from {_ALL_TYPES}.")
+    books = write_template(out, filter(None, named), prompt_style)
+    show(f"Wrote {sum(len(book.questions) for book in books):,} prompts to {out}")
+    edition = combine_versions([book.version for book in books]).edition
+    if edition in EDITION_NOTICES:
+        warn(EDITION_NOTICES[edition])
+    if edition != "demo":
+        warn("The file holds official PediaBench text, and is not for redistribution.")
+    say(
+        f"Put each reply in the {Column.REPLY.value} column, keep the other columns, and run:\n"
+        f"  pediabench report {shell_words(str(out))} --out report"
+    )
