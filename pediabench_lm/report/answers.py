@@ -4,9 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from pediabench_lm.benchmark import WEIGHTED_TYPES, Question, Ungraded, Verdict
+from pediabench_lm.report.figures import points
+from pediabench_lm.report.wording import NOT_FOR_REDISTRIBUTION, TEXT_LEFT_OUT, Words
 from pediabench_lm.runs.scored import ScoredRun
 from pediabench_lm.scoring.diagnostics import flags_for
 from pediabench_lm.scoring.rules import Grade
+from pediabench_lm.scoring.scorecard import Scorecard
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,18 @@ class AnswerRow:
     @property
     def verdict(self) -> Verdict | None:
         return self.grade.verdict if isinstance(self.grade.verdict, Verdict) else None
+
+    @property
+    def jury(self) -> str:
+        votes = self.verdict.jury_scores if self.verdict else {}
+        return ", ".join(f"{juror}: {points(score)}" for juror, score in votes.items())
+
+
+def text_notice(card: Scorecard, question_text: bool) -> Words | None:
+    """What a file of answers says about the text in it. The demo set's is free to share."""
+    if not question_text:
+        return TEXT_LEFT_OUT
+    return None if card.edition == "demo" else NOT_FOR_REDISTRIBUTION
 
 
 def answer_rows(scored: ScoredRun, question_text: bool) -> Iterator[AnswerRow]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pediabench_lm.benchmark import JUDGED_TYPES, QuestionType
+from pediabench_lm.benchmark import JUDGED_TYPES, JudgeIdentity, QuestionType
 from pediabench_lm.report import figures
 from pediabench_lm.report.figures import count, percent, percent_span, total
 from pediabench_lm.report.grid import Cell, Grid
@@ -10,11 +10,14 @@ from pediabench_lm.report.headline import model_name
 from pediabench_lm.report.score_tables import score_or_reason
 from pediabench_lm.report.wording import (
     INTERVAL,
+    JUDGE,
     OBJECTIVE_TOTAL,
+    POINTS,
     SCORE,
     SUB_SCORE_LABELS,
     TOTAL,
     TYPE,
+    WEIGHTS,
     Words,
     type_label,
     type_name,
@@ -100,7 +103,7 @@ def pairing_table(card: Scorecard) -> Grid | None:
     )
     return Grid(
         Words("Pairing: default and strict", "配对题：默认规则与严格规则"),
-        (Words("Rule", "规则"), Words("Points", "得分"), SCORE, INTERVAL),
+        (Words("Rule", "规则"), POINTS, SCORE, INTERVAL),
         [(rule, figures.points(p), percent(s), percent_span(ends)) for rule, p, s, ends in rules],
         [note],
     )
@@ -157,11 +160,7 @@ def judge_table(card: Scorecard) -> Grid | None:
     judge = card.provenance.judge
     if not judge:
         return None
-    rows: list[tuple[Cell, Cell]] = [
-        (Words("Judge", "评分者"), " + ".join(judge.models) or _GRADERS["people"])
-    ]
-    rows += [(Words("Fallback", "备用评分模型"), judge.fallback)] if judge.fallback else []
-    rows += [(Words("Rubric", "评分标准版本"), judge.rubric)] if judge.rubric else []
+    rows: list[tuple[Cell, Cell]] = [(JUDGE, judge_name(judge))]
     rows += judge.settings.items()
     for name, grades in card.graded_by.items():
         by = _GRADERS.get(name, Words(name, name))
@@ -204,6 +203,13 @@ def jury_table(card: Scorecard) -> Grid | None:
     return Grid(Words("The jury's disagreement", "评审团的分歧"), header, rows, [note])
 
 
+def judge_name(judge: JudgeIdentity) -> Words:
+    if judge.backend == "people":
+        return Words(str(judge), "由人工提供的评分")
+    fallback = f"，备用 {judge.fallback}" if judge.fallback else ""
+    return Words(str(judge), f"{' + '.join(judge.models)}{fallback}（评分标准 {judge.rubric}）")
+
+
 def weights_name(card: Scorecard) -> Cell:
     unweighted = card.weighting == UNWEIGHTED.source
     return Words("None: unweighted", "无（未加权）") if unweighted else card.weighting
@@ -216,7 +222,7 @@ def setup_table(card: Scorecard) -> Grid:
         (Words("Revision", "模型版本"), origin.model.revision),
         (Words("Backend", "后端"), origin.model.backend),
         (Words("Data", "数据"), _EDITIONS[card.edition]),
-        (Words("Weights", "权重"), weights_name(card)),
+        (WEIGHTS, weights_name(card)),
     ]
     for kind, setup in origin.setups.items():
         limit = setup.generation.get("max_gen_toks")

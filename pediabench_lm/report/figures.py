@@ -1,6 +1,7 @@
 """How numbers are written. A figure that cannot be given is a dash, never a zero."""
 
 from pediabench_lm.scoring.intervals import Interval
+from pediabench_lm.scoring.scorecard import Tally
 
 ABSENT = "—"
 
@@ -32,6 +33,11 @@ def count(value: int | None) -> Figure:
 
 def points(value: float | None) -> Figure:
     return Figure(None if value is None else round(value, 2), ",.10g")
+
+
+def points_of(part: Tally) -> str:
+    """Points over possible points, once there is a score."""
+    return ABSENT if part.score is None else f"{points(part.points)} / {points(part.max_points)}"
 
 
 def percent_span(ends: Interval | None) -> str:

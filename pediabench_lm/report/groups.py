@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pediabench_lm.benchmark import OBJECTIVE_TYPES, Group, QuestionType
-from pediabench_lm.report.wording import Words, type_labels
+from pediabench_lm.report.wording import UNGRADED, Words, listed, type_label, type_labels
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.scorecard import GroupScore
 
@@ -26,11 +26,11 @@ class GroupView:
     scope: Words
 
 
-def group_view(groups: Mapping[Group, GroupScore], *, objective: bool = False) -> GroupView:
+def group_view(groups: Mapping[Group, GroupScore]) -> GroupView:
     """While any essay is ungraded every group shows its objective score, so that all are alike."""
     ungraded = any(part.ungraded for part in groups.values())
     present = [kind for kind in GROUPED_TYPES if any(kind in g.types for g in groups.values())]
-    objective = objective or (ungraded and any(kind in OBJECTIVE_TYPES for kind in present))
+    objective = ungraded and any(kind in OBJECTIVE_TYPES for kind in present)
     types = [kind for kind in present if kind in OBJECTIVE_TYPES or not objective]
     rows = tuple(_row(group, part, types, objective) for group, part in groups.items())
     return GroupView(rows, _scope(types, ungraded))
@@ -39,12 +39,12 @@ def group_view(groups: Mapping[Group, GroupScore], *, objective: bool = False) -
 def _row(group: Group, part: GroupScore, types: list[QuestionType], objective: bool) -> GroupRow:
     questions = sum(part.types[kind].questions for kind in types if kind in part.types)
     score = part.objective_score if objective else part.score
-    absent = type_labels(kind for kind in types if kind not in part.types)
+    absent = listed(type_label(kind) for kind in types if kind not in part.types)
     lacks = None
     if not questions:
         lacks = Words("no questions", "没有题目")
     elif score is None:
-        lacks = Words("ungraded", "未评分")
+        lacks = UNGRADED
     elif absent.english:
         lacks = Words(f"no {absent.english}", f"无{absent.chinese}")
     interval = part.objective_interval if objective else part.interval

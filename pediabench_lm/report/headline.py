@@ -76,7 +76,3 @@ def other_warnings(card: Scorecard) -> list[str]:
     """The warnings that are not caveats."""
     caveats = {caveat.english for caveat in card.caveats}
     return [warning for warning in card.warnings if warning not in caveats]
-
-
-def holds_official_text(card: Scorecard, question_text: bool) -> bool:
-    return question_text and card.edition != "demo"

@@ -7,16 +7,24 @@ from pediabench_lm.report.grid import Cell, Grid
 from pediabench_lm.report.groups import GROUPED_TYPES, group_view
 from pediabench_lm.report.headline import headline
 from pediabench_lm.report.wording import (
+    BOUNDS_NOTE,
     GROUP,
+    GROUPS_TITLE,
+    HEAT_MAP_TITLE,
     INTERVAL,
     LEVEL_LABELS,
+    LEVELS_TITLE,
     OBJECTIVE_TOTAL,
     PAPER_BOUNDS,
+    POINTS,
     QUESTIONS,
+    RANGE_NOTE,
     RAW_TOTAL,
     SCORE,
     TOTAL,
     TYPE,
+    UNGRADED,
+    UNGRADED_RANGE,
     Words,
     type_label,
     type_labels,
@@ -25,17 +33,6 @@ from pediabench_lm.report.wording import (
 from pediabench_lm.scoring.paper import PAPER_JUDGE, paper_results
 from pediabench_lm.scoring.scorecard import Scorecard, Tally
 
-UNGRADED_RANGE = Words("Ungraded range", "未评分时的范围")
-_RANGE_NOTE = Words(
-    "Ungraded range: the result if every ungraded answer earned nothing, and if each earned full "
-    "marks.",
-    "未评分时的范围：未评分的答案全部得零分与全部得满分时的结果。",
-)
-_BOUNDS_NOTE = Words(
-    "Paper-weight bounds: the lowest and highest result that the paper's unpublished difficulty "
-    "weights could give these replies.",
-    "论文权重下的范围：论文未公开每题的难度权重，这是这些回答在该权重下可能得到的最低和最高结果。",
-)
 _TOTALS_NOTE = Words(
     "The objective total is our own figure, from ToF, MC and PA alone. The raw total is the "
     "formula of the paper's first edition: all points over all possible points.",
@@ -46,7 +43,7 @@ _TOTALS_NOTE = Words(
 
 def score_or_reason(part: Tally | None) -> Cell:
     if part and part.ungraded:
-        return Words("ungraded", "未评分")
+        return UNGRADED
     return percent(part.score if part else None)
 
 
@@ -65,8 +62,8 @@ def totals_table(card: Scorecard) -> Grid | None:
     if card.objective_total is None:
         return None
     notes = [_TOTALS_NOTE]
-    notes += [_RANGE_NOTE] if card.total_range else []
-    notes += [_BOUNDS_NOTE] if card.objective_total_paper_bounds else []
+    notes += [RANGE_NOTE] if card.total_range else []
+    notes += [BOUNDS_NOTE] if card.objective_total_paper_bounds else []
     return Grid(
         Words("Totals", "各项总分"),
         ("", Words("Out of 100", "满分 100"), INTERVAL, UNGRADED_RANGE, PAPER_BOUNDS),
@@ -83,9 +80,7 @@ def types_table(card: Scorecard) -> Grid:
             Words(f"{part.questions:,} of {size:,}", f"{part.questions:,}（共 {size:,}）")
             if (size := part.questions + part.missing) > part.questions
             else count(part.questions),
-            f"{figures.points(part.points)} / {figures.points(part.max_points)}"
-            if part.score is not None
-            else figures.ABSENT,
+            figures.points_of(part),
             score_or_reason(part),
             percent_span(part.interval),
             percent_span(part.score_range),
@@ -94,12 +89,12 @@ def types_table(card: Scorecard) -> Grid:
         for kind, part in card.types.items()
     ]
     parts = card.types.values()
-    notes = [_RANGE_NOTE] if not card.total_range and any(p.score_range for p in parts) else []
+    notes = [RANGE_NOTE] if not card.total_range and any(p.score_range for p in parts) else []
     if not card.objective_total_paper_bounds and any(part.paper_bounds for part in parts):
-        notes.append(_BOUNDS_NOTE)
+        notes.append(BOUNDS_NOTE)
     return Grid(
         Words("Question types", "各题型成绩"),
-        (TYPE, QUESTIONS, Words("Points", "得分"), SCORE, INTERVAL, UNGRADED_RANGE, PAPER_BOUNDS),
+        (TYPE, QUESTIONS, POINTS, SCORE, INTERVAL, UNGRADED_RANGE, PAPER_BOUNDS),
         rows,
         notes,
         scores=True,
@@ -120,7 +115,7 @@ def groups_table(card: Scorecard) -> Grid:
         for row in view.rows
     ]
     return Grid(
-        Words("Disease groups", "各疾病组成绩"),
+        GROUPS_TITLE,
         (GROUP, GROUP.chinese, "n", "%", INTERVAL, Words("Gaps", "缺项")),
         rows,
         [view.scope],
@@ -141,7 +136,7 @@ def group_types_table(card: Scorecard) -> Grid:
         for group, part in card.groups.items()
     ]
     return Grid(
-        Words("Disease groups by question type (%)", "各疾病组分题型得分率（%）"),
+        HEAT_MAP_TITLE,
         (
             GROUP,
             *map(type_label, GROUPED_TYPES),
@@ -168,7 +163,7 @@ def levels_table(card: Scorecard) -> Grid | None:
         for level, part in levels.items()
     ]
     header = (TYPE, Words("Level", "难度"), Words("Weight", "权重"), QUESTIONS, SCORE)
-    return Grid(Words("Difficulty levels", "各难度成绩"), header, rows, labels=2) if rows else None
+    return Grid(LEVELS_TITLE, header, rows, labels=2) if rows else None
 
 
 def baselines_table(card: Scorecard) -> Grid | None:

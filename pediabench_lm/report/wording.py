@@ -40,7 +40,11 @@ def type_name(kind: QuestionType) -> Words:
 
 
 def type_labels(kinds: Iterable[QuestionType]) -> Words:
-    return listed(map(type_label, kinds))
+    """Such as "ToF, MC and PA"."""
+    names = listed(map(type_label, kinds))
+    return Words(
+        " and ".join(names.english.rsplit(", ", 1)), "和".join(names.chinese.rsplit("、", 1))
+    )
 
 
 CAVEAT_LABELS: Mapping[CaveatKind, Words] = {
@@ -82,6 +86,27 @@ QUESTIONS = Words("Questions", "题数")
 SCORE = Words("Score (%)", "得分率（%）")
 INTERVAL = Words("95% interval", "95% 区间")
 PAPER_BOUNDS = Words("Paper-weight bounds", "论文权重下的范围")
+UNGRADED_RANGE = Words("Ungraded range", "未评分时的范围")
+RANGE_NOTE = Words(
+    "Ungraded range: the result if every ungraded answer earned nothing, and if each earned full "
+    "marks.",
+    "未评分时的范围：未评分的答案全部得零分与全部得满分时的结果。",
+)
+BOUNDS_NOTE = Words(
+    "Paper-weight bounds: the lowest and highest result that the paper's unpublished difficulty "
+    "weights could give these replies.",
+    "论文权重下的范围：论文未公开每题的难度权重，这是这些回答在该权重下可能得到的最低和最高结果。",
+)
+POINTS = Words("Points", "得分")
+JUDGE = Words("Judge", "评分者")
+WEIGHTS = Words("Weights", "权重")
+MISSING = Words("missing", "缺失")
+UNANSWERED = Words("unanswered", "未作答")
+UNGRADED = CAVEAT_LABELS["ungraded"]
+
+GROUPS_TITLE = Words("Disease groups", "各疾病组成绩")
+HEAT_MAP_TITLE = Words("Groups by question type (%)", "各疾病组分题型得分率（%）")
+LEVELS_TITLE = Words("Difficulty levels", "各难度成绩")
 
 NOT_FOR_REDISTRIBUTION = Words(
     "Not for redistribution: this file holds PediaBench's questions and answers, which belong to "

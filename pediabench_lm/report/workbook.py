@@ -3,22 +3,19 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pediabench_lm.report.answers import AnswerRow, answer_rows
+from pediabench_lm.report.answers import AnswerRow, answer_rows, text_notice
 from pediabench_lm.report.figures import ABSENT, Figure
 from pediabench_lm.report.grid import Cell, Grid, english
 from pediabench_lm.report.headline import (
     headline,
     headline_sentence,
-    holds_official_text,
     model_name,
     other_warnings,
 )
 from pediabench_lm.report.summary import summary_tables
 from pediabench_lm.report.wording import (
     NOT_CLINICAL,
-    NOT_FOR_REDISTRIBUTION,
     SUB_SCORE_LABELS,
-    TEXT_LEFT_OUT,
 )
 from pediabench_lm.runs.scored import ScoredRun
 from pediabench_lm.scoring.scorecard import Scorecard
@@ -50,9 +47,8 @@ _ANSWER_COLUMNS = {
 
 def write_report_workbook(scored: ScoredRun, path: Path, question_text: bool) -> None:
     card = scored.card
-    notices = [NOT_FOR_REDISTRIBUTION] if holds_official_text(card, question_text) else []
-    notices += [] if question_text else [TEXT_LEFT_OUT]
-    notice = [line for words in notices for line in (words.english, words.chinese)]
+    words = text_notice(card, question_text)
+    notice = [words.english, words.chinese] if words else []
     summary = Table(
         "Summary",
         [f"PediaBench report: {model_name(card).english}"],
@@ -98,7 +94,6 @@ def _answer_values(row: AnswerRow) -> Sequence[Value]:
     grade, verdict = row.grade, row.verdict
     question = grade.question
     sub_scores = verdict.sub_scores if verdict else {}
-    votes = verdict.jury_scores if verdict else {}
     values = (
         question.id,
         question.type.label,
@@ -116,7 +111,7 @@ def _answer_values(row: AnswerRow) -> Sequence[Value]:
         verdict.judge if verdict else None,
         row.reason,
         *(sub_scores.get(name) for name in SUB_SCORE_LABELS),
-        ", ".join(f"{juror}: {score:g}" for juror, score in votes.items()),
+        row.jury,
         row.flag,
     )
     return [None if value == "" else value for value in values]

@@ -48,6 +48,7 @@ def build_scorecard(
         model=provenance.model.name,
         edition=provenance.data.edition,
         complete=len(whole) == len(QuestionType),
+        whole_types=tuple(kind for kind in QuestionType if kind in whole),
         weighting=weighting.source,
         caveats=limits,
         warnings=tuple(dict.fromkeys(warnings)),

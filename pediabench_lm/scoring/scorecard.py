@@ -99,6 +99,7 @@ class Scorecard(Document, Totals):
     model: str | None
     edition: Edition
     complete: bool  # every official question is there
+    whole_types: tuple[QuestionType, ...]  # the types of which that is true
     weighting: str  # the weights' source, or "unweighted"
     caveats: tuple[Caveat, ...]
     warnings: tuple[str, ...]  # the caveats in English, then all else

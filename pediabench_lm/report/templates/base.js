@@ -1,0 +1,38 @@
+"use strict";
+
+// The language and theme switches. A choice is kept for the next page, where storage is allowed.
+(() => {
+  const root = document.documentElement;
+  const themeButton = document.getElementById("theme");
+
+  function kept(name, value) {
+    try {
+      if (value) localStorage.setItem(`pediabench-${name}`, value);
+      return localStorage.getItem(`pediabench-${name}`);
+    } catch {
+      return value;
+    }
+  }
+
+  function setLanguage(language) {
+    root.lang = language === "zh" ? "zh-CN" : "en";
+    // A title or an option holds plain text, so it carries its two languages as attributes.
+    for (const element of document.querySelectorAll("[data-zh]")) {
+      element.textContent = language === "zh" ? element.dataset.zh : element.dataset.en;
+    }
+  }
+
+  function setTheme(theme) {
+    root.dataset.theme = theme;
+    themeButton.setAttribute("aria-pressed", theme === "dark");
+  }
+
+  setLanguage(kept("language") || navigator.language.slice(0, 2));
+  setTheme(kept("theme") || (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"));
+  document.getElementById("language").addEventListener("click", () => {
+    setLanguage(kept("language", root.lang === "en" ? "zh" : "en"));
+  });
+  themeButton.addEventListener("click", () => {
+    setTheme(kept("theme", root.dataset.theme === "dark" ? "light" : "dark"));
+  });
+})();
