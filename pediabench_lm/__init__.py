@@ -1,28 +1,48 @@
 """Evaluate language models on PediaBench."""
 
-# The discovery hook imports this package at every Python start, so it imports nothing itself.
+# The discovery hook imports this package at every Python start, so names load on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pediabench_lm.dataset.convert import load_dataset
-    from pediabench_lm.extract import extract_choice, extract_pairs, extract_true_false
+    from pediabench_lm.api import calibrate as calibrate
+    from pediabench_lm.api import compare as compare
+    from pediabench_lm.api import score as score
+    from pediabench_lm.api import write_report as write_report
+    from pediabench_lm.dataset.convert import load_dataset as load_dataset
+    from pediabench_lm.errors import InputError as InputError
+    from pediabench_lm.errors import PediaBenchError as PediaBenchError
+    from pediabench_lm.extract import extract_choice as extract_choice
+    from pediabench_lm.extract import extract_pairs as extract_pairs
+    from pediabench_lm.extract import extract_true_false as extract_true_false
+    from pediabench_lm.harness.runner import RunSettings as RunSettings
+    from pediabench_lm.harness.runner import run_model as run_model
+    from pediabench_lm.judge import JudgeSettings as JudgeSettings
+    from pediabench_lm.report.comparison import render_comparison as render_comparison
+    from pediabench_lm.report.frames import group_table as group_table
+    from pediabench_lm.report.terminal import render_terminal as render_terminal
 
 __version__ = "0.1.0"
-__all__ = ["extract_choice", "extract_pairs", "extract_true_false", "load_dataset"]
 
-_HOMES = {
-    "extract_choice": "extract",
-    "extract_pairs": "extract",
-    "extract_true_false": "extract",
-    "load_dataset": "dataset.convert",
+_NAMES_BY_MODULE = {
+    "api": ("calibrate", "compare", "score", "write_report"),
+    "dataset.convert": ("load_dataset",),
+    "errors": ("InputError", "PediaBenchError"),
+    "extract": ("extract_choice", "extract_pairs", "extract_true_false"),
+    "harness.runner": ("RunSettings", "run_model"),
+    "judge": ("JudgeSettings",),
+    "report.comparison": ("render_comparison",),
+    "report.frames": ("group_table",),
+    "report.terminal": ("render_terminal",),
 }
+_MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+__all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

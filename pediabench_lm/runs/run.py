@@ -9,7 +9,7 @@ from pediabench_lm.provenance import Provenance
 from pediabench_lm.scoring.difficulty import ColumnMeaning, DifficultyTable
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Run:
     """Every mapping is by question id. A question with no reply is missing, and is not here.
 
@@ -26,6 +26,9 @@ class Run:
     difficulty_column: Mapping[str, float] = field(default_factory=dict)  # a sheet's 难度系数
     column_meaning: ColumnMeaning | None = None  # None until the user chooses: read as Dc
     harness_weighting: str | None = None  # the table behind lm-eval's weighted_score, if any
+
+    def __repr__(self) -> str:
+        return f"<Run of {len(self.replies):,} replies from {self.source}>"
 
     def answers(self, *types: QuestionType) -> list[tuple[Question, Reply]]:
         """Questions with their replies, of some types or of all, in the workbooks' order."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import StatisticsError, correlation
 
 from pediabench_lm.benchmark import WEIGHTED_TYPES
@@ -26,8 +26,8 @@ _ONE_SIDED_5_PERCENT = 1.645
 @dataclass(frozen=True)
 class ScoredRun:
     run: Run
-    grades: tuple[Grade, ...]
-    card: Scorecard
+    grades: tuple[Grade, ...] = field(repr=False)  # a notebook would print them all
+    card: Scorecard = field(repr=False)
 
 
 def score_run(run: Run, seed: int = SEED) -> ScoredRun:
