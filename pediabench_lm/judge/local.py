@@ -105,7 +105,7 @@ class LocalClient:
         verdict = Verdict(means.pop("overall"), self._juror.name, reason, means)
         if on_scale >= _LEAST_SHARE_ON_SCALE:
             return Ruling(verdict)
-        caveat = f"{self._juror.name} put under half its probability on the scale; run judge-check"
+        caveat = f"{self._juror.name} would more likely have written something other than a score"
         return Ruling(verdict, caveat)
 
     def _open_turn(self, prompt: str, opening: str) -> str:
@@ -161,6 +161,9 @@ class _Reader:
         self._model = model
         self._tokens: list[int] = []
         self._past: Any = None
+        parameters = inspect.signature(model.forward).parameters
+        self._options = {"logits_to_keep": 1} if "logits_to_keep" in parameters else {}
+        self._past_name = "cache" if "cache" in parameters else "past_key_values"  # renamed in 5.x
         self.tokens_read = 0
 
     def chances(self, texts: list[list[int]]) -> list[float]:
@@ -190,12 +193,10 @@ class _Reader:
         known = len(self._tokens)
         if self._past is None or known >= len(tokens) or tokens[:known] != self._tokens:
             known, self._past = 0, None
-        options = {"past_key_values": self._past} if known else {}
-        if "logits_to_keep" in inspect.signature(self._model.forward).parameters:
-            options["logits_to_keep"] = 1
+        past = {self._past_name: self._past} if known else {}
         with torch.inference_mode():
             new = torch.tensor([tokens[known:]], device=self._model.device)
-            output = self._model(new, use_cache=True, **options)
-        self._tokens, self._past = tokens, getattr(output, "past_key_values", None)
+            output = self._model(new, use_cache=True, **past, **self._options)
+        self._tokens, self._past = tokens, getattr(output, self._past_name, None)
         self.tokens_read += len(tokens) - known
         return output.logits[0, -1].cpu().double().softmax(-1)

@@ -64,7 +64,7 @@ class SelfCheck:
 
     def __str__(self) -> str:
         means = [f"{_percent(share):>5}  {kind.value}" for kind, share in self.mean_shares.items()]
-        heading = f"Mean grade on {self.questions:,} questions, as a share of full marks"
+        heading = f"Questions: {self.questions:,}. Mean grade, as a share of full marks:"
         return "\n".join([heading, *means, "", *map(str, self.checks), "", self.conclusion()])
 
 

@@ -1,0 +1,53 @@
+import pytest
+
+from pediabench_lm.benchmark import Ungraded, Verdict
+from pediabench_lm.judge.agreement import GradedAnswer, graded_by_people, measure_agreement
+from tests.support.judges import case, essay
+
+
+def agreement(people, judge, make=essay):
+    answers = [GradedAnswer(*make(number), score) for number, score in enumerate(people)]
+    verdicts = {
+        answer.question.id: Ungraded("failed") if score is None else Verdict(score, "m")
+        for answer, score in zip(answers, judge, strict=True)
+    }
+    return measure_agreement(answers, verdicts)
+
+
+def test_the_figures_match_a_calculation_by_their_definitions():
+    # The grades 2 and 3 are never used, and must still count as distance.
+    people, judge = [0, 1, 4, 5], [1, 0, 4.5, 4]
+    rounded = [1, 0, 5, 4]
+    observed = sum((a - b) ** 2 for a, b in zip(people, rounded, strict=True)) / 4
+    by_chance = sum((a - b) ** 2 for a in people for b in rounded) / 16
+    [row] = agreement(people, judge).types
+    assert row.kappa == pytest.approx(1 - observed / by_chance)
+    assert row.spearman == pytest.approx(1 - 6 * 4 / (4 * 15))
+    assert (row.mean_error, row.bias) == (3.5 / 4, -0.5 / 4)
+
+
+@pytest.mark.parametrize(
+    ("people", "judge", "conclusion"),
+    [
+        ([0, 5, 10] * 10, [1, 5, 9] * 10, "PASS"),
+        ([0, 5, 10] * 10, [7] * 30, "FAIL"),
+        ([0, 5, 10] * 10, [10, 5, 0] * 10, "FAIL"),
+        ([0, 5, 10] * 9, [0, 5, 10] * 9, "INCONCLUSIVE"),
+        ([5] * 30, [5] * 30, "INCONCLUSIVE"),
+        ([0, 5, 10] * 11, [0, 5, 10] * 10 + [0, 5, None], "INCOMPLETE"),
+    ],
+)
+def test_conclusions(people, judge, conclusion):
+    result = agreement(people, judge, case)
+    assert result.conclusion().startswith(conclusion)
+    assert result.passed == (conclusion == "PASS")
+    assert "nan" not in str(result)
+
+
+def test_only_peoples_grades_of_real_answers_count():
+    answers = [essay(1), essay(2, ""), essay(3), essay(4)]
+    grades = [Verdict(3, "people"), Verdict(0, "people"), Verdict(5, "gpt"), Ungraded("blank")]
+    ids = [question.id for question, _ in answers]
+    columns = (*zip(*answers, strict=True), grades)
+    graded = graded_by_people(*(dict(zip(ids, column, strict=True)) for column in columns))
+    assert graded == [GradedAnswer(*essay(1), 3)]
