@@ -1,7 +1,5 @@
 """The tables that explain a score: replies, chosen letters, flawed questions, judge and setup."""
 
-from collections.abc import Iterator
-
 from pediabench_lm.benchmark import JUDGED_TYPES, JudgeIdentity, QuestionType
 from pediabench_lm.report import figures
 from pediabench_lm.report.figures import count, percent, percent_span, total
@@ -41,7 +39,7 @@ _GRADERS = {
 
 def replies_table(card: Scorecard) -> Grid:
     rows = [
-        (type_name(kind), count(part.questions), count(part.missing), *_reply_counts(kind, part))
+        (type_label(kind), count(part.questions), count(part.missing), *_reply_counts(kind, part))
         for kind, part in card.types.items()
     ]
     notes = [
@@ -68,7 +66,9 @@ def replies_table(card: Scorecard) -> Grid:
         Words("Cut off", "被截断"),
         Words("Blocked", "被拦截"),
     )
-    return Grid(Words("Replies", "回答情况"), header, rows, notes).without_empty_columns()
+    columns = len(header) if any(part.blocked for part in card.types.values()) else -1
+    rows = [row[:columns] for row in rows]
+    return Grid(Words("Replies", "回答情况"), header[:columns], rows, notes)
 
 
 def _reply_counts(kind: QuestionType, part: TypeScore) -> tuple[Cell, ...]:
@@ -79,7 +79,7 @@ def _reply_counts(kind: QuestionType, part: TypeScore) -> tuple[Cell, ...]:
         some = Words(f"at least {cut_off}", f"至少 {cut_off}")
         cut_off = some if part.cut_off else Words("unknown", "未知")
     ungraded = count(part.ungraded if kind in JUDGED_TYPES else None)
-    return count(part.unanswered), ungraded, cut_off, count(len(part.blocked) or None)
+    return count(part.unanswered), ungraded, cut_off, count(len(part.blocked))
 
 
 def pairing_table(card: Scorecard) -> Grid | None:
@@ -109,23 +109,20 @@ def pairing_table(card: Scorecard) -> Grid | None:
     )
 
 
-def confusion_tables(card: Scorecard) -> Iterator[Grid]:
-    for kind, table in card.confusion.items():
-        if table.keys:
-            yield Grid(
-                Words(f"{kind.label}: choices against keys", f"{kind.chinese}：所选答案与正确答案"),
-                (Words("Key", "正确答案"), *(_CHOICES.get(c, c) for c in table.choices)),
-                [
-                    (key, *map(count, counts))
-                    for key, counts in zip(table.keys, table.counts, strict=True)
-                ],
-                [
-                    Words(
-                        "Columns are what the model chose. Single-answer questions only.",
-                        "各列为模型所选的答案，只统计单一答案的题目。",
-                    )
-                ],
-            )
+def confusion_table(card: Scorecard, kind: QuestionType) -> Grid | None:
+    table = card.confusion.get(kind)
+    if not table or not table.keys:
+        return None
+    note = Words(
+        "Columns are what the model chose. Single-answer questions only.",
+        "各列为模型所选的答案，只统计单一答案的题目。",
+    )
+    return Grid(
+        Words(f"{kind.label}: choices against keys", f"{kind.chinese}：所选答案与正确答案"),
+        (Words("Key", "正确答案"), *(_CHOICES.get(choice, choice) for choice in table.choices)),
+        [(key, *map(count, row)) for key, row in zip(table.keys, table.counts, strict=True)],
+        [note],
+    )
 
 
 def flagged_table(card: Scorecard) -> Grid | None:
@@ -199,7 +196,7 @@ def jury_table(card: Scorecard) -> Grid | None:
         "of the scale or more.",
         "分差是同一答案的最高分减最低分；分差达到满分的 40% 即视为有争议。",
     )
-    header = ("", *map(type_label, card.jury))
+    header: tuple[Cell, ...] = ("", *map(type_label, card.jury))
     return Grid(Words("The jury's disagreement", "评审团的分歧"), header, rows, [note])
 
 

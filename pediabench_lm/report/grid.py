@@ -17,7 +17,6 @@ class Grid:
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[Cell] = ()
     labels: int = 1  # the leading columns, which hold words; the rest hold figures
-    scores: bool = False  # whether a run's caveats belong beside the title
 
     def without_empty_columns(self) -> "Grid":
         kept = [

@@ -22,6 +22,7 @@ class GroupRow:
 
 @dataclass(frozen=True)
 class GroupView:
+    title: Words
     rows: tuple[GroupRow, ...]
     scope: Words
 
@@ -33,7 +34,7 @@ def group_view(groups: Mapping[Group, GroupScore]) -> GroupView:
     objective = ungraded and any(kind in OBJECTIVE_TYPES for kind in present)
     types = [kind for kind in present if kind in OBJECTIVE_TYPES or not objective]
     rows = tuple(_row(group, part, types, objective) for group, part in groups.items())
-    return GroupView(rows, _scope(types, ungraded))
+    return GroupView(_title(types), rows, _scope(types, ungraded))
 
 
 def _row(group: Group, part: GroupScore, types: list[QuestionType], objective: bool) -> GroupRow:
@@ -51,16 +52,26 @@ def _row(group: Group, part: GroupScore, types: list[QuestionType], objective: b
     return GroupRow(group, questions, score, interval, lacks)
 
 
+def _title(types: list[QuestionType]) -> Words:
+    if len(types) in (0, len(GROUPED_TYPES)):
+        return Words("Disease groups", "各疾病组成绩")
+    names = type_labels(types)
+    return Words(f"Disease groups ({names.english} only)", f"各疾病组成绩（仅含{names.chinese}）")
+
+
 def _scope(types: list[QuestionType], ungraded: bool) -> Words:
     if not types:
         return Words("No question here has a disease group.", "这里的题目都不属于任何疾病组。")
     names = type_labels(types)
-    whole = len(types) == len(GROUPED_TYPES)
-    english = f"Points over possible points in {names.english}{'' if whole else ' only'}."
-    chinese = f"{'' if whole else '仅含'}{names.chinese}，按得分占满分的比例计算。"
-    if ungraded and QuestionType.ES not in types:
-        return Words(
-            f"{english} Essays are left out while any is ungraded.",
-            f"{chinese}简答题尚未全部评分，故未计入。",
+    if len(types) == len(GROUPED_TYPES):
+        rest = Words(". CA has no groups.", "案例题不分疾病组。")
+    elif ungraded and QuestionType.ES not in types:
+        rest = Words(
+            " only: essays are left out while any is ungraded.", "简答题尚有未评分的，故未计入。"
         )
-    return Words(f"{english} CA has no groups.", f"{chinese}案例题不分疾病组。")
+    else:
+        rest = Words(" only.", "不含其他题型。")
+    return Words(
+        f"Points over possible points in {names.english}{rest.english}",
+        f"按{names.chinese}的得分占满分的比例计算。{rest.chinese}",
+    )

@@ -8,9 +8,8 @@ from pediabench_lm.report.headline import (
     headline_sentence,
     model_name,
     other_warnings,
-    with_caveats,
 )
-from pediabench_lm.report.summary import summary_tables
+from pediabench_lm.report.summary import captioned_tables
 from pediabench_lm.report.wording import NOT_CLINICAL
 from pediabench_lm.scoring.scorecard import Scorecard
 
@@ -29,10 +28,8 @@ def render_markdown(card: Scorecard) -> str:
     ]
     if warnings := other_warnings(card):
         parts += ["## Warnings", "\n".join(f"- {escape(warning)}" for warning in warnings)]
-    for grid in summary_tables(card):
-        title = english(grid.title)
-        parts += [f"## {escape(with_caveats(title, card) if grid.scores else title)}"]
-        parts += [markdown_table(grid), *map(escape, grid.notes)]
+    for grid in captioned_tables(card).values():
+        parts += [f"## {escape(grid.title)}", markdown_table(grid), *map(escape, grid.notes)]
     return "\n\n".join([*parts, escape(NOT_CLINICAL)]) + "\n"
 
 

@@ -1,10 +1,11 @@
 """A scored run as one offline page."""
 
-from pediabench_lm.report import diagnostic_tables, figures, score_tables
+from pediabench_lm.report import diagnostic_tables, figures
 from pediabench_lm.report.answers import AnswerRow, answer_rows, text_notice
 from pediabench_lm.report.grid import Cell, Grid
 from pediabench_lm.report.headline import headline, model_name, other_warnings
 from pediabench_lm.report.pages import TEMPLATES, render_page
+from pediabench_lm.report.summary import summary_tables
 from pediabench_lm.report.wording import (
     INTERVAL,
     JUDGE,
@@ -40,19 +41,7 @@ def render_report_page(scored: ScoredRun, question_text: bool) -> str:
         key_facts=_key_facts(card),
         warnings=other_warnings(card),
         paper=paper_results(),
-        tables={
-            "totals": score_tables.totals_table(card),
-            "types": score_tables.types_table(card),
-            "baselines": score_tables.baselines_table(card),
-            "paper": score_tables.paper_table(card),
-            "replies": diagnostic_tables.replies_table(card),
-            "confusion": list(diagnostic_tables.confusion_tables(card)),
-            "pairing": diagnostic_tables.pairing_table(card),
-            "flagged": diagnostic_tables.flagged_table(card),
-            "judge": diagnostic_tables.judge_table(card),
-            "jury": diagnostic_tables.jury_table(card),
-            "setup": diagnostic_tables.setup_table(card),
-        },
+        tables=summary_tables(card),
         tags=_TAGS,
         text_notice=text_notice(card, question_text),
         answers=[_answer_record(row) for row in answer_rows(scored, question_text)],

@@ -9,8 +9,6 @@ from pediabench_lm.report.headline import headline
 from pediabench_lm.report.wording import (
     BOUNDS_NOTE,
     GROUP,
-    GROUPS_TITLE,
-    HEAT_MAP_TITLE,
     INTERVAL,
     LEVEL_LABELS,
     LEVELS_TITLE,
@@ -69,7 +67,6 @@ def totals_table(card: Scorecard) -> Grid | None:
         ("", Words("Out of 100", "满分 100"), INTERVAL, UNGRADED_RANGE, PAPER_BOUNDS),
         [(name, total(value), *map(total_span, spans)) for name, value, *spans in totals],
         notes,
-        scores=True,
     ).without_empty_columns()
 
 
@@ -97,7 +94,6 @@ def types_table(card: Scorecard) -> Grid:
         (TYPE, QUESTIONS, POINTS, SCORE, INTERVAL, UNGRADED_RANGE, PAPER_BOUNDS),
         rows,
         notes,
-        scores=True,
     ).without_empty_columns()
 
 
@@ -115,12 +111,11 @@ def groups_table(card: Scorecard) -> Grid:
         for row in view.rows
     ]
     return Grid(
-        GROUPS_TITLE,
+        view.title,
         (GROUP, GROUP.chinese, "n", "%", INTERVAL, Words("Gaps", "缺项")),
         rows,
         [view.scope],
         labels=2,
-        scores=True,
     ).without_empty_columns()
 
 
@@ -136,7 +131,7 @@ def group_types_table(card: Scorecard) -> Grid:
         for group, part in card.groups.items()
     ]
     return Grid(
-        HEAT_MAP_TITLE,
+        Words("Groups by question type (%)", "各疾病组分题型得分率（%）"),
         (
             GROUP,
             *map(type_label, GROUPED_TYPES),
@@ -146,7 +141,6 @@ def group_types_table(card: Scorecard) -> Grid:
         ),
         rows,
         [Words("A dash means that there are no such questions.", "横线表示没有这类题目。")],
-        scores=True,
     ).without_empty_columns()
 
 
@@ -191,7 +185,6 @@ def baselines_table(card: Scorecard) -> Grid | None:
         rows,
         [Words("On this run's own questions and weights.", "按本次评测的题目和权重计算。")],
         labels=2,
-        scores=True,
     ).without_empty_columns()
 
 

@@ -1,25 +1,41 @@
-"""Every table of a report, in the order that the Markdown and the workbook give them."""
+"""Every table of a report."""
 
+from dataclasses import replace
+
+from pediabench_lm.benchmark import QuestionType
 from pediabench_lm.report import diagnostic_tables, score_tables
-from pediabench_lm.report.grid import Grid
+from pediabench_lm.report.grid import Grid, english
+from pediabench_lm.report.headline import with_caveats
 from pediabench_lm.scoring.scorecard import Scorecard
 
 
-def summary_tables(card: Scorecard) -> list[Grid]:
-    tables = (
-        score_tables.totals_table(card),
-        score_tables.types_table(card),
-        score_tables.groups_table(card),
-        score_tables.group_types_table(card),
-        score_tables.levels_table(card),
-        score_tables.baselines_table(card),
-        diagnostic_tables.replies_table(card),
-        diagnostic_tables.pairing_table(card),
-        *diagnostic_tables.confusion_tables(card),
-        diagnostic_tables.flagged_table(card),
-        diagnostic_tables.judge_table(card),
-        diagnostic_tables.jury_table(card),
-        score_tables.paper_table(card),
-        diagnostic_tables.setup_table(card),
-    )
-    return [table for table in tables if table]
+def summary_tables(card: Scorecard) -> dict[str, Grid]:
+    """Those that this run has, by name, in the order of the Markdown and the workbook."""
+    tables = {
+        "totals": score_tables.totals_table(card),
+        "types": score_tables.types_table(card),
+        "groups": score_tables.groups_table(card),
+        "group_types": score_tables.group_types_table(card),
+        "levels": score_tables.levels_table(card),
+        "baselines": score_tables.baselines_table(card),
+        "replies": diagnostic_tables.replies_table(card),
+        "tof_choices": diagnostic_tables.confusion_table(card, QuestionType.TOF),
+        "mc_choices": diagnostic_tables.confusion_table(card, QuestionType.MC),
+        "pairing": diagnostic_tables.pairing_table(card),
+        "flagged": diagnostic_tables.flagged_table(card),
+        "judge": diagnostic_tables.judge_table(card),
+        "jury": diagnostic_tables.jury_table(card),
+        "paper": score_tables.paper_table(card),
+        "setup": diagnostic_tables.setup_table(card),
+    }
+    return {name: table for name, table in tables.items() if table}
+
+
+def captioned_tables(card: Scorecard) -> dict[str, Grid]:
+    """The same with the caveats in their titles, since one table may be copied out alone."""
+    return {
+        name: grid
+        if name in ("paper", "setup")
+        else replace(grid, title=with_caveats(english(grid.title), card))
+        for name, grid in summary_tables(card).items()
+    }

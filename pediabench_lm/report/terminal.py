@@ -3,22 +3,24 @@
 from dataclasses import replace
 
 from pediabench_lm.benchmark import QuestionType
-from pediabench_lm.report.diagnostic_tables import jury_table, replies_table
 from pediabench_lm.report.figures import percent
 from pediabench_lm.report.headline import headline, headline_sentence, model_name, other_warnings
 from pediabench_lm.report.plain_text import blocks, paragraph, table
-from pediabench_lm.report.score_tables import groups_table, totals_table, types_table
+from pediabench_lm.report.summary import captioned_tables
 from pediabench_lm.scoring.scorecard import Scorecard
+
+_SHOWN = ("groups", "replies", "jury", "types", "totals")
 
 
 def render_terminal(card: Scorecard) -> str:
     """The details come first, so that the headline and its caveats are what stays on screen."""
-    types = types_table(card)
+    tables = captioned_tables(card)
     if (strict := card.types[QuestionType.PA].strict_score) is not None:
-        types = replace(types, notes=[f"PA by the strict rule: {percent(strict)}%.", *types.notes])
-    grids = (groups_table(card), replies_table(card), jury_table(card), types, totals_table(card))
+        notes = [f"PA by the strict rule: {percent(strict)}%.", *tables["types"].notes]
+        tables["types"] = replace(tables["types"], notes=notes)
+    grids = [tables[name] for name in _SHOWN if name in tables]
     warnings = "\n".join(paragraph(warning, "Warning: ") for warning in other_warnings(card))
-    return blocks([*(table(grid) for grid in grids if grid), warnings, _result(card)])
+    return blocks([*map(table, grids), warnings, _result(card)])
 
 
 def _result(card: Scorecard) -> str:

@@ -104,8 +104,6 @@ MISSING = Words("missing", "缺失")
 UNANSWERED = Words("unanswered", "未作答")
 UNGRADED = CAVEAT_LABELS["ungraded"]
 
-GROUPS_TITLE = Words("Disease groups", "各疾病组成绩")
-HEAT_MAP_TITLE = Words("Groups by question type (%)", "各疾病组分题型得分率（%）")
 LEVELS_TITLE = Words("Difficulty levels", "各难度成绩")
 
 NOT_FOR_REDISTRIBUTION = Words(

@@ -12,7 +12,7 @@ from pediabench_lm.report.headline import (
     model_name,
     other_warnings,
 )
-from pediabench_lm.report.summary import summary_tables
+from pediabench_lm.report.summary import captioned_tables
 from pediabench_lm.report.wording import (
     NOT_CLINICAL,
     SUB_SCORE_LABELS,
@@ -68,7 +68,7 @@ def write_report_workbook(scored: ScoredRun, path: Path, question_text: bool) ->
 def grid_rows(grid: Grid) -> Iterator[Sequence[Value]]:
     """A table under its title, for a sheet that holds several."""
     yield ()
-    yield [english(grid.title).upper()]
+    yield [english(grid.title)]
     for row in (grid.header, *grid.rows):
         if row:
             yield [_value(cell) for cell in row]
@@ -86,7 +86,7 @@ def _summary_rows(card: Scorecard, notice: list[str]) -> Iterator[Sequence[Value
     lines += [line for caveat in card.caveats for line in (caveat.english, caveat.chinese)]
     lines += [*(f"Warning: {warning}" for warning in other_warnings(card)), *notice]
     yield from ([line] for line in [*lines, NOT_CLINICAL.english])
-    for grid in summary_tables(card):
+    for grid in captioned_tables(card).values():
         yield from grid_rows(grid)
 
 

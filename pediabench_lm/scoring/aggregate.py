@@ -105,7 +105,7 @@ def _type_score(
         particular["strict_points"] = sum(grade.strict_points or 0 for grade in grades)
         if grades:
             strict = resample(
-                ((g.strict_points or 0, g.max_points) for g in grades), "strict", seed
+                ((g.strict_points or 0, g.max_points) for g in grades), f"all/{kind}", seed
             )
             particular |= {"strict_score": strict.score, "strict_interval": strict.interval}
     summed = tally(grades)
