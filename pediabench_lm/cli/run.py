@@ -1,6 +1,5 @@
 """`pediabench run`."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -17,12 +16,12 @@ from pediabench_lm.errors import InputError, PediaBenchError
 if TYPE_CHECKING:
     from pediabench_lm.harness.runner import RunOutcome
     from pediabench_lm.judge import JudgeSettings
+    from pediabench_lm.scoring.difficulty import DifficultyTable
 
 DEMO_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 DEMO_FOLDER = Path("pediabench-demo")
 _DEMO_TOKENS = 64  # left alone, this model repeats itself up to any limit
 _INTERRUPTED = 130
-_CONTINUE = "The replies so far are kept, and the same command continues."
 
 
 def _option(name: str, metavar: str, description: str) -> Any:
@@ -128,55 +127,44 @@ def run(
     with _explain_interruption():
         with _bar_per_stage() as update:
             outcome = run_model(settings, table=table, judge=judge, progress=update, notify=warn)
-        if not outcome.wrote_folder:
-            return
-        if not outcome.planned:
-            warn(f"Shard {shard} has no questions. Give its folder to `report` with the others.")
-            return
-        failure = _describe_failures(outcome)
-        if outcome.answered:
-            from pediabench_lm.api import write_report
+        if outcome.wrote_folder:
+            _finish(outcome, table, judge, question_text)
 
+
+def _finish(
+    outcome: "RunOutcome",
+    table: "DifficultyTable | None",
+    judge: "JudgeSettings | None",
+    question_text: bool,
+) -> None:
+    """Report on whatever replies there are. A missing one is a failure."""
+    from pediabench_lm.api import write_report
+
+    folder = outcome.folder
+    if not outcome.planned:
+        warn(f"This shard has no questions. Give {folder} to `pediabench report` with the others.")
+    try:
+        if outcome.answered:
             with progress("Judging") as update:
                 written = write_report(
-                    outcome.folder,
-                    outcome.folder,
+                    folder,
+                    folder,
                     difficulty=table,
                     judge=judge,
                     question_text=question_text,
                     progress=update,
                 )
-            try:
-                announce(written)
-            except PediaBenchError as ungraded:
-                failure = f"{ungraded}\n{failure}".strip()
-    if failure:
-        raise PediaBenchError(failure)
+            announce(written)
+    except PediaBenchError as error:
+        raise type(error)("\n".join(filter(None, [str(error), outcome.problem]))) from None
+    if outcome.problem:
+        raise PediaBenchError(outcome.problem)
 
 
 def _merged(texts: list[str] | None, flag: str) -> dict[str, Any]:
     from pediabench_lm.harness.runner.settings import parse_arguments
 
     return {k: v for text in texts or () for k, v in parse_arguments(text, flag).items()}
-
-
-def _describe_failures(outcome: "RunOutcome") -> str:
-    from pediabench_lm.text import list_some
-
-    if not outcome.missing:
-        return ""
-    by_cause = defaultdict(list)
-    for question_id, cause in sorted(outcome.failures.items()):
-        by_cause[cause].append(question_id)
-    causes = sorted(by_cause.items(), key=lambda item: -len(item[1]))[:5]
-    early = ", since the run stopped after repeated failures" if outcome.stopped else ""
-    return "\n".join(
-        [
-            f"{outcome.missing:,} of {outcome.planned:,} questions have no reply{early}.",
-            *(f"  {list_some(ids)}: {cause}" for cause, ids in causes),
-            "They are left missing, and the same command asks only for those.",
-        ]
-    )
 
 
 @contextmanager
@@ -198,5 +186,5 @@ def _explain_interruption() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        say(f"Interrupted. {_CONTINUE}")
+        say("Interrupted. The replies so far are kept, and the same command continues.")
         raise typer.Exit(_INTERRUPTED) from None

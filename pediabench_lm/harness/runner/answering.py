@@ -78,7 +78,7 @@ def _in_chunks(
                 chunks[:0] = chunk[:half], chunk[half:]
             else:
                 detail = describe_error(error, model.secrets)
-                yield chunk[0], Failure("retryable", "the model failed", detail, True)
+                yield chunk[0], Failure("retryable", "the model failed", detail)
         else:
             yield from answers
 
@@ -95,8 +95,8 @@ def _chunk_size(lm: Any, requests: Sequence[Request]) -> int:
 
 def _call(lm: Any, requests: Sequence[Request]) -> list[Reply]:
     if requests[0].generation:
-        pairs = [(request.prompt, deepcopy(dict(request.generation))) for request in requests]
-        texts = [text or "" for text in _send(lm, "generate_until", pairs)]
+        asked = [(request.prompt, deepcopy(dict(request.generation))) for request in requests]
+        texts = [text or "" for text in _send(lm, "generate_until", asked)]
         limit = requests[0].generation["max_gen_toks"]
         return [Reply(text, _guess_finish(lm, text, limit)) for text in texts]
     pairs = [(request.prompt, ending) for request in requests for ending in request.continuations]
@@ -121,7 +121,7 @@ def _guess_finish(lm: Any, text: str, limit: int) -> Finish:
 
 
 def _mark_thinking(lm: Any, request: Request, outcome: Reply | Failure) -> Reply | Failure:
-    """Where the prompt opened the thinking, a reply cut off inside it must not pass as an answer."""
+    """Thinking that the prompt opened and the limit cut off must not pass as an answer."""
     if (
         isinstance(outcome, Reply)
         and outcome.finish == "cut_off"

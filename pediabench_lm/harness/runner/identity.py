@@ -1,6 +1,7 @@
 """What tells one model, and one run, from another."""
 
 import hashlib
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -8,12 +9,13 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from pediabench_lm import __version__
 from pediabench_lm.files import explain_read_errors
 from pediabench_lm.harness.runner.plan import Plan
 from pediabench_lm.provenance import NAMING_ARGUMENTS, OPERATIONAL_ARGUMENTS
 from pediabench_lm.redaction import is_secret, redact
 
-_MODEL_FILES = {".bin", ".gguf", ".jinja", ".json", ".model", ".safetensors"}
+_MODEL_FILE = re.compile(r".*\.(bin|gguf|jinja|model|safetensors)|(.*config|tokenizer)\.json")
 _PIECES, _PIECE_BYTES = 64, 4096
 _ENGINES = ("torch", "transformers", "vllm", "sglang")
 
@@ -23,13 +25,16 @@ def local_revision(arguments: Mapping[str, Any]) -> str | None:
 
     It reads pieces of each file, so it is quick, and equal for a copy on another machine.
     """
-    places = [Path(str(arguments[name])) for name in NAMING_ARGUMENTS if arguments.get(name)]
+    names = () if "base_url" in arguments else (*NAMING_ARGUMENTS, "lora_local_path")
+    places = [Path(str(arguments[name])) for name in names if arguments.get(name)]
     digest, files = hashlib.sha256(), []
     for place in places:
         with suppress(OSError, ValueError):  # a name need not be a possible path
             folder = place / str(arguments.get("subfolder") or "")
             inside = [place] if place.is_file() else sorted(folder.iterdir())
-            files += [file for file in inside if file.suffix in _MODEL_FILES and file.is_file()]
+            files += [
+                file for file in inside if _MODEL_FILE.fullmatch(file.name) and file.is_file()
+            ]
     for file in files:
         with explain_read_errors(file), file.open("rb") as content:
             size = file.stat().st_size
@@ -39,10 +44,28 @@ def local_revision(arguments: Mapping[str, Any]) -> str | None:
     return f"files-{digest.hexdigest()[:16]}" if files else None
 
 
+def hub_revision(arguments: Mapping[str, Any]) -> str | None:
+    """The commit of a model that has just been loaded from the Hugging Face Hub."""
+    from huggingface_hub import try_to_load_from_cache
+
+    subfolder = str(arguments.get("subfolder") or "")
+    with suppress(ValueError):  # the name of a folder is no repository's
+        config = try_to_load_from_cache(
+            str(arguments["pretrained"]),
+            str(arguments.get("gguf_file") or Path(subfolder, "config.json").as_posix()),
+            cache_dir=arguments.get("cache_dir"),
+            revision=str(arguments.get("revision") or "main"),
+        )
+        if isinstance(config, str):
+            parts = Path(config).parts
+            return parts[parts.index("snapshots") + 1]
+    return None
+
+
 def versions() -> dict[str, str]:
     """Of the packages that make the replies."""
-    found = {}
-    for name in ("pediabench-lm", "lm_eval", *filter(sys.modules.__contains__, _ENGINES)):
+    found = {"pediabench-lm": __version__}
+    for name in ("lm_eval", *filter(sys.modules.__contains__, _ENGINES)):
         with suppress(metadata.PackageNotFoundError):
             found[name] = metadata.version(name)
     return found

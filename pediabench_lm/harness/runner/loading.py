@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from pediabench_lm.errors import InputError, PediaBenchError
-from pediabench_lm.harness.runner.identity import local_revision
+from pediabench_lm.harness.runner.identity import hub_revision, local_revision
 from pediabench_lm.harness.runner.plan import ChatTemplate
 from pediabench_lm.harness.runner.settings import RunSettings
 from pediabench_lm.harness.runner.wording import describe_error, secrets_in
@@ -89,7 +89,8 @@ def load_model(settings: RunSettings, revision: str | None, notify: Callable[[st
         )
     if is_hugging_face(lm):
         arguments["dtype"] = str(lm.model.dtype).removeprefix("torch.")
-        revision = revision or getattr(lm.config, "_commit_hash", None)
+    if arguments.get("pretrained") and not is_api(lm):
+        revision = revision or hub_revision(arguments)
     if is_api(lm):
         secrets += secrets_in({"header": lm.header})
     random.seed(settings.seed)
@@ -111,12 +112,16 @@ def _create(backend: str, settings: RunSettings, notify: Callable[[str], None]) 
         model_class = get_model(backend)
     if not any(base.__name__ == "TemplateAPI" for base in model_class.__mro__):
         return model_class(**arguments)
+    speaks_openai = model_class.__module__.endswith("openai_completions")
+    if speaks_openai and (base := str(arguments.get("base_url")).rstrip("/")).endswith("/v1"):
+        # The address that providers publish, and that --judge-url takes.
+        arguments["base_url"] = base + ("/chat" if "chat" in backend else "") + "/completions"
     lm = model_class(**_API_DEFAULTS | {"seed": settings.seed} | arguments)
     if not lm.base_url and not backend.startswith("litellm"):
         raise ValueError("it needs base_url=URL")
     if key := arguments.get("api_key"):  # lm-eval would ignore it, and read the environment
         vars(lm)["api_key"] = str(key)
-        if type(lm).__module__.endswith("openai_completions"):
+        if speaks_openai:
             lm._header = {"Authorization": f"Bearer {key}"} | (lm._header or {})
     _ = lm.header  # a missing key shows here
     return lm
@@ -166,7 +171,7 @@ def _template(lm: Any, wanted: bool | None) -> ChatTemplate | None:
             raise InputError("A chat API takes only chats. Drop --no_chat_template.")
         return lm.apply_chat_template  # type: ignore[no-any-return]
     has_one = bool(_template_text(lm)) and (not is_api(lm) or lm.tokenized_requests)
-    if wanted and not has_one and "tokenizer" in vars(lm):
+    if wanted and not has_one and (is_api(lm) or is_hugging_face(lm)):
         raise InputError("This model has no chat template here. Drop --apply_chat_template.")
     return lm.apply_chat_template if wanted or (wanted is None and has_one) else None
 

@@ -79,13 +79,6 @@ class Plan:
         continuations = [choice if template else TARGET_DELIMITER + choice for choice in choices]
         return Request(question, prompt, spec.generation, continuations)
 
-    def stages(self, requests: Sequence[Request]) -> list[list[Request]]:
-        """Types with equal settings run together. They take alike, so the time left is right."""
-        stages: dict[str, list[Request]] = {}
-        for request in requests:
-            stages.setdefault(repr(request.generation), []).append(request)
-        return list(stages.values())
-
 
 def make_plan(settings: RunSettings) -> Plan:
     style = load_prompt_style(settings.prompt_style)
@@ -128,6 +121,8 @@ def _overrides(settings: RunSettings) -> dict[str, Any]:
         raise InputError(f"max_gen_toks in --gen_kwargs is {limit!r}. Give 1 or more.")
     if type(temperature) not in (int, float) or not 0 <= temperature < float("inf"):
         raise InputError(f"temperature in --gen_kwargs is {temperature!r}. Give 0 or more.")
+    if given.get("do_sample") and not temperature:
+        raise InputError("do_sample in --gen_kwargs needs a temperature above 0 beside it.")
     if temperature:
         given = {"do_sample": True} | given | {"temperature": float(temperature)}
     # Thinking often restates the question, which a stop string would take for the next one.

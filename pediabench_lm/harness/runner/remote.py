@@ -13,8 +13,11 @@ from dataclasses import replace
 from typing import Any
 
 import requests
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
 from pediabench_lm.benchmark import Reply
+from pediabench_lm.files import MAX_LINE_BYTES
 from pediabench_lm.harness.runner.loading import Model, is_api
 from pediabench_lm.harness.runner.plan import Request
 from pediabench_lm.judge.workers import work_through
@@ -22,6 +25,7 @@ from pediabench_lm.providers import RATE_LIMIT, Failure, classify_error, finish_
 
 FIRST_PAUSE = 0.5  # seconds before the first retry
 LONGEST_PAUSE = 120
+_LONGEST_ANSWER = MAX_LINE_BYTES // 2
 _UNREADABLE = Failure("retryable", "the server's answer is no completion", fatal_if_lasting=True)
 
 
@@ -109,6 +113,8 @@ class RemoteCalls:
                 response.status_code, response.content, lm.base_url, self._secrets
             )
             return failure, _retry_after(response)
+        if len(response.content) > _LONGEST_ANSWER:
+            return Failure("rejected", "the server's answer is too long to store"), None
         try:
             return self._read(response.json()), None
         except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
@@ -152,9 +158,6 @@ def _failure_of(error: requests.RequestException, timeout: int) -> Failure:
 
 
 def _retry_after(response: requests.Response) -> float | None:
-    from urllib3.exceptions import InvalidHeader
-    from urllib3.util import Retry
-
     header = response.headers.get("Retry-After", "")
     try:
         return max(0.0, float(header))

@@ -18,10 +18,12 @@ from pediabench_lm.runs.folder import (
     is_run_folder,
     read_folder,
     read_manifest,
+    write_manifest,
 )
 from pediabench_lm.text import list_some
 
 _LOCK = ".lock"
+_TEMPLATE = "--apply_chat_template"
 _ELSEWHERE = "Choose another --out."
 
 
@@ -37,7 +39,7 @@ def locked(folder: Path) -> Iterator[None]:
             lock.acquire()
         except Timeout:
             raise InputError(
-                f"Another run is writing to {folder}. Wait for it, or give each shard its own --out."
+                f"Another run is writing to {folder}. Wait, or give each shard its own --out."
             ) from None
     try:
         yield
@@ -45,40 +47,57 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def earlier_work(folder: Path, request: Mapping[str, Any]) -> tuple[Manifest | None, set[str]]:
-    """The manifest of the run to continue, and the ids that it has answered.
+class RunStore:
+    """A folder that is new, or holds earlier work on the same request."""
 
-    A run that got no reply, as with a mistyped address, holds nothing to keep.
-    """
-    if not is_run_folder(folder):
-        if (folder / REPLIES).exists():
-            raise InputError(f"{folder} holds replies but no {MANIFEST}. {_ELSEWHERE}")
-        return None, set()
-    manifest = read_manifest(folder)
-    if manifest.request is None:
-        raise InputError(f"{folder} holds a report on other replies. {_ELSEWHERE}")
-    if not (answered := set(read_folder(folder).replies)):
-        return None, set()
-    _require_same(folder, manifest.request, request)
-    return manifest, answered
+    def __init__(self, folder: Path, request: Mapping[str, Any], chat_template: bool | None):
+        self._folder, self._request = folder, request
+        self._earlier: Manifest | None = None
+        self.answered: frozenset[str] = frozenset()
+        if not is_run_folder(folder):
+            if (folder / REPLIES).exists():
+                raise InputError(f"{folder} holds replies but no {MANIFEST}. {_ELSEWHERE}")
+            return
+        manifest = read_manifest(folder)
+        if manifest.request is None:
+            raise InputError(f"{folder} holds a report on other replies. {_ELSEWHERE}")
+        self.answered = frozenset(read_folder(folder).replies)
+        if not self.answered:
+            return  # a run that got no reply, as with a mistyped address, holds nothing to keep
+        self._earlier = manifest
+        self._require_same(manifest.request, request)
+        if chat_template is not None:
+            used = _resolved(manifest.provenance)
+            self._require_same(used, used | {_TEMPLATE: chat_template})
 
+    def record(self, loaded: Provenance) -> tuple[str, ...]:
+        """Write the manifest, now that the model is loaded. Returns this start's warnings."""
+        manifest, notes = Manifest(provenance=loaded, request=self._request), loaded.notes
+        if self._earlier:
+            earlier = self._earlier.provenance
+            self._require_same(_resolved(earlier), _resolved(loaded))
+            now = {name: loaded.versions.get(name, old) for name, old in earlier.versions.items()}
+            changes = differences(earlier.versions, now)
+            notes += tuple(f"The run went on after an update: {change}." for change in changes)
+            noted = earlier.model_copy(
+                update={"notes": tuple(dict.fromkeys(earlier.notes + notes))}
+            )
+            manifest = self._earlier.model_copy(update={"provenance": noted})
+        write_manifest(self._folder, manifest)
+        return notes
 
-def require_same_model(folder: Path, stored: Provenance, loaded: Provenance) -> None:
-    """Compare what shows only once the model is loaded."""
-    _require_same(folder, _resolved(stored), _resolved(loaded))
+    def _require_same(self, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+        if changed := list(differences(stored, wanted)):
+            raise InputError(
+                f"{self._folder} holds a run with other settings: {list_some(changed, 3)}. "
+                "Repeat those settings to continue it, or choose another --out."
+            )
 
 
 def _resolved(provenance: Provenance) -> dict[str, Any]:
+    """The settings whose defaults show only once the model is loaded."""
     return {
         "the model's revision": provenance.model.revision,
         "--model_args dtype": provenance.model.arguments.get("dtype"),
-        "--apply_chat_template": any(setup.chat_template for setup in provenance.setups.values()),
+        _TEMPLATE: any(setup.chat_template for setup in provenance.setups.values()),
     }
-
-
-def _require_same(folder: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
-    if changed := list(differences(stored, wanted)):
-        raise InputError(
-            f"{folder} holds a run with other settings: {list_some(changed, 3)}. "
-            "Repeat those settings to continue it, or choose another --out."
-        )

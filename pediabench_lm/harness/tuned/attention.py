@@ -108,7 +108,7 @@ class RowSpan:
             self._masks[kind],
             scale=layer.scale,
         )
-        return output[0].unflatten(1, (self.size, group)).transpose(0, 1)
+        return output.reshape(heads, self.size, group, -1).transpose(0, 1)
 
 
 @dataclass
@@ -186,8 +186,9 @@ def _attend(
     sizes = [span.size for span in current.spans]
     # Under autocast the three may differ in type.
     query, key = query.to(value.dtype), key.to(value.dtype)
-    queries = query[0].transpose(0, 1).unflatten(1, (key.shape[1], -1)).split(sizes)
-    keys, values = (fresh[0].transpose(0, 1).split(sizes) for fresh in (key, value))
+    grouped = torch.unflatten(query, 1, (key.shape[1], -1))
+    # Each becomes [token, key head, ...], cut into the spans.
+    queries, keys, values = (torch.split(x[0].movedim(-2, 0), sizes) for x in (grouped, key, value))
     outputs = [
         span.attend(layer, q, k, v)
         for span, q, k, v in zip(current.spans, queries, keys, values, strict=True)

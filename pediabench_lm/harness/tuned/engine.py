@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from os.path import commonprefix
 from typing import Any, Protocol, TypeVar
 
 import torch
@@ -72,7 +71,7 @@ class _Pack:
     def add_new(self, job: Job, bank: Bank, row: int, previous: "_Cached | None") -> None:
         known, source = previous or ([], None)
         end = len(job.tokens)
-        start = min(len(commonprefix([known, job.tokens])), end - job.reads)
+        start = min(_shared_length(known, job.tokens), end - job.reads)
         self.spans.append(RowSpan(bank, row, start, end, source))
         self._add(job, start, [])
 
@@ -187,6 +186,11 @@ class Engine:
         self.windows = done.windows
         logits: Tensor = output.logits[0]
         return logits
+
+
+def _shared_length(first: list[int], second: list[int]) -> int:
+    unequal = (place for place, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(unequal, min(len(first), len(second)))
 
 
 def _capacity(jobs: Sequence[Job]) -> int:

@@ -1,0 +1,95 @@
+"""Time the tuned backend beside lm-eval's in one process, without start-up or reports.
+
+    python scripts/benchmark_backend.py compare --task pediabench_mc_ll --batch-sizes 1 4
+    python scripts/benchmark_backend.py profile --task pediabench_mc
+
+`compare` also gives the largest difference in log-probability, or the number of equal replies.
+`profile` gives the share of the tuned backend's time that the model's matrix products take.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+from typing import Any
+
+import torch
+from lm_eval.api.instance import Instance
+from lm_eval.models.huggingface import HFLM
+
+from pediabench_lm.cli.run import DEMO_MODEL
+from pediabench_lm.harness.runner import RunSettings
+from pediabench_lm.harness.runner.plan import make_plan
+from pediabench_lm.harness.tuned.backend import TunedHFLM
+
+OPERATORS = {
+    "matrix products": ("aten::mm", "aten::addmm", "aten::bmm"),
+    "attention": ("aten::_scaled_dot_product",),
+}
+
+
+def workload(lm: Any, task: str, limit: int) -> Callable[[Any], list[Any]]:
+    plan = make_plan(RunSettings(out=".", tasks=task, limit=limit))
+    requests = [plan.request(question, lm.apply_chat_template) for question in plan.questions]
+    method = "generate_until" if requests[0].generation else "loglikelihood"
+    pairs: list[tuple[str, Any]] = [(r.prompt, end) for r in requests for end in r.continuations]
+    pairs += [(r.prompt, dict(r.generation)) for r in requests if r.generation]
+    instances = [Instance(method, {}, pair, 0) for pair in pairs]
+    return lambda backend: getattr(backend, method)(instances, disable_tqdm=True)
+
+
+def timed(name: str, work: Callable[[], list[Any]]) -> tuple[float, list[Any]]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    results = work()
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    print(f"{name:16} {wall:7.1f} s wall {cpu:7.1f} s CPU", flush=True)
+    return wall, results
+
+
+def compare(tuned: Any, work: Callable[[Any], list[Any]], batch_sizes: list[int]) -> None:
+    stock_times, our_times = {}, []
+    for size in batch_sizes:
+        stock = HFLM(tuned.model, tokenizer=tuned.tokenizer, batch_size=size)
+        stock_times[size], theirs = timed(f"stock, batch {size}", partial(work, stock))
+        seconds, ours = timed("tuned", partial(work, tuned))
+        our_times.append(seconds)
+        pairs = list(zip(ours, theirs, strict=True))
+        if isinstance(ours[0], str):
+            print(f"  {sum(a == b for a, b in pairs)} of {len(pairs)} replies are equal")
+        else:
+            print(f"  log-probabilities differ by {max(abs(a[0] - b[0]) for a, b in pairs):.1e}")
+    best = min(stock_times, key=stock_times.__getitem__)
+    print(f"Stock at batch {best} over tuned: {stock_times[best] / median(our_times):.2f}")
+
+
+def profile(tuned: Any, work: Callable[[Any], list[Any]]) -> None:
+    with torch.profiler.profile() as profiler:
+        seconds, _ = timed("tuned, profiled", partial(work, tuned))
+    events = profiler.key_averages()
+    for name, prefixes in OPERATORS.items():
+        own = [event for event in events if event.key.startswith(prefixes)]
+        print(f"{name}: {sum(event.self_cpu_time_total for event in own) / 1e6 / seconds:.0%}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("mode", choices=["compare", "profile"])
+    parser.add_argument("--model", default=DEMO_MODEL)
+    parser.add_argument("--task", default="pediabench_mc_ll")
+    parser.add_argument("--limit", type=int, default=24)
+    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[1, 4])
+    parser.add_argument("--threads", type=int, default=1)
+    options = parser.parse_args()
+    torch.set_num_threads(options.threads)
+    tuned = TunedHFLM(options.model, device="cpu", dtype="float32")
+    workload(tuned, "pediabench_tof_ll", 1)(tuned)  # warms up the model that both share
+    work = workload(tuned, options.task, options.limit)
+    if options.mode == "compare":
+        compare(tuned, work, options.batch_sizes)
+    else:
+        profile(tuned, work)
+
+
+if __name__ == "__main__":
+    main()
