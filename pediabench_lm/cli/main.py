@@ -13,6 +13,7 @@ from pediabench_lm.cli import (
     compare,
     data,
     judge_check,
+    leaderboard,
     report,
     run,
     submit,
@@ -38,6 +39,7 @@ app.command()(compare.compare)
 app.command()(judge_check.judge_check)
 app.command()(submit.submit)
 app.command()(verify.verify)
+app.command()(leaderboard.leaderboard)
 app.add_typer(data.app, name="data")
 
 

@@ -1,15 +1,18 @@
 """Which entries may be ranked together, and which of them share a rank."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 
-from pediabench_lm.benchmark import JudgeIdentity
+from pediabench_lm.benchmark import Group, JudgeIdentity
 from pediabench_lm.leaderboard.submission import Submission, Track
 from pediabench_lm.runs.scored import ScoredRun
 from pediabench_lm.scoring.differences import Difference, paired_differences
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.text import fingerprint
+
+# Stricter than 5%, since a table holds many comparisons, and sorting puts the lucky on top.
+RANK_LEVEL = 0.01
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,10 @@ class Entry:
         low, high = getattr(self.scored.card, f"{track.figure}_interval")
         return low, high
 
+    def group_score(self, group: Group, track: Track) -> float:
+        part = self.scored.card.groups[group]
+        return float(getattr(part, "score" if track is Track.FULL else "objective_score"))
+
 
 @dataclass(frozen=True)
 class Conditions:
@@ -41,21 +48,17 @@ class Conditions:
 
     @property
     def id(self) -> str:
-        settings = self.judge and dict(self.judge.settings)
-        judge = self.judge and [self.judge.backend, self.judge.models, self.judge.fallback]
-        rubric = self.judge and self.judge.rubric
-        return (
-            f"{self.track}-{fingerprint([judge, rubric, settings, self.prompts, self.alone])[:12]}"
-        )
+        judge = self.judge and asdict(self.judge)
+        return f"{self.track}-{fingerprint([judge, self.prompts, self.alone])[:12]}"
 
 
 @dataclass(frozen=True)
 class Place:
     entry: Entry
-    rank: int
-    shared: bool
-    gap: Difference | None  # this entry less `compared_with`; None for the first
-    compared_with: Entry | None  # the best entry of the nearest rank above it, or of its own
+    rank: int | None = None  # None for an entry that can be compared with no other
+    shared: bool = False
+    gap: Difference | None = None  # this entry less `compared_with`; None for the first
+    compared_with: Entry | None = None  # the best entry of its rank, or else of the rank above
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,9 @@ def rank_entries(entries: Sequence[Entry]) -> tuple[Ranking, ...]:
             if track is Track.OBJECTIVE or entry.submission.track is track:
                 classes[conditions_of(entry, track).id].append(entry)
         for _, members in sorted(classes.items(), key=lambda item: (-len(item[1]), item[0])):
-            rankings.append(Ranking(conditions_of(members[0], track), _places(members, track)))
+            conditions = conditions_of(members[0], track)
+            places = (Place(members[0]),) if conditions.alone else _places(members, track)
+            rankings.append(Ranking(conditions, places))
     return tuple(rankings)
 
 
@@ -92,18 +97,15 @@ def _places(entries: Sequence[Entry], track: Track) -> tuple[Place, ...]:
     Comparing with the neighbour instead would let a chain of close entries tie the whole table.
     """
     leader, *others = sorted(entries, key=lambda entry: (-entry.value(track), entry.id))
-    rank = 1
-    rows: list[tuple[Entry, int, Difference | None, Entry | None]] = [(leader, rank, None, None)]
+    places = [Place(leader, 1)]
     for position, entry in enumerate(others, 2):
         gap = _gap(leader, entry, track)
-        rows.append((entry, position if gap.real else rank, gap, leader))
-        if gap.real:
-            leader, rank = entry, position
-    ranks = [row[1] for row in rows]
-    return tuple(
-        Place(entry, rank, ranks.count(rank) > 1, difference, above)
-        for entry, rank, difference, above in rows
-    )
+        is_below = gap.p_value < RANK_LEVEL
+        rank = position if is_below else places[-1].rank
+        places.append(Place(entry, rank, gap=gap, compared_with=leader))
+        leader = entry if is_below else leader
+    sizes = Counter(place.rank for place in places)
+    return tuple(replace(place, shared=sizes[place.rank] > 1) for place in places)
 
 
 def _gap(leader: Entry, entry: Entry, track: Track) -> Difference:

@@ -1,11 +1,15 @@
-"""Submissions and their checks as plain text."""
+"""Submissions, their checks and their rankings as plain text."""
 
+from pediabench_lm.leaderboard import wording
+from pediabench_lm.leaderboard.board import Leaderboard
+from pediabench_lm.leaderboard.ranking import Ranking
 from pediabench_lm.leaderboard.regrading import TOLERATED_MEAN_EXCESS, Regrading
 from pediabench_lm.leaderboard.submission import Submission, Track
 from pediabench_lm.report import figures
 from pediabench_lm.report.grid import Grid
 from pediabench_lm.report.headline import headline
-from pediabench_lm.report.plain_text import paragraph, table
+from pediabench_lm.report.plain_text import blocks, paragraph, table
+from pediabench_lm.report.wording import INTERVAL
 from pediabench_lm.scoring.scorecard import Scorecard
 
 
@@ -53,3 +57,24 @@ def render_limits(submission: Submission, *, regraded: bool) -> str:
         f"{text}, or that the named judge gave these grades. To grade a sample again, add "
         "--judge-model."
     )
+
+
+def render_rankings(board: Leaderboard) -> str:
+    return blocks(_ranking_table(ranking, board.weighting) for ranking in board.rankings)
+
+
+def _ranking_table(ranking: Ranking, weighting: str) -> str:
+    track = ranking.conditions.track
+    terms = filter(None, (wording.judge_of(ranking.conditions), wording.prompts_of(ranking)))
+    title = f"{wording.TRACKS[track].english}: {'; '.join(t.english for t in terms)}; {weighting}"
+    rows = [
+        (
+            wording.rank_of(place),
+            place.entry.submission.name,
+            figures.total(place.entry.value(track)),
+            figures.total_span(place.entry.interval(track)),
+        )
+        for place in ranking.places
+    ]
+    header = ("Rank", "Model", wording.TRACK_FIGURES[track], INTERVAL)
+    return table(Grid(title, header, rows, labels=2))

@@ -48,8 +48,8 @@ class Verified:
         if not self.copied:
             return []
         return [
-            f"{len(self.copied):,} replies copy the reference word for word, so the model may "
-            f"have seen the data: {list_some(list(self.copied), 10)}."
+            f"Replies copy the reference word for word, so the model may have seen the data "
+            f"({len(self.copied):,}): {list_some(list(self.copied), 10)}."
         ]
 
 

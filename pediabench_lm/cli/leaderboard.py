@@ -1,0 +1,46 @@
+"""`pediabench leaderboard`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pediabench_lm.cli.console import progress, say, show, warn
+from pediabench_lm.cli.options import DifficultyOption
+from pediabench_lm.errors import PediaBenchError
+
+
+def leaderboard(
+    folders: Annotated[
+        list[Path],
+        typer.Argument(metavar="DIR...", help="Submissions, or folders that hold submissions."),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the site.")],
+    difficulty: DifficultyOption = None,
+    calibrate: Annotated[
+        bool, typer.Option("--calibrate", help="Compute the difficulty table from the entries.")
+    ] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1, after building, if any is rejected.")
+    ] = False,
+) -> None:
+    """Verify submissions, rank them, and write a static site."""
+    from pediabench_lm.leaderboard import build_leaderboard, write_site
+    from pediabench_lm.leaderboard.site_folder import check_site_folder
+    from pediabench_lm.leaderboard.terminal import render_rankings
+    from pediabench_lm.scoring.difficulty import read_table
+
+    check_site_folder(out)
+    table = read_table(difficulty) if difficulty else None
+    with progress("Verifying") as update:
+        board = build_leaderboard(folders, table=table, calibrate=calibrate, progress=update)
+    index = write_site(board, out)
+    show(render_rankings(board))
+    for warning in board.warnings:
+        warn(warning)
+    for rejection in board.rejections:
+        warn(f"{rejection.folder} does not verify, and is not ranked: {rejection.faults[0]}")
+    say(f"\nOpen {index}")
+    if strict and board.rejections:
+        names = ", ".join(rejection.folder for rejection in board.rejections)
+        raise PediaBenchError(f"The site is built, but it lists these as rejected: {names}.")

@@ -1,0 +1,133 @@
+"""The leaderboard as JSON and CSV."""
+
+import csv
+import io
+import json
+import re
+import unicodedata
+from dataclasses import asdict
+
+from pediabench_lm.benchmark import Group, QuestionType
+from pediabench_lm.leaderboard.board import Leaderboard
+from pediabench_lm.leaderboard.ranking import Entry, Place, Ranking
+from pediabench_lm.leaderboard.submission import CLAIMS, Json
+from pediabench_lm.leaderboard.wording import judge_of, prompts_of
+from pediabench_lm.report.grid import one_line
+from pediabench_lm.scoring.paper import PAPER_JUDGE, paper_results
+from pediabench_lm.stored import FORMAT_VERSION
+
+_COLUMNS = (
+    *("track", "ranking", "rank", "rank_shared", "name", "score", "score_low", "score_high"),
+    *("weighting", "judge", "prompts", "copied_references", "entry"),
+    *(kind.value for kind in QuestionType),
+    *(group.value for group in Group),
+)
+# What a spreadsheet would run as a formula, or turn into a number or a date.
+_NOT_TEXT = re.compile(r"[=+\-@].*|[\d .,:/%e+-]+", re.IGNORECASE)
+_SETUP = {"name", "track", "model", "judge", "setups", "seed", "versions"}
+
+
+def json_text(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, indent=2) + "\n"
+
+
+def leaderboard_json(board: Leaderboard) -> str:
+    return json_text(
+        {
+            "format_version": FORMAT_VERSION,
+            "weighting": board.weighting,
+            "calibrated_from_entries": board.calibrated,
+            "rankings": [_ranking(ranking) for ranking in board.rankings],
+            "entries": [_entry(entry) for entry in board.entries],
+            "rejected": [asdict(rejection) for rejection in board.rejections],
+            "baselines": [baseline.model_dump(mode="json") for baseline in board.baselines],
+            "paper": {
+                "status": "reported, not verified",
+                "weighting": "the paper's unpublished weights",
+                "judge": PAPER_JUDGE,
+                "models": [
+                    {"name": result.model, "total": result.total, "types": result.scores}
+                    for result in paper_results()
+                ],
+            },
+        }
+    )
+
+
+def _ranking(ranking: Ranking) -> Json:
+    conditions = ranking.conditions
+    return {
+        "id": conditions.id,
+        "track": conditions.track.value,
+        "judge": conditions.judge and asdict(conditions.judge),
+        "prompts": conditions.prompts,
+        "places": [
+            {
+                "rank": place.rank,
+                "shared": place.shared,
+                "entry": place.entry.id,
+                "name": place.entry.submission.name,
+                "score": place.entry.value(conditions.track),
+                "interval": place.entry.interval(conditions.track),
+                "compared_with": place.compared_with and place.compared_with.id,
+                "gap": place.gap and place.gap.model_dump(mode="json", exclude={"real"}),
+            }
+            for place in ranking.places
+        ],
+    }
+
+
+def _entry(entry: Entry) -> Json:
+    return {
+        "id": entry.id,
+        "folder": entry.folder,
+        **entry.submission.model_dump(mode="json", include=_SETUP),
+        **entry.scored.card.model_dump(mode="json", include=set(CLAIMS)),
+        "copied_references": entry.copied,
+    }
+
+
+def leaderboard_csv(board: Leaderboard) -> str:
+    """A row for each place in each ranking. Every score is out of 100."""
+    text = io.StringIO()
+    text.write("\ufeff")  # without it, Excel does not read UTF-8
+    writer = csv.DictWriter(text, _COLUMNS, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    for ranking in board.rankings:
+        for place in ranking.places:
+            row = _row(place, ranking)
+            writer.writerow({name: _cell(value) for name, value in row.items()})
+    return text.getvalue()
+
+
+def _row(place: Place, ranking: Ranking) -> Json:
+    entry, track, card = place.entry, ranking.conditions.track, place.entry.scored.card
+    low, high = entry.interval(track)
+    judge = judge_of(ranking.conditions)
+    scores = {kind.value: card.types[kind].score for kind in track.types}
+    scores |= {group.value: entry.group_score(group, track) for group in Group}
+    return {
+        "track": track.value,
+        "ranking": ranking.conditions.id,
+        "rank": place.rank,
+        "rank_shared": "yes" if place.shared else "no",
+        "name": entry.submission.name,
+        "score": entry.value(track),
+        "score_low": low,
+        "score_high": high,
+        "weighting": card.weighting,
+        "judge": judge.english if judge else "",
+        "prompts": prompts_of(ranking).english,
+        "copied_references": len(entry.copied),
+        "entry": entry.id,
+        **{name: 100 * score for name, score in scores.items() if score is not None},
+    }
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return round(value, 4)
+    if not isinstance(value, str):
+        return value
+    text = one_line(value)
+    return f"'{text}" if _NOT_TEXT.fullmatch(unicodedata.normalize("NFKC", text)) else text
