@@ -119,8 +119,8 @@ class _Workbook:
                     hidden = attributes.get("state", "visible") != "visible"
                     yield Sheet(attributes["name"], self._as_rows(self._read_cells(part)), hidden)
 
-    def _read_strings(self, part: str | None) -> list[str]:
-        strings: list[str] = []
+    def _read_strings(self, part: str | None) -> dict[int, str]:
+        strings: dict[int, str] = {}
         runs: list[str] = []
         for tag, _, text in self._parts.elements(part, {"si", "t", "rPh"}) if part else ():
             if tag == "t":
@@ -129,7 +129,7 @@ class _Workbook:
             elif tag == "rPh":  # a phonetic guide, which is not the cell's text
                 del runs[-1:]
             else:
-                strings.append(_unescape("".join(runs)))
+                strings[len(strings)] = _unescape("".join(runs))
                 runs.clear()
         return strings
 

@@ -51,7 +51,8 @@ def read_rows(file: WorkbookFile, question_type: QuestionType) -> Iterator[Row]:
     """The non-empty rows under the header. Ids name rows, so the questions are on one sheet."""
     required = _REQUIRED[question_type]
     tables = []
-    for sheet in read_sheets(file.content, file.path):
+    sheets = read_sheets(file.content, file.path)
+    for sheet in [sheet for sheet in sheets if not sheet.hidden] or sheets:
         for number, cells in enumerate(sheet.rows[:_HEADER_SEARCH_ROWS], 1):
             columns = [_column_name(cell, (*required, EXPLANATION)) for cell in cells]
             if set(required) <= set(columns):
@@ -77,9 +78,11 @@ def read_rows(file: WorkbookFile, question_type: QuestionType) -> Iterator[Row]:
 
 def _column_name(cell: object, names: tuple[str, ...]) -> str | None:
     """Headers differ in case, and one official header is misspelt."""
+    if not isinstance(cell, str):
+        return None
     from rapidfuzz import fuzz
 
-    heading = comparable(str(cell or "")).lower()
+    heading = comparable(cell).lower()
     scores = {name: fuzz.ratio(heading, comparable(name)) for name in names}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] >= _MISSPELLING_CUTOFF else None

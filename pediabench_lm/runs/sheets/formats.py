@@ -106,8 +106,9 @@ def _under_header(records: Records, origin: Origin) -> list[Row] | None:
 
 
 def _decode(content: bytes, path: Path) -> str:
-    # Without a BOM, UTF-16 that starts with Chinese is known only by its line breaks.
-    for encoding in ("utf-16-le", "utf-16-be"):
+    # Without a BOM, UTF-16 that starts with Chinese shows only in its separators and newlines.
+    is_wide = content.count(0, 0, 200) > 1 and b"\0\0\0" not in content[:200]
+    for encoding in ("utf-16-le", "utf-16-be") if is_wide else ():
         if content.find("\n".encode(encoding)) % 2 == 0:
             with suppress(UnicodeDecodeError):
                 return content.decode(encoding).lstrip("\ufeff")

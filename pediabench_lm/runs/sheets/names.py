@@ -90,7 +90,7 @@ _GROUPS = {
         Group.DAS: "消化道 alimentary digestive_system",
         Group.DCS: "循环 cardiovascular",
         Group.DBS: "造血 blood",
-        Group.ND: "neonatal",
+        Group.ND: "新生儿新生儿 neonatal",
     }
 )
 

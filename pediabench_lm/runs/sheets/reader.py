@@ -32,6 +32,7 @@ from pediabench_lm.xlsx_writer import CUT_MARK, MAX_CELL_LENGTH
 
 PEOPLE = JudgeIdentity("people")
 _LONGEST_MODEL_NAME = 200
+_GRADES_THAT_SHOW_A_SCALE = 5
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,11 @@ def read_sheet(path: Path) -> Run:
     verdicts = {
         k: Verdict(a.grade, PEOPLE.backend) for k, a in answers.items() if a.grade is not None
     }
+    if (
+        len(verdicts) >= _GRADES_THAT_SHOW_A_SCALE
+        and 0 < max(v.score for v in verdicts.values()) <= 1
+    ):
+        notes.add("no grade is above 1. Check their scale: ES is out of 5, and CA out of 10.")
     provenance = Provenance(
         model=ModelInfo(name=_model_name(entries)),
         data=combine_versions([book.version for book in books.values()]),

@@ -88,7 +88,9 @@ def read_difficulty(row: Row) -> float | None:
 def read_grade(row: Row, kind: QuestionType) -> float | None:
     top = kind.max_points
     units = dict.fromkeys(("", "分", f"/{top}", f"/{top}分"), 1)
-    return _read_number(row, Column.GRADE, top, units, f"Write a {kind.label} grade, 0 to {top}.")
+    return _read_number(
+        row, Column.GRADE, top, units, f"{kind.label} grades are 0 to {top}. Correct it."
+    )
 
 
 def missing(row: Row, column: Column) -> NoReturn:
