@@ -1,6 +1,6 @@
 """A comparison of runs as plain text, JSON and a workbook."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pediabench_lm.benchmark import QuestionType
@@ -9,10 +9,17 @@ from pediabench_lm.report import figures
 from pediabench_lm.report.answers import answer_rows
 from pediabench_lm.report.figures import Figure, percent, percent_span, total, total_span
 from pediabench_lm.report.grid import Cell, Grid
+from pediabench_lm.report.groups import GROUPED_TYPES, group_view
 from pediabench_lm.report.headline import caveat_labels, other_warnings, with_caveats
 from pediabench_lm.report.plain_text import blocks, paragraph, table
-from pediabench_lm.report.score_tables import score_or_reason
-from pediabench_lm.report.wording import OBJECTIVE_TOTAL, TOTAL, type_name
+from pediabench_lm.report.wording import (
+    OBJECTIVE_TOTAL,
+    TOTAL,
+    UNGRADED,
+    group_label,
+    type_labels,
+    type_name,
+)
 from pediabench_lm.report.workbook import Value, grid_rows
 from pediabench_lm.runs.comparison import Comparison, PairComparison
 from pediabench_lm.scoring.differences import Difference, Differences
@@ -110,31 +117,34 @@ def _legend(comparison: Comparison) -> Iterator[tuple[str, str]]:
 
 
 def _side_by_side(comparison: Comparison, places: Sequence[int]) -> Grid:
-    cards = [comparison.runs[place].card for place in places]
-
-    def row(name: Cell, cell: Callable[[Scorecard], Cell]) -> list[Cell]:
-        return [name, *map(cell, cards)]
-
-    def type_row(kind: QuestionType) -> list[Cell]:
-        parts = [card.types[kind] for card in cards]
-        cells = (
-            f"{percent(p.score)} ({percent_span(p.interval)})" if p.interval else score_or_reason(p)
-            for p in parts
-        )
-        return [type_name(kind), *cells]
-
-    def with_interval(value: float | None, ends: tuple[float, float] | None) -> str:
-        return figures.ABSENT if value is None else f"{total(value)} ({total_span(ends)})"
-
-    rows = [
-        row(TOTAL, lambda c: with_interval(c.total, c.total_interval)),
-        row(
-            OBJECTIVE_TOTAL, lambda c: with_interval(c.objective_total, c.objective_total_interval)
-        ),
-        *map(type_row, QuestionType),
-        row("Caveats", lambda card: caveat_labels(card).english or "none"),
-    ]
+    columns = [_column(comparison.runs[place].card) for place in places]
+    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
     return Grid("Scores out of 100, with 95% intervals", ("", *map(_short, places)), rows)
+
+
+def _column(card: Scorecard) -> dict[Cell, Cell]:
+    groups = group_view(card.groups)
+    column: dict[Cell, Cell] = {
+        "Caveats": caveat_labels(card).english or "none",
+        TOTAL: _estimate(total(card.total), total_span(card.total_interval)),
+        OBJECTIVE_TOTAL: _estimate(
+            total(card.objective_total), total_span(card.objective_total_interval)
+        ),
+    }
+    for kind, part in card.types.items():
+        estimate = _estimate(percent(part.score), percent_span(part.interval))
+        column[type_name(kind)] = UNGRADED if part.ungraded else estimate
+    column["Disease groups, made from"] = type_labels(groups.types).english or figures.ABSENT
+    for row in groups.rows:
+        estimate = _estimate(percent(row.score), percent_span(row.interval))
+        column[group_label(row.group)] = (
+            f"{estimate} {row.lacks.english}" if row.lacks else estimate
+        )
+    return column
+
+
+def _estimate(figure: Figure, span: str) -> str:
+    return figure if figure.value is None else f"{figure} ({span})"
 
 
 def _not_comparable(pair: PairComparison) -> str:
@@ -147,14 +157,14 @@ def _differences_table(comparison: Comparison, pair: PairComparison) -> Grid:
     totals = ((TOTAL, found.total), (OBJECTIVE_TOTAL, found.objective_total))
     rows = [_difference_row(name, part, 1, pair) for name, part in totals if part]
     rows += [_difference_row(type_name(k), part, 100, pair) for k, part in found.types.items()]
-    rows += [_difference_row(f"{g} {g.english}", d, 100, pair) for g, d in found.groups.items()]
+    rows += [_difference_row(group_label(g), d, 100, pair) for g, d in found.groups.items()]
     second, first = (f"{_short(p)} ({comparison.labels[p]})" for p in (pair.second, pair.first))
-    title = f"{second} less {first}"
+    title = f"{second} minus {first}" + ("" if pair.comparable else " [not comparable]")
     if not rows:
         return Grid(title, (), [["No graded question is in both runs."]])
-    paired = ", ".join(kind.label for kind in found.types if kind is not QuestionType.CA)
+    paired = type_labels(kind for kind in found.types if kind in GROUPED_TYPES).english
     notes = [f"The groups' differences cover {paired}."] if found.groups else []
-    header = ("", "Questions", "Difference", "95% interval", "p", "Verdict")
+    header = ("", "n", "Difference", "95% interval", "p", "Verdict")
     return Grid(title, header, rows, notes)
 
 

@@ -23,6 +23,7 @@ class GroupRow:
 @dataclass(frozen=True)
 class GroupView:
     title: Words
+    types: tuple[QuestionType, ...]  # what the scores are made from
     rows: tuple[GroupRow, ...]
     scope: Words
 
@@ -34,7 +35,7 @@ def group_view(groups: Mapping[Group, GroupScore]) -> GroupView:
     objective = ungraded and any(kind in OBJECTIVE_TYPES for kind in present)
     types = [kind for kind in present if kind in OBJECTIVE_TYPES or not objective]
     rows = tuple(_row(group, part, types, objective) for group, part in groups.items())
-    return GroupView(_title(types), rows, _scope(types, ungraded))
+    return GroupView(_title(types), tuple(types), rows, _scope(types, ungraded))
 
 
 def _row(group: Group, part: GroupScore, types: list[QuestionType], objective: bool) -> GroupRow:
@@ -42,9 +43,9 @@ def _row(group: Group, part: GroupScore, types: list[QuestionType], objective: b
     score = part.objective_score if objective else part.score
     absent = listed(type_label(kind) for kind in types if kind not in part.types)
     lacks = None
-    if not questions:
+    if not part.questions:
         lacks = Words("no questions", "没有题目")
-    elif score is None:
+    elif questions and score is None:
         lacks = UNGRADED
     elif absent.english:
         lacks = Words(f"no {absent.english}", f"无{absent.chinese}")

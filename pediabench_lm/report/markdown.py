@@ -13,10 +13,14 @@ from pediabench_lm.report.summary import captioned_tables
 from pediabench_lm.report.wording import NOT_CLINICAL
 from pediabench_lm.scoring.scorecard import Scorecard
 
-# Inline syntax, what would start a block, and what GitHub would turn into a link.
 _SYNTAX = re.compile(
-    r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\."
+    r"[\\`*<>|&~$#@]"
+    r"|\](?=[(\[:])"  # the only brackets that can make a link
+    r"|(?<![^\W_])_|_(?![^\W_])"  # inside a word, an underscore is no emphasis
+    r"|:(?=//)|(?<=www)\."  # GitHub links bare addresses
+    r"|^[-+=]"
 )
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
 def render_markdown(card: Scorecard) -> str:
@@ -43,4 +47,5 @@ def markdown_table(grid: Grid) -> str:
 
 def escape(text: Cell) -> str:
     """Text that stays text, on one line."""
-    return _SYNTAX.sub(r"\\\g<0>", one_line(english(text)))
+    inline = _SYNTAX.sub(r"\\\g<0>", one_line(english(text)))
+    return _LIST_NUMBER.sub(r"\1\\\2", inline)

@@ -24,6 +24,7 @@ from pediabench_lm.report.wording import (
     UNGRADED,
     UNGRADED_RANGE,
     Words,
+    group_label,
     type_label,
     type_labels,
     type_name,
@@ -101,18 +102,18 @@ def groups_table(card: Scorecard) -> Grid:
     view = group_view(card.groups)
     rows = [
         (
-            f"{row.group} {row.group.english}",
+            group_label(row.group),
             row.group.chinese,
             count(row.questions),
             percent(row.score),
             percent_span(row.interval),
-            row.lacks or "",
+            row.lacks if row.questions and row.lacks else "",
         )
         for row in view.rows
     ]
     return Grid(
         view.title,
-        (GROUP, GROUP.chinese, "n", "%", INTERVAL, Words("Gaps", "缺项")),
+        (GROUP, GROUP.chinese, "n", "%", "95% CI", Words("Gaps", "缺项")),
         rows,
         [view.scope],
         labels=2,
@@ -122,7 +123,7 @@ def groups_table(card: Scorecard) -> Grid:
 def group_types_table(card: Scorecard) -> Grid:
     rows = [
         (
-            Words(f"{group} {group.english}", group.chinese),
+            group_label(group),
             *(score_or_reason(part.types.get(kind)) for kind in GROUPED_TYPES),
             percent(part.objective_score),
             percent_span(part.objective_interval),
@@ -213,9 +214,9 @@ def comparability(card: Scorecard) -> list[Words]:
     if lead.paper_bounds is None:
         return [
             Words(
-                "This run's total cannot be compared with these: the paper's models answered "
+                "This run cannot be ranked with these: the paper's models answered "
                 "every official question, with difficulty weights and a judge.",
-                "本次评测的总分不能与这些结果比较：论文中的模型回答了全部官方题目，"
+                "本次评测不能与这些模型一同排名：论文中的模型回答了全部官方题目，"
                 "并按难度加权、由评分模型评分。",
             )
         ]

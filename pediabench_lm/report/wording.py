@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from pediabench_lm.benchmark import QuestionType
+from pediabench_lm.benchmark import Group, QuestionType
 from pediabench_lm.scoring.levels import Level
 from pediabench_lm.scoring.rules import Outcome
 from pediabench_lm.scoring.scorecard import CaveatKind
@@ -37,6 +37,10 @@ def type_label(kind: QuestionType) -> Words:
 
 def type_name(kind: QuestionType) -> Words:
     return Words(f"{kind.english} ({kind.label})", kind.chinese)
+
+
+def group_label(group: Group) -> Words:
+    return Words(f"{group} {group.english}", f"{group} {group.chinese}")
 
 
 def type_labels(kinds: Iterable[QuestionType]) -> Words:
