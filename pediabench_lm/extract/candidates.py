@@ -32,9 +32,14 @@ class Answer(NamedTuple):
     text: str  # a candidate as it was offered, or else the reply's own words
     clarity: Clarity
 
+    def in_passing(self) -> "Answer":
+        """The same answer, but unable to replace one that was given plainly."""
+        return self._replace(clarity=min(self.clarity, Clarity.IN_PROSE))
+
 
 ANSWER_LABEL = re.compile(
-    r"[\[【]?(?:正确|最终|对应|匹配)?的?(?:答案|答|(?i:answer))(?:[\]】]:?|[是为]:?|:) ?"
+    r"[\[【]?(?:正确|最终|对应|匹配)?的?(?:答案|答|(?i:answer))(?:依次|分别)?"
+    r"(?:[\]】]:?|[是为]:?|:) ?"
 )
 ARROW = re.compile(
     rf"{CELL_BREAK}|\||[-=—]{{1,3}}>|<-{{1,3}}>?|[→⇒➔➡↔⟶]|—+|-{{2,}}| [-–=] |(?<!\d):|:(?!\d)"
@@ -50,16 +55,18 @@ _DECLINES = re.compile(
     r"|.{0,8}(?:[无没]法|不[能太]?)(?:确定|判断|知道|清楚|回答|匹配)"
 )
 _LETTER = re.compile(r"(?:选项?)?[(\[]?([A-Za-z])(?:[)\]]?项?$|[.、:)\]] ?| (?![A-Za-z]))")
+_LETTER_AND_REMARK = re.compile(r"([A-Z]) ?[,。(][^A-Z]+")
 _OPENING = re.compile(rf"[{_EDGES}(\[\-]{{0,4}}(?:{_LETTER.pattern})?[{_EDGES}(\[]{{0,3}}")
 _QUOTES = r"[ \"'“‘「【(\[]{0,3}$"
 _CUE = re.compile(
-    r"(?:[是为选用予行:→>=—\-\t|。?(]|选择|对应于?|匹配|配对?|考虑|符合|提示|见于|属于|诊断|采取|支持"
-    rf"|(?i:is|matches|with)){_QUOTES}"
+    r"(?:[是为选用予行:→>=—\-\t|。?( ]|选择|对应于?|匹配|配对?|考虑|符合|提示|见于|属于"
+    rf"|诊断|采取|支持|(?i:is|matches|with)){_QUOTES}"
 )
 _RULED_OUT = re.compile(RULED_OUT + _QUOTES)
 _ENDS_ANSWER = re.compile(
     r"[\"'”’」】\]]{0,2} ?(?:$|[。;:(\t|—\n!)]|[.\-] |\.$|最|的?(?:典型|特征|特点|表现|可能性最)"
-    rf"|相?(?:对应|匹配)|{REASON}|,(?![伴并合及和或加再且]|然后|同时|以及| ?{PLACEHOLDER}))"
+    rf"|相?(?:对应|匹配)|可[以用]|用于|适用|治疗$|{REASON}"
+    rf"|,(?![伴并合及和或加再且]|然后|同时|以及| ?{PLACEHOLDER}))"
 )
 _SEPARATOR = re.compile(r"[\s,;、。/\[\]]+")
 
@@ -77,11 +84,14 @@ class Candidates:
             for text, candidate in zip(texts, offered, strict=True)
             if text
         }
+        self._longest_copy = 2 * max(map(len, spelt)) + 20
         has_letters = any(re.fullmatch("[A-Za-z]", phrase) for phrase in self.phrases)
         self._lettered = {} if has_letters else dict(zip(ascii_uppercase, offered, strict=False))
 
     def exactly(self, text: str) -> str | None:
         """The candidate that a text is, or whose letter it is."""
+        if len(text) > self._longest_copy:
+            return None
         trimmed = _trim(text)
         if candidate := self._exact.get(comparable(text)) or self._exact.get(comparable(trimmed)):
             return candidate
@@ -95,7 +105,7 @@ class Candidates:
         return bool(find_phrases(text, self.phrases))
 
     def listed_in(self, text: str, size: int) -> list[str]:
-        """The items of a line that is a list of candidates, or of `size` answers of which most are."""
+        """The items of a line that lists candidates, or `size` answers of which most are."""
         if CELL_BREAK in text:
             items = text.split(CELL_BREAK)
             return items if len(items) > 2 and self._count(items) > len(items) / 2 else []
@@ -138,9 +148,12 @@ class Candidates:
 
     def _retyped(self, cell: str) -> str | None:
         """The candidate that a cell copies with a slip, or begins to copy after its letter."""
+        cell = cell[: self._longest_copy]
         index = near_copy_of(cell, self.phrases)
         if index is not None:
             return self.offered[index]
+        if remarked := _LETTER_AND_REMARK.fullmatch(cell):
+            return None if self.are_in(cell) else self._lettered.get(remarked[1])
         letter = _LETTER.match(cell)
         candidate = self._lettered.get(letter[1].upper()) if letter else None
         if not letter or not candidate:
@@ -169,7 +182,7 @@ class Candidates:
     def _begins_longer(self, text: str, candidate: str) -> bool:
         """Whether a text runs on from a candidate in the way that a longer candidate does."""
         length = len(comparable(candidate)) + 2
-        start = comparable(text)[:length]
+        start = comparable(text[: self._longest_copy])[:length]
         return len(start) == length and any(comparable(p).startswith(start) for p in self.phrases)
 
 

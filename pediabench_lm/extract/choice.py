@@ -42,7 +42,7 @@ def extract_choice(
     known, stem = Options(options), tighten(plain(question))
     if text in known.phrases and text not in options:
         return known.label_of(known.phrases.index(text))
-    text = _INSTRUCTION.sub("", _without_stem(text, stem, known))
+    text = _INSTRUCTION.sub("", _without_stem(_without_cut_off_echo(text, known), stem, known))
     turns = [Turn(part, known, multi, stem) for part in _own_turns(text, known)]
     for evidence in (FIRM_EVIDENCE, WEAK_EVIDENCE):
         for turn in turns:
@@ -50,6 +50,17 @@ def extract_choice(
                 if (letters := read(turn)) is not None:
                     return "".join(sorted(letters)) if letters and letters <= set(options) else None
     return None
+
+
+def _without_cut_off_echo(text: str, options: Options) -> str:
+    """Drop an echo of the options that the token limit stops within the first of them."""
+    before, _, last_line = text.rpartition("\n")
+    label, marker, begun = last_line[:1], last_line[1:2], last_line[2:]
+    first = options.phrases[0]
+    cut_off = label == options.labels[0] and marker in ".:、)" and first.startswith(begun)
+    if before and marker and cut_off and begun != first and "答案" not in before[-12:]:
+        return before
+    return text
 
 
 def _without_stem(text: str, stem: str, options: Options) -> str:
@@ -81,7 +92,7 @@ def _has_other_options(text: str, options: Options) -> bool:
     entries = next(iter(find_lists(text[:2000])), [])
     if len(entries) < 2 or not entries[0].is_bare or not all(options.phrases):
         return False
-    bodies = [entry.body.partition("\n")[0] for entry in entries]
+    bodies = [entry.first_line for entry in entries]
     return not any(
         re.search(PLACEHOLDER, body) or fuzz.ratio(body, phrase) >= _SIMILAR_OPTION
         for body, phrase in zip(bodies, options.phrases, strict=False)

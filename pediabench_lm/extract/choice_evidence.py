@@ -21,15 +21,17 @@ from pediabench_lm.extract.wording import (
 
 NOTHING: Letters = frozenset()
 SHORTEST_PASSAGE = 6  # fewer characters of an option or a question could match by chance
+_REWORDED = 70  # of 100
 
 _PICK_CUE = re.compile(
     r"(?:(?<![误错可筛首备候])选择?了?(?:的是)?[:\n]{0,2}"
-    rf"|(?:选项|选择|结论|结果|(?i:choice|option))[\"']?(?=[是为:应]){IS}{{1,5}}"
+    rf"|(?<![他余它各个扰])(?<!错误的)(?:选项|选择|结论|结果|(?i:choice|option))"
+    rf"[\"']?(?=[是为:应]){IS}{{1,5}}"
     r"|(?:倾向于|我(?:认为|觉得|倾向)是?|应该?[是为]|只能是|只有|而是|改[为成]|更正:)[:\n]{0,2}"
     rf"|符合题[意目](?:要求)?的{IS}{{1,4}}|(?i:choose|select|pick|go with) ?:?)$"
 )
 _DESCRIPTION_CUE = re.compile(
-    r"(?:(?<![不非因])[是为]|包括|的有|首选|考虑|诊断|(?<!not )(?:is|are) )[:\n\-]{0,3}$"
+    r"(?:(?<![不非因])[是为]|包括|的有|首选|考虑|诊断|符合|患有|(?<!not )(?:is|are) )[:\n\-]{0,3}$"
 )
 _FOREMOST = re.compile(r"(?:最|首[选先]|诊断)[^,。;]{0,14}$")
 _PREAMBLE = re.compile(r"(?:[\W_]|1[.、]|好的|嗯|(?i:assistant)){0,8}")
@@ -38,6 +40,7 @@ _NO_OPTION = re.compile(rf"答案[{CLOSERS}是为:]{{1,3}}(?:无|没有|不存�
 _EVERY_OPTION = re.compile(
     r"(?:答案.{0,3}?)?(?:全选|(?:以上|所有|全部)(?:选项)?[都均全]?(?:是|对|正确|选))的?(?:\W|$)"
 )
+_BEGINS_REVIEW = re.compile(r"逐[一个项]|首先|先看|[各每]个?选项|(?i:each option|first)")
 _NEGATIVE_CLAUSE = re.compile(r"[^,。;\n]{0,12}[不没错]")
 _ENDS_RULING_OUT = re.compile(rf"{RULED_OUT}$")
 
@@ -63,7 +66,10 @@ def declared(turn: Turn) -> Letters | None:
         return NOTHING if _NO_OPTION.search(turn.text) else None
     named = [mention for mention in named if mention.by_letter] or named
     *earlier, last = [_with_listed_texts(turn, mention) for mention in named[-2:]]
-    if earlier and last < earlier[0] and named[-1].after in ("", "、", ","):
+    unfinished = named[-1].after in ("", "、", ",") and not is_conclusion(
+        turn.text, named[-1].start
+    )
+    if earlier and last < earlier[0] and unfinished:
         return earlier[0]  # a repeat that the token limit cut short
     return last
 
@@ -74,6 +80,8 @@ def picked(turn: Turn) -> Letters | None:
     first = leading(turn) if picks else None
     if first is not None:
         picks = [m for m in picks if "选" in m.before[-3:] and is_conclusion(turn.text, m.start)]
+    elif picks and not turn.multi and (last := _conclusions(turn)[-1:]):
+        picks = [max(picks[-1], *last, key=lambda mention: mention.start)]
     answers = [turn.answer_at(mention) for mention in picks]
     if not answers or (first and answers[-1] <= first and turn.multi):
         return None
@@ -87,10 +95,8 @@ def leading(turn: Turn) -> Letters | None:
     if not turn.offered or not _PREAMBLE.fullmatch(turn.text, 0, turn.offered[0].start):
         return None
     mention = turn.offered[0]
-    others = {
-        letter for m in turn.mentions if m.by_letter for letter in m.letters
-    } - mention.letters
-    from_the_top = mention.letters == {turn.options.labels[0]}
+    others = _letters_in(turn.mentions) - mention.letters
+    from_the_top = _is_first_option(turn, mention)
     stance = turn.stances[mention.start]
     if stance in (Stance.TRUE, Stance.FALSE):
         # "C. …,这是错误的" gives C and explains it, while "A错误" begins a review.
@@ -104,17 +110,23 @@ def leading(turn: Turn) -> Letters | None:
         if from_the_top and len(others) > 1 and mention.after[:1] not in "。\n":
             return None
     letters = _with_listed_texts(turn, mention)
-    if not mention.by_letter and not turn.multi and letters == set(turn.options.labels):
+    if mention.by_letter:
+        return letters
+    reviews = mention.after.startswith(":") and any(
+        other.before.endswith(("\n", "-")) and other.after.startswith(":")
+        for other in turn.mentions[1:]
+    )
+    if _conclusions(turn) or (reviews and not turn.multi):
+        return None
+    if not turn.multi and letters == set(turn.options.labels):
         return NOTHING  # an echo of the options without their labels
     return letters
 
 
 def concluded(turn: Turn) -> Letters | None:
     """An option that a concluding sentence arrives at, as in "因此,错误的是D"."""
-    for mention in reversed(turn.cued(_DESCRIPTION_CUE)):
-        if _is_labelled(turn, mention) and is_conclusion(turn.text, mention.start):
-            return turn.answer_at(mention)
-    return None
+    conclusions = _conclusions(turn)
+    return turn.answer_at(conclusions[-1]) if conclusions else None
 
 
 def judged(turn: Turn) -> Letters | None:
@@ -149,7 +161,7 @@ def closing(turn: Turn) -> Letters | None:
     if not mention.before.endswith(("\n", "。", "?")) or mention.after not in ("", "。", "."):
         return None
     labels = turn.options.labels
-    earlier = [letter for m in turn.mentions[:-1] if m.by_letter for letter in m.letters]
+    earlier = _letters_in(turn.mentions[:-1])
     upcoming = [label for label in labels if label > max(earlier, default="")][:1]
     if mention.letters == set(upcoming) and (earlier or mention.written + mention.after == "A."):
         return None  # the next item of a list that was cut off
@@ -169,7 +181,7 @@ def only_one_named(turn: Turn) -> Letters | None:
     if not all(_suggests_answer(turn, mention) for mention in named):
         return None
     if turn.multi and not any(mention.by_letter for mention in named):
-        return NOTHING.union(*map(turn.answer_at, named))
+        return _unless_partial(turn, NOTHING.union(*map(turn.answer_at, named)))
     with_letters = [mention for mention in named if mention.by_letter] or named
     answers = {turn.answer_at(mention) for mention in with_letters}
     return answers.pop() if len(answers) == 1 else None
@@ -200,6 +212,20 @@ FIRM_EVIDENCE = (corrected, declared, picked, leading, concluded)
 WEAK_EVIDENCE = (closing, judged, described, only_one_named, retyped)
 
 
+def _conclusions(turn: Turn) -> list[Mention]:
+    described = set(turn.cued(_DESCRIPTION_CUE))
+    return [
+        mention
+        for mention in turn.offered
+        if (
+            mention in described
+            or (turn.stances[mention.start] is Stance.CHOSEN and not turn.multi)
+        )
+        and _is_labelled(turn, mention)
+        and is_conclusion(turn.text, mention.start)
+    ]
+
+
 def _with_listed_texts(turn: Turn, mention: Mention) -> Letters:
     """The answer at a mention, with the option texts that open the lines below it."""
     letters = turn.answer_at(mention)
@@ -210,7 +236,30 @@ def _with_listed_texts(turn: Turn, mention: Mention) -> Letters:
         listed = turn.multi or other.after[:1] in "\n;"
         if opens_line and listed and not other.by_letter and not turn.is_denied(other.start):
             letters |= other.letters
+    return _unless_partial(turn, letters) if turn.multi else letters
+
+
+def _unless_partial(turn: Turn, letters: Letters) -> Letters:
+    """Options named by their text, unless the reply seems to give further ones in other words."""
+    options = turn.options
+    named = {letter for mention in turn.mentions for letter in mention.letters}
+    for label, phrase in zip(options.labels, options.phrases, strict=True):
+        passage = len(turn.text) >= len(phrase) >= SHORTEST_PASSAGE
+        if (
+            label not in named
+            and passage
+            and fuzz.partial_ratio(phrase, turn.text[:2000]) >= _REWORDED
+        ):
+            return NOTHING
     return letters
+
+
+def _letters_in(mentions: list[Mention]) -> Letters:
+    return NOTHING.union(*(mention.letters for mention in mentions if mention.by_letter))
+
+
+def _is_first_option(turn: Turn, mention: Mention) -> bool:
+    return mention.letters == {turn.options.labels[0]}
 
 
 def _is_labelled(turn: Turn, mention: Mention) -> bool:
@@ -226,12 +275,13 @@ def _suggests_answer(turn: Turn, mention: Mention) -> bool:
     """Whether a mention with no cue could be an answer, and not a passing remark."""
     if turn.stances[mention.start] is Stance.TRUE:
         return False
+    from_the_top = _is_first_option(turn, mention)
+    if from_the_top and _BEGINS_REVIEW.search(turn.text, 0, mention.start):
+        return False
     if not mention.by_letter:
-        return unmask(mention.written, turn.options.phrases) not in turn.stem
-    if mention.by_text:
-        return True
-    from_the_top = mention.letters == {turn.options.labels[0]}
-    return not from_the_top and not _NEGATIVE_CLAUSE.match(mention.after)
+        in_question = unmask(mention.written, turn.options.phrases) in turn.stem
+        return not in_question and (turn.multi or len(mention.letters) == 1)
+    return mention.by_text or not (from_the_top or _NEGATIVE_CLAUSE.match(mention.after))
 
 
 def _is_retyped(index: int, phrases: list[str], text: str) -> bool:

@@ -17,8 +17,11 @@ ANSWER_CUE = re.compile(
     r"(?<!错误)(?<!错误的)(?<!其他)(?<!干扰)(?<!的正确)(?<!项的)"
     r"(?:答案|答(?=:)|回答|(?:正确|最佳|最终)的?(?:选项|选择|答案)"
     r"|(?i:answers?|(?:correct|best) (?:option|choice)s?))"
-    rf"(?:的?(?:选项|字母|序号))?{IS}{{0,8}}$"
+    rf"(?:的?(?:选项|字母|序号))?(?!\n){IS}{{0,8}}$"
+    r"|(?<![^\n])(?:(?:正确|参考|最终)?答案|(?i:(?:final )?answer))\n{1,2}$"
 )
+_CALLED_FALSE = re.compile(r"(?:错误|不正确|不对)的?(?!答案)\w{0,2}[是为有:]{1,2}\n?$")
+_CALLED_TRUE = re.compile(r"(?<!不)正确的(?:说法|叙述|描述)?[是为有:]{1,2}\n?$")
 _ONLY_POSSIBLE = re.compile(r"[都也均]?(?:有?可能|不能排除|不确定|有一定)(?!性最?大|是正确答案)")
 
 
@@ -48,6 +51,21 @@ class Turn:
             and mention.start not in self.surveyed
             and not _ONLY_POSSIBLE.match(mention.after)
         ]
+        aside = self._set_aside()
+        self.offered = [mention for mention in self.offered if mention not in aside]
+
+    def _set_aside(self) -> set[Mention]:
+        """Of "正确的是A,错误的是B", the side that the question does not ask for."""
+        false = {mention for mention in self.offered if _CALLED_FALSE.search(mention.before)}
+        true = {mention for mention in self.offered if _CALLED_TRUE.search(mention.before)}
+        if self.wants_false:
+            return true if false else set()
+        if self.stem:
+            return false
+        if not false or not true:
+            return set()
+        several_true = any(len(mention.letters) > 1 for mention in true)
+        return true if several_true and not self.multi else false
 
     def _note_list(self, entries: list[Entry]) -> None:
         self._listed_from |= {entry.start: entries[at:] for at, entry in enumerate(entries)}

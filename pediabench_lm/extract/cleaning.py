@@ -2,16 +2,20 @@
 
 import re
 import unicodedata
+from typing import TypeVar
 
 from pediabench_lm.extract.thinking import strip_thinking
 
 # Answers stand at the start or the end of a reply. Reading only those bounds the time.
 HEAD_LENGTH, TAIL_LENGTH = 12_000, 6_000
 
+_Item = TypeVar("_Item")
+
 _BLANK_RUN = re.compile(r"\s{40,}")
+_ALREADY_PLAIN = re.compile(r"[\u4e00-\u9fa5A-Za-z0-9、。]{0,200}")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 # Private-use characters are dropped because the readers use them as placeholders.
-_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\ue000-\uf8ff\ufffd]")
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\ue000-\ue0ff\ufffd]")
 # Short pieces, since NFKC is quadratic in a run of accents. It would also turn ①② into 12.
 _TO_NORMALISE = re.compile("[^①-⑩]{1,200}")
 _SIMPLIFIED = str.maketrans(
@@ -42,6 +46,8 @@ _IDLE_SPACE = re.compile(r"(?<![A-Za-z0-9]) | (?![A-Za-z0-9])")
 
 def plain(text: str) -> str:
     """Text in half-width and simplified characters, without Markdown, LaTeX or chat tokens."""
+    if _ALREADY_PLAIN.fullmatch(text):
+        return text.translate(_SIMPLIFIED)
     text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
     text = _TO_NORMALISE.sub(lambda piece: unicodedata.normalize("NFKC", piece[0]), text)
     text = _INVISIBLE.sub("", _clip(text)).translate(_SIMPLIFIED)
@@ -59,6 +65,11 @@ def plain_reply(reply: str) -> str:
 def tighten(text: str) -> str:
     """Keep a space only between two Latin letters or digits, where it separates words."""
     return _IDLE_SPACE.sub("", _SPACES.sub(" ", text))
+
+
+def both_ends(items: list[_Item], most: int) -> list[_Item]:
+    """At most so many items, from the start and the end."""
+    return items if len(items) <= most else items[: most // 2] + items[-most // 2 :]
 
 
 def _clip(text: str) -> str:

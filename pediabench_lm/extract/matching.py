@@ -10,7 +10,7 @@ from pediabench_lm.text import comparable
 
 # One dropped character passes from five characters up, one changed character from nine.
 NEAR_COPY_SIMILARITY = 0.88
-PLACEHOLDER = "[\ue000-\uf8ff]"
+PLACEHOLDER = "[\ue000-\ue0ff]"  # private-use characters, one for each phrase
 _FIRST_PLACEHOLDER = 0xE000
 
 # Characters that carry a number, sign, numeral, negation or direction.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from pediabench_lm.extract.cleaning import plain, tighten
+from pediabench_lm.extract.cleaning import both_ends, plain, tighten
 from pediabench_lm.extract.matching import PLACEHOLDER, find_phrases, mask, phrase_of
 from pediabench_lm.extract.wording import CLOSERS, OPENERS, REASON
 
@@ -28,7 +28,7 @@ _TERM_BEFORE = re.compile(
 _TERM_AFTER = re.compile(
     r"[型超族组群链肽区波级类期点线峰酶]|细胞|淋巴|-?反应蛋白|抗[原体]|基因|蛋白|受体"
     r"|[=_^]|[/+](?![A-J](?![A-Za-z]))|-\w|\. ?coli|\.[ge]\.|'[a-z]"
-    r"| (?!(?:is|and|or|are|because|as|since|seems)\b|[A-Z\d\ue000-\uf8ff])"
+    rf"| (?!(?:is|and|or|are|because|as|since|seems)\b|[A-Z\d]|{PLACEHOLDER})"
 )
 _AFTER_RUN = re.compile(rf"$|\W|[都均是为错不对和与及或两三四五]|正确|{REASON}")
 _JOINER = re.compile(r"[.。]?(?:[、,;/+& ]|,?(?:和|与|以?及|还有| ?and ?|或者?是?|还是| ?or ?))?")
@@ -89,11 +89,8 @@ class Mention:
 
 def find_mentions(text: str, options: Options) -> list[Mention]:
     """The mentions in a text whose options are masked."""
-    items = list(_find_items(text, options))
-    if len(items) > MOST_ITEMS:
-        del items[MOST_ITEMS // 2 : -MOST_ITEMS // 2]
     groups: list[list[_Item]] = []
-    for item in items:
+    for item in both_ends(list(_find_items(text, options)), MOST_ITEMS):
         if groups and _joins(text, groups[-1][-1], item):
             groups[-1].append(item)
         else:

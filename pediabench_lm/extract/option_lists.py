@@ -14,6 +14,7 @@ _HEAD = re.compile(
 _ONLY_TEXT = re.compile(rf"[\W_]{{0,3}}?{PLACEHOLDER}[\s;。,、.)\-]{{0,8}}")
 _EXPLAINS = re.compile(rf"(?<=[\n,。;(\[【])(?:{REASON}|其[他余它])|(?:{REASON}):")
 _ONE_PHRASE = re.compile(rf"(?:(?!{_EXPLAINS.pattern})[^\n。]){{0,80}}[\s;。\-]{{0,8}}")
+_REASON_BELOW = re.compile(rf"\n\W?(?:{REASON}|其[他余它])|(?:{REASON}):|^\W{{0,2}}\n\n\w")
 _ENDS_WITH_HEADING = re.compile(rf"\n(?:{REASON}|其[他余它]|排除|错误)[^\n。]{{0,12}}\n+-?$")
 
 
@@ -29,6 +30,10 @@ class Entry:
     def is_bare(self) -> bool:
         """Whether it holds the option and no comment."""
         return _is_bare(self.body)
+
+    @property
+    def first_line(self) -> str:
+        return self.body.partition("\n")[0]
 
     @property
     def is_explained(self) -> bool:
@@ -57,8 +62,7 @@ def find_lists(text: str) -> list[list[Entry]]:
 def continues(previous: Entry, entry: Entry, multi: bool) -> bool:
     """Whether an entry is one more pick, and not the start of remarks on the other options."""
     if not multi:
-        first_line = entry.body.partition("\n")[0]
-        return previous.is_bare and "\n\n" not in previous.body and _is_bare(first_line)
+        return previous.is_bare and "\n\n" not in previous.body and _is_bare(entry.first_line)
     if _ENDS_WITH_HEADING.search(previous.body[-30:]) or previous.body.count("\n") > 4:
         return False
     return entry.is_explained or not previous.is_explained
@@ -72,7 +76,9 @@ def is_survey(entries: list[Entry], labels: list[str], multi: bool, announced: b
     if len(entries) < 2 or [entry.label for entry in entries[:2]] != labels[:2]:
         return False
     first, second = entries[:2]
-    if not second.is_explained and (first.is_explained or re.match(r"\W{0,2}\n\n\w", first.body)):
+    explained_alone = _REASON_BELOW.search(first.body) and not second.is_explained
+    stands_apart = _is_bare(first.first_line) and not _is_bare(second.first_line)
+    if explained_alone or (stands_apart and (announced or first.is_explained)):
         return False  # the answer with its reason, and then the other options
     if not multi:
         return True
@@ -80,5 +86,5 @@ def is_survey(entries: list[Entry], labels: list[str], multi: bool, announced: b
         return len(entries) >= min(len(labels), 4)
     if announced or first.body.endswith((",", "、")):
         return False
-    unbroken = not any(re.search(rf"\n(?:{REASON})", entry.body) for entry in entries[:-1])
+    unbroken = not any(_REASON_BELOW.search(entry.body) for entry in entries[:-1])
     return unbroken and (len(entries) == len(labels) or "\n答案" in entries[-1].body)

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from pediabench_lm.extract.candidates import ARROW, Candidates
-from pediabench_lm.extract.cleaning import plain
+from pediabench_lm.extract.cleaning import both_ends, plain
 from pediabench_lm.extract.literals import CELL_BREAK, unfold_literals
 from pediabench_lm.extract.matching import PLACEHOLDER, find_phrases, mask, phrase_of, unmask
 
-MOST_ROWS = 600
+MOST_LINES = 500
+_MOST_ROWS = 2 * MOST_LINES  # one line may hold many rows
 _SIMILAR_QUESTION = 70  # of 100, for a question that is retyped or shortened
 _CLEAR_LEAD = 3
 _LONGEST_OWN_ANSWER = 24  # before an inline number, longer text is more likely a question
@@ -24,7 +25,8 @@ _NUMBER = re.compile(
     rf"(?:(?:问题|题目?|序号|答案|空|(?i:question|answer|q)) ?(?P<named>{_NUMERAL})(?!\d)"
     rf"|(?:对于)?第 ?(?P<ordinal>{_NUMERAL}) ?(?:[个道小]?(?:问题|[题问空])|个)"
     rf"|[(\[【](?P<bracketed>{_NUMERAL})[)\]】]|(?P<circled>[{_CIRCLED}])"
-    rf"|(?P<plain>{_NUMERAL})(?= ?(?:[.、:),|\t→—=是为选]|对应|-(?!\d))| (?!岁|个月)|[A-Z](?!\w)|{PLACEHOLDER}))"
+    rf"|(?P<plain>{_NUMERAL})(?= ?(?:[.、:),|\t→—=是为选]|对应|-(?!\d))"
+    rf"| (?!岁|个月)|[A-Z](?!\w)|{PLACEHOLDER}))"
     r"(?: ?(?:[.、:),|\t]|-(?![->\d])))? ?"
 )
 _INLINE_DIGITS = re.compile(r"\d+ ?(?:[.、:)→\-是为选]|对应|[A-Z](?!\w))")
@@ -57,10 +59,11 @@ class RowReader:
         self._expected = 0  # the index that the next number should give
 
     def rows(self, text: str) -> list[Row]:
-        return list(islice(self._rows(text), MOST_ROWS))
+        return list(islice(self._rows(text), _MOST_ROWS))
 
     def _rows(self, text: str) -> Iterator[Row]:
-        for line in _NESTED_LISTS.sub("]\n[", unfold_literals(text)).split("\n"):
+        lines = _NESTED_LISTS.sub("]\n[", unfold_literals(text)).split("\n")
+        for line in both_ends(list(filter(None, lines)), MOST_LINES):
             line = line.strip(" ")
             found = find_phrases(line, [*self.blanks, *self.candidates.phrases])
             masked = mask(line, (place for place in found if place.phrase < len(self.blanks)))
@@ -74,7 +77,7 @@ class RowReader:
         """Part numbered answers that share a line."""
         found = find_phrases(line, self.candidates.phrases)
         start, expected = 0, None
-        for marker in islice(_NUMBER.finditer(line), MOST_ROWS):
+        for marker in islice(_NUMBER.finditer(line), _MOST_ROWS):
             at, number = marker.start(), _index(marker)
             item = line[start:at]
             if not start and not item.strip("-|[ "):
@@ -134,8 +137,9 @@ class RowReader:
                 return number, rest
         elif re.match(r"[1-9][^\d]", line) and not exactly(line) and exactly(line[1:]):
             return int(line[0]) - 1, line[1:]
-        elif len(cells := ARROW.split(line)) == 2 and exactly(cells[0]):
-            if marker := _NUMBER.fullmatch(cells[1].strip() + " "):
+        elif len(cells := ARROW.split(line)) == 2:
+            marker = _NUMBER.fullmatch(cells[1].strip() + " ")
+            if marker and exactly(cells[0]):
                 return _index(marker), cells[0]
         return None, line
 

@@ -6,14 +6,10 @@ from collections.abc import Sequence
 from pediabench_lm.extract.candidates import ANSWER_LABEL, Answer, Candidates, Clarity
 from pediabench_lm.extract.cleaning import plain_reply
 from pediabench_lm.extract.literals import CELL_BREAK
+from pediabench_lm.extract.pair_echo import without_echo
 from pediabench_lm.extract.pair_rows import Row, RowReader
 from pediabench_lm.extract.wording import CONCLUSION, REASON
-from pediabench_lm.text import comparable
 
-_CANDIDATES_HEADING = re.compile(
-    r"\W?(?:(?:[候备可供]选|打乱)\w{0,8}|选项(?:列表)?|答案(?:列表|选项)|(?i:candidates|options))"
-    r"\W{0,2}?(?::|$)"
-)
 _REASON_HEADING = re.compile(rf"\W?\w{{0,4}}(?:{REASON})\w{{0,4}}\W{{0,2}}")
 _ANSWER_HEADING = re.compile(rf"(?:{CONCLUSION}|答案|结果|更正|如下)[^。]{{0,20}}:$")
 
@@ -32,51 +28,20 @@ def extract_pairs(
     offered = Candidates(candidates)
     reader = RowReader(blanks, offered)
     pairing = _Pairing(reader.blanks, offered)
-    for row in _without_echo(reader.rows(plain_reply(reply)), offered, len(blanks)):
+    rows = without_echo(reader.rows(plain_reply(reply)), offered, len(blanks))
+    for row in _renumbered(rows, len(blanks)):
         pairing.add(row)
     answers = pairing.answers()
     return answers if any(answers) else None
 
 
-def _without_echo(rows: list[Row], offered: Candidates, size: int) -> list[Row]:
-    """Drop a repeat of the prompt's blanks and candidates, and any set that the reply makes up."""
-    kept: list[Row] = []
-    position = 0
-    while position < len(rows):
-        row = rows[position]
-        position += 1
-        if row.link is None and _CANDIDATES_HEADING.match(row.rest):
-            _drop_last_questions(kept, offered)
-            listed = _count_in_shown_order(rows[position:], offered)
-            if not any(offered.are_in(near.rest) for near in rows[position - 1 : position + 1]):
-                break
-            position += listed
-            continue
-        kept.append(row)
-        if len(kept) >= size > 1 and all(r.blank is not None and not r.rest for r in kept[-size:]):
-            del kept[-size:]
-            following = rows[position:]
-            listed = _count_in_shown_order(following, offered)
-            whole = listed == len(offered.offered) or listed >= len(following) - 1
-            position += (
-                listed + (listed < size) if listed and whole and following[0].link is None else 0
-            )
-    return kept
-
-
-def _drop_last_questions(rows: list[Row], offered: Candidates) -> None:
-    while rows and rows[-1].link is not None and not offered.exactly(rows[-1].rest):
-        if rows.pop().link == 0:
-            break
-
-
-def _count_in_shown_order(rows: list[Row], offered: Candidates) -> int:
-    """How many rows, from the first, repeat the candidates as the prompt lists them."""
-    for count, (row, candidate) in enumerate(zip(rows, offered.offered, strict=False)):
-        given = offered.exactly(row.rest)
-        if row.blank is not None or comparable(given or "") != comparable(candidate):
-            return count
-    return min(len(rows), len(offered.offered))
+def _renumbered(rows: list[Row], size: int) -> list[Row]:
+    """Mend numbering that starts at 0, or that repeats "1." as Markdown allows."""
+    numbers = [row.number for row in rows if row.number is not None]
+    if numbers[:2] != [-1, 0] and numbers != [0] * size:
+        return rows
+    places = iter([number + 1 for number in numbers] if numbers[0] else range(size))
+    return [row if row.number is None else row._replace(number=next(places)) for row in rows]
 
 
 class _Pairing:
@@ -105,9 +70,9 @@ class _Pairing:
 
     def answers(self) -> list[str | None]:
         size = len(self.blanks)
-        linked = any(answer.clarity for answer in self.best.values())
+        linked = [index for index, answer in self.best.items() if answer.clarity]
         loose = self._loose_in_order()
-        if len(loose) >= size or not linked:
+        if len(loose) >= size or len(loose) == min(linked, default=len(loose)):
             for index, answer in enumerate(loose):
                 if index not in self.best or not self.best[index].clarity:
                     self._keep(index, answer)
@@ -143,9 +108,7 @@ class _Pairing:
             self.loose += map(self.offered.read, cells)
         elif answer and (answer.clarity or cells[0] != cells[-1]):
             if self.next_place not in self.best:
-                self._keep(
-                    self.next_place, answer._replace(clarity=min(answer.clarity, Clarity.IN_PROSE))
-                )
+                self._keep(self.next_place, answer.in_passing())
             self.next_place += 1
         elif not cells[-1]:
             self.next_place += 1
@@ -155,7 +118,7 @@ class _Pairing:
         if not answer:
             return
         if self.explaining:
-            answer = answer._replace(clarity=min(answer.clarity, Clarity.IN_PROSE))
+            answer = answer.in_passing()
         known = self.best.get(index)
         # A later candidate replaces one that was no plainer, since models correct themselves.
         if not known or (answer.clarity and answer.clarity >= known.clarity):

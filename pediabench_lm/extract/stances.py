@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from enum import Enum, auto
 
+from pediabench_lm.extract.matching import PLACEHOLDER
 from pediabench_lm.extract.mentions import Letters, Mention
 from pediabench_lm.extract.wording import RULED_OUT, is_asserted
 
@@ -22,8 +23,8 @@ _LINK = (
     r"|可以?|[这该此][个一种]?(?:选项|判断)?| ?(?:is|are) (?:the |also )?){0,6}?"
 )
 _EXCLUDED = (
-    r"不符合?题[意目干]|与题[意目干](?:不符|无关)|不[应能宜]?[当入]?选|被?排除(?!不)|不考虑"
-    r"|不是(?:正确|最佳)?的?(?:答案|选项)|不是最|可能性(?:不大|较?[小低])|不太可能"
+    rf"不符合?题[意目干]|与题[意目干](?:不符|无关)|不[应能宜]?[当入]?选(?!\w|{PLACEHOLDER})"
+    r"|不是(?:正确|最佳)?的?(?:答案|选项)|不是最"
 )
 _CHOSEN = (
     r"最?符合题[意目干]|[当入应]选(?![\w(])"
@@ -32,7 +33,9 @@ _CHOSEN = (
     r"|(?:correct|best|right) (?:answer|choice|option)|most (?:likely|appropriate)"
 )
 _FALSE = (
-    r"并?不(?:是|太|完全|够)?(?:正确|对(?![称症应])|准确|恰当|合[适理]|可行|成立|符合?|妥|支持)|错误?(?:[的在因]|(?!\w))"
+    r"并?不(?:是|太|完全|够)?(?:正确|对(?![称症应])|准确|恰当|合[适理]|可行|成立|符合?|妥|支持)|错误?(?:[的在因]|答案|选项|(?!\w))"
+    rf"|(?:被?排除[了掉]?|不予?考虑|不太可能|不像)(?![\w:]|{PLACEHOLDER})"
+    r"|可能性(?:不大|[最较]?[小低])"
     r"|有误|[×✗✘❌](?!\d)|(?i:incorrect|wrong|false|not correct)"
 )
 _TRUE = (
@@ -40,15 +43,20 @@ _TRUE = (
     r"|(?i:correct|true|right)\b"
 )
 _STANCE = (
+    r"(?!(?:错误|不?正确|不对)的\w{0,2}[是有为])"  # these introduce another option
     rf"(?:(?P<EXCLUDED>{_EXCLUDED})|(?P<CHOSEN>{_CHOSEN})|(?P<FALSE>{_FALSE})|(?P<TRUE>{_TRUE}))"
 )
 _RIGHT_AFTER = re.compile(_LINK + _STANCE)
 _LATER_CLAUSE = re.compile(rf"[,。:\n(—\-](?:所以|因此|故)?{_LINK}{_STANCE}(?=的?(?:\W|$))(?!:\n)")
-_DENIED = re.compile(r"[都均也则并]{0,2}不(?:是|属于|包括|会)")
-_RULED_OUT_BEFORE = re.compile(rf"(?:{RULED_OUT}|非|除了?|(?i:rule out|exclude|eliminate) ?)$")
+_DENIED = re.compile(
+    rf",?[都均也则并]{{0,2}}不(?:是|属于|包括|构成|会)(?!选项|[A-J]|{PLACEHOLDER})"
+)
+_RULED_OUT_BEFORE = re.compile(
+    rf"(?:{RULED_OUT}|非|除了?|(?:排除|鉴别|混淆)的[是有]:?|(?i:rule out|exclude|eliminate) ?)$"
+)
 _ALL_BUT = re.compile(r"[以之]?外,?(?:其[他余它]\w{0,2})?[都均](?P<denied>不|错)?")
 _ASKS_FOR_FALSE = re.compile(
-    r"错误|有误|除外|例外|[不无](?:正确|对|恰当|妥|合[理适]|符合?|属于?|是|包[括含]|宜|应|可能?|能|会|支持"
+    r"错|有误|除外|例外|欠妥|禁|[不无](?:正确|对|当|恰当|妥|合[理适]|符合?|属于?|是|包[括含]|宜|应|可能?|能|会|支持"
     r"|需|必|适[宜用合]|常见|考虑|出现|具[有备]|关)"
 )
 _LONGEST_REMARK = 400
@@ -58,12 +66,20 @@ def stance_on(mention: Mention, text: str, until: int) -> Stance | None:
     """The view that a text takes of a mention, whose discussion ends at `until`."""
     if _RULED_OUT_BEFORE.search(mention.before[-16:]):
         return Stance.EXCLUDED
-    said = _RIGHT_AFTER.match(text, mention.end, until)
-    if not said and _DENIED.match(mention.after):
+    said = _RIGHT_AFTER.match(text, mention.end)
+    if (
+        not said
+        and _DENIED.match(mention.after)
+        and not (mention.by_letter and "," in mention.after[:1])
+    ):
         return Stance.FALSE
     if not said and mention.by_letter and mention.before[-1:] in "\n;。-]】":
-        said = _LATER_CLAUSE.search(text, mention.end, min(until, mention.end + _LONGEST_REMARK))
-    return Stance[str(said.lastgroup)] if said and is_asserted(text, *said.span()) else None
+        said = _LATER_CLAUSE.search(
+            text, mention.end, min(until + 1, mention.end + _LONGEST_REMARK)
+        )
+    if not said or said.end() > until or not is_asserted(text, *said.span()):
+        return None
+    return Stance[str(said.lastgroup)]
 
 
 def stances_of_exception(mention: Mention, labels: list[str]) -> dict[str, Stance]:
@@ -79,7 +95,7 @@ def stances_of_exception(mention: Mention, labels: list[str]) -> dict[str, Stanc
 
 def asks_for_false(stem: str) -> bool:
     """Whether a question asks for the option that does not hold."""
-    return bool(_ASKS_FOR_FALSE.search(re.split(r"[,。;]", stem.rstrip("。()?:"))[-1]))
+    return bool(_ASKS_FOR_FALSE.search(re.split(r"[。;]|,(?!请|除外)", stem.rstrip("。()?:"))[-1]))
 
 
 def pick_by_stances(

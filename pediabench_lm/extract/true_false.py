@@ -60,10 +60,10 @@ def _compile(pattern: str) -> re.Pattern[str]:
 _LEADING = _compile(rf"(?:[\W_]{{0,4}}?|[1ab][.、)]){_ANSWER}")
 _DECLARED = _compile(
     rf"(?:(?:答案?|判断(?:结果)?|判定|结论|对错|正误|answer|verdict|judge?ment|result)[{CLOSERS}]?"
-    rf"(?:应该?|就)?(?:[是为:=\n】\]]| is ?){{1,4}}|[应故我][选判填]择?为?:?){_ANSWER}"
+    rf"(?:应该?|就)?(?:[是为:=\n】\]]| is ?){{1,4}}|答案|[应故我][选判填]择?为?:?){_ANSWER}"
 )
 _ABOUT_STATEMENT = _compile(
-    rf"(?:{_SUBJECT}[{CLOSERS}]?(?:或做法|本身|[^。,;\n不没无非]{{0,24}}?(?=[是并不]))?,?"
+    rf"(?:{_SUBJECT}[{CLOSERS}]?(?:或做法|本身|[^。,;\n不没无非半]{{0,24}}?(?=[是并不]))?,?"
     rf"|(?:statement|claim|this|that|it)(?: is|'s) ){_WORD}(?:{_CLAIM}|之处|地方)?{_END}"
 )
 _AGREEMENT = _compile(

@@ -9,20 +9,24 @@ CONCLUSION = (
 )
 REASON = r"理由|解析|解释|原因|分析|依据|说明|因为|由于|(?i:reason|explanation|because|rationale)"
 _CORRECTION = re.compile(
-    r"(?<!\w)(?:等等|等一下|不对?|抱歉)[,!…]|更正|[纠修]正(?:一下|:|为|答案)|(?:答案|我)应?改[为成]|改选"
+    r"(?<!\w)(?:等等|等一下|不对?|抱歉)[,!…]|更正|[纠修]正(?:一下|:|为|答案)"
+    r"|(?:答案|我)应?改[为成]|改选"
     r"|[看想说弄搞写记选]错了|重新(?:考虑|审|思考)|再想|(?i:\bwait\b|correction|on second thought)"
 )
 # Ends just before what it rules out: 不是, 不考虑, 没有, 排除了.
 RULED_OUT = (
     r"(?:(?:[不没未无]|并非|而非|绝非|排除|除外)"
-    r"(?:[是为应能宜可会再太该有见用像了掉:]|选择?|考虑|支持|符合|属于|首选|诊断){0,4}|(?i:\bnot|n't) ?)"
+    r"(?:[是为应能宜可会再太该有见用像了掉:]|选择?|考虑|支持|符合|属于|首选|诊断){0,4}"
+    r"|(?i:\bnot|n't) ?)"
 )
 
 _CONDITION = re.compile(r"如果|假如|假设|若(?!干)|除非|否则|(?i:\bif\b|suppose)")
 _CONSEQUENCE = re.compile(r"[则就才会]|那么|(?i:then|would)")
 _NOT_CLAIMED = re.compile(
-    r"(?:无法|难以|很难|没法|不)\w{0,2}(?:判断|确定|判定|确认|知道|清楚|断定)|是否|是不是|^请(?!注意)"
-    r"|例如|比如|示例|格式[为如是:]|误[选认以]|有人|(?i:whether|cannot|can't|unable|not sure|example)"
+    r"(?:无法|难以|很难|没法|不)\w{0,2}(?:判断|确定|判定|确认|知道|清楚|断定)"
+    r"|是否|是不是|^请(?!注意)"
+    r"|例如|比如|示例|格式[为如是:]|误[选认以]|(?<!\w)有[人的些]"
+    r"|(?i:whether|cannot|can't|unable|not sure|example)"
 )
 _SENTENCE_BREAK = re.compile(rf"[。!?;\n]|\. |但|不过|然而|其实|{CONCLUSION}")
 _ASKS = re.compile(rf"[{CLOSERS}]?[吗么嘛呢?]")
@@ -31,6 +35,7 @@ _NEW_QUESTION = re.compile(
     r"(?<![^\n。 A-J对错])[【\[]?"
     r"(?:新?题目|问题|试题|下一题|例题|(?:判断|选择|[单多]选)题|用户|(?i:question|user|human)|Q)"
     r" ?\d{0,3} ?[:】\]]"
+    r"|(?<![^\n。 A-J])(?:下列|以下)[^\n。]{0,60}?哪[^\n。]{0,60}?\?"
     r"|\n(?:以下是|下面是|你是)[^\n]{0,40}(?:(?:判断|选择|[单多]选)题|医生)"
 )
 _LOOK_BACK = 60
