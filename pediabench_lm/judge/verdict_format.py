@@ -60,9 +60,9 @@ _ALONE_ON_LINE = re.compile(r"""["'。., }\]|]{0,6}(?:$|\n)""")
 _JSON_VALUE_END = re.compile(r"""["']?\s{0,3}[,}]""")
 _LINE_START = re.compile(r"""(?:\d{1,2}[.、)])?[-+•|【\[ "']*""")
 _JSON_KEY_START = re.compile(r"""(?:^|[{,]) ?["']$""")
-_BARE_SCORE = re.compile(rf"^(?={_NUMBER} ?分? ?/ ?\d+ ?分?。?$)|\A(?={_NUMBER} ?分。?\Z)", re.M)
+_BARE_SCORE = re.compile(rf"^(?={_NUMBER} ?(?:分|分? ?/ ?\d+ ?分?)。?$)", re.MULTILINE)
 _NOT_MEANT = re.compile(
-    r"(?:如果|若|假如|否则|\bif\b)[^。;:]*$"
+    r"(?:如果|若(?!干)|假如|否则|\bif\b)[^。;:]*$"
     r"|(?:要求|请求|声称|自称|写[道着了有]|不[能应可会]|无法|asks?|claims?)[^。;,.]*$",
     re.IGNORECASE,
 )
@@ -126,8 +126,9 @@ class VerdictFormat:
         if len(re.findall(r'\{\s?"', text)) > text.count("}"):
             return Ungraded("the reply ends in the middle of its JSON")
 
-        if not _STATEMENT.search(text):
-            text = _BARE_SCORE.sub("得分:", text)
+        # A line such as 4/5 is the verdict only when it is the reply's last word.
+        if not _STATEMENT.search(text) and _BARE_SCORE.match(text.rpartition("\n")[2]):
+            text = _labelled(text)
         said = [statement for statement in _statements(text) if not statement.reported]
         own = self._without_copies(said, text)
         scores = self._overall(own)
@@ -159,7 +160,7 @@ class VerdictFormat:
         sealed_from = seal.end() if seal else len(text)
         if all(statement.start >= sealed_from for statement in statements):
             return statements
-        sources = _BARE_SCORE.sub("得分:", _plain(self.sources))
+        sources = _labelled(_plain(self.sources))
         in_sources = {(statement.meaning, statement.value) for statement in _statements(sources)}
         return [
             statement
@@ -207,6 +208,10 @@ def _plain(text: str) -> str:
     text = unicodedata.normalize("NFKC", re.sub("[²³¹⁰-⁹①-⑳]", "〓", text))
     text = re.sub(r"```\w*|`|#|\u200b|\ufeff|__|\*(?:(?<!\d\*)|(?!\d))", "", text)  # but not 2*2
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
+
+
+def _labelled(text: str) -> str:
+    return _BARE_SCORE.sub("得分:", text)
 
 
 def _statements(text: str) -> Iterator[_Statement]:

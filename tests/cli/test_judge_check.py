@@ -1,0 +1,80 @@
+import csv
+
+import pytest
+
+from pediabench_lm.benchmark import QuestionType
+from pediabench_lm.dataset import load_questions
+from tests.support.chat_server import chat_server, error
+from tests.support.command import pediabench
+from tests.support.judges import clauses_given, judge_by
+
+
+def judge_check(script, *options):
+    with chat_server(script) as server:
+        judge = ["--judge-model", "m", "--judge-url", server.url]
+        return pediabench("judge-check", *judge, *options), server.requests
+
+
+def sheet_of(path, grades):
+    """Each answer spells out its grade, for the scripted judge to find."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = zip(load_questions(QuestionType.ES), grades, strict=False)
+        csv.writer(file).writerows(
+            [
+                ["id", "模型回答", "人工评分"],
+                *([q.id, f"答到{grade}点", grade] for q, grade in rows),
+            ]
+        )
+    return path
+
+
+def test_a_sound_judge_passes_and_the_demo_set_is_named():
+    finished, _ = judge_check(judge_by(clauses_given), "--questions", 6)
+    assert finished.code == 0
+    assert all(words in finished.out for words in ("PASS", "m (rubric v1)", "Demo set"))
+
+
+def test_a_constant_judge_fails():
+    finished, _ = judge_check(judge_by(lambda _: 0.8), "--questions", 6)
+    assert finished.code == 1
+    assert "FAIL: do not trust" in finished.out
+
+
+def test_a_bad_key_gives_its_cause_and_no_conclusion():
+    finished, _ = judge_check(lambda _: error(401))
+    assert (finished.code, finished.out) == (1, "")
+    assert "API key" in finished.err
+
+
+def test_a_dry_run_sends_nothing():
+    finished, requests = judge_check(lambda _: "", "--questions", 2, "--judge-dry-run")
+    assert (finished.code, requests) == (0, [])
+    assert "18 calls" in finished.out
+
+
+def test_agreement_with_peoples_grades(official, tmp_path):
+    sheet = sheet_of(tmp_path / "医生 评分.csv", [0, 1, 2, 3, 4] * 6)
+    one_more = judge_by(lambda task: (int(task.answer[2]) + 1) / 5)
+    finished, requests = judge_check(one_more, "--grades", sheet)
+    assert (finished.code, len(requests)) == (0, 30)
+    # Kappa is 1 - 1 / (2 + 2 + 1): each side's variance is 2, and they are 1 apart.
+    assert "ES (0-5) 30 0.80 1.00 1.00 +1.00" in " ".join(finished.out.split())
+
+
+def test_a_sheet_without_grades_says_which_column_to_add(tmp_path):
+    finished, requests = judge_check(lambda _: "", "--grades", sheet_of(tmp_path / "a.csv", [""]))
+    assert (finished.code, requests) == (2, [])
+    assert "人工评分" in finished.err
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ([], "--judge-model"),
+        (["--judge-model", "m", "--grades", "a.csv", "--demo"], "--grades"),
+    ],
+)
+def test_bad_arguments_exit_2(options, words):
+    finished = pediabench("judge-check", "--judge-dry-run", *options)
+    assert finished.code == 2
+    assert words in finished.err
