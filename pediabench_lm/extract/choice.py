@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 from pediabench_lm.extract.choice_evidence import FIRM_EVIDENCE, SHORTEST_PASSAGE, WEAK_EVIDENCE
 from pediabench_lm.extract.choice_turn import Turn
 from pediabench_lm.extract.cleaning import plain, plain_reply, tighten
-from pediabench_lm.extract.matching import PLACEHOLDER
+from pediabench_lm.extract.matching import PLACEHOLDER, without_cut_off_copy
 from pediabench_lm.extract.mentions import Options
 from pediabench_lm.extract.option_lists import find_lists
 from pediabench_lm.extract.wording import split_turns
@@ -68,7 +68,7 @@ def _without_stem(text: str, stem: str, options: Options) -> str:
     core = stem.rstrip("()。.?:")
     if len(core) < SHORTEST_PASSAGE or any(core in phrase for phrase in options.phrases):
         return text
-    first, *rest = text.split(core)
+    first, *rest = without_cut_off_copy(text, core).split(core)
     return first + "".join(
         ("\n" if _STEM_LEFT_OPEN.match(part) else "\n应选") + part for part in rest
     )

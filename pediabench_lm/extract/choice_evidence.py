@@ -144,7 +144,8 @@ def described(turn: Turn) -> Letters | None:
     """An option that completes a description, as in "最可能的诊断是…"."""
     cued = sorted({*turn.cued(_DESCRIPTION_CUE), *turn.cued(_PICK_CUE)}, key=lambda m: m.start)
     cued = [m for m in cued if _is_labelled(turn, m)] or [m for m in cued if not m.by_letter]
-    cued = [m for m in cued if m.by_letter or turn.multi or len(m.letters) == 1]
+    if not turn.multi:  # prose that lists several texts is weighing them, unless it says otherwise
+        cued = [m for m in cued if m.by_letter or len(m.letters) == 1 or "答案" in m.before]
     concluding = [mention for mention in cued if is_conclusion(turn.text, mention.start)]
     foremost = [mention for mention in cued if _FOREMOST.search(mention.before)]
     for mentions in (concluding[-1:], cued, foremost):

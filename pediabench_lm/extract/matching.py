@@ -73,6 +73,13 @@ def unmask(text: str, phrases: Sequence[str]) -> str:
     return re.sub(PLACEHOLDER, lambda placeholder: phrases[phrase_of(placeholder[0])], text)
 
 
+def without_cut_off_copy(text: str, passage: str) -> str:
+    """Drop a last line that begins to copy a passage and stops short, as at a token limit."""
+    before, _, line = text.rpartition("\n")
+    begun = "".join(line.removeprefix("题目:").split())
+    return before if len(begun) > 3 and "".join(passage.split())[:-1].startswith(begun) else text
+
+
 def near_copy_of(text: str, phrases: Sequence[str]) -> int | None:
     """The index of the only phrase that the text copies with a harmless slip."""
     given = _skeleton(text)

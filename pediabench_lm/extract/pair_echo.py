@@ -22,28 +22,26 @@ def without_echo(rows: list[Row], offered: Candidates, size: int) -> list[Row]:
         position += 1
         if row.link is None and _CANDIDATES_HEADING.match(row.rest):
             _drop_last_questions(kept, offered)
-            listed = _count_in_shown_order(rows[position:], offered)
             if not any(offered.are_in(near.rest) for near in rows[position - 1 : position + 1]):
                 break
-            position += listed
+            position += _count_echoed(rows[position:], offered)
             continue
         if row == _QUESTIONS_HEADING and _are_other_questions(rows[position:], kept, offered):
             break
         kept.append(row)
         if len(kept) >= size > 1 and all(r.blank is not None and not r.rest for r in kept[-size:]):
             del kept[-size:]
-            position += _count_echoed_without_heading(rows[position:], offered)
+            if any(following.link is None for following in rows[position : position + 1]):
+                position += _count_echoed(rows[position:], offered)
     return kept
 
 
-def _count_echoed_without_heading(following: list[Row], offered: Candidates) -> int:
-    """The rows, after an echo of the blanks, that list all the candidates or are cut off in it."""
+def _count_echoed(following: list[Row], offered: Candidates) -> int:
+    """How many rows list the candidates as shown: all of them, or up to a cut-off."""
     listed = _count_in_shown_order(following, offered)
-    if not listed or following[0].link is not None:
-        return 0
     if listed == len(offered.offered):
         return listed
-    return len(following) if len(following) <= listed + 1 else 0
+    return len(following) if listed and len(following) <= listed + 1 else 0
 
 
 def _are_other_questions(following: list[Row], earlier: list[Row], offered: Candidates) -> bool:

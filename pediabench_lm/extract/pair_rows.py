@@ -119,6 +119,8 @@ class RowReader:
             if before.strip() and (not rest or self.candidates.are_in(before)):
                 rest = before + CELL_BREAK + rest
             return Row(number, phrase_of(question[0]), unmask(rest, self.blanks).strip(" ,"))
+        if not self.candidates.exactly(line) and self._begins_a_blank(line):
+            return Row(number, None, "")
         end = _QUESTION_END.search(line)
         retyped = line[: end.start()] if end else line
         blank = self._similar_blank(retyped)
@@ -133,6 +135,9 @@ class RowReader:
             number, rest = _index(marker), line[marker.end() :]
             found = find_phrases(line, self.candidates.phrases)[:1]
             in_candidate = any(place.start == 0 and place.end >= marker.end() for place in found)
+            is_decimal = re.match(r"\d+\.\d", line) and number != self._expected
+            if is_decimal and not exactly(rest):
+                return None, line
             if not in_candidate or (number == self._expected and exactly(rest)):
                 return number, rest
         elif re.match(r"[1-9][^\d]", line) and not exactly(line) and exactly(line[1:]):
@@ -142,6 +147,11 @@ class RowReader:
             if marker and exactly(cells[0]):
                 return _index(marker), cells[0]
         return None, line
+
+    def _begins_a_blank(self, line: str) -> bool:
+        """Whether a line is only the start of a question, as when an echo is cut off."""
+        begun = line.replace(" ", "")
+        return any(blank.replace(" ", "").startswith(begun) for blank in self.blanks)
 
     def _similar_blank(self, cell: str) -> int | None:
         cell = cell.strip(_GAP + "…")

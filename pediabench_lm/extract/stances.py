@@ -47,7 +47,9 @@ _STANCE = (
     rf"(?:(?P<EXCLUDED>{_EXCLUDED})|(?P<CHOSEN>{_CHOSEN})|(?P<FALSE>{_FALSE})|(?P<TRUE>{_TRUE}))"
 )
 _RIGHT_AFTER = re.compile(_LINK + _STANCE)
-_LATER_CLAUSE = re.compile(rf"[,。:\n(—\-](?:所以|因此|故)?{_LINK}{_STANCE}(?=的?(?:\W|$))(?!:\n)")
+_LATER_CLAUSE = re.compile(
+    rf"[,。:\n(—\-](?!(?<=\n)\w{{0,2}}答案)(?:所以|因此|故)?{_LINK}{_STANCE}(?=的?(?:\W|$))(?!:\n)"
+)
 _DENIED = re.compile(
     rf",?[都均也则并]{{0,2}}不(?:是|属于|包括|构成|会)(?!选项|[A-J]|{PLACEHOLDER})"
 )

@@ -4,7 +4,7 @@ import re
 
 from pediabench_lm.benchmark import FALSE, TRUE
 from pediabench_lm.extract.cleaning import plain, plain_reply, tighten
-from pediabench_lm.extract.matching import PLACEHOLDER, find_phrases, mask
+from pediabench_lm.extract.matching import PLACEHOLDER, find_phrases, mask, without_cut_off_copy
 from pediabench_lm.extract.wording import (
     CLOSERS,
     CONCLUSION,
@@ -60,7 +60,7 @@ def _compile(pattern: str) -> re.Pattern[str]:
 _LEADING = _compile(rf"(?:[\W_]{{0,4}}?|[1ab][.、)]){_ANSWER}")
 _DECLARED = _compile(
     rf"(?:(?:答案?|判断(?:结果)?|判定|结论|对错|正误|answer|verdict|judge?ment|result)[{CLOSERS}]?"
-    rf"(?:应该?|就)?(?:[是为:=\n】\]]| is ?){{1,4}}|答案|[应故我][选判填]择?为?:?){_ANSWER}"
+    rf"(?:应该?|就)?(?:[是为:=\n】\]]| is ?){{1,4}}|答案(?!是)|[应故我][选判填]择?为?:?){_ANSWER}"
 )
 _ABOUT_STATEMENT = _compile(
     rf"(?:{_SUBJECT}[{CLOSERS}]?(?:或做法|本身|[^。,;\n不没无非半]{{0,24}}?(?=[是并不]))?,?"
@@ -78,8 +78,9 @@ _PREDICATE = _compile(rf"(?=[是不并])(?<![不也都]){_WORD}(?<=的){_END}")
 
 _BOTH_WAYS = _compile(
     rf"(?:a[.、)])?[{OPENERS}]?(?:对|正确|是|√|true|yes|\bt)的?[{CLOSERS}]?"
-    r"(?:或者?|,?还是|[/、和与]|\n(?=.{1,5}(?:\n|$))| ?or ?|,?也[有可]{1,2}能)是?"
+    r"(?:或者?|,?还是|[/、和与]|\n{1,2}(?=.{1,5}(?:\n|$))| ?or ?|,?也[有可]{1,2}能)是?"
     rf"(?:b[.、)])?[{OPENERS}]?(?:错误?|不对|不正确|否|×|false|no|f\b)的?[{CLOSERS}]?"
+    rf"|(?:不?正确|错误)[就则请]回?答:?[{OPENERS}]?[对错]?"  # a prompt's instruction
     r"|对不对|正不正确|(?:正确|对)与否|有对有错|[既也]对[也又]错"
 )
 _SPACED_VERDICT = re.compile(r"(?:不?对|错误?|不?正确)(?= )")
@@ -98,6 +99,7 @@ def extract_true_false(reply: str, question: str = "") -> bool | None:
     text = plain_reply(reply)
     statement = plain(question).rstrip(" ()。.?")
     if len(statement) > len("不正确"):
+        text = without_cut_off_copy(text, statement)
         text = mask(text, find_phrases(text, [statement]))
     verdicts = (_read_turn(turn) for turn in split_turns(text))
     return next((verdict for verdict in verdicts if verdict is not None), None)

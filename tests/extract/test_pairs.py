@@ -142,6 +142,8 @@ def test_gaps_and_other_answers(reply, given):
         PROMPT,
         "1. {0}\n2. {1}\n3. {2}",
         "1. {0}\n2. 热退之后才",
+        "1. 口腔黏膜见白",
+        PROMPT.removesuffix("疹\n答案："),
         "1. 答案\n2. 答案\n3. 答案",
         "[['问题1', '答案1'], ['问题2', '答案2']]",
         "<think>1. 麻疹",
