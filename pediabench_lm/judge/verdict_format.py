@@ -160,8 +160,7 @@ class VerdictFormat:
         sealed_from = seal.end() if seal else len(text)
         if all(statement.start >= sealed_from for statement in statements):
             return statements
-        sources = _labelled(_plain(self.sources))
-        in_sources = {(statement.meaning, statement.value) for statement in _statements(sources)}
+        in_sources = _quotable(_plain(self.sources))
         return [
             statement
             for statement in statements
@@ -214,17 +213,31 @@ def _labelled(text: str) -> str:
     return _BARE_SCORE.sub("得分:", text)
 
 
+def _quotable(sources: str) -> set[tuple[str, float]]:
+    """Every label with a number, overlapping ones too, since a quotation can start anywhere."""
+    found = set()
+    for text in {sources, _labelled(sources)}:
+        start = 0
+        while match := _STATEMENT.search(text, start):
+            found.add(_meaning_and_value(match))
+            start = match.start() + 1
+    return found
+
+
+def _meaning_and_value(match: re.Match[str]) -> tuple[str, float]:
+    value = float(match["number"].replace("−", "-")) + 0.0  # never -0.0
+    return next(name for name in _SPELLINGS if match[name]), value
+
+
 def _statements(text: str) -> Iterator[_Statement]:
-    if not (matches := list(_STATEMENT.finditer(text))):
-        return
     quoted = bytearray(len(text))
     for quotation in _QUOTATION.finditer(text):
         quoted[quotation.start() : quotation.end()] = b"\1" * len(quotation[0])
 
-    for match in matches:
+    for match in _STATEMENT.finditer(text):
         before = text[max(0, match.start() - 80) : match.start()].rpartition("\n")[2]
         after = text[match.end() : match.end() + 20]
-        value = float(match["number"].replace("−", "-")) + 0.0  # never -0.0
+        meaning, value = _meaning_and_value(match)
         ends_line = bool(_ALONE_ON_LINE.match(after))
         if (match["line_break"] and not ends_line) or (not value and _PLACEHOLDER_END.match(after)):
             continue  # a heading over a numbered list, or the scale itself
@@ -233,7 +246,7 @@ def _statements(text: str) -> Iterator[_Statement]:
         prominent = is_field or bool(_LINE_START.fullmatch(before))
         named_scale = match["scale"] or _scale_in(match["label_note"])
         yield _Statement(
-            meaning=next(name for name in _SPELLINGS if match[name]),
+            meaning=meaning,
             value=value,
             scale=float(named_scale) if named_scale else None,
             start=match.start(),
