@@ -62,10 +62,10 @@ def hub_revision(arguments: Mapping[str, Any]) -> str | None:
     return None
 
 
-def versions() -> dict[str, str]:
-    """Of the packages that make the replies."""
+def versions(local: bool) -> dict[str, str]:
+    """Of the packages that make the replies. A server's own are not known."""
     found = {"pediabench-lm": __version__}
-    for name in ("lm_eval", *filter(sys.modules.__contains__, _ENGINES)):
+    for name in ("lm_eval", *(name for name in _ENGINES if local and name in sys.modules)):
         with suppress(metadata.PackageNotFoundError):
             found[name] = metadata.version(name)
     return found

@@ -121,6 +121,11 @@ def _overrides(settings: RunSettings) -> dict[str, Any]:
         raise InputError(f"max_gen_toks in --gen_kwargs is {limit!r}. Give 1 or more.")
     if type(temperature) not in (int, float) or not 0 <= temperature < float("inf"):
         raise InputError(f"temperature in --gen_kwargs is {temperature!r}. Give 0 or more.")
+    if "until" in given:
+        stops = given["until"] if isinstance(given["until"], list | tuple) else [given["until"]]
+        if not all(isinstance(stop, str) for stop in stops):
+            raise InputError("until in --gen_kwargs must be text, or a list of texts in quotes.")
+        given["until"] = list(stops)
     if given.get("do_sample") and not temperature:
         raise InputError("do_sample in --gen_kwargs needs a temperature above 0 beside it.")
     if temperature:

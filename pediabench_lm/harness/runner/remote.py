@@ -26,6 +26,8 @@ from pediabench_lm.providers import RATE_LIMIT, Failure, classify_error, finish_
 FIRST_PAUSE = 0.5  # seconds before the first retry
 LONGEST_PAUSE = 120
 _LONGEST_ANSWER = MAX_LINE_BYTES // 2
+# Finish reasons for which a short reply is the server's fault, and must not count against a model.
+_SERVER_FAULTS = ("abort", "error", "network_error", "insufficient_system_resource")
 _UNREADABLE = Failure("retryable", "the server's answer is no completion", fatal_if_lasting=True)
 
 
@@ -128,6 +130,8 @@ class RemoteCalls:
         else:
             choice = body["choices"][0] | {"index": 0}
             body, finish = {"choices": [choice]}, finish_of(choice.get("finish_reason"))
+            if choice.get("finish_reason") in _SERVER_FAULTS:
+                return Failure("retryable", "the server broke off", choice["finish_reason"])
             if finish == "blocked":
                 return Reply("", finish)
             # lm-eval reads a malformed choice as an empty reply, which would score as wrong.

@@ -19,6 +19,7 @@ from pediabench_lm.harness.runner.loading import (
     backend_name,
     given_arguments,
     given_revision,
+    is_api,
     load_model,
 )
 from pediabench_lm.harness.runner.plan import Plan, Request, make_plan
@@ -87,8 +88,7 @@ def run_model(
         table_weighting(table, plan.questions, plan.data)
     revision = given_revision(settings)
     request = describe_request(plan, backend_name(settings), given_arguments(settings), revision)
-    # accelerate and torchrun start one process for each GPU, and the first alone writes.
-    leads = os.environ.get("RANK", "0") == "0" or "LOCAL_RANK" not in os.environ
+    leads = _leads()
     with locked(settings.folder) if leads else nullcontext():
         store = RunStore(settings.folder, request, settings.apply_chat_template)
         if judge and leads and any(kind in JUDGED_TYPES for kind in plan.specs):
@@ -106,6 +106,11 @@ def run_model(
         outcome = _lead(plan, store, revision, progress or _ignore, notify or _ignore)
     _free_accelerator()
     return outcome
+
+
+def _leads() -> bool:
+    """accelerate and torchrun start one process for each GPU, and the first alone writes."""
+    return os.environ.get("RANK", "0") == "0" or "LOCAL_RANK" not in os.environ
 
 
 def _lead(
@@ -144,7 +149,7 @@ def _provenance(plan: Plan, model: Model, notes: tuple[str, ...]) -> Provenance:
         setups=plan.setups(chat_template=model.template is not None),
         shards=Shards(present=(shard[0],), count=shard[1]) if shard else None,
         seed=plan.settings.seed,
-        versions=versions(),
+        versions=versions(local=not is_api(model.lm)),
         notes=notes,
     )
 

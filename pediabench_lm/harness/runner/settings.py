@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,11 +15,8 @@ from pediabench_lm.prompts import DEFAULT_STYLE
 
 MOST_SHARDS = 100_000
 _BATCH_SIZE = re.compile(r"[1-9][0-9]*|auto(:[1-9][0-9]*)?")
-# Up to a comma that is outside quotes and brackets, which may nest once.
-_PAIR = re.compile(
-    r"""(?:(?<==)"[^"]*"|(?<==)'[^']*'|[\[{](?:"[^"]*"|'[^']*'|[\[{][^\]}]*[\]}]|[^\]}"'\[{])*[\]}]"""
-    r"|[^,])+"
-)
+# Quoted text counts only where a value starts, since a path may hold an apostrophe.
+_MARK = re.compile(r"""(?<=[=:,(\[{])\s*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|[,()\[\]{}]""")
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -88,7 +85,7 @@ def parse_arguments(given: Mapping[str, Any] | str, flag: str) -> dict[str, Any]
         except (ValueError, RecursionError):
             raise InputError(f"{flag} is not valid JSON. Put its text in double quotes.") from None
     arguments = {}
-    for number, pair in enumerate(filter(str.strip, _PAIR.findall(given)), 1):
+    for number, pair in enumerate(filter(str.strip, _split(given)), 1):
         name, equals, value = pair.partition("=")
         if not equals or not name.strip():
             raise InputError(f"Item {number} of {flag} is not NAME=VALUE. Write a=1,b=2.")
@@ -96,10 +93,21 @@ def parse_arguments(given: Mapping[str, Any] | str, flag: str) -> dict[str, Any]
     return arguments
 
 
+def _split(text: str) -> Iterator[str]:
+    """At the commas outside quotes and brackets."""
+    start = depth = 0
+    for mark in _MARK.finditer(text):
+        depth = max(0, depth + (mark[0] in "([{") - (mark[0] in ")]}"))
+        if mark[0] == "," and not depth:
+            yield text[start : mark.start()]
+            start = mark.end()
+    yield text[start:]
+
+
 def _parse_value(text: str) -> Any:
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
-    for read in (json.loads, ast.literal_eval):
+    for read in (int, float, json.loads, ast.literal_eval):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return read(text)
     return text
