@@ -1,5 +1,7 @@
 """`pediabench run`."""
 
+import atexit
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -96,6 +98,7 @@ def run(
     from pediabench_lm.harness.runner.settings import parse_shard
     from pediabench_lm.scoring.difficulty import read_table
 
+    atexit.register(gc.freeze)  # or Python spends a second on torch's objects as it exits
     if out is None and not demo:
         raise InputError("Give --out DIR for the run, or try `pediabench run --demo`.")
     arguments = _merged(model_args, "--model_args")

@@ -184,6 +184,9 @@ def _without_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()  # they join the oldest generation without being examined
         if was_enabled:
             gc.enable()
 
