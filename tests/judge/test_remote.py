@@ -109,6 +109,20 @@ def test_an_unreachable_server_stops_at_once():
         check_judge(settings)
 
 
+def test_a_server_that_goes_away_is_retried_and_then_stops_the_grading():
+    def script(request):
+        if request.number == 3:
+            server.shutdown()
+            server.socket.close()
+        return GOOD if request.number < 3 else Response(drop=True)
+
+    with chat_server(script) as server:
+        grading = grade_answers(essays(20), JudgeSettings("m", server.url, concurrency=1))
+    assert "cannot be reached" in grading.stopped
+    assert grading.calls == 2 + 5
+    assert sum(isinstance(verdict, Ungraded) for verdict in grading.verdicts.values()) == 18
+
+
 def test_a_url_without_v1_gets_a_hint():
     with chat_server(lambda _: GOOD) as server, pytest.raises(PediaBenchError, match="/v1"):
         check_judge(JudgeSettings("m", server.url.removesuffix("/v1")))
