@@ -20,7 +20,7 @@ from pediabench_lm.report.wording import (
     type_labels,
     type_name,
 )
-from pediabench_lm.report.workbook import Value, grid_rows
+from pediabench_lm.report.workbook import Value, grid_rows, summary_sheet
 from pediabench_lm.runs.comparison import Comparison, PairComparison
 from pediabench_lm.scoring.differences import Difference, Differences
 from pediabench_lm.scoring.scorecard import Scorecard
@@ -74,12 +74,7 @@ def write_comparison(comparison: Comparison, folder: Path) -> list[Path]:
     """Neither file holds question text or replies."""
     paths = [folder.expanduser() / f"comparison.{suffix}" for suffix in ("json", "xlsx")]
     write_json(paths[0], _document(comparison).model_dump(mode="json"))
-    summary = Table(
-        "Summary",
-        ["PediaBench comparison"],
-        list(_summary_rows(comparison)),
-        widths=(40, *[22] * max(5, len(comparison.runs))),
-    )
+    summary = summary_sheet("PediaBench comparison", _summary_rows(comparison))
     write_workbook(paths[1], [summary, _questions_sheet(comparison)])
     return paths
 

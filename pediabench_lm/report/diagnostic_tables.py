@@ -119,7 +119,7 @@ def confusion_table(card: Scorecard, kind: QuestionType) -> Grid | None:
     )
     return Grid(
         Words(f"{kind.label}: choices against keys", f"{kind.chinese}：所选答案与正确答案"),
-        (Words("Key", "正确答案"), *(_CHOICES.get(choice, choice) for choice in table.choices)),
+        (Words("Key", "答案"), *(_CHOICES.get(choice, choice) for choice in table.choices)),
         [(key, *map(count, row)) for key, row in zip(table.keys, table.counts, strict=True)],
         [note],
     )

@@ -1,5 +1,7 @@
 """How numbers are written. A figure that cannot be given is a dash, never a zero."""
 
+from functools import lru_cache
+
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.scorecard import Tally
 
@@ -31,6 +33,7 @@ def count(value: int | None) -> Figure:
     return Figure(value, ",")
 
 
+@lru_cache(maxsize=256)  # every answer has points, and few differ
 def points(value: float | None) -> Figure:
     return Figure(None if value is None else round(value, 2), ",.10g")
 

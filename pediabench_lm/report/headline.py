@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pediabench_lm.benchmark import OBJECTIVE_TYPES, QuestionType
+from pediabench_lm.benchmark import QuestionType
 from pediabench_lm.report import figures
 from pediabench_lm.report.wording import (
     CAVEAT_LABELS,
@@ -22,8 +22,7 @@ class Headline:
     value: float | None
     interval: Interval | None
     paper_bounds: Interval | None
-    types: tuple[QuestionType, ...]  # what it is made from
-    scope: Words  # the same, in a sentence
+    scope: Words  # what it is made from
 
 
 def headline(card: Scorecard) -> Headline:
@@ -33,7 +32,7 @@ def headline(card: Scorecard) -> Headline:
         chinese = " + ".join(f"{kind.chinese} {kind.share}%" for kind in QuestionType)
         scope = Words(f"All five types: {formula}.", f"涵盖五种题型：{chinese}。")
         ends = card.total_interval, card.total_paper_bounds
-        return Headline(TOTAL, card.total, *ends, tuple(QuestionType), scope)
+        return Headline(TOTAL, card.total, *ends, scope)
     unscored = type_labels(kind for kind, part in card.types.items() if part.score is None)
     if card.objective_total is not None:
         scope = Words(
@@ -42,12 +41,12 @@ def headline(card: Scorecard) -> Headline:
             f"仅含判断题、选择题和配对题。PediaBench 总分还需要{unscored.chinese}的成绩。",
         )
         ends = card.objective_total_interval, card.objective_total_paper_bounds
-        return Headline(OBJECTIVE_TOTAL, card.objective_total, *ends, OBJECTIVE_TYPES, scope)
+        return Headline(OBJECTIVE_TOTAL, card.objective_total, *ends, scope)
     scope = Words(
         f"There is no total without scores for {unscored.english}.",
         f"{unscored.chinese}没有成绩，因此没有总分。",
     )
-    return Headline(TOTAL, None, None, None, tuple(QuestionType), scope)
+    return Headline(TOTAL, None, None, None, scope)
 
 
 def model_name(card: Scorecard) -> Words:

@@ -5,6 +5,7 @@ from pediabench_lm.report.answers import AnswerRow, answer_rows, text_notice
 from pediabench_lm.report.grid import Cell, Grid
 from pediabench_lm.report.headline import headline, model_name, other_warnings
 from pediabench_lm.report.pages import TEMPLATES, render_page
+from pediabench_lm.report.score_tables import comparability
 from pediabench_lm.report.summary import summary_tables
 from pediabench_lm.report.wording import (
     INTERVAL,
@@ -41,6 +42,7 @@ def render_report_page(scored: ScoredRun, question_text: bool) -> str:
         key_facts=_key_facts(card),
         warnings=other_warnings(card),
         paper=paper_results(),
+        comparability=comparability(card),
         tables=summary_tables(card),
         tags=_TAGS,
         text_notice=text_notice(card, question_text),

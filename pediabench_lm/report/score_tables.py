@@ -14,6 +14,7 @@ from pediabench_lm.report.wording import (
     LEVELS_TITLE,
     OBJECTIVE_TOTAL,
     PAPER_BOUNDS,
+    PAPER_SOURCE,
     POINTS,
     QUESTIONS,
     RANGE_NOTE,
@@ -26,7 +27,6 @@ from pediabench_lm.report.wording import (
     Words,
     group_label,
     type_label,
-    type_labels,
     type_name,
 )
 from pediabench_lm.scoring.paper import PAPER_JUDGE, paper_results
@@ -204,7 +204,7 @@ def paper_table(card: Scorecard) -> Grid:
         Words("The paper's 20 models", "论文中的 20 个模型"),
         (Words("Model", "模型"), *map(type_label, QuestionType), OBJECTIVE_TOTAL, TOTAL),
         rows,
-        comparability(card),
+        [*comparability(card), PAPER_SOURCE],
     )
 
 
@@ -231,14 +231,7 @@ def comparability(card: Scorecard) -> list[Words]:
         )
     ]
     if card.total is None:
-        types = type_labels(lead.types)
-        notes.append(
-            Words(
-                f"Only {types.english} are compared: the paper's objective totals are our own "
-                "sums of its figures.",
-                f"只比较{types.chinese}：论文模型的客观题总分由我们根据论文数据算出。",
-            )
-        )
+        notes.append(Words("Only ToF, MC and PA are compared.", "只比较判断题、选择题和配对题。"))
     else:
         notes.append(
             Words(

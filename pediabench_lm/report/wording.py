@@ -101,6 +101,11 @@ BOUNDS_NOTE = Words(
     "weights could give these replies.",
     "论文权重下的范围：论文未公开每题的难度权重，这是这些回答在该权重下可能得到的最低和最高结果。",
 )
+PAPER_SOURCE = Words(
+    "From Zhang et al. (arXiv 2412.06287), and not rerun here. Type scores and objective totals "
+    "are worked out from their points.",
+    "引自 Zhang 等人的论文（arXiv 2412.06287），未在此复现。各题型得分率和客观题总分由其得分算出。",
+)
 POINTS = Words("Points", "得分")
 JUDGE = Words("Judge", "评分者")
 WEIGHTS = Words("Weights", "权重")

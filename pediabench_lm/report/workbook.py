@@ -1,6 +1,6 @@
 """A scored run as a workbook: the summary's tables, and every question's reply and points."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from pediabench_lm.report.answers import AnswerRow, answer_rows, text_notice
@@ -49,11 +49,8 @@ def write_report_workbook(scored: ScoredRun, path: Path, question_text: bool) ->
     card = scored.card
     words = text_notice(card, question_text)
     notice = [words.english, words.chinese] if words else []
-    summary = Table(
-        "Summary",
-        [f"PediaBench report: {model_name(card).english}"],
-        list(_summary_rows(card, notice)),
-        widths=(40, 30, *[18] * 8),
+    summary = summary_sheet(
+        f"PediaBench report: {model_name(card).english}", _summary_rows(card, notice)
     )
     answers = Table(
         "Answers",
@@ -63,6 +60,11 @@ def write_report_workbook(scored: ScoredRun, path: Path, question_text: bool) ->
         note=" ".join([*notice, *(caveat.english for caveat in card.caveats)]),
     )
     write_workbook(path, [summary, answers])
+
+
+def summary_sheet(title: str, rows: Iterable[Sequence[Value]]) -> Table:
+    """A sheet of sentences and of several tables, one below another."""
+    return Table("Summary", (), rows, widths=(40, 30, *[20] * 10), note=title)
 
 
 def grid_rows(grid: Grid) -> Iterator[Sequence[Value]]:
@@ -77,7 +79,7 @@ def grid_rows(grid: Grid) -> Iterator[Sequence[Value]]:
 
 def _value(cell: Cell) -> Value:
     if isinstance(cell, Figure):
-        return cell.value
+        return None if cell.value is None else round(cell.value, 4)
     return None if cell == ABSENT else english(cell)
 
 

@@ -1,0 +1,79 @@
+from rich.cells import cell_len
+
+from pediabench_lm import api
+from pediabench_lm.benchmark import QuestionType
+from pediabench_lm.report.comparison import (
+    ComparisonDocument,
+    render_comparison,
+    write_comparison,
+)
+from pediabench_lm.stored import read_document
+from tests.support.reports import hostile_run, sheet_records, workbook_text
+from tests.support.runs import scripted_run
+
+
+def rows_named(text, name):
+    return [line.split(name)[1].split() for line in text.splitlines() if line[2:].startswith(name)]
+
+
+def test_a_real_difference_names_the_higher_run():
+    comparison = api.compare([scripted_run("weak", 0), scripted_run("strong", 1)])
+    text = render_comparison(comparison)
+    assert "Run 1: weak [demo set, ungraded, unweighted]" in text
+    assert "Run 2 (strong) minus Run 1 (weak)\n" in text
+    scores, difference = rows_named(text, "Multiple choice (MC)")
+    assert scores[::2] == ["0.0", "100.0"]
+    assert difference[1] == "+100.00"
+    assert difference[-4:] == ["real:", "Run", "2", "higher"]
+    assert rows_named(text, "Essay (ES)") == [["ungraded", "ungraded"]]
+    ids = comparison.pairs[0].differences.questions
+    assert f"differ: {len(ids)} ({ids[0]}, " in text
+    assert "NOT COMPARABLE" not in text
+
+
+def test_equal_runs_show_no_difference():
+    text = render_comparison(api.compare([scripted_run(), scripted_run()]))
+    assert "real:" not in text
+    assert "their points differ: 0." in text
+
+
+def test_incomparable_runs_are_flagged_above_their_differences(tmp_path):
+    comparison = api.compare([scripted_run("a", graded=True), scripted_run("b", limit=5)])
+    workbook = workbook_text(write_comparison(comparison, tmp_path)[1])
+    for text in (render_comparison(comparison), workbook):
+        words = ("NOT COMPARABLE", "Different questions", "Different judges", "[not comparable]")
+        places = [text.index(word) for word in words]
+        assert places == sorted(places)
+
+
+def test_runs_with_nothing_in_common_say_so():
+    runs = [scripted_run(kind.label, types=[kind]) for kind in (QuestionType.MC, QuestionType.CA)]
+    assert "No graded question is in both runs." in render_comparison(api.compare(runs))
+
+
+def test_many_runs_with_hostile_names_fit_the_terminal():
+    runs = [hostile_run(), *(scripted_run("模型" * 40 + name, limit=4) for name in "abc")]
+    lines = render_comparison(api.compare(runs)).split("\n")
+    assert max(map(cell_len, lines)) <= 100
+    assert all(line.isprintable() for line in lines)
+
+
+def test_the_files_list_every_differing_question(tmp_path):
+    runs = [scripted_run("a"), scripted_run("b"), scripted_run("c", limit=3)]
+    comparison = api.compare(runs)
+    json_path, workbook = write_comparison(comparison, tmp_path)
+    document = read_document(ComparisonDocument, json_path)
+    assert [run.report for run in document.runs] == [run.card for run in comparison.runs]
+    pairs = [(pair.first, pair.second, pair.comparable) for pair in document.pairs]
+    assert pairs == [("a", "b", True), ("a", "c", False), ("b", "c", False)]
+
+    records = sheet_records(workbook, "Questions")
+    assert records.keys() == {key for pair in document.pairs for key in pair.differences.questions}
+    for label, run in zip("abc", comparison.runs, strict=True):
+        grades = {grade.question.id: grade for grade in run.grades}
+        for key, record in records.items():
+            grade = grades.get(key)
+            assert record[f"{label}: points"] == (grade and grade.points)
+            assert record[f"{label}: outcome"] == (grade.outcome if grade else "missing")
+            if grade and not key.startswith("pa-"):
+                assert record[f"{label}: reading"] == grade.reading

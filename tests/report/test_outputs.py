@@ -1,0 +1,141 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from pediabench_lm import api
+from pediabench_lm.benchmark import OBJECTIVE_TYPES, QuestionType
+from pediabench_lm.report import render_terminal, write_outputs
+from pediabench_lm.report.wording import CAVEAT_LABELS
+from pediabench_lm.scoring.scorecard import Scorecard
+from pediabench_lm.xlsx_writer import CUT_MARK
+from tests.support.reports import (
+    SHOWN_REPLIES,
+    essay_ids,
+    hostile_run,
+    jury_run,
+    sheet_cells,
+    sheet_records,
+    sheet_values,
+    with_provenance,
+    workbook_text,
+)
+from tests.support.runs import scripted_run
+
+
+def written(scored, folder, **options):
+    """Each output's text by suffix, without whitespace, backslashes or HTML's apostrophes."""
+    texts = {"terminal": render_terminal(scored.card)}
+    for path in write_outputs(scored, folder, **options):
+        is_workbook = path.suffix == ".xlsx"
+        texts[path.suffix] = workbook_text(path) if is_workbook else path.read_text("utf-8")
+    return {name: squeezed(text.replace("\\n", "")) for name, text in texts.items()}
+
+
+def squeezed(text):
+    return "".join(text.replace("&#39;", "'").replace("\\", "").split())
+
+
+def test_report_json_is_the_scorecard(tmp_path):
+    scored = api.score(jury_run())
+    paths = write_outputs(scored, tmp_path / "新 报告")
+    assert [path.suffix for path in paths] == [".json", ".md", ".xlsx", ".html"]
+    assert Scorecard.model_validate_json(paths[0].read_bytes()) == scored.card
+    assert json.loads(paths[0].read_bytes())["format_version"] == 1
+
+
+@pytest.mark.parametrize("edition", ["demo", "modified"])
+def test_every_caveat_is_in_every_output_in_both_languages(tmp_path, edition):
+    run = scripted_run(limit=3)
+    data = replace(run.provenance.data, edition=edition)
+    scored = api.score(with_provenance(run, data=data, unconfirmed_types=(QuestionType.MC,)))
+    assert len(scored.card.caveats) == len(CAVEAT_LABELS) - 1
+    for name, text in written(scored, tmp_path).items():
+        for caveat in scored.card.caveats:
+            assert squeezed(caveat.english) in text, name
+            assert squeezed(caveat.chinese) in text, name
+
+
+@pytest.mark.parametrize("types", [[kind] for kind in QuestionType] + [OBJECTIVE_TYPES])
+def test_one_question_of_any_type_makes_a_partial_report(tmp_path, types):
+    texts = written(api.score(scripted_run(types=types, limit=1)), tmp_path)
+    assert all("Partialrun" in text for text in texts.values())
+
+
+def test_the_workbook_has_every_reply_reading_and_points(tmp_path):
+    run = jury_run(ungraded=1)
+    scored = api.score(run, difficulty=api.calibrate([scripted_run(name) for name in "abc"]))
+    write_outputs(scored, tmp_path)
+    records = sheet_records(tmp_path / "report.xlsx", "Answers")
+    assert [(k, r["Reply"], r["Reading"], r["Points"]) for k, r in records.items()] == [
+        (g.question.id, g.reply.text, g.reading, g.points) for g in scored.grades
+    ]
+    ungraded, graded = (records[key] for key in essay_ids(run)[:2])
+    assert (ungraded["Points"], ungraded["Reason"]) == (None, "juror-a: timed out")
+    columns = ("Reason", "Completeness", "Jurors' grades")
+    assert [graded[name] for name in columns] == ["评审意见甲", 2.5, "juror-a: 4, juror-b: 2"]
+    totals = {row[0]: row[1] for row in sheet_values(tmp_path / "report.xlsx", "Summary")}
+    assert totals["Total"] is None
+    assert totals["Objective total"] == pytest.approx(scored.card.objective_total, abs=1e-4)
+
+
+def test_hostile_replies_stay_text_in_the_workbook(tmp_path):
+    run = hostile_run()
+    write_outputs(api.score(run), tmp_path)
+    path = tmp_path / "report.xlsx"
+    records = sheet_records(path, "Answers")
+    *short, long = (records[key]["Reply"] for key in essay_ids(run)[: len(SHOWN_REPLIES)])
+    assert tuple(short) == SHOWN_REPLIES[:-1]
+    assert long.endswith(CUT_MARK)
+    assert len(long) == 32_767
+    cells = (c for name in ("Summary", "Answers") for row in sheet_cells(path, name) for c in row)
+    assert {cell.data_type for cell in cells} == {"s", "n"}
+
+
+def test_no_text_output_holds_a_control_character(tmp_path):
+    for path in write_outputs(api.score(hostile_run()), tmp_path):
+        if path.suffix != ".xlsx":
+            assert not set(path.read_text("utf-8")) & set("\x00\x07\x1b\u202e"), path.name
+
+
+def test_without_question_text_no_output_holds_any(tmp_path):
+    run = jury_run()
+    # A reply that gives numbers alone is read as the candidates' text.
+    run = replace(run, replies={k: replace(r, text="1 2 3 A") for k, r in run.replies.items()})
+    scored = api.score(run)
+    private = {"评审意见甲"}
+    for q in run.questions.values():
+        texts = (*q.text.splitlines(), *q.answer.splitlines(), *q.options.values(), *q.candidates)
+        private |= {squeezed(text) for text in texts if len(text) > 7 and not text.isascii()}
+    with_text = written(scored, tmp_path / "with")
+    assert all(text in with_text[".xlsx"] for text in private)
+    for name, output in written(scored, tmp_path / "without", question_text=False).items():
+        assert not [text for text in private if text in output], name
+
+
+def test_without_question_text_pairing_readings_go_and_replies_stay(tmp_path):
+    run = scripted_run(types=OBJECTIVE_TYPES, skill=1)
+    write_outputs(api.score(run), tmp_path, question_text=False)
+    for key, record in sheet_records(tmp_path / "report.xlsx", "Answers").items():
+        letters = None if key.startswith("pa-") else run.questions[key].answer
+        assert (record["Key"], record["Reading"], record["Question"]) == (letters, letters, None)
+        assert record["Reply"] == run.replies[key].text
+
+
+def test_only_outputs_with_official_text_say_not_to_share_them(tmp_path):
+    def marked(scored, **options):
+        texts = written(scored, tmp_path, **options)
+        return [name for name, text in texts.items() if "Notforredistribution" in text]
+
+    demo = scripted_run(limit=1)
+    other = with_provenance(demo, data=replace(demo.provenance.data, edition="official"))
+    assert marked(api.score(other)) == [".xlsx", ".html"]
+    assert marked(api.score(other), question_text=False) == []
+    assert marked(api.score(demo)) == []
+
+
+def test_the_authors_sample_in_every_output(official, sample_folder, tmp_path):
+    texts = written(api.score(sample_folder / "sample.xlsx"), tmp_path)
+    for name in ("terminal", ".md", ".xlsx", ".html"):
+        for figure in ("33.5/57", "26.5/61", "17/75", "lookslikeapassrate"):
+            assert figure in texts[name], name

@@ -1,0 +1,180 @@
+import re
+
+import pytest
+
+from pediabench_lm import api
+from pediabench_lm.benchmark import Group, QuestionType
+from pediabench_lm.report.report_page import render_report_page
+from pediabench_lm.scoring.paper import paper_results
+from tests.support.browser import PHONE, chromium, open_page, sideways_overflow  # noqa: F401
+from tests.support.reports import SHOWN_REPLIES, essay_ids, hostile_run, jury_run
+from tests.support.runs import scripted_run
+
+
+@pytest.fixture
+def report(chromium, tmp_path):  # noqa: F811
+    def opened(scored, **options):
+        path = tmp_path / "报告 page.html"
+        path.write_bytes(render_report_page(scored, question_text=True).encode())
+        return open_page(chromium, path, **options)
+
+    return opened
+
+
+def texts(page, selector):
+    return page.locator(selector).all_inner_texts()
+
+
+def places(page, selector, attribute="cx"):
+    """Where marks are drawn along their axis, out of 100."""
+    script = "(marks, name) => marks.map((mark) => parseFloat(mark.getAttribute(name)))"
+    return pytest.approx(page.locator(selector).evaluate_all(script, attribute), abs=0.01)
+
+
+def open_answer(page, key):
+    page.fill("#search", key)
+    page.locator(".answer summary").first.click()
+    page.wait_for_selector(".answer dl", state="attached")
+    names, values = texts(page, ".answer dt"), page.locator(".answer dd").all_text_contents()
+    return dict(zip(names, values, strict=True))
+
+
+def test_the_charts_draw_the_cards_figures(report):
+    table = api.calibrate([scripted_run(name) for name in "abcd"])
+    scored = api.score(jury_run(), difficulty=table)
+    card, groups = scored.card, scored.card.groups.values()
+    with report(scored) as page:
+        assert texts(page, ".lead-figure") == [f"{card.total:.2f}"]
+        assert places(page, "#type-chart td .dot") == [100 * t.score for t in card.types.values()]
+        assert places(page, "#group-chart .dot") == [100 * g.score for g in groups]
+        assert places(page, "#group-chart .whisker", "x2") == [100 * g.interval[1] for g in groups]
+        levels = [part for levels in card.levels.values() for part in levels.values()]
+        assert places(page, "#level-chart .column", "x2") == [100 * part.score for part in levels]
+        cells = [cell.split()[0] for cell in texts(page, "#heat-map td")]
+        assert cells == [f"{100 * t.score:.1f}" for g in groups for t in g.types.values()]
+
+
+def test_caveats_stand_beside_the_headline_in_both_languages(report):
+    scored = api.score(scripted_run(limit=3))
+    caveats = scored.card.caveats
+    with report(scored, locale="zh-CN") as page:
+        assert texts(page, "#headline .caveats li") == [caveat.chinese for caveat in caveats]
+        assert texts(page, "#group-chart .chip") == ["演示数据", "不完整", "未评分", "未加权"]
+        assert texts(page, "#filter-type option")[:2] == ["全部", "判断题"]
+        page.click("#language")
+        assert texts(page, "#headline .caveats li") == [caveat.english for caveat in caveats]
+        assert page.title() == "scripted: PediaBench report"
+        page.reload()
+        assert texts(page, "#headline .chip") == ["demo set", "partial", "ungraded", "unweighted"]
+
+
+def test_what_has_no_score_is_not_drawn(report):
+    scored = api.score(scripted_run(types=[QuestionType.MC, QuestionType.ES], limit=1, skill=0))
+    with report(scored) as page:
+        assert texts(page, ".lead") == ["No total"]
+        assert places(page, "#type-chart td .dot") == [0]
+        assert page.locator("#type-chart td .open-range").count() == 1
+        assert places(page, "#group-chart .dot") == [0]
+        cells = sorted(cell.split()[0] for cell in texts(page, "#heat-map td"))
+        assert cells == ["0.0", "ungraded", *["—"] * 46]
+
+
+def test_a_demo_run_is_kept_apart_from_the_papers_models(report):
+    with report(api.score(scripted_run(graded=True))) as page:
+        assert texts(page, "#paper-chart .own .gap") == ["not comparable"]
+        assert texts(page, "#paper-chart .reported th") == [r.model for r in paper_results()]
+        assert page.locator(".own .dot, .band, .tick").count() == 0
+
+
+def test_an_objective_total_stands_beside_the_papers_objective_totals(report):
+    with report(api.score(scripted_run())) as page:
+        assert texts(page, "#paper-chart thead th")[6] == "Objective total"
+        # Qwen-MAX: (10 * 227.5/300 + 40 * 3280.5/4351.5 + 10 * 609/849) / 0.6
+        assert texts(page, ".reported tr:first-child td")[5] == "74.85"
+
+
+def test_hostile_text_stays_text(report):
+    run = hostile_run()
+    with report(api.score(run), viewport=PHONE) as page:
+        assert page.inner_text("h1").startswith("<img src=x onerror=alert(1)> | **b**")
+        for key, reply in zip(essay_ids(run), SHOWN_REPLIES, strict=False):
+            assert open_answer(page, key)["Reply"] == reply
+        assert page.locator("img, main a").count() == 0
+        assert page.locator("script").count() == 2
+        assert sideways_overflow(page) == 0
+
+
+def test_the_policy_stops_a_script_that_is_not_ours(report):
+    with (
+        pytest.raises(AssertionError, match="Content Security Policy"),
+        report(api.score(scripted_run(limit=1))) as page,
+    ):
+        page.evaluate(
+            "document.body.append(Object.assign(document.createElement('script'), {text: '1'}))"
+        )
+
+
+def test_the_judges_reasons_and_the_jury_are_shown(report):
+    run = jury_run(ungraded=1)
+    scored = api.score(run)
+    with report(scored) as page:
+        headline = page.inner_text("#headline")
+        assert "juror-a + juror-b, fallback spare (rubric v7)" in headline
+        assert "{:.2f}–{:.2f}".format(*scored.card.total_range) in headline
+        assert "ES mean completeness\t2.50 / 5" in page.inner_text("#judge")
+        assert "Mean spread (points)\t2.00\t2.00" in page.inner_text("#jury")
+        assert open_answer(page, essay_ids(run)[0])["Reason"] == "juror-a: timed out"
+        assert texts(page, "summary [data-field=points]") == ["— / 5"]
+        graded = open_answer(page, essay_ids(run)[1])
+        assert graded["Key or reference"] == run.questions[essay_ids(run)[1]].answer
+        assert (graded["Reason"], graded["Completeness"]) == ("评审意见甲", "2.5 / 5")
+        assert graded["Jurors' grades"] == "juror-a: 4, juror-b: 2"
+
+
+@pytest.mark.parametrize("locale", ["en-GB", "zh-CN"])
+def test_nothing_overflows_a_phone_or_a_tablet(report, locale):
+    with report(api.score(jury_run(ungraded=1)), locale=locale) as page:
+        for width in (320, 721, 961):  # the narrowest of each layout
+            page.set_viewport_size({"width": width, "height": 800})
+            assert sideways_overflow(page) == 0, width
+
+
+def test_the_keyboard_reaches_the_switches_and_the_answers(report):
+    background = "getComputedStyle(document.body).backgroundColor"
+    with report(api.score(scripted_run()), color_scheme="dark") as page:
+        dark = page.evaluate(background)
+        page.focus("#theme")
+        page.keyboard.press("Enter")
+        assert int(re.search(r"\d+", dark)[0]) < 50
+        assert int(re.search(r"\d+", page.evaluate(background))[0]) > 200
+        page.focus("#search")
+        for key in ("Tab", "Enter", "Tab", "Enter"):
+            page.keyboard.press(key)
+        assert page.inner_text("#shown") == "21–40"
+        assert page.inner_text(".answer[open] .answer-id") == texts(page, ".answer-id")[0]
+
+
+def test_a_full_official_run(official, report):
+    scored = api.score(scripted_run(graded=True))
+    wrong = [
+        grade.question.id
+        for grade in scored.grades
+        if (grade.question.type, grade.question.group, grade.outcome)
+        == (QuestionType.MC, Group.ND, "wrong")
+    ]
+    paper = sorted((result.total for result in paper_results()), reverse=True)
+    with report(scored) as page:
+        assert places(page, ".reported .dot") == paper
+        assert places(page, ".own .band", "x") == [scored.card.total_paper_bounds[0]]
+        assert page.locator("#type-chart td .tick").count() == 5 * 20
+        assert "Flagged questions here" in page.inner_text("#flagged")
+        assert page.inner_text("#found") == "5,749"
+        assert page.locator(".answer").count() == 20
+        for name, value in (("type", "mc"), ("group", "ND"), ("outcome", "wrong")):
+            page.select_option(f"#filter-{name}", value)
+        assert page.inner_text("#found") == str(len(wrong))
+        assert texts(page, ".answer-id") == wrong[:20]
+        page.fill("#search", wrong[-1].replace("mc", "ＭＣ"))
+        assert texts(page, ".answer-id") == wrong[-1:]
+        page.fill("#search", "no such words")
+        assert page.is_visible("#none-found")
