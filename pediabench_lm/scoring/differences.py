@@ -39,7 +39,7 @@ class Differences(Record):
 
 
 def paired_differences(
-    first: Sequence[Grade], second: Sequence[Grade], seed: int = SEED
+    first: Sequence[Grade], second: Sequence[Grade], seed: int = SEED, *, with_groups: bool = True
 ) -> Differences:
     """Both runs must have the same weights. A type that either has not fully graded is left out."""
     others = {grade.question.id: grade for grade in second}
@@ -67,7 +67,7 @@ def paired_differences(
     sizes = {kind: len(part) for kind, part in by_type(shared).items()}
     scores = {kind: stratum.score for kind, stratum in strata.items()}
     draws = {kind: stratum.score_draws for kind, stratum in strata.items()}
-    by_group = split(shared, lambda grade: grade.question.group)
+    by_group = split(shared, lambda grade: grade.question.group) if with_groups else {}
     pooled = {g: pool(list(resampled(by_group[g], g).values())) for g in Group if g in by_group}
     types = [_difference(sizes[kind], scores[kind], draws[kind]) for kind in strata]
     groups = [_difference(len(by_group[g]), r.score, r.score_draws) for g, r in pooled.items()]
