@@ -1,5 +1,6 @@
 """`pediabench leaderboard`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,9 @@ def leaderboard(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1, after building, if any is rejected.")
     ] = False,
+    processes: Annotated[
+        int, typer.Option(metavar="N", min=1, max=32, help="Submissions to verify at a time.")
+    ] = min(os.cpu_count() or 1, 4),
 ) -> None:
     """Verify submissions, rank them, and write a static site."""
     from pediabench_lm.leaderboard import build_leaderboard, write_site
@@ -33,7 +37,9 @@ def leaderboard(
     check_site_folder(out)
     table = read_table(difficulty) if difficulty else None
     with progress("Verifying") as update:
-        board = build_leaderboard(folders, table=table, calibrate=calibrate, progress=update)
+        board = build_leaderboard(
+            folders, table=table, calibrate=calibrate, processes=processes, progress=update
+        )
     index = write_site(board, out)
     show(render_rankings(board))
     for warning in board.warnings:

@@ -1,14 +1,17 @@
 """Folders of submissions as a leaderboard: verified, scored with one table, and ranked."""
 
+import multiprocessing
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
 from pediabench_lm.benchmark import OBJECTIVE_TYPES, Reply
-from pediabench_lm.errors import InputError
+from pediabench_lm.errors import InputError, PediaBenchError
 from pediabench_lm.files import explain_read_errors
 from pediabench_lm.judge.panel import Progress
 from pediabench_lm.leaderboard.eligibility import official_data, official_questions
@@ -29,6 +32,8 @@ from pediabench_lm.scoring.difficulty import UNWEIGHTED, DifficultyTable, Weight
 from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.scorecard import Baseline
 from pediabench_lm.text import encodable, fingerprint
+
+_ENTRIES_PER_PROCESS = 4  # with fewer, starting a process costs more than it saves
 
 
 @dataclass(frozen=True)
@@ -57,14 +62,18 @@ def build_leaderboard(
     *,
     table: DifficultyTable | None = None,
     calibrate: bool = False,
+    processes: int = 1,
     progress: Progress | None = None,
 ) -> Leaderboard:
-    """Each folder is a submission, or holds submissions. A bad one becomes a Rejection."""
+    """Each folder is a submission, or holds submissions. A bad one becomes a Rejection.
+
+    A script that asks for several `processes` needs the usual `if __name__ == "__main__"` guard.
+    """
     if table and calibrate:
         raise InputError("Give --difficulty or --calibrate: weights have one source.")
     found = _find_submissions([Path(folder).expanduser() for folder in folders])
     weighting = _weighting(table)  # a table that does not fit is refused before the long part
-    verified, rejections = _verify_all(found, progress or (lambda *_: None))
+    verified, rejections = _verify_all(found, processes, progress or (lambda *_: None))
     if calibrate and verified:
         table = _calibrated([entry for _, entry in verified])
         weighting = _weighting(table)
@@ -103,23 +112,40 @@ def _find_submissions(folders: Sequence[Path]) -> list[Path]:
 
 
 def _verify_all(
-    folders: Sequence[Path], progress: Progress
+    folders: Sequence[Path], processes: int, progress: Progress
 ) -> tuple[list[tuple[str, Verified]], list[Rejection]]:
     verified, rejections = [], []
-    for done, folder in enumerate(folders):
-        name = encodable(folder.name)
-        progress(done, len(folders), name)
-        if folder.is_symlink():
-            rejections.append(Rejection(name, ("It is a link. Put the folder in its place.",)))
-        elif not is_submission(folder):
-            rejections.append(Rejection(name, (f"It has no {MANIFEST} that can be read.",)))
-        else:
-            try:
-                verified.append((name, verify_submission(folder)))
-            except SubmissionError as error:
-                rejections.append(Rejection(name, error.faults))
-        progress(done + 1, len(folders), "")
+    processes = min(processes, len(folders) // _ENTRIES_PER_PROCESS)
+    with ExitStack() as stack:
+        outcomes: Iterator[Verified | tuple[str, ...]] = map(_verified_or_faults, folders)
+        if processes > 1:
+            pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"))
+            stack.callback(pool.shutdown, cancel_futures=True)
+            outcomes = pool.map(_verified_or_faults, folders)
+        try:
+            for done, (folder, outcome) in enumerate(zip(folders, outcomes, strict=True), 1):
+                if isinstance(outcome, Verified):
+                    verified.append((encodable(folder.name), outcome))
+                else:
+                    rejections.append(Rejection(encodable(folder.name), outcome))
+                progress(done, len(folders), "")
+        except BrokenExecutor:
+            raise PediaBenchError(
+                "A process that was verifying submissions died, perhaps for lack of memory. "
+                "Try --processes 1."
+            ) from None
     return verified, rejections
+
+
+def _verified_or_faults(folder: Path) -> Verified | tuple[str, ...]:
+    if folder.is_symlink():
+        return ("It is a link. Put the folder in its place.",)
+    if not is_submission(folder):
+        return (f"It has no {MANIFEST} that can be read.",)
+    try:
+        return verify_submission(folder)
+    except SubmissionError as error:
+        return error.faults
 
 
 def _weighting(table: DifficultyTable | None) -> Weighting:

@@ -12,7 +12,7 @@ from pediabench_lm.redaction import is_secret
 from pediabench_lm.scoring.difficulty import DifficultyTable
 
 _WORD = re.compile(r"[\w.+-]{1,80}")
-_HUB_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[A-Za-z0-9][\w.:-]*", re.ASCII)
+_HUB_NAME = re.compile(r"[A-Za-z0-9][\w-]*/[A-Za-z0-9][\w.:-]*", re.ASCII)
 # The settings whose text is one of a few known words. Numbers and switches need no list.
 _WORD_SETTINGS = frozenset(
     {

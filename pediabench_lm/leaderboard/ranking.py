@@ -113,5 +113,5 @@ def _gap(leader: Entry, entry: Entry, track: Track) -> Difference:
         [grade for grade in side.scored.grades if grade.question.type in track.types]
         for side in (leader, entry)
     )
-    gap: Difference = getattr(paired_differences(first, second), track.figure)
+    gap: Difference = getattr(paired_differences(first, second, with_groups=False), track.figure)
     return gap

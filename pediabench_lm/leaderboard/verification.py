@@ -67,8 +67,8 @@ def verify_submission(folder: str | Path) -> Verified:
     folder = Path(folder).expanduser()
     submission, run, faults = _open(folder)
     scored = score_run(run)
-    faults += gaps(scored.grades, submission.track.types)
-    faults += grade_faults(scored.grades, submission.judge)
+    lacking = gaps(scored.grades, submission.track.types)
+    faults = [*lacking, *grade_faults(scored.grades, submission.judge), *faults]
     mismatches = list(false_claims(submission, scored.card))
     if mismatches and not faults and submission.scored_by != __version__:
         faults.append(
@@ -76,7 +76,7 @@ def verify_submission(folder: str | Path) -> Verified:
             "replies otherwise. To score it afresh, give this folder to `pediabench submit`."
         )
     if faults or mismatches:
-        raise SubmissionError(folder, [*mismatches, *faults])
+        raise SubmissionError(folder, [*faults, *mismatches])  # causes before their effects
     return Verified(submission, scored, copied_references(scored.grades))
 
 

@@ -8,7 +8,7 @@ from pediabench_lm.provenance import TaskSetup
 from pediabench_lm.report.diagnostic_tables import judge_name
 from pediabench_lm.report.figures import ABSENT
 from pediabench_lm.report.wording import OBJECTIVE_TOTAL, TOTAL, Words, listed
-from pediabench_lm.text import excerpt
+from pediabench_lm.text import excerpt, fingerprint
 
 TITLE = Words("PediaBench leaderboard", "PediaBench 排行榜")
 TRACKS = {
@@ -33,12 +33,14 @@ def judge_of(conditions: Conditions) -> Words | None:
 
 
 def prompts_of(ranking: Ranking) -> Words:
-    """In brief. Each entry's page has the prompts' fingerprints."""
+    """In brief, with a code that tells apart two sets of prompts that read alike."""
     if ranking.conditions.prompts is None:
         return Words("prompts not recorded", "未记录提示词")
     setups = ranking.places[0].entry.submission.setups
     traits = [_traits(setups[kind]) for kind in ranking.conditions.track.types]
-    return listed(dict.fromkeys(trait for of_type in traits for trait in of_type))
+    brief = listed(dict.fromkeys(trait for of_type in traits for trait in of_type))
+    code = fingerprint(ranking.conditions.prompts)[:6]
+    return Words(f"{brief.english} ({code})", f"{brief.chinese}（{code}）")
 
 
 def _traits(setup: TaskSetup) -> Iterator[Words]:

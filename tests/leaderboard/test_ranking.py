@@ -1,0 +1,73 @@
+from dataclasses import replace
+
+import pytest
+
+from pediabench_lm.benchmark import JudgeIdentity, QuestionType
+from pediabench_lm.leaderboard import verify_submission
+from pediabench_lm.leaderboard.ranking import Entry, rank_entries
+from pediabench_lm.leaderboard.wording import rank_of
+from pediabench_lm.runs.scored import ScoredRun
+from pediabench_lm.scoring.aggregate import build_scorecard
+from pediabench_lm.scoring.difficulty import UNWEIGHTED
+from tests.support.runs import SCRIPTED_JUDGE
+from tests.support.submissions import submission
+
+pytestmark = pytest.mark.usefixtures("official")
+
+
+def entry_in(folder):
+    verified = verify_submission(folder)
+    return Entry("base", "base", verified.submission, verified.scored, ())
+
+
+def test_only_entries_with_the_same_conditions_are_ranked_together(tmp_path):
+    base = entry_in(submission(tmp_path / "s"))
+
+    def variant(name, **fields):
+        return replace(base, id=name, submission=base.submission.model_copy(update=fields))
+
+    def asked(kind, **fields):
+        setups = base.submission.setups
+        return {**setups, kind: setups[kind].model_copy(update=fields)}
+
+    rankings = rank_entries(
+        [
+            base,
+            variant("more-tokens", setups=asked(QuestionType.MC, generation={"max_gen_toks": 99})),
+            variant("judge", judge=replace(SCRIPTED_JUDGE, models=("another",))),
+            variant("rubric", judge=replace(SCRIPTED_JUDGE, rubric="2")),
+            variant("essay-prompt", setups=asked(QuestionType.ES, prompt="another")),
+            variant("five-shot", setups=asked(QuestionType.MC, num_fewshot=5)),
+            *(variant(f"people-{n}", judge=JudgeIdentity("people")) for n in (1, 2)),
+            *(variant(f"sheet-{n}", setups={}) for n in (1, 2)),
+        ]
+    )
+    tables = {"full": set(), "objective": set()}
+    for ranking in rankings:
+        rows = " ".join(f"{rank_of(place)}{place.entry.id}" for place in ranking.places)
+        tables[ranking.conditions.track].add(rows)
+    assert tables["full"] == {
+        "1=base 1=more-tokens",
+        *("1judge", "1rubric", "1essay-prompt", "1five-shot"),
+        *("—people-1", "—people-2", "—sheet-1", "—sheet-2"),
+    }
+    assert tables["objective"] == {
+        "1=base 1=essay-prompt 1=judge 1=more-tokens 1=people-1 1=people-2 1=rubric",
+        *("1five-shot", "—sheet-1", "—sheet-2"),
+    }
+
+
+def test_a_chain_of_close_entries_does_not_tie_the_whole_table(tmp_path):
+    base = entry_in(submission(tmp_path / "s", objective_only=True))
+    right = [g.question.id for g in base.scored.grades if g.credit and g.question.type == "mc"]
+
+    def losing(count):
+        lost = set(right[:count])
+        grades = [replace(g, credit=0) if g.question.id in lost else g for g in base.scored.grades]
+        card = build_scorecard(grades, base.scored.run.provenance, UNWEIGHTED)
+        return replace(base, id=f"lost-{count}", scored=ScoredRun(base.scored.run, grades, card))
+
+    # Pairing shows a loss of 20 questions, though the intervals overlap, but not one of 10.
+    (ranking,) = rank_entries([losing(count) for count in (20, 0, 40, 10, 30)])
+    assert [rank_of(place) for place in ranking.places] == ["1=", "1=", "3=", "3=", "5"]
+    assert [place.entry.id for place in ranking.places][2] == "lost-20"

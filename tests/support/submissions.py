@@ -1,0 +1,70 @@
+"""Submissions of scripted models, and ways to tamper with them. They need the `official` fixture."""
+
+import json
+import tempfile
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from pediabench_lm.benchmark import WEIGHTED_TYPES
+from pediabench_lm.leaderboard import pack_run
+from pediabench_lm.leaderboard.eligibility import official_data, official_questions
+from pediabench_lm.leaderboard.fingerprints import with_fingerprints
+from pediabench_lm.leaderboard.submission import ANSWERS, MANIFEST, Contents
+from pediabench_lm.scoring.difficulty import DifficultyTable, PanelModel
+from tests.support.runs import scripted_run
+
+
+@cache
+def graded_run(name="scripted", skill=0.7):
+    return scripted_run(name, skill, graded=True)
+
+
+def changed(run, **provenance):
+    return replace(run, provenance=run.provenance.model_copy(update=provenance))
+
+
+@cache
+def made_up_table():
+    """A panel of 20, in which the questions take every count in turn."""
+    ids = official_questions(WEIGHTED_TYPES)
+    return DifficultyTable(
+        data=official_data(WEIGHTED_TYPES),
+        panel=[PanelModel(name=f"/home/me/panel-{n}", accuracy=0.5) for n in range(20)],
+        warnings=["Near chance: /home/me/panel-3."],
+        models_right={key: number % 21 for number, key in enumerate(ids)},
+    )
+
+
+@cache
+def _packed_files(name, skill, weighted, objective_only):
+    run = replace(graded_run(name, skill), table=made_up_table() if weighted else None)
+    with tempfile.TemporaryDirectory() as folder:
+        pack_run(run, name, folder, objective_only=objective_only)
+        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def submission(folder, name="scripted", skill=0.7, *, weighted=False, objective_only=False):
+    folder.mkdir(parents=True)
+    for file_name, content in _packed_files(name, skill, weighted, objective_only).items():
+        (folder / file_name).write_bytes(content)
+    return folder
+
+
+def contents_of(folder):
+    lines = (folder / ANSWERS).read_bytes().splitlines()
+    return Contents(json.loads((folder / MANIFEST).read_bytes()), list(map(json.loads, lines)))
+
+
+def edit(folder, change, *, forge=False):
+    """Apply `change(manifest, answers)`. A forger also computes the fingerprints again."""
+    contents = contents_of(folder)
+    change(contents.manifest, contents.answers)
+    contents = with_fingerprints(contents) if forge else contents
+    (folder / MANIFEST).write_bytes(json.dumps(contents.manifest).encode())
+    (folder / ANSWERS).write_bytes("\n".join(map(json.dumps, contents.answers)).encode())
+    return folder
+
+
+def line(answers, question_id):
+    return next(answer for answer in answers if answer["id"] == question_id)
