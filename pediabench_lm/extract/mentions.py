@@ -41,8 +41,8 @@ class Options:
     """A question's labels, and its options' texts as a reply's plain text would spell them."""
 
     def __init__(self, options: Mapping[str, str]) -> None:
-        self.labels = list(options)
-        self.phrases = [tighten(plain(text)).rstrip("。.;,") for text in options.values()]
+        self.labels = sorted(options)
+        self.phrases = [tighten(plain(options[label])).rstrip("。.;,") for label in self.labels]
 
     def label_of(self, index: int | None) -> str | None:
         """The label of the text at an index, unless two options share that text."""

@@ -295,6 +295,10 @@ def test_awkward_options(texts, reply, given):
     assert extract_choice(reply, dict(zip("ABC", texts, strict=False))) == given
 
 
+def test_the_order_of_the_mapping_does_not_matter():
+    assert extract_choice(LISTED, dict(reversed(OPTIONS.items()))) is None
+
+
 def test_labels_may_skip_a_letter():
     options = {"A": "发热", "C": "咳嗽", "D": "腹泻"}
     readings = [
