@@ -11,19 +11,21 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
 from pediabench_lm.errors import InputError
 from pediabench_lm.files import MAX_ROWS, MEGABYTE
 from pediabench_lm.text import excerpt
-from pediabench_lm.xlsx_parts import Limit, Parts
+from pediabench_lm.xlsx_parts import STORED_CHARACTERS, Limit, Parts
 
 MAX_XLSX_BYTES = 200 * MEGABYTE
 FILLED_ROWS = Limit(MAX_ROWS, "rows")
 LAST_ROW = 1_048_576  # Excel's own
-_CHARACTERS = Limit(100_000_000, "characters in its cells")
-_STRING_CHARACTERS = Limit(_CHARACTERS.most, "characters of text")
+# Text is stored once, and any number of cells can show it.
+_CHARACTERS = Limit(STORED_CHARACTERS.most, "characters in its cells")
+_SHEETS = Limit(1_000, "sheets")
 _AREA = Limit(20_000_000, "cells, counting the empty ones before the filled")
 
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -101,7 +103,8 @@ class _Workbook:
         self._parts = parts
         main = dict(parts.links("").values())["officeDocument"]
         self._links = parts.links(main)
-        self._settings = list(parts.elements(main, {"sheet", "calcPr"}))
+        self._settings = list(islice(parts.elements(main, {"sheet", "calcPr"}), _SHEETS.most + 2))
+        parts.spend(_SHEETS, sum(tag == "sheet" for tag, _, _ in self._settings))
         # Libraries that cannot calculate store 0 for each formula, and ask for a recalculation.
         self._zero_is_placeholder = any(
             attributes.get("fullCalcOnLoad") in ("1", "true") for _, attributes, _ in self._settings
@@ -124,7 +127,6 @@ class _Workbook:
         runs: list[str] = []
         for tag, _, text in self._parts.elements(part, {"si", "t", "rPh"}) if part else ():
             if tag == "t":
-                self._parts.spend(_STRING_CHARACTERS, len(text))
                 runs.append(text)
             elif tag == "rPh":  # a phonetic guide, which is not the cell's text
                 del runs[-1:]

@@ -7,6 +7,7 @@ import zipfile
 from collections import defaultdict, deque
 from collections.abc import Container, Iterator, Mapping
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 from xml.parsers import expat
@@ -27,6 +28,7 @@ class Limit(NamedTuple):
             )
 
 
+STORED_CHARACTERS = Limit(100_000_000, "characters of text")
 _UNPACKED_MEGABYTES = Limit(400, "MB when unpacked")
 _PARTS = Limit(10_000, "files inside it")
 _MARKUP = Limit(12_000_000, "XML tags and attributes")
@@ -59,14 +61,13 @@ class Parts:
     def links(self, part: str) -> dict[str, tuple[str, str]]:
         """The kind and name of each part that one refers to, by id. The file's root is ""."""
         folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
         return {
             link["Id"]: (
                 posixpath.basename(link["Type"]),
                 posixpath.normpath(posixpath.join(folder, link["Target"])).lstrip("/"),
             )
-            for _, link, _ in self.elements(
-                posixpath.join(folder, "_rels", f"{name}.rels"), {"Relationship"}
-            )
+            for _, link, _ in islice(self.elements(listing, {"Relationship"}), _PARTS.most)
         }
 
     def elements(self, part: str, tags: Container[str]) -> Iterator[Element]:
@@ -99,6 +100,7 @@ class Parts:
             _DEPTH.check(len(opened), self._path)
             unfinished = fed - parser.CurrentByteIndex + sum(map(len, pieces))
             _TOKEN_MEGABYTES.check(unfinished / MEGABYTE if chunks else 0, self._path)
+            self.spend(STORED_CHARACTERS, sum(len(text) for _, _, text in closed))
             yield from closed
             closed.clear()
 

@@ -200,6 +200,10 @@ PAST_THE_LIMITS = {
     ),
     "200,000 rows": lambda: with_rows("<row><c><v>1</v></c></row>" * 200_001),
     "characters in its cells": one_string_everywhere,
+    "characters of text": lambda: with_rows(repeat(b"<v>%b</v>" % (b"x" * MEGABYTE), 100)),
+    "1,000 sheets": lambda: with_parts(
+        BASE, {"xl/workbook.xml": b"<a>%b</a>" % (b"<sheet/>" * 1001)}
+    ),
     "files inside it": many_parts,
 }
 UNDER_A_MEMORY_CAP = """

@@ -33,7 +33,9 @@ class Column(str, Enum):
 
 def _plain(name: str) -> str:
     """Without case, width, spaces, punctuation or a remark in brackets."""
-    return _PUNCTUATION.sub("", _REMARK.sub("", comparable(name[:_LONGEST_NAME]).casefold()))
+    if len(name := name.strip()) > _LONGEST_NAME:
+        return ""
+    return _PUNCTUATION.sub("", _REMARK.sub("", comparable(name).casefold()))
 
 
 def _index(spellings: dict[Named, str]) -> dict[str, Named]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NoReturn, cast, get_args
 
 from pediabench_lm.benchmark import FALSE, TRUE, Finish, Group, QuestionType
@@ -29,7 +30,14 @@ _FILL_IN = "Fill it in on every row. Saving as CSV keeps only the first row of a
 
 def short_text(row: Row, column: Column) -> str:
     """A cell that holds a name or a number, in one form. It is "" when there is no value."""
-    text = comparable(row.text(column).strip()[:_LONGEST_VALUE]).lower().removeprefix("'")
+    if row.value(column) in (None, ""):
+        return ""
+    return _one_form(row.text(column).strip()[:_LONGEST_VALUE])
+
+
+@lru_cache(maxsize=1024)
+def _one_form(written: str) -> str:
+    text = comparable(written).lower().removeprefix("'")
     return "" if text in _NOTHING else text
 
 
