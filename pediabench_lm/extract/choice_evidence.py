@@ -16,6 +16,7 @@ from pediabench_lm.extract.wording import (
     REASON,
     RULED_OUT,
     is_conclusion,
+    is_conditional,
     last_correction,
 )
 
@@ -65,6 +66,7 @@ def declared(turn: Turn) -> Letters | None:
     if not named:
         return NOTHING if _NO_OPTION.search(turn.text) else None
     named = [mention for mention in named if mention.by_letter] or named
+    named = [mention for mention in named if not is_conditional(turn.text, mention.start)] or named
     *earlier, last = [_with_listed_texts(turn, mention) for mention in named[-2:]]
     unfinished = named[-1].after in ("", "、", ",") and not is_conclusion(
         turn.text, named[-1].start
@@ -279,6 +281,8 @@ def _suggests_answer(turn: Turn, mention: Mention) -> bool:
     from_the_top = _is_first_option(turn, mention)
     if from_the_top and _BEGINS_REVIEW.search(turn.text, 0, mention.start):
         return False
+    if from_the_top and "项" in mention.written and not _ENDS_CLAUSE.match(mention.after):
+        return False  # a review that the token limit cut off at its first option
     if not mention.by_letter:
         in_question = unmask(mention.written, turn.options.phrases) in turn.stem
         return not in_question and (turn.multi or len(mention.letters) == 1)

@@ -27,7 +27,7 @@ _TERM_BEFORE = re.compile(
 )
 _TERM_AFTER = re.compile(
     r"[型超族组群链肽区波级类期点线峰酶]|细胞|淋巴|-?反应蛋白|抗[原体]|基因|蛋白|受体"
-    r"|[=_^]|[/+](?![A-J](?![A-Za-z]))|-\w|\. ?coli|\.[ge]\.|'[a-z]"
+    r"|[=_^]|[/+](?![A-J](?![A-Za-z]))|-\w|\. ?coli|\.[ge]\.|'[a-z]| \d+-[a-z]"
     rf"| (?!(?:is|and|or|are|because|as|since|seems)\b|[A-Z\d]|{PLACEHOLDER})"
 )
 _AFTER_RUN = re.compile(rf"$|\W|[都均是为错不对和与及或两三四五]|正确|{REASON}")
@@ -35,6 +35,7 @@ _JOINER = re.compile(r"[.。]?(?:[、,;/+& ]|,?(?:和|与|以?及|还有| ?and ?
 _EITHER = re.compile(r"或|还是|or")
 _RANGE = re.compile(r"(?<![A-Za-z])([A-J])[-~至到]([A-J])(?![A-Za-z0-9])")
 _NEXT_CLAUSE = re.compile(rf"(?!{REASON}|[都均两三四五])\w")
+_ALL_REJECTED = re.compile(r"[两三四五]?个?选?项?[都均][是为可]?(?:不|错|排除)")
 
 
 class Options:
@@ -153,6 +154,11 @@ def _split_clauses(text: str, group: list[_Item]) -> list[list[_Item]]:
     gaps = [text[first.end : second.start] for first, second in pairwise(group)]
     breaks = [index for index, gap in enumerate(gaps, 1) if gap in (",", ";", " ")]
     evenly_listed = len(breaks) == len(gaps) > 1 and len(group[0].letters) == 1
-    if breaks and not evenly_listed and _NEXT_CLAUSE.match(text, group[-1].end):
-        return [group[: breaks[0]], group[breaks[0] :]]
+    if not breaks or evenly_listed:
+        return [group]
+    head, tail = group[: breaks[0]], group[breaks[0] :]
+    several = sum(len(item.letters) for item in tail) > 1
+    end = group[-1].end
+    if _NEXT_CLAUSE.match(text, end) or (several and _ALL_REJECTED.match(text, end)):
+        return [head, tail]
     return [group]

@@ -61,6 +61,11 @@ def is_asserted(text: str, start: int, end: int) -> bool:
     )
 
 
+def is_conditional(text: str, position: int) -> bool:
+    """Whether a position is in a sentence that has set a condition."""
+    return bool(_CONDITION.search(_SENTENCE_BREAK.split(_look_back(text, position))[-1]))
+
+
 def is_conclusion(text: str, position: int) -> bool:
     """Whether a position is in a sentence that sums up, such as one that starts with 综上."""
     return bool(_CONCLUDES.search(_look_back(text, position)))

@@ -328,3 +328,19 @@ def test_labels_may_skip_a_letter():
 )
 def test_the_question_settles_the_reading(question, reply, given):
     assert extract_choice(reply, OPTIONS, question=question) == given
+
+
+@pytest.mark.parametrize(
+    ("reply", "given"),
+    [
+        ("故本题答案为 C 选项，ABDE 均错误。", "C"),
+        ("答案：C，A、B两项都不对", "C"),
+        ("A，B均不正确，应选C", "C"),
+        ("答案：C\n\n如果题目问的是病因，答案是A。", "C"),
+        ("如果只能选一个，答案是A。", "A"),
+        ("A 3-month-old infant with seizures likely has hypocalcemia (C).", "C"),
+        ("A选项：维生素D缺乏是指体内储备不足，常见于", None),
+    ],
+)
+def test_a_remark_beside_the_answer_is_not_part_of_it(reply, given):
+    assert extract_choice(reply, OPTIONS) == given
