@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pediabench_lm.benchmark import JUDGED_TYPES, Question, Reply, Verdict
+from pediabench_lm.benchmark import JUDGED_TYPES, WEIGHTED_TYPES, Question, Reply
 from pediabench_lm.errors import InputError
 from pediabench_lm.runs import Run, load_run
 from pediabench_lm.runs.calibration import calibrate_runs
 from pediabench_lm.runs.comparison import Comparison, compare_scored
-from pediabench_lm.runs.folder import check_writable, write_folder
+from pediabench_lm.runs.folder import QUESTIONS, check_writable, write_folder
 from pediabench_lm.runs.inputs import Inputs
 from pediabench_lm.runs.merge import with_notes
 from pediabench_lm.runs.scored import ScoredRun, score_run, weighting_of
@@ -91,30 +91,50 @@ def write_report(
     if judge:
         run, grading = _judged(run, judge, progress)
     write_folder(run, folder, question_text=question_text)
-    scored = score_run(with_notes(run, *grading.warnings) if grading else run, seed)
+    notes = [
+        *(grading.warnings if grading else ()),
+        *([] if question_text else _sharing_doubts(run)),
+    ]
+    scored = score_run(with_notes(run, *notes), seed)
     files = write_outputs(scored, folder, question_text=question_text)
     return Report(folder, scored, tuple(files), grading)
 
 
 def answers_to_grade(run: Run, judge: "JudgeSettings") -> list[tuple[Question, Reply]]:
     """This judge's stored grades are kept. Another's are replaced, so that none are mixed."""
-    kept = _kept_verdicts(run, judge)
+    kept = run.grades_given if _was_graded_by(run, judge) else {}
     return [answer for answer in run.answers(*JUDGED_TYPES) if answer[0].id not in kept]
 
 
-def _kept_verdicts(run: Run, judge: "JudgeSettings") -> dict[str, Verdict]:
-    if run.provenance.judge != judge.identity():
-        return {}
-    return {key: verdict for key, verdict in run.verdicts.items() if isinstance(verdict, Verdict)}
+def _was_graded_by(run: Run, judge: "JudgeSettings") -> bool:
+    from pediabench_lm.judge import judge_origin
+
+    return run.provenance.judge == judge.identity() and run.judge_origin == judge_origin(judge)
 
 
 def _judged(run: Run, judge: "JudgeSettings", progress: Progress | None) -> tuple[Run, "Grading"]:
-    from pediabench_lm.judge import grade_answers
+    from pediabench_lm.judge import grade_answers, judge_origin
 
     grading = grade_answers(answers_to_grade(run, judge), judge, progress)
-    verdicts = {**_kept_verdicts(run, judge), **grading.verdicts}
-    provenance = run.provenance.model_copy(update={"judge": judge.identity() if verdicts else None})
-    return replace(run, verdicts=verdicts, provenance=provenance), grading
+    if not run.answers(*JUDGED_TYPES):
+        return run, grading
+    judged = replace(
+        run,
+        verdicts={**run.verdicts, **grading.verdicts},
+        provenance=run.provenance.model_copy(update={"judge": judge.identity()}),
+        judge_origin=judge_origin(judge),
+    )
+    return judged, grading
+
+
+def _sharing_doubts(run: Run) -> list[str]:
+    """A sheet's own references are the only copy that its rows can be scored from."""
+    kept = [q for q in run.questions.values() if q.has_own_key and q.type not in WEIGHTED_TYPES]
+    warning = (
+        f"{QUESTIONS} keeps the references of {len(kept):,} rows that match no workbook question. "
+        "Leave that file out of what you share."
+    )
+    return [warning] if kept else []
 
 
 def calibrate(sources: Iterable[Source], out: str | Path | None = None) -> DifficultyTable:

@@ -3,6 +3,8 @@ import math
 import pytest
 
 import pediabench_lm as pb
+from tests.support.chat_server import chat_server
+from tests.support.judges import judge_by
 from tests.support.runs import scripted_folder, scripted_run
 
 
@@ -35,3 +37,27 @@ def test_weights_have_one_source():
     run = scripted_run()
     with pytest.raises(pb.InputError, match="one source"):
         pb.score(run, difficulty=pb.calibrate([run]), difficulty_column="dc")
+
+
+def test_stored_grades_are_kept_only_for_the_judge_that_gave_them(tmp_path, monkeypatch):
+    folder = scripted_folder(tmp_path / "run", limit=2)
+    with chat_server(judge_by(lambda _: 1)) as kind, chat_server(judge_by(lambda _: 0.2)) as harsh:
+
+        def essay_score(server):
+            judge = pb.JudgeSettings(("judge",), url=server.url)
+            return pb.write_report(folder, folder, judge=judge).card.types["es"].score
+
+        assert essay_score(kind) == 1
+        calls = len(kind.requests)
+        monkeypatch.setenv("PEDIABENCH_CACHE", str(tmp_path / "another machine"))
+        assert (essay_score(kind), len(kind.requests)) == (1, calls)
+        assert essay_score(harsh) == 0.2
+
+
+def test_a_sheets_own_references_are_pointed_out_before_sharing(tmp_path):
+    sheet = tmp_path / "sheet.csv"
+    sheet.write_text(
+        "题型,疾病组,正确回答,模型回答\n简答题,新生儿疾病,自己写的参考,回答\n", "utf-8"
+    )
+    card = pb.write_report(sheet, tmp_path / "out", question_text=False).card
+    assert any("questions.jsonl keeps the references of 1" in text for text in card.warnings)

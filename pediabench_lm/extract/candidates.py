@@ -74,7 +74,7 @@ _SEPARATOR = re.compile(r"[\s,;、。/\[\]]+")
 class Candidates:
     """The candidates of one set, in the order shown."""
 
-    def __init__(self, offered: Sequence[str]) -> None:
+    def __init__(self, offered: Sequence[str], order_known: bool = True) -> None:
         self.offered = list(offered)
         spelt = [plain(candidate) for candidate in offered]
         self.phrases = [_trim(text) for text in spelt]
@@ -86,7 +86,8 @@ class Candidates:
         }
         self._longest_copy = 2 * max(map(len, spelt)) + 20
         has_letters = any(re.fullmatch("[A-Za-z]", phrase) for phrase in self.phrases)
-        self._lettered = {} if has_letters else dict(zip(ascii_uppercase, offered, strict=False))
+        letters = ascii_uppercase if order_known and not has_letters else ""
+        self._lettered = dict(zip(letters, offered, strict=False))
 
     def exactly(self, text: str) -> str | None:
         """The candidate that a text is, or whose letter it is."""

@@ -15,17 +15,17 @@ _ANSWER_HEADING = re.compile(rf"(?:{CONCLUSION}|答案|结果|更正|如下)[^�
 
 
 def extract_pairs(
-    reply: str, blanks: Sequence[str], candidates: Sequence[str]
+    reply: str, blanks: Sequence[str], candidates: Sequence[str], *, order_known: bool = True
 ) -> list[str | None] | None:
     """For each blank: a candidate, the reply's own text if that is none, or None if skipped.
 
     The whole result is None when the reply commits to nothing. Answers are linked to blanks by
     the question's text, then by number, then by position. A candidate may be given by the letter
-    of its place in `candidates`.
+    of its place in `candidates`, provided that the order in which they were shown is known.
     """
     if not blanks or not candidates:
         return None
-    offered = Candidates(candidates)
+    offered = Candidates(candidates, order_known)
     reader = RowReader(blanks, offered)
     pairing = _Pairing(reader.blanks, offered)
     rows = without_echo(reader.rows(plain_reply(reply)), offered, len(blanks))

@@ -13,7 +13,7 @@ from pediabench_lm.judge.client import Ruling
 from pediabench_lm.judge.panel import Job, Panel, Progress
 from pediabench_lm.judge.rubric import load_rubric
 from pediabench_lm.judge.settings import JudgeSettings
-from pediabench_lm.text import comparable
+from pediabench_lm.text import comparable, fingerprint
 
 Answers = Sequence[tuple[Question, Reply]]
 
@@ -66,6 +66,12 @@ def check_judge(settings: JudgeSettings) -> None:
         for client in panel.clients.values():
             with closing(client):
                 client.check()
+
+
+def judge_origin(settings: JudgeSettings) -> str:
+    """A fingerprint of what a judge's name does not show: its endpoints, or its local weights."""
+    with closing(Panel(settings)) as panel:
+        return fingerprint(sorted(fingerprint(c.provenance()) for c in panel.clients.values()))[:16]
 
 
 def estimate_cost(

@@ -48,6 +48,7 @@ class Manifest(Document):
     provenance: Provenance
     # What `pediabench run` was asked to do, which a rerun must match. None in a report's folder.
     request: Mapping[str, Any] | None = None
+    judge_origin: str | None = None
     has_table: bool = False
     column_meaning: ColumnMeaning | None = None
 
@@ -134,6 +135,7 @@ def read_folder(folder: Path) -> Run:
         questions=questions,
         replies=replies,
         verdicts=dict(_stored_verdicts(folder, questions, replies)),
+        judge_origin=manifest.judge_origin,
         table=read_table(folder / TABLE) if manifest.has_table else None,
         difficulty_column={k: v.difficulty for k, v in lines.items() if v.difficulty is not None},
         column_meaning=manifest.column_meaning,
@@ -171,6 +173,7 @@ def write_folder(run: Run, folder: Path, *, question_text: bool = True) -> None:
     manifest = Manifest(
         provenance=run.provenance,
         request=read_manifest(folder).request if keeps_replies else None,
+        judge_origin=run.judge_origin,
         has_table=run.table is not None,
         column_meaning=run.column_meaning,
     )

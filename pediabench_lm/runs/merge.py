@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NoReturn, TypeVar
 
-from pediabench_lm.benchmark import QuestionType, Verdict, combine_versions
+from pediabench_lm.benchmark import QuestionType, combine_versions
 from pediabench_lm.errors import InputError
 from pediabench_lm.provenance import NAMING_ARGUMENTS, OPERATIONAL_ARGUMENTS, Provenance, Shards
 from pediabench_lm.runs.run import Run
@@ -25,16 +25,18 @@ def merge_runs(runs: Sequence[Run]) -> Run:
     _agree(runs, lambda run: run.table and run.table.title, "different weights", _APART)
     _by_id(runs, lambda run: {k: encodable(r.text) for k, r in run.replies.items()}, "replies")
     _by_id(runs, lambda run: {k: q.answer for k, q in run.questions.items()}, "keys")
-    _by_id(runs, lambda run: {k: v.score for k, v in _graded(run).items()}, "grades")
+    _by_id(runs, lambda run: {k: v.score for k, v in run.grades_given.items()}, "grades")
     replies = {key: reply for run in runs for key, reply in run.replies.items()}
     replies |= {k: r for run in runs for k, r in run.replies.items() if r.finish != "unknown"}
     verdicts = {key: verdict for run in runs for key, verdict in run.verdicts.items()}
+    origins = {run.judge_origin for run in runs if run.grades_given}
     return Run(
         source=", ".join(run.source for run in runs),
         provenance=provenance,
         questions={key: question for run in runs for key, question in run.questions.items()},
         replies=replies,
-        verdicts=verdicts | {key: v for run in runs for key, v in _graded(run).items()},
+        verdicts=verdicts | {key: v for run in runs for key, v in run.grades_given.items()},
+        judge_origin=origins.pop() if len(origins) == 1 else None,
         table=next((run.table for run in runs if run.table), None),
         difficulty_column=_by_id(runs, lambda run: run.difficulty_column, "难度系数"),
         column_meaning=_agree(
@@ -47,10 +49,6 @@ def merge_runs(runs: Sequence[Run]) -> Run:
 def with_notes(run: Run, *notes: str) -> Run:
     merged = tuple(dict.fromkeys((*run.provenance.notes, *notes)))
     return replace(run, provenance=run.provenance.model_copy(update={"notes": merged}))
-
-
-def _graded(run: Run) -> dict[str, Verdict]:
-    return {key: v for key, v in run.verdicts.items() if isinstance(v, Verdict)}
 
 
 def _refuse(first: Run, second: Run, what: str, mend: str) -> NoReturn:
@@ -114,7 +112,7 @@ def _merge_provenance(runs: Sequence[Run]) -> Provenance:
         "Give the shards of one split.",
     )
     present = sorted({index for part in parts if part.shards for index in part.shards.present})
-    graded = [run for run in runs if _graded(run)]
+    graded = [run for run in runs if run.grades_given]
     notes = [note for part in parts for note in part.notes]
     notes += [note for pair in combinations(parts, 2) for note in _doubts(*pair)]
     unconfirmed = {kind for part in parts for kind in part.unconfirmed_types}

@@ -22,6 +22,7 @@ class Run:
     questions: Mapping[str, Question]
     replies: Mapping[str, Reply]
     verdicts: Mapping[str, Verdict | Ungraded] = field(default_factory=dict)
+    judge_origin: str | None = None  # a fingerprint of the endpoints or weights behind the verdicts
     table: DifficultyTable | None = None  # outranks the column
     difficulty_column: Mapping[str, float] = field(default_factory=dict)  # a sheet's 难度系数
     column_meaning: ColumnMeaning | None = None  # None until the user chooses: read as Dc
@@ -29,6 +30,11 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run of {len(self.replies):,} replies from {self.source}>"
+
+    @property
+    def grades_given(self) -> dict[str, Verdict]:
+        """The verdicts, without the answers that are ungraded."""
+        return {key: v for key, v in self.verdicts.items() if isinstance(v, Verdict)}
 
     def answers(self, *types: QuestionType) -> list[tuple[Question, Reply]]:
         """Questions with their replies, of some types or of all, in the workbooks' order."""

@@ -85,7 +85,9 @@ def grade_reply(
         return Grade(question, reply, True, None, None, verdict=verdict or NO_JUDGE)
 
     if question.type is QuestionType.PA:
-        given = extract_pairs(text, question.blanks, question.candidates)
+        given = extract_pairs(
+            text, question.blanks, question.candidates, order_known=not question.has_own_key
+        )
         if given is None:
             return Grade(question, reply, False, None, 0, strict_points=0)
         points, strict_points = pairing_points(question, given)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from pediabench_lm.benchmark import Question, QuestionType, Reply, Ungraded, Verdict
@@ -73,3 +75,10 @@ def test_pairs_are_compared_by_text():
 def test_an_ungraded_essay_is_not_a_zero(reply, verdict, outcome, points):
     grade = grade_reply(ESSAY, Reply(reply), verdict)
     assert (grade.outcome, grade.points) == (outcome, points)
+
+
+def test_letters_name_no_candidate_when_the_order_shown_is_unknown():
+    known = replace(pairing(["麻疹", "水痘"], ["麻疹", "水痘"]), blanks=("", ""))
+    assert grade_reply(known, Reply("1. A\n2. B")).points == 3
+    assert grade_reply(replace(known, text=""), Reply("1. A\n2. B")).points == 0
+    assert grade_reply(replace(known, text=""), Reply("1. A. 麻疹\n2. B. 水痘")).points == 3

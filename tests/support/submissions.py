@@ -1,4 +1,4 @@
-"""Submissions of scripted models, and ways to tamper with them. They need the `official` fixture."""
+"""Submissions of scripted models, and ways to edit them. They need the `official` fixture."""
 
 import json
 import tempfile

@@ -32,7 +32,7 @@ def link_questions(entries: Sequence[Entry], book: Workbook | None, notes: Notes
     if own and entries[0].type is QuestionType.PA:
         notes.add(
             "a PA row scored from its own key does not show the order of its candidates, so a "
-            "reply that gives their letters, and not their text, may be scored wrongly."
+            "reply that gives their letters, and not their text, earns nothing."
         )
     found |= zip(own, _from_own_keys([entries[place] for place in own]), strict=True)
     return [found[place] for place in range(len(entries))]
