@@ -146,6 +146,10 @@ def _verified_or_faults(folder: Path) -> Verified | tuple[str, ...]:
         return verify_submission(folder)
     except SubmissionError as error:
         return error.faults
+    except PediaBenchError:  # the official data is out of reach, which is no entry's fault
+        raise
+    except Exception as error:  # no submission may stop the build, even through a fault of ours
+        return (f"It could not be checked ({type(error).__name__}). See `pediabench verify`.",)
 
 
 def _weighting(table: DifficultyTable | None) -> Weighting:

@@ -22,7 +22,7 @@ from pediabench_lm.leaderboard.submission import (
     foreign_files,
 )
 from pediabench_lm.stored import check_format_version, validate
-from pediabench_lm.text import excerpt, list_some
+from pediabench_lm.text import encodable, excerpt, list_some
 
 _MAX_DEPTH = 12
 _MAX_NUMBER = 2**64
@@ -101,10 +101,12 @@ def _check_bounds(value: object, depth: int) -> None:
     if isinstance(value, dict | list):
         if not depth:
             raise ValueError("is nested too deeply")
-        for item in value.values() if isinstance(value, dict) else value:
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
             _check_bounds(item, depth - 1)
     elif isinstance(value, int | float) and not abs(value) <= _MAX_NUMBER:
         raise ValueError("holds NaN or a number that is too large")
+    elif isinstance(value, str) and not value.isascii() and encodable(value) != value:
+        raise ValueError("holds half a character (a lone surrogate)")
 
 
 def _check_keys(pairs: list[tuple[str, object]]) -> None:

@@ -15,7 +15,7 @@ from tests.support.submissions import graded_run, made_up_table, submission
 
 pytestmark = pytest.mark.usefixtures("official")
 
-SKILLS = {"weak": 0.3, "twin-a": 0.7, "best": 0.9, "fair": 0.5, "twin-b": 0.7}
+SKILLS = {"weak": 0.3, "good": 0.7, "best": 0.9, "fair": 0.5}
 
 
 def site_data(folder):
@@ -58,12 +58,13 @@ def test_scripted_models_rank_by_skill_from_run_to_site(tmp_path):
                 assert finished.code == 0, finished.err
             assert "127.0.0.1" not in (packed / "submission.json").read_text("utf-8")
 
+    submission(tmp_path / "submissions/twin", "scripted", SKILLS["good"], objective_only=True)
     assert pediabench("leaderboard", tmp_path / "submissions", "--out", tmp_path / "site").code == 0
     full, objective = site_data(tmp_path / "site")["rankings"]
     ranks = {place["name"]: place["rank"] for place in objective["places"]}
-    assert ranks == {"best": 1, "twin-a": 2, "twin-b": 2, "fair": 4, "weak": 5}
-    for place in objective["places"]:
-        assert place["score"] == pytest.approx(100 * SKILLS[place["name"]], abs=3)
+    assert ranks == {"best": 1, "good": 2, "scripted": 2, "fair": 4, "weak": 5}
+    scores = [place["score"] for place in objective["places"]]
+    assert scores == pytest.approx([90, 70, 70, 50, 30], abs=3)
     report = json.loads((tmp_path / "runs/best/report.json").read_bytes())
     assert (full["places"][0]["name"], full["places"][0]["score"]) == ("best", report["total"])
 
@@ -101,6 +102,13 @@ def test_bad_submissions_are_listed_and_do_not_stop_the_build(tmp_path):
     assert "unweighted" in finished.out
     for page in (tmp_path / "site").rglob("*.html"):
         assert "Scores are unweighted" in page.read_text("utf-8")
+
+
+def test_a_fault_of_ours_in_one_entry_does_not_stop_the_build(tmp_path, monkeypatch):
+    monkeypatch.setattr("pediabench_lm.leaderboard.board.verify_submission", lambda _: 1 / 0)
+    submission(tmp_path / "odd", objective_only=True)
+    finished = pediabench("leaderboard", tmp_path, "--out", tmp_path / "site")
+    assert (finished.code, "could not be checked (ZeroDivisionError)" in finished.err) == (0, True)
 
 
 def test_a_site_needs_no_entry(tmp_path):

@@ -63,6 +63,7 @@ def test_order_and_layout_are_no_edits(folder):
         (MANIFEST, b'{"format_version": 2}', "Upgrade pediabench-lm"),
         (MANIFEST, b'{"format_version": 1}', "name: Field required"),
         (MANIFEST, b'{"total": 99, "total": 60}', "has the key total twice"),
+        (MANIFEST, rb'{"model": {"arguments": {"\ud800": 1}}}', "half a character"),
         (MANIFEST, b'{"total": NaN}', "holds NaN"),
         (MANIFEST, b'{"total": 1e999}', "too large"),
         (MANIFEST, b"[" * 13 + b"]" * 13, "nested too deeply"),
