@@ -17,7 +17,7 @@ from pediabench_lm.judge.panel import Progress
 from pediabench_lm.leaderboard.eligibility import official_data, official_questions
 from pediabench_lm.leaderboard.ranking import Entry, Ranking, rank_entries
 from pediabench_lm.leaderboard.site_folder import is_site
-from pediabench_lm.leaderboard.submission import MANIFEST, is_submission
+from pediabench_lm.leaderboard.submission import MANIFEST, as_typed, is_submission
 from pediabench_lm.leaderboard.verification import (
     SubmissionError,
     Verified,
@@ -31,7 +31,7 @@ from pediabench_lm.scoring.baselines import baselines
 from pediabench_lm.scoring.difficulty import UNWEIGHTED, DifficultyTable, Weighting, table_weighting
 from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.scorecard import Baseline
-from pediabench_lm.text import encodable, fingerprint
+from pediabench_lm.text import fingerprint
 
 _ENTRIES_PER_PROCESS = 4  # with fewer, starting a process costs more than it saves
 
@@ -125,9 +125,9 @@ def _verify_all(
         try:
             for done, (folder, outcome) in enumerate(zip(folders, outcomes, strict=True), 1):
                 if isinstance(outcome, Verified):
-                    verified.append((encodable(folder.name), outcome))
+                    verified.append((as_typed(folder.name), outcome))
                 else:
-                    rejections.append(Rejection(encodable(folder.name), outcome))
+                    rejections.append(Rejection(as_typed(folder.name), outcome))
                 progress(done, len(folders), "")
         except BrokenExecutor:
             raise PediaBenchError(

@@ -17,11 +17,11 @@ from pediabench_lm.leaderboard.submission import (
     Json,
     Submission,
     Track,
+    as_typed,
     check_destination,
     write_submission,
 )
 from pediabench_lm.provenance import Provenance
-from pediabench_lm.report.grid import one_line
 from pediabench_lm.runs import Run
 from pediabench_lm.runs.scored import ScoredRun, score_run, weighting_of
 from pediabench_lm.scoring.rules import Grade
@@ -40,7 +40,7 @@ class Packed:
 
 def pack_run(run: Run, name: str, out: str | Path, *, objective_only: bool = False) -> Packed:
     """Write a complete run on the official data as a submission, or say what it lacks."""
-    folder, name = Path(out).expanduser(), one_line(name)
+    folder, name = Path(out).expanduser(), as_typed(name)
     if not 0 < len(name) <= MAX_NAME_CHARACTERS:
         raise InputError(f"--name must have 1 to {MAX_NAME_CHARACTERS} characters.")
     check_destination(folder)

@@ -68,11 +68,12 @@ def _read_answers(text: str) -> tuple[list[Json], list[AnswerLine], list[str]]:
     if text.count("\n") > MAX_ANSWER_LINES:
         raise InputError(f"{ANSWERS} has over {MAX_ANSWER_LINES:,} lines. Pack the run again.")
     values, answers, faults = [], [], list[str]()
+    bad_characters = 0
     for number, line in enumerate(text.split("\n"), 1):  # not splitlines: replies may hold U+2028
         if not line.strip():
             continue
         where = f"{ANSWERS}, line {number}"
-        if len(faults) == _MAX_BAD_LINES:
+        if len(faults) == _MAX_BAD_LINES or bad_characters > MAX_ANSWER_CHARACTERS:
             faults.append(f"{where} and those after it were not read.")
             break
         try:
@@ -83,6 +84,7 @@ def _read_answers(text: str) -> tuple[list[Json], list[AnswerLine], list[str]]:
             values.append(value)
         except InputError as error:
             faults.append(str(error))
+            bad_characters += len(line)
     return values, answers, faults
 
 

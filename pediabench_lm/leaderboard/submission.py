@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -20,6 +21,7 @@ from pediabench_lm.benchmark import (
 from pediabench_lm.errors import InputError
 from pediabench_lm.files import MEGABYTE, explain_read_errors, json_line, write_json, write_text
 from pediabench_lm.provenance import ModelInfo, TaskSetup
+from pediabench_lm.report.grid import one_line
 from pediabench_lm.scoring.difficulty import ColumnMeaning, DifficultyTable
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.scorecard import GroupScore, TypeScore
@@ -125,6 +127,13 @@ class Contents:
 
     manifest: Json
     answers: Sequence[Json]
+
+
+def as_typed(name: str) -> str:
+    """An argument or a file's name on one line. Under an ASCII locale it arrives as raw bytes."""
+    with suppress(UnicodeError):
+        name = name.encode(errors="surrogateescape").decode()
+    return one_line(name)
 
 
 def is_submission(folder: Path) -> bool:

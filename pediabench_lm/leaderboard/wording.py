@@ -57,4 +57,4 @@ def copy_warning(entry: Entry) -> Words | None:
     if not entry.copied:
         return None
     count = f"{len(entry.copied):,}"
-    return Words(f"copied references: {count}", f"照抄参考答案 {count} 题")
+    return Words(f"Copied references: {count}", f"照抄参考答案 {count} 题")

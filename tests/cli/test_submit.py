@@ -152,9 +152,11 @@ def test_an_ungraded_run_is_refused_but_may_enter_the_objective_track(tmp_path):
     assert "CA: 1 of 67 replies are ungraded: ca-0005" in refused.err
     assert "--objective-only" in refused.err
 
-    entered = submit(run, tmp_path, "--objective-only")
+    under_an_ascii_locale = "儿科".encode().decode("ascii", "surrogateescape")
+    entered = submit(run, tmp_path, "--objective-only", name=under_an_ascii_locale)
     claims = json.loads((tmp_path / "s/submission.json").read_bytes())
     assert (claims["track"], claims["total"], claims["judge"]) == ("objective", None, None)
+    assert claims["name"] == "儿科"
     assert f"Objective total {claims['objective_total']:.2f}" in entered.out
     assert "unweighted" in entered.out
 

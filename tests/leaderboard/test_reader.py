@@ -73,6 +73,7 @@ def test_order_and_layout_are_no_edits(folder):
         (ANSWERS, b'{"id": "tof-0002"}', "line 1: reply: Field required"),
         (ANSWERS, b"\n\n7", "line 3: the top level"),
         (ANSWERS, b"x" * 3_000_000, "line 1 has over 2,000,000 characters"),
+        (ANSWERS, (b"x" * 1_500_000 + b"\n") * 3, "line 3 and those after it were not read"),
         (ANSWERS, b"\n" * 30_000, "over 20,000 lines"),
         (ANSWERS, b"x\n" * 5000, "line 21 and those after it were not read"),
         ("run.py", b"print()", "holds run.py"),
