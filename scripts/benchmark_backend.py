@@ -44,7 +44,8 @@ def timed(name: str, work: Callable[[], list[Any]]) -> tuple[float, list[Any]]:
     results = work()
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     print(f"{name:16} {wall:7.1f} s wall {cpu:7.1f} s CPU", flush=True)
-    return wall, results
+    # With one thread, CPU time is the wall time of an idle machine.
+    return cpu if torch.get_num_threads() == 1 else wall, results
 
 
 def compare(tuned: Any, work: Callable[[Any], list[Any]], batch_sizes: list[int]) -> None:
@@ -65,7 +66,9 @@ def compare(tuned: Any, work: Callable[[Any], list[Any]], batch_sizes: list[int]
 
 def profile(tuned: Any, work: Callable[[Any], list[Any]]) -> None:
     with torch.profiler.profile() as profiler:
-        seconds, _ = timed("tuned, profiled", partial(work, tuned))
+        start = time.perf_counter()
+        work(tuned)
+        seconds = time.perf_counter() - start  # the profiler's own times are wall times
     events = profiler.key_averages()
     for name, prefixes in OPERATORS.items():
         own = [event for event in events if event.key.startswith(prefixes)]

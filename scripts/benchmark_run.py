@@ -80,19 +80,21 @@ def compare_answers(options: argparse.Namespace) -> None:
     if options.max_gen_toks:
         shared += ["--gen_kwargs", f"max_gen_toks={options.max_gen_toks}"]
     samples = stock_samples(options.task, options.limit)
-    stock, ours = {}, []
+    stock, ours = [], []
     for size in options.batch_sizes:
         with tempfile.TemporaryDirectory() as folder:
             theirs, mine = Path(folder, "stock"), Path(folder, "ours")
             own = ["--batch_size", size, "--samples", samples, "--log_samples"]
-            stock[size] = measure([*STOCK, *shared, *own, "--output_path", str(theirs)])
-            print(f"lm_eval, batch {size:>3}  {stock[size]}", flush=True)
+            stock.append(measure([*STOCK, *shared, *own, "--output_path", str(theirs)]))
+            print(f"lm_eval, batch {size:>3}  {stock[-1]}", flush=True)
             own = ["--limit", str(options.limit), "--out", str(mine)]
             ours.append(measure([*OURS, "run", *shared, *own]))
             print(f"pediabench run      {ours[-1]}; {agreement(mine, theirs)}", flush=True)
-    best = min(stock, key=stock.__getitem__)
-    wall, cpu, memory = (stock[best][i] / median(cost[i] for cost in ours) for i in range(3))
-    print(f"Stock at batch {best} over ours: {wall:.2f} wall, {cpu:.2f} CPU, {memory:.2f} memory")
+    wall, cpu, memory = (
+        min(left) / median(right)
+        for left, right in zip(zip(*stock, strict=True), zip(*ours, strict=True), strict=True)
+    )
+    print(f"Stock's best over our median: {wall:.2f} wall, {cpu:.2f} CPU, {memory:.2f} memory")
 
 
 def time_to_first_request(command: Sequence[str]) -> float:

@@ -69,6 +69,11 @@ def is_chat_api(lm: object) -> bool:
     return is_api(lm) and any("Chat" in base.__name__ for base in type(lm).__mro__)
 
 
+def speaks_openai(api_class: Any) -> bool:
+    """Anthropic's backend inherits from OpenAI's too, but reads answers its own way."""
+    return bool(api_class.parse_generations.__module__ == "lm_eval.models.openai_completions")
+
+
 def _is_instance(value: object, module: str, name: str) -> bool:
     """Without importing the class: if its module is not loaded, nothing is one."""
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
@@ -112,8 +117,8 @@ def _create(backend: str, settings: RunSettings, notify: Callable[[str], None]) 
         model_class = get_model(backend)
     if not any(base.__name__ == "TemplateAPI" for base in model_class.__mro__):
         return model_class(**arguments)
-    speaks_openai = model_class.__module__.endswith("openai_completions")
-    if speaks_openai and (base := str(arguments.get("base_url")).rstrip("/")).endswith("/v1"):
+    base = str(arguments.get("base_url")).rstrip("/")
+    if speaks_openai(model_class) and base.endswith("/v1"):
         # The address that providers publish, and that --judge-url takes.
         arguments["base_url"] = base + ("/chat" if "chat" in backend else "") + "/completions"
     lm = model_class(**_API_DEFAULTS | {"seed": settings.seed} | arguments)
@@ -121,7 +126,7 @@ def _create(backend: str, settings: RunSettings, notify: Callable[[str], None]) 
         raise ValueError("it needs base_url=URL")
     if key := arguments.get("api_key"):  # lm-eval would ignore it, and read the environment
         vars(lm)["api_key"] = str(key)
-        if speaks_openai:
+        if speaks_openai(model_class):
             lm._header = {"Authorization": f"Bearer {key}"} | (lm._header or {})
     _ = lm.header  # a missing key shows here
     return lm

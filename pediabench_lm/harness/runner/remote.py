@@ -18,7 +18,7 @@ from urllib3.util import Retry
 
 from pediabench_lm.benchmark import Reply
 from pediabench_lm.files import MAX_LINE_BYTES
-from pediabench_lm.harness.runner.loading import Model, is_api
+from pediabench_lm.harness.runner.loading import Model, is_api, is_chat_api, speaks_openai
 from pediabench_lm.harness.runner.plan import Request
 from pediabench_lm.judge.workers import work_through
 from pediabench_lm.providers import RATE_LIMIT, Failure, classify_error, finish_of
@@ -125,8 +125,8 @@ class RemoteCalls:
     def _read(self, body: Any) -> Reply | Failure:
         if body.get("error"):  # some gateways send errors with status 200
             return classify_error(200, body, self._lm.base_url, self._secrets)
-        if "choices" not in body:
-            finish = finish_of(body["stop_reason"])  # Anthropic's shape
+        if not speaks_openai(type(self._lm)):
+            finish = finish_of(body.get("stop_reason"))  # as Anthropic names it
         else:
             choice = body["choices"][0] | {"index": 0}
             body, finish = {"choices": [choice]}, finish_of(choice.get("finish_reason"))
@@ -135,7 +135,7 @@ class RemoteCalls:
             if finish == "blocked":
                 return Reply("", finish)
             # lm-eval reads a malformed choice as an empty reply, which would score as wrong.
-            if "text" not in choice:
+            if is_chat_api(self._lm):
                 choice["message"] = {"content": _text_of(choice["message"].get("content"))}
         text = self._lm.parse_generations(outputs=body)[0]
         return Reply(text or "", finish) if isinstance(text, str | None) else _UNREADABLE

@@ -116,3 +116,22 @@ def test_a_model_in_memory_is_another_one_after_training(tmp_path):
     lm.model.model.layers[0].mlp.up_proj.weight.data += 0.01
     with pytest.raises(InputError, match="the model's files was"):
         run_model(settings)
+
+
+def test_interrupted_and_sharded_local_runs_give_the_unbroken_replies(model_folder, tmp_path):
+    def interrupt_after(count):
+        def progress(done, *_):
+            if done == count:
+                raise KeyboardInterrupt
+
+        return progress
+
+    whole, _ = run_local(model_folder, tmp_path / "whole", limit=12)
+    for count in (2, 5, 9):
+        with pytest.raises(KeyboardInterrupt):
+            settings = settings_for(model_folder, tmp_path / "broken", limit=12)
+            run_model(settings, progress=interrupt_after(count))
+        assert len(load_run(tmp_path / "broken").replies) == count
+    assert run_local(model_folder, tmp_path / "broken", limit=12)[0].replies == whole.replies
+    shards = [run_local(model_folder, tmp_path / str(i), limit=12, shard=(i, 3)) for i in (1, 2, 3)]
+    assert {k: r for run, _ in shards for k, r in run.replies.items()} == whole.replies

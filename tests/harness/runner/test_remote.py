@@ -94,6 +94,8 @@ def test_answers_that_count_as_replies(response, reply, tmp_path):
         (Response(body="<html>Sign in</html>"), 5),
         (Response(body={"choices": []}), 5),
         (Response(body={"choices": [{"index": 0}]}), 5),
+        (Response(body={"choices": [{"index": 0, "text": "对"}]}), 5),
+        (Response(body={"stop_reason": "end_turn"}), 5),
         (Response(body=[1]), 5),
         (Response(7), 5),
     ],
@@ -158,6 +160,14 @@ def test_a_key_is_sent_but_never_stored_or_shown(backend, tmp_path):
         server.script = lambda _: "对"
         renewed = "api_key=another,num_concurrent=2"
         assert run_against(server, tmp_path, renewed, model=backend).problem is None
+
+
+def test_anthropics_backend_gets_its_key_and_finish_reason(tmp_path):
+    body = {"content": [{"type": "text", "text": "对"}], "stop_reason": "max_tokens"}
+    with chat_server(lambda _: Response(body=body)) as server:
+        run_against(server, tmp_path, f"api_key={KEY}", model="anthropic-chat", limit=1)
+    assert list(replies_in(tmp_path).values()) == [Reply("对", "cut_off")]
+    assert server.requests[0].headers["x-api-key"] == KEY
 
 
 def test_a_base_url_that_ends_at_v1_is_completed(tmp_path):
