@@ -1,12 +1,13 @@
 """The Python interface: score, report, calibrate and compare. The commands call these."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pediabench_lm.benchmark import JUDGED_TYPES, WEIGHTED_TYPES, Question, Reply
 from pediabench_lm.errors import InputError
+from pediabench_lm.progress import Progress
 from pediabench_lm.runs import Run, load_run
 from pediabench_lm.runs.calibration import calibrate_runs
 from pediabench_lm.runs.comparison import Comparison, compare_scored
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 Source = Inputs | Run | ScoredRun
 Difficulty = str | Path | DifficultyTable | None
-Progress = Callable[[int, int, str], None]
 
 
 @dataclass(frozen=True)

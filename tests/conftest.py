@@ -54,6 +54,11 @@ def isolated_environment(monkeypatch, tmp_path_factory):
         monkeypatch.delenv(name, raising=False)
 
 
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr("pediabench_lm.retries.FIRST_PAUSE", 0.0005)
+
+
 @pytest.fixture
 def official(official_folder, monkeypatch):
     """Switch a test to the official workbooks."""

@@ -1,10 +1,11 @@
 """Messages and progress. Results go to standard output, all else to standard error."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
+from pediabench_lm.progress import Progress
 from pediabench_lm.text import printable
 
 
@@ -29,7 +30,7 @@ def shell_words(*words: str) -> str:
 
 
 @contextmanager
-def progress(title: str) -> Iterator[Callable[[int, int, str], None]]:
+def progress(title: str) -> Iterator[Progress]:
     """Yield a function of (done, total, note) that draws a bar with the time left."""
     from tqdm import tqdm
 

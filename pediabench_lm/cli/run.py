@@ -2,7 +2,7 @@
 
 import atexit
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,6 +14,7 @@ from pediabench_lm.cli.judge_options import with_judge_options
 from pediabench_lm.cli.options import DifficultyOption, QuestionTextOption
 from pediabench_lm.cli.report import announce
 from pediabench_lm.errors import InputError, PediaBenchError
+from pediabench_lm.progress import Progress
 
 if TYPE_CHECKING:
     from pediabench_lm.harness.runner import RunOutcome
@@ -171,8 +172,8 @@ def _merged(texts: list[str] | None, flag: str) -> dict[str, Any]:
 
 
 @contextmanager
-def _bar_per_stage() -> Iterator[Callable[[int, int, str], None]]:
-    bars: dict[str, Callable[[int, int, str], None]] = {}
+def _bar_per_stage() -> Iterator[Progress]:
+    bars: dict[str, Progress] = {}
     with ExitStack() as open_bar:
 
         def update(done: int, total: int, stage: str) -> None:

@@ -1,13 +1,9 @@
 """One request to an OpenAI-compatible server, with every way of failing turned into a value."""
 
 import json
-import re
 import threading
-import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -15,6 +11,7 @@ from pediabench_lm.benchmark import Finish
 from pediabench_lm.judge.client import Usage
 from pediabench_lm.judge.settings import Juror
 from pediabench_lm.providers import BAD_KEY, Failure, classify_error, finish_of, without_secrets
+from pediabench_lm.retries import retry_after
 from pediabench_lm.text import excerpt
 
 if TYPE_CHECKING:
@@ -70,7 +67,7 @@ class Endpoint:
         except openai.APIStatusError as error:
             self._was_reached = True
             failure = classify_error(error.status_code, error.body, self._juror.url, [key])
-            return Setback(self._with_mend(failure, key), _retry_after(error.response.headers))
+            return Setback(self._with_mend(failure, key), retry_after(error.response.headers))
         except openai.APIConnectionError as error:
             return Setback(self._connection_failure(error, timeout, key))
         self._was_reached = True
@@ -174,14 +171,3 @@ def _dig(value: object, *steps: str | int) -> Any:
 
 def _count(value: object) -> int:
     return value if isinstance(value, int) and value > 0 else 0
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
-            return float(headers[name]) * unit
-    with suppress(TypeError, ValueError, OverflowError):
-        return max(
-            0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time()
-        )
-    return None

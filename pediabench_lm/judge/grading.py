@@ -10,9 +10,10 @@ from pediabench_lm.benchmark import JUDGED_TYPES, Question, Reply, Ungraded, Ver
 from pediabench_lm.errors import InputError
 from pediabench_lm.extract import strip_thinking
 from pediabench_lm.judge.client import Ruling
-from pediabench_lm.judge.panel import Job, Panel, Progress
+from pediabench_lm.judge.panel import Job, Panel
 from pediabench_lm.judge.rubric import load_rubric
 from pediabench_lm.judge.settings import JudgeSettings
+from pediabench_lm.progress import Progress
 from pediabench_lm.text import comparable, fingerprint
 
 Answers = Sequence[tuple[Question, Reply]]

@@ -1,6 +1,5 @@
 """A judge behind an OpenAI-compatible server: what to ask, and when to ask again."""
 
-import random
 import re
 import threading
 from dataclasses import replace
@@ -8,14 +7,13 @@ from dataclasses import replace
 from pediabench_lm.benchmark import Ungraded
 from pediabench_lm.errors import PediaBenchError
 from pediabench_lm.judge.client import Ruling, Usage
-from pediabench_lm.judge.endpoint import Completion, Endpoint, Setback
+from pediabench_lm.judge.endpoint import Completion, Endpoint
 from pediabench_lm.judge.rubric import Brief
 from pediabench_lm.judge.settings import JudgeSettings, Juror
-from pediabench_lm.providers import RATE_LIMIT, Failure
+from pediabench_lm.providers import Failure
+from pediabench_lm.retries import pause_before_retry
 from pediabench_lm.text import excerpt
 
-FIRST_PAUSE = 0.5  # seconds before the first retry
-LONGEST_PAUSE = 120
 # A reply without a verdict was paid for, so it is asked for again less often than an error is.
 _MOST_REPEATS = 2
 _CHECK_TOKENS, _CHECK_SECONDS, _CHECK_RETRIES = 16, 30, 2
@@ -103,10 +101,9 @@ class RemoteClient:
                 self._refused_fields.add(field)
                 continue
             if failure.kind == "retryable" and retries < settings.retries:
-                pause = _pause(outcome, retries)
-                if pause > LONGEST_PAUSE:
-                    cause = f"{failure.cause}, and the server asks to wait {pause:,.0f} s"
-                    failure = replace(failure, cause=cause, fatal_if_lasting=True)
+                pause = pause_before_retry(failure, retries, outcome.retry_after)
+                if isinstance(pause, Failure):
+                    failure = pause
                 elif not self._stopping.wait(pause):
                     retries += 1
                     continue
@@ -135,11 +132,3 @@ class RemoteClient:
         ours = request.keys() - self._settings.extra_body.keys()
         refusable = ("temperature", "max_tokens")
         return next((name for name in refusable if name in ours and name in failure.detail), None)
-
-
-def _pause(setback: Setback, retries: int) -> float:
-    if setback.retry_after is not None:
-        return setback.retry_after
-    # Rate limits are counted by the minute, so their pauses grow faster.
-    growth = 4.0 if setback.failure.cause == RATE_LIMIT else 2.0
-    return min(FIRST_PAUSE * growth ** min(retries, 10), LONGEST_PAUSE / 2) * random.uniform(1, 1.3)

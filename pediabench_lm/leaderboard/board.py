@@ -13,7 +13,6 @@ from pathlib import Path
 from pediabench_lm.benchmark import OBJECTIVE_TYPES, Reply
 from pediabench_lm.errors import InputError, PediaBenchError
 from pediabench_lm.files import explain_read_errors
-from pediabench_lm.judge.panel import Progress
 from pediabench_lm.leaderboard.eligibility import official_data, official_questions
 from pediabench_lm.leaderboard.ranking import Entry, Ranking, rank_entries
 from pediabench_lm.leaderboard.site_folder import is_site
@@ -24,6 +23,7 @@ from pediabench_lm.leaderboard.verification import (
     check_folder,
     verify_submission,
 )
+from pediabench_lm.progress import Progress
 from pediabench_lm.runs.calibration import calibrate_grades
 from pediabench_lm.runs.scored import ScoredRun
 from pediabench_lm.scoring.aggregate import build_scorecard

@@ -1,12 +1,5 @@
 import pytest
 
-from pediabench_lm.judge import remote
-
-
-@pytest.fixture(autouse=True)
-def short_pauses(monkeypatch):
-    monkeypatch.setattr(remote, "FIRST_PAUSE", 0.0005)
-
 
 @pytest.fixture
 def short_rubric(tmp_path):

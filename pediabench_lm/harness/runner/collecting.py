@@ -9,9 +9,9 @@ from pediabench_lm.extract.thinking import strip_thinking
 from pediabench_lm.harness.runner.answering import Answer, answer
 from pediabench_lm.harness.runner.loading import Model
 from pediabench_lm.harness.runner.plan import Request
+from pediabench_lm.progress import Progress
 from pediabench_lm.providers import Failure
 
-Progress = Callable[[int, int, str], None]
 Notify = Callable[[str], None]
 
 # Failures with no reply between them that end a run: of a kind that will recur, and of any kind.

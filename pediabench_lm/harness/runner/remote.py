@@ -4,27 +4,22 @@ lm-eval's backend builds each request and reads each answer. The calls are ours,
 loop drops the finish reason and ends on the first failure.
 """
 
-import random
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import replace
 from typing import Any
 
 import requests
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry
 
 from pediabench_lm.benchmark import Reply
 from pediabench_lm.files import MAX_LINE_BYTES
 from pediabench_lm.harness.runner.loading import Model, is_api, is_chat_api, speaks_openai
 from pediabench_lm.harness.runner.plan import Request
 from pediabench_lm.judge.workers import work_through
-from pediabench_lm.providers import RATE_LIMIT, Failure, classify_error, finish_of
+from pediabench_lm.providers import Failure, classify_error, finish_of
+from pediabench_lm.retries import pause_before_retry, retry_after
 
-FIRST_PAUSE = 0.5  # seconds before the first retry
-LONGEST_PAUSE = 120
 _LONGEST_ANSWER = MAX_LINE_BYTES // 2
 # Finish reasons for which a short reply is the server's fault, and must not count against a model.
 _SERVER_FAULTS = ("abort", "error", "network_error", "insufficient_system_resource")
@@ -87,10 +82,9 @@ class RemoteCalls:
                 return Reply("", "blocked")
             if outcome.kind != "retryable" or tries >= self._lm.max_retries:
                 return outcome
-            pause = _pause(outcome, tries) if asked_pause is None else asked_pause
-            if pause > LONGEST_PAUSE:
-                cause = f"{outcome.cause}, and the server asks to wait {pause:,.0f} s"
-                return replace(outcome, cause=cause, fatal_if_lasting=True)
+            pause = pause_before_retry(outcome, tries - 1, asked_pause)
+            if isinstance(pause, Failure):
+                return pause
             if self._stopping.wait(pause):
                 return outcome
 
@@ -114,7 +108,7 @@ class RemoteCalls:
             failure = classify_error(
                 response.status_code, response.content, lm.base_url, self._secrets
             )
-            return failure, _retry_after(response)
+            return failure, retry_after(response.headers)
         if len(response.content) > _LONGEST_ANSWER:
             return Failure("rejected", "the server's answer is too long to store"), None
         try:
@@ -159,21 +153,3 @@ def _failure_of(error: requests.RequestException, timeout: int) -> Failure:
     if unreachable:
         return Failure("retryable", "the server cannot be reached; check base_url", name, True)
     return Failure("retryable", "the connection broke", name)
-
-
-def _retry_after(response: requests.Response) -> float | None:
-    header = response.headers.get("Retry-After", "")
-    try:
-        return max(0.0, float(header))
-    except ValueError:
-        try:
-            return Retry().parse_retry_after(header)
-        except InvalidHeader:
-            return None
-
-
-def _pause(failure: Failure, tries: int) -> float:
-    # Rate limits are counted by the minute, so their pauses grow faster.
-    growth = 4.0 if failure.cause == RATE_LIMIT else 2.0
-    pause = min(FIRST_PAUSE * growth ** min(tries - 1, 10), LONGEST_PAUSE / 2)
-    return pause * random.uniform(1, 1.3)

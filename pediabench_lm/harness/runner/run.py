@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from pediabench_lm.benchmark import JUDGED_TYPES
 from pediabench_lm.errors import InputError, PediaBenchError
 from pediabench_lm.harness.runner.checks import check_requests
-from pediabench_lm.harness.runner.collecting import Collector, Notify, Progress
+from pediabench_lm.harness.runner.collecting import Collector, Notify
 from pediabench_lm.harness.runner.identity import describe_request, versions
 from pediabench_lm.harness.runner.loading import (
     Model,
@@ -26,6 +26,7 @@ from pediabench_lm.harness.runner.plan import Plan, Request, make_plan
 from pediabench_lm.harness.runner.settings import RunSettings
 from pediabench_lm.harness.runner.store import RunStore, locked
 from pediabench_lm.harness.runner.wording import describe_error
+from pediabench_lm.progress import Progress
 from pediabench_lm.provenance import Provenance, Shards
 from pediabench_lm.runs.folder import ReplyLog
 from pediabench_lm.scoring.difficulty import DifficultyTable, table_weighting
