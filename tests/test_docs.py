@@ -88,7 +88,8 @@ class Reader:
         elif words[1] != "run":
             for folder in re.findall(r"out/\w+-model\b", line):
                 if not Path(folder).exists():
-                    scripted_folder(Path(folder), folder, limit=1)
+                    # A local judge takes seconds over each answer.
+                    scripted_folder(Path(folder), folder, limit=1 if "--judge" in line else None)
         if "submission.xlsx" in words:
             header = ["题型", "疾病组", "正确回答", "模型回答"]
             rows = [["判断题", "新生儿疾病", "对", "对。"]]

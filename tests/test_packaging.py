@@ -105,7 +105,8 @@ def test_the_installed_wheel_runs_beside_a_users_task_and_uninstalls(dist, tmp_p
     (home / "tasks" / "mine.yaml").write_text(OWN_TASK)
     (home / "mine.jsonl").write_text('{"q": "1+1=", "a": "2"}\n')
     code, output = run(
-        *(python, "-m", "lm_eval", "--model", "hf", "--model_args", f"pretrained={small_model}"),
+        *(python, "-m", "lm_eval", "--model", "hf"),
+        *("--model_args", f"pretrained={small_model},dtype=float32"),
         *("--tasks", "my_own,pediabench,pediabench_tof_ll", "--include_path", "tasks"),
         *("--limit", 1, "--gen_kwargs", "max_gen_toks=2", "--device", "cpu"),
         *("--log_samples", "--output_path", "results"),
