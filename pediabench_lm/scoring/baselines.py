@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from pediabench_lm.benchmark import TRUE, Question, QuestionType
+from pediabench_lm.benchmark import FALSE, TRUE, Question, QuestionType
 from pediabench_lm.scoring.rules import ALL_PAIRS_POINTS, SOME_PAIRS_POINTS, Grade, pairing_points
 from pediabench_lm.scoring.scorecard import Baseline
 from pediabench_lm.scoring.tallies import by_type
@@ -44,6 +44,7 @@ def _random_order(question: Question) -> Credit:
 
 _STRATEGIES: Sequence[tuple[QuestionType, str, str, Callable[[Question], Credit], bool]] = (
     (QuestionType.TOF, "Always 对", "全答“对”", lambda q: (q.answer == TRUE, None), False),
+    (QuestionType.TOF, "Always 错", "全答“错”", lambda q: (q.answer == FALSE, None), False),
     (QuestionType.MC, "Always C", "全选 C", lambda q: (q.answer == "C", None), False),
     (QuestionType.MC, "Longest option", "选最长的选项", _longest_option, True),
     (QuestionType.PA, "Random order", "随机配对", _random_order, False),

@@ -115,7 +115,7 @@ def test_a_site_needs_no_entry(tmp_path):
     finished = pediabench("leaderboard", tmp_path, "--out", tmp_path / "site", "--calibrate")
     data = site_data(tmp_path / "site")
     assert (finished.code, data["rankings"], data["weighting"]) == (0, [], "unweighted")
-    assert data["baselines"][1]["score"] == 766 / 3576
+    assert data["baselines"][2]["score"] == 766 / 3576
     assert "no verified entry yet" in (tmp_path / "site/index.html").read_text("utf-8")
 
 

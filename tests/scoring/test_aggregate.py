@@ -49,7 +49,7 @@ def test_a_full_run_equals_an_independent_sum(official):
     assert card.without_flagged.types[MC].score == pytest.approx(unflagged)
     assert card.without_flagged.removed == len(flagged_questions())
     baselines = [round(baseline.score, 4) for baseline in card.baselines]
-    assert baselines == [0.4806, 0.2142, 0.2928, 0.2727, 0.2686, 0.3333]
+    assert baselines == [0.4806, 0.5194, 0.2142, 0.2928, 0.2727, 0.2686, 0.3333]
 
 
 def test_a_partial_run_says_so_and_gets_no_bounds(official):
