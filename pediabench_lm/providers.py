@@ -20,6 +20,8 @@ FailureKind = Literal[
 BAD_KEY = "the API key was refused"
 NO_BALANCE = "the account has no balance or quota left"
 RATE_LIMIT = "the rate limit was reached"
+# Finish reasons for which a short reply is the server's fault, and must not count against a model.
+SERVER_FAULTS = ("abort", "error", "network_error", "insufficient_system_resource")
 
 _BLOCKED = re.compile(
     r"data_?inspection_?failed|content_?filter|content_policy|content management policy"
@@ -61,7 +63,7 @@ def finish_of(finish_reason: object) -> Finish:
         return "blocked"
     if finish_reason in ("length", "max_tokens", "model_length", "model_context_window_exceeded"):
         return "cut_off"
-    if finish_reason in ("abort", "error", "network_error", "insufficient_system_resource"):
+    if finish_reason in SERVER_FAULTS:
         return "cut_off"  # by the server, rather than by a limit
     return "unknown"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from pediabench_lm.benchmark import JUDGED_TYPES, Question, QuestionType, Reply, Ungraded, Verdict
-from pediabench_lm.judge.grading import answer_in
+from pediabench_lm.scoring.rules import answer_in
 
 FEWEST_ANSWERS = 30
 LEAST_KAPPA = 0.6

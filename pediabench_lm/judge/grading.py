@@ -8,12 +8,12 @@ from statistics import fmean
 
 from pediabench_lm.benchmark import JUDGED_TYPES, Question, Reply, Ungraded, Verdict
 from pediabench_lm.errors import InputError
-from pediabench_lm.extract import strip_thinking
 from pediabench_lm.judge.client import Ruling
 from pediabench_lm.judge.panel import Job, Panel
 from pediabench_lm.judge.rubric import load_rubric
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.progress import Progress
+from pediabench_lm.scoring.rules import answer_in
 from pediabench_lm.text import comparable, fingerprint
 
 Answers = Sequence[tuple[Question, Reply]]
@@ -121,12 +121,6 @@ def grade_answers(
         warnings=[*panel.cache.warnings, *_caveats(jobs, panel)],
         stopped=panel.stopped,
     )
-
-
-def answer_in(reply: Reply) -> str:
-    """What the judge is shown: nothing of a blocked reply, and never the model's thinking."""
-    answer = "" if reply.finish == "blocked" else strip_thinking(reply.text).strip()
-    return answer if comparable(answer) else ""
 
 
 def _jobs(

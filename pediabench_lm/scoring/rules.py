@@ -69,6 +69,12 @@ class Grade:
         return "partial" if self.credit else "wrong" if self.answered else "unanswered"
 
 
+def answer_in(reply: Reply) -> str:
+    """What the judge is shown: nothing of a blocked reply, and never the model's thinking."""
+    answer = "" if reply.finish == "blocked" else strip_thinking(reply.text).strip()
+    return answer if comparable(answer) else ""
+
+
 def grade_reply(
     question: Question,
     reply: Reply,
@@ -77,7 +83,7 @@ def grade_reply(
 ) -> Grade:
     text = "" if reply.finish == "blocked" else reply.text
     if question.type in JUDGED_TYPES:
-        answered = bool(comparable(strip_thinking(text)))
+        answered = bool(answer_in(reply))
         if isinstance(verdict, Verdict):
             return Grade(question, reply, answered, None, verdict.score, verdict=verdict)
         if not answered:

@@ -17,12 +17,10 @@ from pediabench_lm.files import MAX_LINE_BYTES
 from pediabench_lm.harness.runner.loading import Model, is_api, is_chat_api, speaks_openai
 from pediabench_lm.harness.runner.plan import Request
 from pediabench_lm.judge.workers import work_through
-from pediabench_lm.providers import Failure, classify_error, finish_of
+from pediabench_lm.providers import SERVER_FAULTS, Failure, classify_error, finish_of
 from pediabench_lm.retries import pause_before_retry, retry_after
 
 _LONGEST_ANSWER = MAX_LINE_BYTES // 2
-# Finish reasons for which a short reply is the server's fault, and must not count against a model.
-_SERVER_FAULTS = ("abort", "error", "network_error", "insufficient_system_resource")
 _UNREADABLE = Failure("retryable", "the server's answer is no completion", fatal_if_lasting=True)
 
 
@@ -124,7 +122,7 @@ class RemoteCalls:
         else:
             choice = body["choices"][0] | {"index": 0}
             body, finish = {"choices": [choice]}, finish_of(choice.get("finish_reason"))
-            if choice.get("finish_reason") in _SERVER_FAULTS:
+            if choice.get("finish_reason") in SERVER_FAULTS:
                 return Failure("retryable", "the server broke off", choice["finish_reason"])
             if finish == "blocked":
                 return Reply("", finish)
