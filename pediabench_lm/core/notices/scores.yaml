@@ -55,19 +55,6 @@ in_some_answers:
 harness_weights_differ:
   en: lm-eval's weighted_score used {table}, and this report does not. Give that file to `difficulty` for the same figure.
   zh: lm-eval 的 weighted_score 使用了{table:phrase}，本报告没有使用。把该文件传给 `difficulty` 即可得到相同的数值。
-column_incomplete:
-  en: 难度系数 is not used, because {count:,} ToF and MC replies have none ({ids}) and weights are never invented.
-  zh: 未使用难度系数：有 {count:,} 道判断题和选择题没有该值（{ids}），而权重不能凭空设定。
-column_unused:
-  en: "`difficulty_column` has no effect: no input has 难度系数 values."
-  zh: "`difficulty_column` 没有作用：输入中没有难度系数。"
-correlation: {en: "{r:.2f} for {type:type}", zh: "{type:type} {r:.2f}"}
-column_looks_like_pass_rate:
-  en: '难度系数 was read as Dc, but it looks like a pass rate: it is higher where the model is right (r = {found}). If it is one, use `difficulty_column="pass-rate"`.'
-  zh: 难度系数按 Dc 读取，但它更像通过率：模型答对的题目上该值更高（r = {found}）。如果确是通过率，请使用 `difficulty_column="pass-rate"`。
-column_looks_like_dc:
-  en: '难度系数 was read as a pass rate, but it looks like Dc: it is lower where the model is right (r = {found}). If it is one, use `difficulty_column="dc"`.'
-  zh: 难度系数按通过率读取，但它更像 Dc：模型答对的题目上该值更低（r = {found}）。如果确是 Dc，请使用 `difficulty_column="dc"`。
 
 small_panel:
   en: "The difficulty panel is small: {count} where the paper had 20 models, so many questions' levels would change with another panel."
