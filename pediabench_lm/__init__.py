@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from pediabench_lm.runner import forecast_run as forecast_run
     from pediabench_lm.runner import run_model as run_model
     from pediabench_lm.runner import run_robustness as run_robustness
+    from pediabench_lm.runner import settings_of as settings_of
     from pediabench_lm.scoring.correction import correct_judge_mean as correct_judge_mean
     from pediabench_lm.scoring.levels import estimate_weighted_score as estimate_weighted_score
 
@@ -52,7 +53,14 @@ _NAMES_BY_MODULE = {
         "read_pairs",
         "read_true_false",
     ),
-    "runner": ("RunSettings", "forecast_robustness", "forecast_run", "run_model", "run_robustness"),
+    "runner": (
+        "RunSettings",
+        "forecast_robustness",
+        "forecast_run",
+        "run_model",
+        "run_robustness",
+        "settings_of",
+    ),
     "scoring.correction": ("correct_judge_mean",),
     "scoring.levels": ("estimate_weighted_score",),
     "judge": ("JudgeSettings",),

@@ -23,6 +23,8 @@ from lm_eval.models.huggingface import HFLM
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from pediabench_lm.cli.asking import DEMO_MODEL
+from pediabench_lm.core.provenance import ModelInfo
+from pediabench_lm.models.model import Model
 from pediabench_lm.models.tuned.backend import TunedHFLM
 from pediabench_lm.runner import RunSettings
 from pediabench_lm.runner.plan import make_plan
@@ -35,10 +37,11 @@ OPERATORS = {
 
 def workload(lm: Any, task: str, limit: int) -> Callable[[Any], list[Any]]:
     plan = make_plan(RunSettings(out=".", tasks=task, limit=limit))
-    requests = [plan.request(question, lm.apply_chat_template) for question in plan.questions]
-    method = "generate_until" if requests[0].generation else "loglikelihood"
+    model = Model(lm, ModelInfo(), {}, chat=True, thinking=False)
+    requests = [plan.request(question, model) for question in plan.questions]
+    method = "loglikelihood" if requests[0].by_likelihood else "generate_until"
     pairs: list[tuple[str, Any]] = [(r.prompt, end) for r in requests for end in r.continuations]
-    pairs += [(r.prompt, dict(r.generation)) for r in requests if r.generation]
+    pairs += [(r.prompt, plan.generation(r.question.type, False)) for r in requests if r.generation]
     instances = [Instance(method, {}, pair, 0) for pair in pairs]
     return lambda backend: getattr(backend, method)(instances, disable_tqdm=True)
 

@@ -2,4 +2,4 @@
 group: pediabench
 task: [pediabench_tof, pediabench_mc, pediabench_pa, pediabench_es, pediabench_ca]
 metadata:
-  version: 1.0
+  version: 2.0

@@ -1,11 +1,6 @@
 include: _template.yaml
 task: pediabench_mc
 dataset_name: mc
-generation_kwargs:
-  until: ["\n\n题目：", "\n\n你是一名儿科医生"]
-  max_gen_toks: 32
-  do_sample: false
-  temperature: 0.0
 metric_list:
   - {metric: accuracy, aggregation: mean, higher_is_better: true}
   - {metric: answered, aggregation: mean, higher_is_better: true}
@@ -16,4 +11,4 @@ metric_list:
     aggregation: !function pediabench_lm.harness.metrics.estimated_weighted_score
     higher_is_better: true
 metadata:
-  version: 1.0
+  version: 2.0

@@ -17,4 +17,4 @@ task:
 aggregate_metric_list:
   - {metric: accuracy, aggregation: mean, weight_by_size: true}
 metadata:
-  version: 1.0
+  version: 2.0

@@ -3,4 +3,4 @@ include: pediabench_mc.yaml
 task: pediabench_mc_shuffled
 dataset_kwargs: {shuffled: true}
 metadata:
-  version: 1.0
+  version: 2.0

@@ -2,4 +2,4 @@
 group: pediabench_objective
 task: [pediabench_tof, pediabench_mc, pediabench_pa]
 metadata:
-  version: 1.0
+  version: 2.0

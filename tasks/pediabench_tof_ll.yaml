@@ -3,4 +3,4 @@ task: pediabench_tof_ll
 output_type: multiple_choice
 generation_kwargs: null
 metadata:
-  version: 1.0
+  version: 2.0

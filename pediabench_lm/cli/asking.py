@@ -21,7 +21,8 @@ def option(name: str, metavar: str, description: str) -> Any:
 
 
 ModelOption = Annotated[
-    str, option("model", "BACKEND", "lm-eval's: hf (the default), vllm, local-chat-completions...")
+    str | None,
+    option("model", "BACKEND", "lm-eval's: hf (the default), vllm, local-chat-completions..."),
 ]
 ModelArgsOption = Annotated[
     list[str] | None, option("model_args", "ARGS", "As for lm_eval: pretrained=NAME,...")
@@ -30,12 +31,12 @@ DemoOption = Annotated[
     bool, typer.Option("--demo", help="Use the demo set, and a small model unless one is named.")
 ]
 ReasoningOption = Annotated[
-    bool, typer.Option("--reasoning", help="Let the model think, in up to 8,192 tokens.")
+    bool, typer.Option("--reasoning", help="Switch thinking on in a local model's chat template.")
 ]
 PromptStyleOption = Annotated[
-    str, option("prompt-style", "STYLE", "answer (the default), paper, cot, or a YAML file.")
+    str | None, option("prompt-style", "STYLE", "answer (the default), paper, cot, or a YAML file.")
 ]
-FewshotOption = Annotated[int, option("num_fewshot", "N", "Examples before a question.")]
+FewshotOption = Annotated[int | None, option("num_fewshot", "N", "Examples before a question.")]
 SystemOption = Annotated[str | None, option("system_instruction", "TEXT", "A system message.")]
 ChatTemplateOption = Annotated[
     bool | None,
@@ -67,15 +68,23 @@ PriceOption = Annotated[
 ]
 
 
-def model_arguments(
-    model: str, model_args: list[str] | None, gen_kwargs: list[str] | None, demo: bool
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The model's arguments and the generation settings. The demo has a default model."""
-    arguments, generation = _merged(model_args, "--model_args"), _merged(gen_kwargs, "--gen_kwargs")
-    if demo and model == "hf" and "pretrained" not in arguments:
-        arguments["pretrained"] = DEMO_MODEL
-        say(f"Trying {DEMO_MODEL}, a 700 MB download. It knows little medicine: expect low scores.")
-    return arguments, generation
+def given_settings(
+    model_args: list[str] | None, gen_kwargs: list[str] | None, **options: Any
+) -> dict[str, Any]:
+    """The arguments of RunSettings that the user gave."""
+    options["model_args"] = _merged(model_args, "--model_args") or None
+    options["gen_kwargs"] = _merged(gen_kwargs, "--gen_kwargs") or None
+    for switch in ("demo", "reasoning"):
+        options[switch] = options[switch] or None
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def with_demo_model(given: dict[str, Any]) -> dict[str, Any]:
+    arguments = given.get("model_args", {})
+    if not given.get("demo") or given.get("model", "hf") != "hf" or "pretrained" in arguments:
+        return given
+    say(f"Trying {DEMO_MODEL}, a 700 MB download. It knows little medicine: expect low scores.")
+    return given | {"model_args": {"pretrained": DEMO_MODEL, **arguments}}
 
 
 def _merged(texts: list[str] | None, flag: str) -> dict[str, Any]:

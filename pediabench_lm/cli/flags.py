@@ -2,7 +2,7 @@
 
 _JUDGE_FIELDS = (
     *("backend", "concurrency", "device", "dtype", "extra_body", "fallback"),
-    *("max_tokens", "retries", "rubric", "timeout", "url"),
+    *("max_tokens", "retries", "rubric", "timeout", "trust_remote_code", "url"),
 )
 _AS_LM_EVAL_SPELLS_THEM = (
     *("batch_size", "device", "gen_kwargs", "limit", "model", "model_args"),

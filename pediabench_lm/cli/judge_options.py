@@ -42,6 +42,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "extra_body": (str, "JSON", 'More request fields, such as {"enable_thinking": false}.'),
     "device": (str, "DEVICE", "For hf: cpu, cuda:1 and so on; the best available by default."),
     "dtype": (str, "DTYPE", "For hf: float32, bfloat16 or float16."),
+    "trust_remote_code": (bool, "", "For hf: let the model's own code run."),
 }
 
 
@@ -54,7 +55,7 @@ def with_judge_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_judge(*arguments: Any, **options: Any) -> None:
         values = {name: options.pop(f"judge_{name}", None) for name in _OPTIONS}
-        given = {name: value for name, value in values.items() if value not in (None, [])}
+        given = {name: value for name, value in values.items() if value is not None and value != []}
         command(*arguments, **options, judge=_settings(given) if given else None)
 
     # `judge` is annotated with a class that --help must not import.
@@ -75,7 +76,11 @@ def _flag(name: str) -> str:
 def _parameter(name: str) -> inspect.Parameter:
     kind, metavar, description = _OPTIONS[name]
     option = typer.Option(
-        _flag(name), metavar=metavar, help=description, rich_help_panel="Judge", show_default=False
+        _flag(name),
+        metavar=metavar or None,
+        help=description,
+        rich_help_panel="Judge",
+        show_default=False,
     )
     return inspect.Parameter(
         f"judge_{name}",

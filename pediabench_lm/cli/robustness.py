@@ -61,11 +61,10 @@ def robustness(
         raise InputError("Give --out DIR for the replies, or try `pediabench robustness --demo`.")
     if price is not None and not dry_run:
         raise InputError("--price is for the estimate here. Add --dry-run, or drop it.")
-    arguments, generation = asking.model_arguments(model, model_args, gen_kwargs, demo)
-    settings = RunSettings(
-        out=out or (DEMO_FOLDER if demo else os.devnull),  # a dry run needs no folder
+    given = asking.given_settings(
+        model_args,
+        gen_kwargs,
         model=model,
-        model_args=arguments,
         tasks=tasks,
         sample=sample,
         demo=demo,
@@ -73,13 +72,14 @@ def robustness(
         num_fewshot=num_fewshot,
         system_instruction=system_instruction,
         apply_chat_template=apply_chat_template,
-        gen_kwargs=generation,
         reasoning=reasoning,
         device=device,
         batch_size=batch_size,
         tuned=tuned,
         seed=seed,
     )
+    folder = out or (DEMO_FOLDER if demo else os.devnull)  # a dry run needs no folder
+    settings = RunSettings(folder, **asking.with_demo_model(given))
     styles = None
     if other_prompts:
         words = (word.strip() for word in ",".join(other_prompts).replace("，", ",").split(","))

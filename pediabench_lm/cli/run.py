@@ -21,8 +21,9 @@ from pediabench_lm.cli.asking import (
     TunedOption,
     bar_per_stage,
     explain_interruption,
-    model_arguments,
+    given_settings,
     option,
+    with_demo_model,
 )
 from pediabench_lm.cli.console import progress, say, show, warn
 from pediabench_lm.cli.judge_options import with_judge_options
@@ -40,17 +41,20 @@ if TYPE_CHECKING:
     from pediabench_lm.api import Report
     from pediabench_lm.judge import JudgeSettings
     from pediabench_lm.report.cost import Price
-    from pediabench_lm.runner import RunOutcome
+    from pediabench_lm.runner import RunOutcome, RunSettings
 
 DEMO_FOLDER = Path("pediabench-demo")
 
 
 @with_judge_options
 def run(
-    model: ModelOption = "hf",
+    model: ModelOption = None,
     model_args: ModelArgsOption = None,
     out: Annotated[
-        Path | None, option("out", "DIR", "The run's folder. The same command continues it.")
+        Path | None, option("out", "DIR", "The run's folder. With no model, continue its run.")
+    ] = None,
+    like: Annotated[
+        Path | None, option("like", "RUN", "Ask this model with that run's settings and judge.")
     ] = None,
     tasks: Annotated[
         list[str] | None, option("tasks", "NAMES", "Comma-separated; all five types by default.")
@@ -67,15 +71,17 @@ def run(
     ] = None,
     demo: DemoOption = False,
     reasoning: ReasoningOption = False,
-    prompt_style: PromptStyleOption = "answer",
-    num_fewshot: FewshotOption = 0,
+    prompt_style: PromptStyleOption = None,
+    num_fewshot: FewshotOption = None,
     system_instruction: SystemOption = None,
     apply_chat_template: ChatTemplateOption = None,
     gen_kwargs: GenKwargsOption = None,
     device: DeviceOption = None,
     batch_size: BatchSizeOption = None,
     tuned: TunedOption = None,
-    seed: Annotated[int, option("seed", "N", "For --limit, examples and sampling; 1234.")] = 1234,
+    seed: Annotated[
+        int | None, option("seed", "N", "For --limit, examples and sampling; 1234.")
+    ] = None,
     difficulty: DifficultyOption = None,
     question_text: QuestionTextOption = True,
     extract_with_judge: ExtractOption = False,
@@ -90,29 +96,21 @@ def run(
     from pediabench_lm.api import check_reader, open_run, read_difficulty
     from pediabench_lm.report.cost import parse_price, render_forecast
     from pediabench_lm.report.sample import describe_sample
-    from pediabench_lm.runner import RunSettings, forecast_run, run_model
+    from pediabench_lm.runner import forecast_run, run_model
     from pediabench_lm.runner.plan import make_plan
+    from pediabench_lm.runner.repeat import judge_of
     from pediabench_lm.runner.run import hold_folder
     from pediabench_lm.runner.settings import parse_shard
     from pediabench_lm.scoring.scored import grade_references
+    from pediabench_lm.store.folder import TABLE
 
     if out is None and not (demo or dry_run):
         raise InputError("Give --out DIR for the run, or try `pediabench run --demo`.")
-    if judge_price and not judge:
-        raise InputError("--judge-price needs a judge. Name its model with --judge-model.")
-    check_reader(judge, extract_with_judge)
-    prices = (
-        None if price is None else parse_price(price, "--price"),
-        None if judge_price is None else parse_price(judge_price, "--judge-price"),
-    )
-    arguments, generation = model_arguments(model, model_args, gen_kwargs, demo)
-    if demo and not (model_args or tasks or judge) and model == "hf":
-        tasks = ["pediabench_objective"]  # essays take long, and nothing would grade them
-    settings = RunSettings(
-        out=out or (DEMO_FOLDER if demo else os.devnull),  # a dry run needs no folder
+    given = given_settings(
+        model_args,
+        gen_kwargs,
         model=model,
-        model_args=arguments,
-        tasks=tasks or RunSettings.tasks,
+        tasks=tasks or None,
         limit=limit,
         sample=sample,
         shard=None if shard is None else parse_shard(shard),
@@ -121,12 +119,24 @@ def run(
         num_fewshot=num_fewshot,
         system_instruction=system_instruction,
         apply_chat_template=apply_chat_template,
-        gen_kwargs=generation,
         reasoning=reasoning,
         device=device,
         batch_size=batch_size,
         tuned=tuned,
         seed=seed,
+    )
+    folder = out or (DEMO_FOLDER if demo else Path(os.devnull))  # a dry run needs no folder
+    settings, earlier = _settings(given, folder, like, has_judge=bool(judge))
+    if earlier:
+        judge = judge or judge_of(earlier)
+    if like and not difficulty and (like / TABLE).is_file():
+        difficulty = like / TABLE
+    if judge_price and not judge:
+        raise InputError("--judge-price needs a judge. Name its model with --judge-model.")
+    check_reader(judge, extract_with_judge)
+    prices = (
+        None if price is None else parse_price(price, "--price"),
+        None if judge_price is None else parse_price(judge_price, "--judge-price"),
     )
     table = read_difficulty(difficulty)
     references = [open_run(path) for path in reference or ()]
@@ -155,6 +165,29 @@ def run(
                 reference=references,
                 extract_with_judge=extract_with_judge,
             )
+
+
+def _settings(
+    given: dict[str, Any], out: Path, like: Path | None, *, has_judge: bool
+) -> "tuple[RunSettings, Path | None]":
+    """The settings, and the run that those which were not given come from."""
+    from pediabench_lm.core.provenance import NAMING_ARGUMENTS
+    from pediabench_lm.runner.repeat import is_asked_run, settings_of
+    from pediabench_lm.runner.settings import RunSettings
+
+    names_model = "model" in given or given.get("model_args", {}).keys() & NAMING_ARGUMENTS
+    if like:
+        if not names_model:
+            raise InputError("--like needs the model to ask. Give --model and --model_args.")
+        return settings_of(like, **{"model": RunSettings.model} | given, out=out), like
+    if not names_model and is_asked_run(out.expanduser()):
+        settings = settings_of(out, **given)
+        address = settings.model_arguments.get("base_url")
+        say(f"Continuing the run in {out}" + (f", at {address}." if address else "."))
+        return settings, out
+    if given.get("demo") and not (names_model or has_judge):
+        given = {"tasks": "pediabench_objective"} | given  # nothing would grade the essays
+    return RunSettings(out, **with_demo_model(given)), None
 
 
 def _finish(

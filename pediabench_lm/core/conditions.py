@@ -10,13 +10,16 @@ from urllib.parse import urlsplit
 
 from pediabench_lm.core.notices import Notice, catalog
 from pediabench_lm.core.provenance import (
+    FUNCTION,
     NAMING_ARGUMENTS,
     OPERATIONAL_ARGUMENTS,
     STREAMING_FIELDS,
     Provenance,
+    TemplateUse,
 )
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.redaction import REDACTED, is_secret
+from pediabench_lm.core.served_names import ServedAs
 from pediabench_lm.core.text import excerpt, fingerprint
 
 Use = Literal["resume", "merge", "compare", "calibrate", "rank"]
@@ -38,6 +41,7 @@ POLICY = {
     #                              resume  merge   compare calibr. rank
     "model":                Policy("STOP", "STOP", "-",    "-",    "-",    "`model_args`"),
     "revision":             Policy("STOP", "STOP", "-",    "-",    "-"),
+    "served_as":            Policy("-",    "STOP", "-",    "-",    "-"),
     "checkpoint":           Policy("STOP", "STOP", "-",    "-",    "-",    "`model_args`"),
     "backend":              Policy("STOP", "warn", "-",    "-",    "-",    "`model`"),
     "server":               Policy("STOP", "warn", "-",    "-",    "-",    "`model_args`"),
@@ -57,19 +61,23 @@ POLICY = {
     "questions":            Policy("-",    "-",    "STOP", "-",    "-"),
     "task":                 Policy("STOP", "STOP", "STOP", "warn", "STOP"),
     "prompt":               Policy("STOP", "STOP", "STOP", "warn", "STOP", "`prompt_style`"),
+    "answer_place":         Policy("STOP", "warn", "-",    "-",    "-",    "`prompt_style`"),
     "examples":             Policy("STOP", "STOP", "STOP", "warn", "STOP", "`num_fewshot`"),
     "example_seed":         Policy("STOP", "STOP", "STOP", "warn", "STOP", "`seed`"),
     "system_instruction":   Policy("STOP", "STOP", "STOP", "warn", "STOP", "`system_instruction`"),
     "chat_template":        Policy("STOP", "warn", "STOP", "-",    "STOP", "`apply_chat_template`"),
+    "date":                 Policy("STOP", "warn", "-",    "-",    "-"),
+    "system_in_user_turn":  Policy("-",    "-",    "-",    "-",    "-"),
     "sampling":             Policy("STOP", "warn", "STOP", "warn", "STOP", "`gen_kwargs`"),
     "reasoning":            Policy("STOP", "-",    "-",    "-",    "-",    "`reasoning=True`"),
     # A model that thinks needs more tokens, and is still ranked with the others.
-    "thinking":             Policy("-",    "warn", "STOP", "-",    "warn"),
+    "thinking":             Policy("STOP", "warn", "STOP", "-",    "warn"),
     "token_limit":          Policy("STOP", "warn", "STOP", "-",    "warn", "`gen_kwargs`"),
     "generation":           Policy("STOP", "warn", "STOP", "-",    "warn", "`gen_kwargs`"),
     "hidden_generation":    Policy("warn", "warn", "STOP", "-",    "-"),
     "graded":               Policy("-",    "-",    "STOP", "-",    "-"),
     "judge":                Policy("-",    "STOP", "STOP", "-",    "STOP"),
+    "judge_served_as":      Policy("-",    "STOP", "STOP", "-",    "-"),
     "people":               Policy("-",    "-",    "-",    "-",    "STOP"),
     "default_table":        Policy("-",    "STOP", "-",    "-",    "-"),
     "column_meaning":       Policy("-",    "STOP", "-",    "-",    "-"),
@@ -87,6 +95,9 @@ _OUR_WORDS = ("judge", "weights", "default_table")  # stored in English
 _CHECKPOINT = (*NAMING_ARGUMENTS, "gguf_file", "lora_local_path", "subfolder", "revision")
 _SAMPLING = re.compile(r"temperature|do_sample|num_beams|(top|min|typical)_[kpa]|\w+_penalty")
 _IDLE_WHEN_GREEDY = re.compile(r"(top|min|typical)_[kpa]")
+_THINKING = re.compile(
+    r"(.*\.)?(enable_thinking|think(ing)?(\.type)?|thinking_budget|reasoning[._](effort|enabled))"
+)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
@@ -200,7 +211,6 @@ def other_settings(provenance: Provenance) -> Notice | None:
     settings = {k: v for k, v in arguments.items() if k in OPERATIONAL_ARGUMENTS}
     for setup in provenance.setups.values():
         settings |= {k: v for k, v in setup.generation.items() if k in STREAMING_FIELDS}
-        settings |= {"answer_place": setup.answer_place} if setup.answer_place else {}
     known = _flat(settings)[0]
     return Notice("method_other", value=_shown(known, whole=True)) if known else None
 
@@ -257,6 +267,7 @@ def _of_model(provenance: Provenance) -> dict[str, Any]:
     return {
         "model": model.name or Unknown(),
         "revision": model.revision,
+        "served_as": ServedAs.of(model.served_as, model.name or ""),
         "checkpoint": {"revision": "main"} | checkpoint if checkpoint else None,
         "backend": model.backend,
         "server": server if model.backend else None,
@@ -287,21 +298,33 @@ def _of_type(provenance: Provenance, kind: QuestionType) -> dict[str, Any]:
     )
     sampling = {k: generation.pop(k) for k in list(generation) if _SAMPLING.fullmatch(k)}
     switches = _flat(provenance.model.arguments)[0] | generation
-    values = {
+    template = setup.template or TemplateUse()
+    values: dict[str, Any] = {
         "task": f"{setup.task} {setup.task_version}",
         "prompt": f"{setup.prompt_style} {setup.prompt}",
+        "answer_place": setup.answer_place or "" if setup.prompt_style == "custom" else None,
         "fair_sample": bool(setup.sample),
         "examples": setup.num_fewshot,
         "example_seed": _example_seed(provenance, kind),
         "system_instruction": setup.system_instruction or "",
         "chat_template": setup.chat_template,
-        "sampling": None if setup.by_likelihood else _in_effect(sampling),
-        "thinking": any(v for k, v in switches.items() if k.endswith("enable_thinking")),
-        "token_limit": generation.pop("max_gen_toks", None),
-        "generation": None if setup.by_likelihood else generation,
+        "date": template.date,
+        "system_in_user_turn": template.system_in_user_turn or None,
+        "thinking": _is_thinking_on(switches) if template.thinking is None else template.thinking,
         "hidden_generation": hidden,
     }
+    if provenance.model.backend == FUNCTION:  # it decides all this by itself
+        values |= dict.fromkeys(("sampling", "thinking", "token_limit"), Notice("by_the_function"))
+    elif not setup.by_likelihood:
+        limit = generation.pop("max_gen_toks", Notice("as_needed"))
+        values |= {"sampling": _in_effect(sampling), "token_limit": limit, "generation": generation}
     return data | values | dict.fromkeys(values.keys() & setup.mixed, Unknown())
+
+
+def _is_thinking_on(settings: Mapping[str, Any]) -> bool:
+    """By any of the ways in which templates and providers switch it."""
+    off = (None, False, 0, "disabled", "none", "off")
+    return any(_THINKING.fullmatch(name) and value not in off for name, value in settings.items())
 
 
 def _example_seed(provenance: Provenance, kind: QuestionType) -> int | Unknown | None:
@@ -355,6 +378,8 @@ def _unlike(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any
 def _shown(value: Any, name: str = "", *, whole: bool = False) -> Notice | str:
     if isinstance(value, Unknown):
         return Notice("not_recorded")
+    if isinstance(value, Notice):
+        return value
     if isinstance(value, bool):
         return Notice("switched_on" if value else "switched_off")
     if isinstance(value, frozenset):

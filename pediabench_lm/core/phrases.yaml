@@ -14,6 +14,12 @@ The model's provider blocked the reply.: 回答被模型的服务商拦截。
 
 the reply was cut off at the judge's token limit: 评分模型的回复因达到词元上限而被截断
 the whole reply came in the server's thinking field: 整个回复都在服务器的思考字段中
+the judge repeated itself without end: 评分模型陷入了循环重复
+the reply holds only thinking: 回复只有思考内容
+the response has text in another place than the reply's: 响应中的文字不在回复应在的位置
+the prompt does not fit the model's context of {} tokens: 提示词超出模型的上下文长度（{} 个词元）
+the model's output is not finite; try the dtype bfloat16 or float32: 模型的输出不是有限数值；请改用 bfloat16 或 float32 精度
+the server cut the prompt to {} tokens; raise its context (at Ollama, OLLAMA_CONTEXT_LENGTH): 服务器把提示词截断为 {} 个词元；请调大其上下文长度
 the reply is over {} characters: 回复超过 {} 字
 the reply lacks the check code: 回复缺少校验码
 the reply does not mark each key point once: 回复没有对每个要点各判定一次

@@ -11,12 +11,13 @@ from pydantic import (
     PositiveInt,
     computed_field,
     field_validator,
+    model_validator,
 )
 
 from pediabench_lm.core.formats import Record, Sentences
 from pediabench_lm.core.judge_check import JudgeCheck
 from pediabench_lm.core.notices import Notice
-from pediabench_lm.core.records import DataVersion, JudgeIdentity, QuestionType
+from pediabench_lm.core.records import DataVersion, Group, JudgeIdentity, QuestionType
 from pediabench_lm.core.redaction import redact
 
 # The model_args that name a model, the most specific first, as lm-eval ranks them.
@@ -40,6 +41,7 @@ OPERATIONAL_ARGUMENTS = frozenset(
         "device_map",
         "gpu_memory_utilization",
         "header",
+        "key_env",
         "max_batch_size",
         "max_retries",
         "num_concurrent",
@@ -54,6 +56,10 @@ OPERATIONAL_ARGUMENTS = frozenset(
 # The request fields that say how a reply travels, and not what it is.
 STREAMING_FIELDS = ("stream", "stream_options")
 
+# The names by which chat templates and APIs know their thinking switch.
+THINKING_SWITCHES = ("enable_thinking", "thinking")
+
+FUNCTION = "function"  # the backend of a model that is a Python function
 
 # Where a ToF or MC answer is asked to stand. "last" is a last line of the form 答案：X.
 AnswerPlace = Literal["alone", "first", "last"]
@@ -76,6 +82,7 @@ class ModelInfo(Record):
     backend: str | None = None  # lm-eval's name for it
     revision: str | None = None
     arguments: Settings = Field(default={})  # lm-eval's model_args
+    served_as: tuple[str, ...] = ()  # the names that a server's responses gave it
 
     @field_validator("name")
     @classmethod
@@ -97,6 +104,14 @@ class ModelInfo(Record):
         return cls(name=name, backend=backend, revision=revision or None, arguments=safe)
 
 
+class TemplateUse(Record):
+    """What a checkpoint's chat template did to the prompts, as they were rendered."""
+
+    thinking: bool | None = None  # None if it has no switch
+    date: str | None = None  # the date that it wrote in place of today's
+    system_in_user_turn: bool = False  # it takes no system message
+
+
 class TaskSetup(Record):
     """How one question type was asked."""
 
@@ -107,15 +122,23 @@ class TaskSetup(Record):
     num_fewshot: int = 0
     chat_template: bool = False
     system_instruction: str | None = None  # its fingerprint
-    generation: Settings = Field(default={})  # empty for a likelihood task
+    template: TemplateUse | None = None  # None for a server's own
+    by_likelihood: bool = False
+    # Without max_gen_toks, replies got the room that they needed. A function has no settings.
+    generation: Settings = Field(default={})
+    old_limit: bool = False  # whether replies were begun under a default limit of release 0.2.0
     fewshot_seed: int | None = None  # format version 1 did not record it
     sample: PositiveInt | None = None  # how many questions were drawn, if as a fair sample
     answer_place: AnswerPlace | None = None  # if a custom prompt says
     mixed: tuple[str, ...] = ()  # the conditions in which merged parts differ
 
-    @property
-    def by_likelihood(self) -> bool:
-        return not self.generation
+    @model_validator(mode="before")
+    @classmethod
+    def _with_likelihood(cls, value: Any) -> Any:
+        """Until release 0.3.0, a likelihood task was one without generation settings."""
+        if isinstance(value, dict) and "by_likelihood" not in value:
+            return value | {"by_likelihood": not value.get("generation")}
+        return value
 
     @property
     def prompting(self) -> str:
@@ -134,6 +157,11 @@ class Shards(Record):
     count: PositiveInt = Field(le=100_000)
 
     @property
+    def only(self) -> tuple[int, int]:
+        """I and N of a single shard."""
+        return self.present[0], self.count
+
+    @property
     def absent(self) -> list[int]:
         return sorted(set(range(1, self.count + 1)) - set(self.present))
 
@@ -145,6 +173,8 @@ class Provenance(Record):
     judge: JudgeIdentity | None = None
     judge_check: JudgeCheck | None = None  # no condition: it changes no grade and no ranking
     shards: Shards | None = None
+    # The questions that the run was to ask and has no reply to, with their disease groups.
+    failed: Mapping[str, Group | None] = {}
     seed: int | None = None
     versions: Mapping[str, str] = {}  # of the packages that made the replies
     # Types with rows that have no id and could not be shown to be the workbook's questions.

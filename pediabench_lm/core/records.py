@@ -45,6 +45,8 @@ class QuestionType(str, Enum):
 WEIGHTED_TYPES = (QuestionType.TOF, QuestionType.MC)
 OBJECTIVE_TYPES = (*WEIGHTED_TYPES, QuestionType.PA)
 JUDGED_TYPES = (QuestionType.ES, QuestionType.CA)
+# The types in each of these are asked together, since their replies take about as long.
+STAGES = (WEIGHTED_TYPES, (QuestionType.PA,), JUDGED_TYPES)
 
 
 class Group(str, Enum):
@@ -143,14 +145,23 @@ def question_id(question_type: QuestionType, row: int) -> str:
     return f"{question_type.value}-{row:04d}"
 
 
+def type_of_id(key: str) -> QuestionType:
+    return QuestionType(key.partition("-")[0])
+
+
 def row_of(question: Question) -> int:
     """The Excel row that a workbook question's id names."""
     return int(question.id.rpartition("-")[2])
 
 
-# "unknown" is for sources that do not say, such as plain lm-eval output and sheets.
-Finish = Literal["stop", "cut_off", "blocked", "unknown"]
-
+Finish = Literal[
+    "stop",  # the model ended its turn
+    "cut_off",  # at the user's token limit, or at the fixed one of a base model
+    "looped",  # it was stopped while it repeated itself
+    "out_of_room",  # it filled all the room that there was
+    "blocked",  # by the provider's content filter
+    "unknown",  # the source does not say, as with a sheet
+]
 
 # Finish reasons that mean a failed call. What arrived before the failure is not the model's answer.
 FAILED_FINISHES = ("abort", "error", "network_error", "insufficient_system_resource")
@@ -182,11 +193,13 @@ MOST_TOKENS = 10**9  # of one call. A larger count is a server's fault
 
 @dataclass(frozen=True)
 class Spent:
-    """What the call that gave one reply took. A count that nobody made is None, never zero."""
+    """What the calls for one reply took. A count that nobody made is None, never zero."""
 
     input_tokens: int | None = None  # as the server or the engine counted them
     output_tokens: int | None = None  # thinking included
     seconds: float | None = None  # since the reply before it, so they add up to the run's time
+    limit: int | None = None  # the token limit of the last call
+    calls: int | None = None  # if it took several to find that limit
 
 
 @dataclass(frozen=True)
@@ -202,6 +215,18 @@ class Reply:
     spent: Spent | None = field(default=None, compare=False)
     # A likelihood task's: each choice's share of the probability.
     probabilities: Mapping[str, float] | None = field(default=None, compare=False)
+    log_likelihoods: Mapping[str, float] | None = field(default=None, compare=False)  # not stored
+    served_as: str | None = field(default=None, compare=False)  # the server's name for the model
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether it is known to have ended before the model ended it."""
+        return self.finish in ("cut_off", "looped", "out_of_room")
+
+    @property
+    def is_thinking(self) -> bool:
+        """Whether it ends in the middle of its thinking."""
+        return self.thinking is not None and not self.thinking.finished
 
 
 Mark = Literal["covered", "missed", "contradicted"]  # what an answer does with one key point
@@ -220,6 +245,8 @@ class Verdict:
     # Only under a rubric of key points: a mark for each of `key_points(reference)`, in order,
     marks: tuple[Mark, ...] = ()
     harmful: bool | None = None  # and whether the judge saw an error that could harm a child
+    # By judge: the name that its server gave its model.
+    served_as: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)

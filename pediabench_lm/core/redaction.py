@@ -17,7 +17,7 @@ _HARMLESS = frozenset(
     """
     attn_implementation autogptq backend bad_words base_url bnb_4bit_compute_dtype
     bnb_4bit_quant_type cache_dir delta device device_map difficulty dtype effort engine eos_string
-    gguf_file kv_cache_dtype load_format lora_local_path max_length max_model_len
+    gguf_file key_env kv_cache_dtype load_format lora_local_path max_length max_model_len
     mixed_precision_dtype model path peft pretrained prompt_style quantization reasoning_effort
     reasoning_parser revision seed service_tier softmax_dtype stop subfolder think_end_token
     tokenizer tokenizer_backend tokenizer_mode tokenizer_revision torch_dtype truncation_side type
@@ -105,6 +105,8 @@ def _harmless(name: str, value: Any) -> Any:
         return value if name in _HARMLESS or abs(value) < _SMALL_NUMBER else REDACTED
     if name not in _HARMLESS:
         return REDACTED
+    if name == "key_env" and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", str(value)):
+        return REDACTED  # a key, given in place of its variable's name
     text = redact_url(str(value))
     run_on = (m for m in _RUN_ON.finditer(text) if m["link"] in "=＝" or is_secret(m["name"]))
     named = (m for m in _NAMED_VALUE.finditer(text) if is_secret(m[1]))

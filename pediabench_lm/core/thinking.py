@@ -6,14 +6,14 @@ from functools import partial
 
 from pediabench_lm.core.records import Reply, Thinking
 
-_TAG = r"(?:seed:)?(?:think|thinking|thought|reasoning|scratchpad)"
+_TAG = r"(?:seed:|mm:)?(?:think|thinking|thought|reasoning|scratchpad)"
 _OPEN = (
     rf"<{_TAG}>|\[think\]|◁think▷|<\|(?:begin_of_thought|start_thinking)\|>|<unused94>"
-    r"|<\|channel\|>(?:analysis|commentary)|<\|channel>thought"
+    r"|<\|channel\|>(?:analysis|commentary)|<\|channel>thought|\[unused16\]"
 )
 _CLOSE = (
     rf"</{_TAG}>|\[/think\]|◁/think▷|<\|(?:end_of_thought|end_thinking)\|>|<unused95>"
-    r"|<\|channel\|>final(?:<\|message\|>)?|<channel\|>"
+    r"|<\|channel\|>final(?:<\|message\|>)?|<channel\|>|\[unused17\]"
 )
 _MARK = re.compile(rf"(?=[<\[◁])(?:(?P<open>{_OPEN})|{_CLOSE})", re.IGNORECASE)
 # Formats whose marks are ordinary words, which count only when the reply starts with them:
@@ -68,7 +68,7 @@ def find_thinking(
         reply: The whole text, as the model wrote it.
         prompt: Its last mark may open the thinking, or show that thinking is switched off.
         end_mark: lm-eval's think_end_token.
-        reasoning: Whether the run lets the model think. A server's template may then open it.
+        reasoning: Whether the model is known to think. A server's template may then open it.
     """
     text = reply.text
     if end_mark and end_mark in text and not is_thinking_token(end_mark):
@@ -82,7 +82,7 @@ def find_thinking(
     elif end_mark:
         is_thought = reply.finish != "stop"
     else:  # a model that may think need not, so the reply must be known to be cut off
-        is_thought = reasoning and reply.finish == "cut_off"
+        is_thought = reasoning and reply.is_cut
     if not is_thought:
         return reply
     return replace(reply, text="", thinking=thinking_of(text, finished=False))

@@ -1,9 +1,10 @@
 """Our grades as lm-eval metrics."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
-from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
+from pediabench_lm.core.records import JUDGED_TYPES, WEIGHTED_TYPES, QuestionType
 from pediabench_lm.scoring.intervals import Interval, Stratum, resample
 from pediabench_lm.scoring.paper_scale import estimate_type
 from pediabench_lm.scoring.rules import Grade
@@ -30,6 +31,28 @@ def metrics_of(grade: Grade, *, estimate: bool = False) -> dict[str, float | Poi
         mark = (grade.credit or 0, grade.question.type.value)
         metrics |= {"estimated_weighted_score": mark, "estimated_weighted_score_stderr": mark}
     return metrics
+
+
+def range_metrics(
+    grade: Grade, metrics: Mapping[str, Any], *, is_open: bool, only_range: bool
+) -> dict[str, Any]:
+    """For a task with gaps: its score if each open question earned nothing, or full marks.
+
+    With `only_range` the score itself is NaN. Left out, it would drop silently from a group's mean.
+    """
+    if grade.question.type in JUDGED_TYPES:
+        return dict(metrics)
+    points = grade.points or 0
+    ends = {
+        "lowest_possible": (points, grade.max_points),
+        "highest_possible": (grade.max_points if is_open else points, grade.max_points),
+    }
+    if not only_range:
+        return {**metrics, **ends}
+    return {
+        "accuracy" if grade.question.type in WEIGHTED_TYPES else "pairing_score": math.nan,
+        **ends,
+    }
 
 
 def weighted_score(items: Sequence[Points]) -> float:
@@ -59,3 +82,12 @@ def estimated_weighted_score_stderr(items: Sequence[Mark]) -> float:
 def _estimate(items: Sequence[Mark]) -> tuple[float, Interval]:
     accuracy = resample([Stratum([(right, 1) for right, _ in items])])
     return estimate_type(QuestionType(items[0][1]), accuracy.score, accuracy.interval)
+
+
+# The metrics that no YAML declares, since they are errors, or are shown only when there are gaps.
+AGGREGATIONS: dict[str, Callable[..., Any]] = {
+    "weighted_score_stderr": weighted_score_stderr,
+    "estimated_weighted_score_stderr": estimated_weighted_score_stderr,
+    "lowest_possible": weighted_score,
+    "highest_possible": weighted_score,
+}

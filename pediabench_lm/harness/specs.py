@@ -11,20 +11,20 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MEGABYTE, read_text
 from pediabench_lm.core.locations import TASK_FOLDER
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.dataset.prompts import PromptStyle
+from pediabench_lm.dataset.prompts import BASE_MODEL_STOPS, PromptStyle
 
 # lm-eval's defaults, which the tasks keep: between a prompt and its answer, and between examples.
 TARGET_DELIMITER = " "
 FEWSHOT_DELIMITER = "\n\n"
+_LIMIT_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
 
 
 @dataclass(frozen=True)
 class TaskSpec:
     name: str
     type: QuestionType
-    version: str
     by_likelihood: bool
-    generation: Mapping[str, Any]  # empty for likelihood tasks
+    generation: Mapping[str, Any]  # a limit in it is the user's; empty for likelihood tasks
 
 
 def task_specs(names: Iterable[str], style: PromptStyle) -> list[TaskSpec]:
@@ -43,15 +43,14 @@ def task_specs(names: Iterable[str], style: PromptStyle) -> list[TaskSpec]:
                 )
             kind = QuestionType(config["dataset_name"])
             generation = generation_for(config["generation_kwargs"], kind, style)
-            version = str(config["metadata"]["version"])
-            specs[leaf] = TaskSpec(leaf, kind, version, not generation, generation or {})
+            specs[leaf] = TaskSpec(leaf, kind, not generation, generation or {})
     return list(specs.values())
 
 
 def generation_for(
     task_settings: Mapping[str, Any] | None, kind: QuestionType, style: PromptStyle
 ) -> dict[str, Any] | None:
-    """A task's generation settings, with the prompt style's own token limit if it has one."""
+    """A task's generation settings, with the token limit of a user's prompt file if it has one."""
     if task_settings is None:
         if style.reasons_first(kind):
             raise InputError(
@@ -60,7 +59,30 @@ def generation_for(
             )
         return None
     limit = {"max_gen_toks": style.max_tokens[kind]} if kind in style.max_tokens else {}
-    return {**task_settings, **limit}
+    return with_one_limit(task_settings) | limit
+
+
+def with_one_limit(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """With the token limit as max_gen_toks, by whichever of lm-eval's names it was given."""
+    limits = [settings[name] for name in _LIMIT_NAMES if name in settings]
+    others = {name: value for name, value in settings.items() if name not in _LIMIT_NAMES}
+    if isinstance(others.get("until"), str):
+        others["until"] = [others["until"]]
+    return others | {"max_gen_toks": limits[0]} if limits else others
+
+
+def as_sent(
+    generation: Mapping[str, Any], kind: QuestionType, style: PromptStyle, ends_turns: bool
+) -> dict[str, Any]:
+    """The settings for a model that ends its own turns, or for a base model, which never does."""
+    if not ends_turns:
+        return {
+            **generation,
+            "max_gen_toks": generation.get("max_gen_toks", style.fixed_limit(kind)),
+        }
+    # Thinking and reasons often restate the question, which a stop string takes for the next one.
+    has_our_stops = list(generation.get("until", ())) == list(BASE_MODEL_STOPS)
+    return {**generation, "until": []} if has_our_stops else dict(generation)
 
 
 class _Loader(yaml.SafeLoader):

@@ -1,6 +1,6 @@
 """Grading a run's ES and CA replies, and saying beforehand what that will take."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from statistics import fmean
@@ -24,7 +24,7 @@ from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.scoring.caveats import verdict_notices
 from pediabench_lm.scoring.judge_readings import NOTHING
 from pediabench_lm.scoring.rules import answer_in
-from pediabench_lm.scoring.run import Judge
+from pediabench_lm.scoring.run import Judge, Run
 
 Answers = Sequence[tuple[Question, Reply]]
 Jobs = dict[str, list[Job]]  # by question id
@@ -84,14 +84,23 @@ def check_judge(settings: JudgeSettings) -> None:
                 grader.check()
 
 
-def judge_origin(settings: JudgeSettings) -> str:
+def judge_origin(settings: JudgeSettings, *, former: bool = False) -> str:
     """A fingerprint of what a judge's name does not show: its endpoints, or its local weights."""
     with closing(Panel(settings)) as panel:
-        return fingerprint(sorted(fingerprint(g.provenance()) for g in panel.graders.values()))[:16]
+        graders = panel.graders.values()
+        found = [g.former_provenance() if former else g.provenance() for g in graders]
+    return fingerprint(sorted(map(fingerprint, found)))[:16]
 
 
-def identify_judge(settings: JudgeSettings) -> Judge:
-    return Judge(settings.identity(), judge_origin(settings))
+def identify_judge(settings: JudgeSettings, run: Run | None = None) -> Judge:
+    """If the run has grades by this judge from an earlier release, it is known as they know it."""
+    text = load_rubric(settings.rubric).full_text()
+    judge = Judge(settings.identity(), judge_origin(settings), text)
+    known = [earlier for earlier, _ in run.all_verdicts] if run else []
+    if known and judge not in known:
+        former = replace(judge, origin=judge_origin(settings, former=True))
+        return former if former in known else judge
+    return judge
 
 
 def estimate_cost(
@@ -124,17 +133,19 @@ def grade_answers(
     progress: Progress | None = None,
     *,
     trials: Mapping[str, int] | None = None,
+    earlier: Iterable[Verdict] = (),
 ) -> Grading:
     """Grade ES and CA replies. What cannot be graded is Ungraded, and never 0.
 
     Each verdict is cached as it arrives, so the same call later asks only for what is missing.
     `progress` receives (done, total, note). `trials` numbers, by id, the answers that are to be
-    graded again although the same text already has a verdict.
+    graded again although the same text already has a verdict. `earlier` are the run's other
+    verdicts by this judge: its server must still have the same model.
     """
     jobs, replies = _jobs(answers, settings, trials or {}), {q.id: r for q, r in answers}
     return _work(
         jobs,
-        settings,
+        Panel(settings, earlier),
         progress,
         lambda key, panel: _verdict(jobs[key], panel) if jobs[key] else _zero(replies[key]),
     )
@@ -156,7 +167,7 @@ def read_answers(
             return (failed or verdicts)[0]
         return Verdict(0, "jury", NOTHING)
 
-    return _work(jobs, settings, progress, agreed)
+    return _work(jobs, Panel(settings), progress, agreed)
 
 
 def _reading_jobs(answers: Answers, settings: JudgeSettings) -> Jobs:
@@ -167,11 +178,10 @@ def _reading_jobs(answers: Answers, settings: JudgeSettings) -> Jobs:
 
 def _work(
     jobs: Jobs,
-    settings: JudgeSettings,
+    panel: Panel,
     progress: Progress | None,
     outcome: Callable[[str, Panel], Verdict | Ungraded],
 ) -> Grading:
-    panel = Panel(settings)
     panel.grade([job for needed in jobs.values() for job in needed], progress)
     verdicts = {key: outcome(key, panel) for key in jobs}
     return Grading(
@@ -238,4 +248,5 @@ def _verdict(jobs: list[Job], panel: Panel) -> Verdict | Ungraded:
         # The most jurors' opinion. A tie goes against the answer.
         marks=tuple(max(_WORST_FIRST, key=marks.count) for marks in all_marks),
         harmful=fmean(flags) >= 0.5 if flags else None,
+        served_as={k: v for verdict in verdicts.values() for k, v in verdict.served_as.items()},
     )

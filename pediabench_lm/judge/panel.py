@@ -4,10 +4,11 @@ import random
 import threading
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.records import Progress, Verdict
+from pediabench_lm.core.served_names import is_own_name, model_behind
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.judge.cache import VerdictCache
 from pediabench_lm.judge.graders import Grader, LocalGrader, ServedGrader
@@ -30,7 +31,8 @@ class Job:
 class Panel:
     """The jurors, their fallback and the cache, for one round of grading."""
 
-    def __init__(self, settings: JudgeSettings) -> None:
+    def __init__(self, settings: JudgeSettings, earlier: Iterable[Verdict] = ()) -> None:
+        """`earlier` are the run's verdicts so far. The same models must give the rest."""
         self.usage = Usage()
         self.cache = VerdictCache()
         self.outcomes: dict[Job, Verdict | Failure] = {}
@@ -43,18 +45,27 @@ class Panel:
         self._settings = settings
         self._fallback = settings.fallback_juror()
         self._stopping = threading.Event()
-        self._provenance: dict[Juror, object] = {}
-        self._keys: dict[tuple[Job, Juror | None], str] = {}
+        self._provenances: list[dict[Juror, object]] = []  # today's, then any former one
+        self._keys: dict[tuple[Job, Juror | None], list[str]] = {}
+        self._may_call = False
+        self._trials: dict[Juror, PediaBenchError | None] = {}
+        self._trying = threading.Lock()
         self._streaks = {juror: FailureStreak() for juror in self.graders}
+        names = {pair for verdict in earlier for pair in verdict.served_as.items()}
+        for juror, grader in self.graders.items():
+            grader.names.known = tuple(sorted(name for judge, name in names if judge == juror.name))
 
     def read_cache(self, jobs: Iterable[Job]) -> list[Job]:
         """Take what the cache has, and return the jobs that are left."""
-        self._provenance = {juror: grader.provenance() for juror, grader in self.graders.items()}
+        own = {juror: grader.provenance() for juror, grader in self.graders.items()}
+        former = {juror: grader.former_provenance() for juror, grader in self.graders.items()}
+        self._provenances = [own] if former == own else [own, former]
         self.cache.open_to_read()
         return [job for job in dict.fromkeys(jobs) if not self._take_cached(job)]
 
     def grade(self, jobs: list[Job], progress: Progress | None) -> None:
         """Fill `outcomes`, as far as is possible. `stopped` says why any job is left out."""
+        self._may_call = True
         try:
             if jobs and (missing := self.read_cache(jobs)):
                 self._ask_all(missing, progress or (lambda *_: None))
@@ -105,15 +116,20 @@ class Panel:
             self._stop(str(error))
 
     def _ask(self, job: Job) -> None:
-        outcome, key = self._call(job.juror, job.task), self._key(job)
+        outcome, fallback = self._call(job.juror, job.task), None
         if isinstance(outcome, Failure) and outcome.kind == "blocked" and self._fallback:
-            outcome, key = self._call(self._fallback, job.task), self._key(job, self._fallback)
+            outcome, fallback = self._call(self._fallback, job.task), self._fallback
             if isinstance(outcome, Failure):
-                cause = f"blocked; then at {self._fallback.name}, {outcome.cause}"
-                outcome = replace(outcome, cause=cause)
+                outcome = Failure(
+                    "fallback_failed", values={"judge": fallback.name, "cause": outcome.notice}
+                )
         self.outcomes[job] = outcome  # first, so that it is used even if it cannot be stored
         if isinstance(outcome, Verdict):
-            self.outcomes[job] = self.cache.put(key, outcome)
+            juror, key = fallback or job.juror, self._keys_of(job, fallback)[0]
+            first = self.cache.put(key, outcome)
+            if other_key := self._key_for_other_model(key, juror, first):
+                first = self.cache.put(other_key, outcome)
+            self.outcomes[job] = first
 
     def _call(self, juror: Juror, task: GradingTask) -> Verdict | Failure:
         outcome = self.graders[juror].grade(task, self._stopping)
@@ -122,20 +138,53 @@ class Panel:
         return outcome
 
     def _take_cached(self, job: Job) -> bool:
-        verdict = self.cache.get(self._key(job))
+        verdict = self._cached(job, None)
         if not verdict and self._fallback:
-            verdict = self.cache.get(self._key(job, self._fallback))
+            verdict = self._cached(job, self._fallback)
         if verdict:
             self.outcomes[job] = verdict
             self.cached.add(job)
         return verdict is not None
 
-    def _key(self, job: Job, fallback: Juror | None = None) -> str:
+    def _cached(self, job: Job, fallback: Juror | None) -> Verdict | None:
+        for key in self._keys_of(job, fallback):
+            if verdict := self.cache.get(key):
+                other_key = self._key_for_other_model(key, fallback or job.juror, verdict)
+                return self.cache.get(other_key) if other_key else verdict
+        return None
+
+    def _key_for_other_model(self, key: str, juror: Juror, stored: Verdict) -> str | None:
+        """Where to look if the server now has another model than the one that gave this verdict."""
+        names, then = self.graders[juror].names, stored.served_as.get(juror.name)
+        if then and not names.known and self._may_call:
+            error = self._trial(juror)
+            # A server that only repeats the name that it is given has shown nothing to doubt.
+            if error and not is_own_name(then, juror.name):
+                raise error
+        if not (then and names.known) or names.is_same(then, names.known[0]):
+            return None
+        return fingerprint([key, model_behind(names.known[0], juror.name)])
+
+    def _trial(self, juror: Juror) -> PediaBenchError | None:
+        """One short call, to learn which model is behind a server."""
+        with self._trying:
+            if juror not in self._trials:
+                self._trials[juror] = None
+                try:
+                    self.graders[juror].check()
+                except PediaBenchError as error:
+                    self._trials[juror] = error
+            return self._trials[juror]
+
+    def _keys_of(self, job: Job, fallback: Juror | None) -> list[str]:
         """The prompt holds the rubric, the question, the reference and the answer."""
         if (job, fallback) not in self._keys:
-            judges = [self._provenance[juror] for juror in (job.juror, fallback) if juror]
+            jurors = [juror for juror in (job.juror, fallback) if juror]
             prompt = self.graders[job.juror].prompt(job.task)
-            self._keys[job, fallback] = fingerprint([judges, prompt, job.trial])
+            self._keys[job, fallback] = [
+                fingerprint([[provenance[juror] for juror in jurors], prompt, job.trial])
+                for provenance in self._provenances
+            ]
         return self._keys[job, fallback]
 
     def _give_up(self, juror: Juror, failure: object) -> None:

@@ -96,7 +96,7 @@ def reading_task(question: Question, reply: Reply) -> GradingTask:
         nothing=NOTHING,
         material=material,
         code=code,
-        ending="回答因长度限制而中断。" if reply.finish == "cut_off" else "",
+        ending="回答因长度限制而中断。" if reply.is_cut else "",
         answer=answer,
     )
     choices = tuple((label, (*words, NOTHING)) for label, words in lines.items())

@@ -39,10 +39,24 @@ class GradingTask:
 @dataclass(frozen=True)
 class Rubric:
     version: str
+    base: str  # the built-in rubric that it is, or changes
     criteria: Mapping[QuestionType, str]
     prompt: str
     no_question: str
     points: PointsRule | None = None  # without it, the judge gives scores itself
+
+    def as_file(self) -> dict[str, str]:
+        """The texts that give this rubric again."""
+        own = (
+            {}
+            if self.version == self.base
+            else {k.value: text for k, text in self.criteria.items()}
+        )
+        return {_BASE: self.base, **own}
+
+    def full_text(self) -> dict[str, str]:
+        criteria = {kind.value: text for kind, text in self.criteria.items()}
+        return {"version": self.version, "prompt": self.prompt, **criteria}
 
     def task(self, question: Question, answer: str) -> GradingTask:
         # A hash of the answer cannot be written into that answer, so the fence cannot be forged.
@@ -81,20 +95,26 @@ def built_in_rubrics() -> dict[str, Rubric]:
         data = yaml.safe_load(file.read_bytes())
         criteria = {kind: data[kind.value] for kind in JUDGED_TYPES}
         rule = PointsRule(**data["points"]) if "points" in data else None
-        rubrics[file.stem] = Rubric(file.stem, criteria, data["prompt"], data["no_question"], rule)
+        rubrics[file.stem] = Rubric(
+            file.stem, file.stem, criteria, data["prompt"], data["no_question"], rule
+        )
     return rubrics
 
 
-def load_rubric(path: str | Path | None) -> Rubric:
-    """A built-in rubric by its name, or a user's file, which changes a built-in one's criteria."""
-    built_in, path = built_in_rubrics(), RUBRIC_VERSION if path is None else path
-    if isinstance(path, str) and path in built_in:
-        return built_in[path]
-    file = Path(path).expanduser()
-    if not file.suffix and not file.exists():
+def load_rubric(source: str | Path | Mapping[str, str] | None) -> Rubric:
+    """A built-in rubric by its name, or a user's file or its texts, which change the criteria."""
+    built_in, source = built_in_rubrics(), RUBRIC_VERSION if source is None else source
+    if isinstance(source, Mapping):
+        texts = dict(source)
+    elif isinstance(source, str) and source in built_in:
+        texts = {_BASE: source}
+    elif (file := Path(source).expanduser()).suffix or file.exists():
+        texts = _read_texts(file)
+    else:
         raise InputError(f"The rubric {file} is no file, and none of {', '.join(built_in)}.")
-    texts = _read_texts(file)
     base = built_in[texts.get(_BASE, RUBRIC_VERSION)]
+    if texts.keys() <= {_BASE}:
+        return base
     criteria = {kind: texts.get(kind.value, ours) for kind, ours in base.criteria.items()}
     version = f"custom-{fingerprint([base.version, criteria])[:12]}"
     return replace(base, version=version, criteria=criteria)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from pediabench_lm.core.notices import Notice, some
 from pediabench_lm.core.records import Progress
 from pediabench_lm.judge.grading import Answers, Grading, judge_origin, read_answers
 from pediabench_lm.judge.settings import JudgeSettings
@@ -31,9 +30,9 @@ def read_by_judge(
     add_readings(folder, run, name, origin, words)
     answers = {q.id: answer for q, _ in unread if (answer := answer_of(q, words.get(q.id, "")))}
     run = replace(run, reader=name, readings=answers)
-    if failed:
-        run = run.with_notes(Notice("judge_left_unread", count=len(failed), ids=some([*failed])))
-    return run, reading
+    # A reply that the judge could not be asked about may hold the right answer.
+    unread_now = [run.questions[key] for key in failed]
+    return run.without(failed).with_failed(unread_now), reading
 
 
 def _stored_words(run: Run, origin: str, folder: Path | None) -> dict[str, str]:

@@ -2,27 +2,26 @@
 
 import json
 import math
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.provenance import STREAMING_FIELDS
 from pediabench_lm.core.records import JudgeIdentity
+from pediabench_lm.core.served_names import without_folders
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.judge.rubric import load_rubric
+from pediabench_lm.models import addresses
 from pediabench_lm.models.pool import MAX_CONCURRENCY
 
 KEY_VARIABLE = "PEDIABENCH_JUDGE_API_KEY"
-_OPENAI_URL = "https://api.openai.com/v1"
 _DTYPES = ("float32", "bfloat16", "float16")
 _OWN_REQUEST_FIELDS = ("model", "messages", "n", "max_tokens", "max_completion_tokens")
 _AZURE_QUERY = re.compile(r"(api-version=[\w.-]{1,24})?")
-_LOOKS_LIKE_PATH = re.compile(r"[/.~]|[A-Za-z]:[\\/]|.*\\|.*/.*/|.*\.gguf$")
 
 
 @dataclass(frozen=True)
@@ -35,15 +34,7 @@ class Juror:
     key_variables: tuple[str, ...] = ()  # the first that is set holds its key
 
     def key(self) -> str:
-        """The key, or nothing: a missing key is no error until the server refuses."""
-        for variable in self.key_variables:
-            if key := os.environ.get(variable, "").strip():
-                if not (key.isascii() and key.isprintable()):
-                    raise InputError(
-                        f"{variable} holds characters that no API key has. Copy the key again."
-                    )
-                return key
-        return ""
+        return addresses.key_in(self.key_variables)
 
 
 @dataclass(frozen=True)
@@ -58,13 +49,16 @@ class JudgeSettings:
     backend: Literal["openai", "hf"] = "openai"
     concurrency: int = 8
     fallback: str | None = None  # grades what a content filter blocks
-    rubric: str | Path | None = None  # "v1" (the default), "points", or a YAML file of criteria
+    rubric: str | Path | Mapping[str, str] | None = (
+        None  # "v1" (the default), "points", or a YAML file of criteria
+    )
     timeout: float = 180  # seconds, for one call
     retries: int = 4
     max_tokens: int | None = None  # of the judge's reply; the server's own limit by default
     extra_body: Mapping[str, object] = field(default_factory=dict)  # added to each request
     device: str | None = None  # hf only; the best available by default
     dtype: str | None = None  # hf only; float32 on a CPU, and else the model's own
+    trust_remote_code: bool = False  # hf only; lets the model's own code run
 
     def __post_init__(self) -> None:
         models = [self.models] if isinstance(self.models, str) else self.models
@@ -98,6 +92,13 @@ class JudgeSettings:
             settings=self.affecting_grades(),
         )
 
+    def to_store(self) -> dict[str, Any]:
+        """What a run's folder keeps, so that the same judge can be named again."""
+        kept = ("models", "backend", "fallback", "max_tokens", "extra_body", "dtype")
+        url = _base_url(self.url) if self.url else None
+        rubric = load_rubric(self.rubric).as_file()
+        return {name: getattr(self, name) for name in kept} | {"url": url, "rubric": rubric}
+
     def affecting_grades(self) -> dict[str, str]:
         """The settings that can move a grade. A token limit can only withhold one."""
         settings = {"dtype": self.dtype} if self.dtype else {}
@@ -110,17 +111,16 @@ class JudgeSettings:
             folder = Path(description).expanduser()
             if folder.is_dir():
                 return Juror(str(folder.resolve()), folder.resolve().name)
-            return Juror(description, _public_name(description))
+            return Juror(description, without_folders(description))
 
         model, options = _split_description(description)
-        openai_url = os.environ.get("OPENAI_BASE_URL") or _OPENAI_URL
-        main_url = _base_url(self.url or openai_url)
+        main_url = _base_url(self.url or addresses.provider_url("OPENAI_API_KEY"))
         url = _base_url(options["url"]) if "url" in options else main_url
-        owners = {KEY_VARIABLE: main_url, "OPENAI_API_KEY": _without_endpoint(openai_url)}
-        variables = [variable for variable, owner in owners.items() if owner == url]
+        variables = [KEY_VARIABLE] if url == main_url else []
+        variables += ["OPENAI_API_KEY"] if addresses.belongs_to("OPENAI_API_KEY", url) else []
         if "key_env" in options:
             variables = [options["key_env"]]
-        return Juror(model, _public_name(model), url, tuple(variables))
+        return Juror(model, without_folders(model), url, tuple(variables))
 
     def _check_values(self) -> None:
         if not self.models or not all(model.strip() for model in self.models):
@@ -149,7 +149,7 @@ class JudgeSettings:
     def _check_backend(self) -> None:
         foreign = {
             "hf": ("url", "fallback", "max_tokens", "extra_body"),
-            "openai": ("device", "dtype"),
+            "openai": ("device", "dtype", "trust_remote_code"),
         }
         for name in foreign[self.backend]:
             if getattr(self, name):
@@ -167,13 +167,6 @@ def _is_json_object(value: object) -> bool:
     return isinstance(value, dict)
 
 
-def _public_name(model: str) -> str:
-    """vLLM and llama.cpp name a model by its path, which is nobody else's business."""
-    if _LOOKS_LIKE_PATH.match(model):
-        return re.split(r"[\\/]", model.rstrip("\\/"))[-1]
-    return model
-
-
 def _split_description(description: str) -> tuple[str, dict[str, str]]:
     # No message repeats the description, since a key may have been pasted into it.
     model, *parts = (part.strip() for part in description.split(","))
@@ -183,11 +176,7 @@ def _split_description(description: str) -> tuple[str, dict[str, str]]:
             "Write a judge as NAME or NAME,url=URL,key_env=VARIABLE, with its key in the "
             "environment. For a jury, give `JudgeSettings.models` each name separately."
         )
-    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", options.get("key_env", KEY_VARIABLE)):
-        raise InputError(
-            "key_env takes the name of an environment variable in capitals, such as "
-            "DEEPSEEK_API_KEY, and never the key itself."
-        )
+    addresses.check_key_variable(options.get("key_env", KEY_VARIABLE))
     return model, options
 
 
@@ -206,9 +195,4 @@ def _base_url(url: str) -> str:
             "The judge's URL cannot hold a password, or any query but api-version. "
             f"Put the key in {KEY_VARIABLE}."
         )
-    return _without_endpoint(url)
-
-
-def _without_endpoint(url: str) -> str:
-    address, mark, query = url.partition("?")
-    return address.rstrip("/").removesuffix("/chat/completions") + mark + query
+    return addresses.base_url_of(url)

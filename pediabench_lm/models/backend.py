@@ -6,11 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from pediabench_lm.core.notices import Notice
-from pediabench_lm.core.records import Question, Reply
+from pediabench_lm.core.records import Question, QuestionType, Reply
 from pediabench_lm.models.failures import Failure
+from pediabench_lm.models.outcomes import Room, Turn
 
-ChatTemplate = Callable[[list[dict[str, str]]], Any]
 Notify = Callable[[Notice], None]
+
+# The first token limit of a chat reply: room for a few sentences of reasons, or a long essay.
+FIRST_LIMITS = dict(zip(QuestionType, (512, 512, 1024, 2048, 2048), strict=True))
+FIRST_LIMIT_TO_THINK = 8192
 
 
 @dataclass(frozen=True)
@@ -19,8 +23,35 @@ class Request:
 
     question: Question
     prompt: Any  # text, or whatever the backend's chat template returns
-    generation: Mapping[str, Any]  # empty for a likelihood task
+    generation: Mapping[str, Any]  # without max_gen_toks, a reply gets the room that it needs
     continuations: Sequence[str] = ()  # for a likelihood task, one for each choice
+    limit_by_user: bool = False
+    origin: Any = field(default=None, compare=False)  # lm-eval's own request, under plain lm_eval
+
+    @property
+    def by_likelihood(self) -> bool:
+        return bool(self.continuations)
+
+
+class Turns:
+    """Starts each question's turn, with what one model's replies so far have shown."""
+
+    def __init__(self, end_mark: str | None = None, *, reasoning: bool = False) -> None:
+        self._end_mark, self._reasoning = end_mark, reasoning
+        self._rooms = {
+            kind: Room(FIRST_LIMIT_TO_THINK if reasoning else first)
+            for kind, first in FIRST_LIMITS.items()
+        }
+
+    def start(self, request: Request) -> Turn:
+        return Turn(
+            self._rooms[request.question.type],
+            request.prompt,
+            request.generation.get("max_gen_toks"),
+            request.limit_by_user,
+            self._end_mark,
+            self._reasoning,
+        )
 
 
 @dataclass(frozen=True)
@@ -28,13 +59,13 @@ class Receiver:
     """Where a backend's results go. Any thread may call it, and it never waits for a terminal."""
 
     keep: Callable[[Request, Reply | Failure], None]
-    note: Notify  # for what readers of the replies must know
+    note: Notify = lambda _: None  # for what the user should know
     stopping: threading.Event = field(default_factory=threading.Event)  # no new call once set
 
 
 class Backend(Protocol):
-    def check(self, requests: Sequence[Request]) -> Iterator[Notice]:
-        """Raise InputError if these requests of one type cannot work. Yield any warnings."""
+    def check(self, request: Request) -> None:
+        """Raise InputError if requests like this one cannot work."""
 
     def answer(self, requests: Sequence[Request], receiver: Receiver) -> Iterator[None]:
         """Answer requests that have the same generation settings.
@@ -42,6 +73,9 @@ class Backend(Protocol):
         It yields so that progress can be drawn, and drawing can block for any time. So every
         result that has arrived must be given to `receiver.keep` first.
         """
+
+    def settings_used(self, request: Request) -> Mapping[str, Any]:
+        """The generation settings that an answered request was really sent with."""
 
 
 @dataclass

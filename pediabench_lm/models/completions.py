@@ -6,22 +6,25 @@ from dataclasses import replace
 from typing import Any
 
 from pediabench_lm.core.records import FAILED_FINISHES, MOST_TOKENS, Finish, Reply, Spent, finish_of
+from pediabench_lm.core.served_names import name_to_store
+from pediabench_lm.core.text import excerpt
 from pediabench_lm.core.thinking import strip_thinking, thinking_of
 from pediabench_lm.models.failures import Failure
-from pediabench_lm.models.providers import BLOCKED, BLOCKING_FINISHES, classify_error
+from pediabench_lm.models.providers import BLOCKING_FINISHES, classify_error
 
 Parser = Callable[[Any], object]  # finds the text in the response of some other API
 
-NO_COMPLETION = Failure(
-    "retryable",
-    "the response is no completion; check whether the URL needs /v1",
-    fatal_if_lasting=True,
-)
-_EMPTY = Failure("retryable", "the server sent an empty response that the model did not write")
+NO_COMPLETION = Failure("no_completion")
+_EMPTY = Failure("empty_response")
 _FAILED_FINISH = re.compile("|".join((*FAILED_FINISHES, "cancel", "fail", "time_?out")))
 _TEXT_BLOCKS = ("text", "output_text")
 _THINKING_BLOCKS = ("thinking", "reasoning", "reasoning.text", "reasoning.summary")
 _THINKING_FIELDS = ("reasoning_content", "reasoning", "thinking", "reasoning_details")
+# Fields that describe a response, and never hold what the model wrote.
+_BOOKKEEPING = re.compile(
+    r"role|id|type|name|model|object|usage|logprobs|matched_stop|stop_sequence|extra_content"
+    r"|.*(_reason|_results|_fields|signature)"
+)
 
 
 def error_in(body: Any) -> Any:
@@ -43,17 +46,16 @@ def is_blocked(body: Any) -> bool:
 
 def tokens_of(body: Any) -> tuple[int, int]:
     """The input and output tokens that the server counted."""
-    return (
-        _count(body, "prompt_tokens") or _count(body, "input_tokens"),
-        _count(body, "completion_tokens") or _count(body, "output_tokens"),
-    )
+    read = _count(body, "prompt_tokens") or _count(body, "input_tokens")
+    written = _count(body, "completion_tokens") or _count(body, "output_tokens")
+    # Gemini counts thinking only in the total, and bills it as output.
+    return read, max(written, _count(body, "total_tokens") - read if read else 0)
 
 
-def with_usage(outcome: Reply | Failure, body: Any) -> Reply | Failure:
-    if isinstance(outcome, Failure):
-        return outcome
+def with_facts(reply: Reply, body: Any) -> Reply:
+    """The reply with the response's token counts, and the name that it gives its model."""
     read, written = (count if 0 < count <= MOST_TOKENS else None for count in tokens_of(body))
-    return replace(outcome, spent=Spent(read, written))
+    return replace(reply, spent=Spent(read, written), served_as=name_to_store(dig(body, "model")))
 
 
 def read_completion(body: Any, chat: bool, parse: Parser | None = None) -> Reply | Failure:
@@ -66,9 +68,9 @@ def read_completion(body: Any, chat: bool, parse: Parser | None = None) -> Reply
         message, reason = dig(choice, "message") if chat else choice, dig(choice, "finish_reason")
     reason = reason.lower() if isinstance(reason, str) else ""
     if _FAILED_FINISH.search(reason):
-        return Failure("retryable", "the server broke off", reason[:40])
+        return Failure("server_broke_off", reason[:40])
     if reason.partition(":")[0] in BLOCKING_FINISHES or is_blocked(body) or _refuses(message):
-        return BLOCKED
+        return Failure("blocked")
 
     field = "content" if chat else "text"
     content = dig(message, field)
@@ -89,6 +91,8 @@ def read_completion(body: Any, chat: bool, parse: Parser | None = None) -> Reply
         # Even thinking that the server hides shows that a cut-off text is the answer.
         has_thought = thinking.strip() or (finish == "cut_off" and _hid_thinking(body))
         return Reply(text, finish, thinking_of(thinking) if has_thought else None)
+    if finish != "cut_off" and (place := unread_text(message) or _unread_beside(choice, chat)):
+        return Failure("unread_text", excerpt(place))
     if thinking.strip() and finish != "unknown":
         return Reply("", finish, thinking_of(thinking, finished=finish == "stop"))
     # A parser cannot say why a reply ended, so its empty text is never trusted.
@@ -103,6 +107,35 @@ def thinking_in(message: Any) -> str:
         found.append(blocks)
     texts = [text for value in found if isinstance(text := words_in(value, _THINKING_BLOCKS), str)]
     return next(filter(str.strip, texts), max(texts, default=""))
+
+
+def unread_text(message: Any) -> str | None:
+    """The name of a message's field, or the type of a block, whose text is not read."""
+    fields = dict(message) if isinstance(message, dict) else {}
+    if isinstance(blocks := fields.get("content"), list):
+        fields |= {
+            f"{dig(block, 'type')} block": block
+            for block in blocks
+            if dig(block, "type") not in (*_TEXT_BLOCKS, *_THINKING_BLOCKS, "redacted_thinking")
+        }
+    unread = (name for name, value in fields.items() if _has_text(name, value))
+    return next((name for name in unread if name not in ("content", *_THINKING_FIELDS)), None)
+
+
+def _unread_beside(choice: Any, chat: bool) -> str | None:
+    fields = choice.items() if isinstance(choice, dict) else ()
+    own = "message" if chat else "text"
+    return next((name for name, value in fields if name != own and _has_text(name, value)), None)
+
+
+def _has_text(name: str, value: Any, depth: int = 6) -> bool:
+    if _BOOKKEEPING.fullmatch(name) or not depth:
+        return False
+    if isinstance(value, dict):
+        return any(_has_text(key, inner, depth - 1) for key, inner in value.items())
+    if isinstance(value, list):
+        return any(_has_text(name, inner, depth - 1) for inner in value)
+    return isinstance(value, str) and bool(value.strip())
 
 
 def words_in(content: Any, kinds: tuple[str, ...] = _TEXT_BLOCKS) -> Any:
@@ -143,9 +176,9 @@ def _wrote_nothing(body: Any, finish: Finish, has_content: bool) -> bool:
 
 def _hid_thinking(body: Any) -> bool:
     """OpenAI counts such thinking apart, and Gemini only in the total."""
-    read, written = tokens_of(body)
+    shown = _count(body, "completion_tokens") or _count(body, "output_tokens")
     counted = _count(body, "completion_tokens_details", "reasoning_tokens")
-    return bool(counted or (read and _count(body, "total_tokens") > read + written))
+    return bool(counted) or tokens_of(body)[1] > shown
 
 
 def _count(body: Any, *names: str) -> int:

@@ -1,4 +1,4 @@
-"""Sending one request to a server: its address, proxy, certificates, redirects and deadline."""
+"""Sending one request to a server: its proxy, certificates, redirects and deadline."""
 
 import ipaddress
 import os
@@ -6,39 +6,154 @@ import re
 import ssl
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent import futures
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
-import requests
-from requests.adapters import HTTPAdapter
-from requests.structures import CaseInsensitiveDict
+import httpx2
 
 from pediabench_lm.core.files import MAX_LINE_BYTES
 from pediabench_lm.models.pool import MAX_CONCURRENCY
+from pediabench_lm.models.streams import join_stream, parsed
 
 LONGEST_RESPONSE = MAX_LINE_BYTES // 2
-LONGEST_STREAM = 2**27  # bytes; each token comes in some hundreds
+_LONGEST_STREAM = 2**27  # bytes; each token comes in some hundreds
 _CONNECT_SECONDS = 10
 _MOST_REDIRECTS = 5
-_BASE_PATH = re.compile(r"(.*/(v\d+[a-z]*\d?|openai|openapi|compat|openai/deployments/[^/]+))?/*")
+_EVENT_STREAM = "text/event-stream"
+_STREAM_START = re.compile(rb"\s*(data|event|id|retry)?:")
 _AZURE = re.compile(r"^\w+://[^/?]*\.azure\.(com|cn|us)(/|$)|[?&]api-version=")
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
-def is_base_url(url: str) -> bool:
-    """Whether it is as providers publish them: a bare host, /v1, /api/v3 or /v1beta/openai."""
-    return bool(_BASE_PATH.fullmatch(urlsplit(url).path))
+class ResponseTooLongError(Exception):
+    """The response is larger than any reply that could be stored."""
 
 
-def endpoint_url(base_url: str, path: str) -> str:
-    """A base URL with an endpoint's path added, before any query."""
-    address, mark, query = base_url.partition("?")
-    return f"{address.rstrip('/')}/{path}{mark}{query}"
+class Response(NamedTuple):
+    status: int
+    headers: httpx2.Headers
+    content: bytes  # empty for a stream
+    body: Any  # its JSON, what `join_stream` made of it, or None
+
+
+class Deadline:
+    """When a call times out. A stream moves it on for as long as the model writes."""
+
+    def __init__(self, seconds: float, between_tokens: float) -> None:
+        self.seconds, self._between_tokens = seconds, between_tokens
+        self._end = time.monotonic() + seconds
+
+    def extend(self) -> None:
+        self._end = max(self._end, time.monotonic() + self._between_tokens)
+
+    def left(self) -> float:
+        """The seconds that are left. Raises a timeout if none are."""
+        if (seconds := self._end - time.monotonic()) <= 0:
+            raise httpx2.ReadTimeout("The deadline has passed.")
+        return min(seconds, threading.TIMEOUT_MAX / 2)
+
+
+class Connection:
+    """Kept-alive connections to one server, for any number of threads."""
+
+    def __init__(self, urls: Sequence[str], headers: Mapping[str, str], verify: bool | str) -> None:
+        """`urls` are the places where the endpoint may be. The first that answers is kept."""
+        self._urls, self._verify = urls, verify
+        self._headers = {"Content-Type": "application/json", **headers}
+        scheme, _, key = headers.get("Authorization", "").partition(" ")
+        # Azure reads a key from a header of its own, and only a sign-in token (a JWT) from this.
+        if _AZURE.search(urls[0]) and scheme == "Bearer" and key and not key.startswith("eyJ"):
+            self._headers.setdefault("api-key", key)
+        self._client: httpx2.Client | None = None
+        self._opening = threading.Lock()
+
+    @cached_property
+    def proxy(self) -> str | None:
+        return proxy_for(self._urls[0])
+
+    def post(self, content: bytes, deadline: Deadline) -> Response:
+        # A socket's timeout starts again with each byte, so the call gets a thread to wait for.
+        result: futures.Future[Response] = futures.Future()
+
+        def call() -> None:
+            try:
+                result.set_result(self._post_to_api(content, deadline))
+            except Exception as error:  # raised again below
+                result.set_exception(error)
+
+        threading.Thread(target=call, daemon=True).start()
+        # Connecting times out by itself, with a better message, and is given a moment to do so.
+        while not result.done():
+            futures.wait([result], deadline.left() + 0.2)
+        return result.result()
+
+    def close(self) -> None:
+        """Free the connections. A later call opens new ones."""
+        with self._opening:
+            client, self._client = self._client, None
+        if client:
+            client.close()
+
+    def _post_to_api(self, content: bytes, deadline: Deadline) -> Response:
+        responses = []
+        for url in self._urls:
+            responses.append(response := self._follow(url, content, deadline))
+            is_page = response.status == 200 and response.content.lstrip().startswith(b"<")
+            if not (is_page or response.status in (404, 405)):
+                self._urls = [url] if response.status == 200 else self._urls
+                return response
+        # An API's own error says more than a page that is not found.
+        return max(responses, key=lambda response: b"model" in response.content.lower())
+
+    def _follow(self, first_url: str, content: bytes, deadline: Deadline) -> Response:
+        """Follows only redirects that repeat the request to the same server."""
+        url = first_url
+        for _ in range(_MOST_REDIRECTS):
+            response = self._post_once(url, content, deadline)
+            url = urljoin(url, response.headers.get("location", ""))
+            if response.status not in (307, 308) or urlsplit(url)[:2] != urlsplit(first_url)[:2]:
+                break
+        return response
+
+    def _post_once(self, url: str, content: bytes, deadline: Deadline) -> Response:
+        timeout = httpx2.Timeout(
+            deadline.left() + 1, connect=min(deadline.left(), _CONNECT_SECONDS)
+        )
+        # Leaving this block hangs up, which tells the server to stop writing.
+        with self._open().stream("POST", url, content=content, timeout=timeout) as response:
+            status, headers = response.status_code, response.headers
+            pieces = _in_time(response.iter_bytes(), deadline)
+            start = next((piece for piece in pieces if piece.strip()), b"")
+            # By its look, since some servers stream unasked, or under another content type.
+            if _STREAM_START.match(start):
+                events = _events(chain([start], pieces, [b"\n\n"]), response.request)
+                return Response(status, headers, b"", join_stream(events, deadline.extend))
+            whole = b"".join([start, *pieces])
+        if len(whole) > LONGEST_RESPONSE:
+            raise ResponseTooLongError
+        # JSON is UTF-8, whatever the header says. Another charset counts only if that fails.
+        body = parsed(whole)
+        if body is None and response.charset_encoding:
+            body = parsed(httpx2.Response(status, headers=_type_of(headers), content=whole).text)
+        return Response(status, headers, whole, body)
+
+    def _open(self) -> httpx2.Client:
+        with self._opening:
+            self._client = self._client or httpx2.Client(
+                headers=self._headers,
+                # Loading certificates takes time, and plain HTTP needs none.
+                verify=self._urls[0].lower().startswith("https") and _certificates(self._verify),
+                proxy=self.proxy,
+                trust_env=False,
+                limits=httpx2.Limits(max_keepalive_connections=MAX_CONCURRENCY),
+            )
+            return self._client
 
 
 def proxy_for(url: str) -> str | None:
@@ -50,133 +165,45 @@ def proxy_for(url: str) -> str | None:
             return None
     if host.rpartition(".")[2] == "localhost":
         return None
-    return requests.utils.select_proxy(url, requests.utils.get_environ_proxies(url))
+    from requests.utils import get_environ_proxies, select_proxy
+
+    proxy = select_proxy(url, get_environ_proxies(url))
+    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
 
 
-@contextmanager
-def same_proxy_rule(url: str) -> Iterator[None]:
-    """Have calls that another library makes to this URL skip the proxy where ours do."""
-    before = os.environ.get("no_proxy")  # this spelling is read first
-    if not proxy_for(url):
-        others = before or os.environ.get("NO_PROXY", "")
-        os.environ.update(no_proxy=f"{others},{urlsplit(url).hostname}" if others != "*" else "*")
-    try:
-        yield
-    finally:
-        os.environ.pop("no_proxy", None)
-        os.environ.update({} if before is None else {"no_proxy": before})
+def _in_time(pieces: Iterable[bytes], deadline: Deadline) -> Iterator[bytes]:
+    """Keep-alive lines earn no time."""
+    size = 0
+    for piece in pieces:
+        deadline.left()
+        if (size := size + len(piece)) > _LONGEST_STREAM:
+            raise ResponseTooLongError
+        yield piece
 
 
-class Response(NamedTuple):
-    status: int
-    headers: CaseInsensitiveDict[str]
-    content: bytes  # it stops soon after LONGEST_STREAM
+def _events(pieces: Iterable[bytes], request: httpx2.Request) -> httpx2.EventSource:
+    headers = {"content-type": _EVENT_STREAM}
+    stream = httpx2.Response(200, headers=headers, content=pieces, request=request)
+    return httpx2.EventSource(stream, max_event_size=None)
 
 
-class Connection(HTTPAdapter):
-    """Kept-alive connections to one URL, for any number of threads.
-
-    It is not a Session, which would replace the key with a password from ~/.netrc.
-    """
-
-    def __init__(self, url: str, headers: dict[str, str], verify: bool | str = True) -> None:
-        super().__init__(pool_maxsize=MAX_CONCURRENCY)
-        self._url, self._verify = url, verify
-        self._headers = requests.utils.default_headers()
-        self._headers.update({"Content-Type": "application/json", **headers})
-        scheme, _, key = str(self._headers.get("Authorization", "")).partition(" ")
-        # Azure reads a key from a header of its own, and only a sign-in token (a JWT) from this.
-        if _AZURE.search(url) and scheme == "Bearer" and key and not key.startswith("eyJ"):
-            self._headers.setdefault("api-key", key)
-
-    @cached_property
-    def proxy(self) -> str | None:
-        return proxy_for(self._url)
-
-    def post(self, content: bytes, timeout: float) -> Response:
-        """`timeout` is for the whole call.
-
-        A socket's own timeout starts again with each byte, so the call gets a thread to wait for.
-        """
-        deadline = time.monotonic() + timeout
-        result: futures.Future[Response] = futures.Future()
-
-        def call() -> None:
-            try:
-                result.set_result(self._post_to_api(content, deadline))
-            except Exception as error:  # raised again below
-                result.set_exception(error)
-
-        threading.Thread(target=call, daemon=True).start()
-        # Connecting times out by itself, with a better message, and is given a moment to do so.
-        if not futures.wait([result], min(timeout + 0.2, threading.TIMEOUT_MAX)).done:
-            raise requests.ReadTimeout
-        return result.result()
-
-    def _post_to_api(self, content: bytes, deadline: float) -> Response:
-        """A bare host has its API at the root, as DeepSeek does, or else under /v1."""
-        parts = urlsplit(url := self._url)
-        response = self._follow(url, content, deadline)
-        is_page = response.status == 200 and response.content.lstrip().startswith(b"<")
-        is_bare = parts.path in ("/chat/completions", "/completions")
-        if is_bare and (is_page or response.status in (404, 405)):
-            url = parts._replace(path=f"/v1{parts.path}").geturl()
-            response = self._follow(url, content, deadline)
-            if response.status == 200:
-                self._url = url
-        return response
-
-    def _follow(self, url: str, content: bytes, deadline: float) -> Response:
-        """Follows only redirects that repeat the request to the same server."""
-        for _ in range(_MOST_REDIRECTS):
-            response = self._post_once(url, content, deadline)
-            url = urljoin(url, response.headers.get("location", ""))
-            if response.status not in (307, 308) or urlsplit(url)[:2] != urlsplit(self._url)[:2]:
-                break
-        return response
-
-    def _post_once(self, url: str, content: bytes, deadline: float) -> Response:
-        left = _seconds_until(deadline)
-        response = self.send(
-            requests.Request("POST", url, self._headers, data=content).prepare(),
-            timeout=(min(left, _CONNECT_SECONDS), left),
-            verify=self._verify,
-            proxies={"all": self.proxy} if self.proxy else {},
-        )
-        body = bytearray()
-        with closing(response):  # hanging up tells the server to stop writing
-            while len(body) <= LONGEST_STREAM and (piece := response.raw.read1(2**16, True)):
-                body += piece
-                _seconds_until(deadline)
-        return Response(response.status_code, response.headers, bytes(body))
-
-    @cached_property
-    def _trusted(self) -> ssl.SSLContext:
-        """The system's certificates, those that come with requests, and the environment's."""
-        import truststore
-
-        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        named = filter(None, map(os.environ.get, _CERTIFICATE_VARIABLES))
-        for place in (requests.utils.DEFAULT_CA_BUNDLE_PATH, *named):
-            if Path(place).is_file():
-                context.load_verify_locations(cafile=place)
-            else:
-                context.load_verify_locations(capath=place)
-        return context
-
-    def build_connection_pool_key_attributes(
-        self, request: Any, verify: Any, cert: Any = None
-    ) -> Any:
-        host, options = super().build_connection_pool_key_attributes(request, verify, cert)
-        if verify is True and host["scheme"] == "https":
-            options["ssl_context"] = self._trusted
-        return host, options
-
-    def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
-        """The options above say it all. This would load a file again for each connection."""
+def _type_of(headers: httpx2.Headers) -> dict[str, str]:
+    return {"content-type": headers["content-type"]}
 
 
-def _seconds_until(deadline: float) -> float:
-    if (left := deadline - time.monotonic()) <= 0:
-        raise requests.ReadTimeout
-    return left
+def _certificates(verify: bool | str) -> ssl.SSLContext | bool:
+    """One file's, or else the system's, certifi's and those that the environment names."""
+    if isinstance(verify, str):
+        return ssl.create_default_context(cafile=verify)
+    if not verify:
+        return False
+    import certifi
+    import truststore
+
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    for place in (certifi.where(), *filter(None, map(os.environ.get, _CERTIFICATE_VARIABLES))):
+        if Path(place).is_file():
+            context.load_verify_locations(cafile=place)
+        else:
+            context.load_verify_locations(capath=place)
+    return context

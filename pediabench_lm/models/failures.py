@@ -2,8 +2,11 @@
 
 import re
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
+
+from pediabench_lm.core.notices import Notice
 
 FailureKind = Literal[
     "blocked",  # a content filter refused this text
@@ -11,6 +14,29 @@ FailureKind = Literal[
     "retryable",  # the same request may succeed later
     "rejected",  # this request will never succeed, but others may: it is too long, say
 ]
+
+# Every code, by its kind. The texts are in core/notices/failures.yaml.
+_CODES: dict[FailureKind, tuple[str, ...]] = {
+    "blocked": ("blocked",),
+    "fatal": (
+        *("key_refused", "wrong_key", "key_needed", "denied", "no_balance", "long_wait"),
+        *("unknown_model", "not_found", "redirected", "unreachable", "malformed", "other_model"),
+    ),
+    "retryable": (
+        *("rate_limit", "quota", "server_fault", "server_gone", "timeout"),
+        *("connection_broke", "server_broke_off", "stream_broke_off"),
+        *("no_completion", "empty_response", "unread_text"),
+        *("model_failed", "function_failed", "no_text"),
+        *("no_verdict", "judge_cut_off", "judge_looped", "only_thinking"),
+    ),
+    "rejected": (
+        *("rejected", "response_too_long", "prompt_cut", "prompt_too_long", "not_finite"),
+        "fallback_failed",
+    ),
+}
+KINDS = {code: kind for kind, codes in _CODES.items() for code in codes}
+# These are retried. When that does not help, no other request will succeed either.
+_FATAL_IF_LASTING = ("quota", "server_gone", "no_completion")
 
 MOST_FATAL_IN_A_ROW = 3  # a single one can be about one question, as a firewall's 403 is
 MOST_SAME_REJECTIONS = 20
@@ -20,21 +46,30 @@ _REQUEST_ID = re.compile(r"(?=[\w-]*\d)[\w-]{8,}", re.ASCII)
 
 @dataclass(frozen=True)
 class Failure:
-    """A failed call. Its text may be stored, so it names no flag, argument or secret."""
+    """A failed call. Its text may be stored, so it holds no secret."""
 
-    kind: FailureKind
-    cause: str  # in our words
+    code: str
     detail: str = ""  # in the server's words, on one short line
-    fatal_if_lasting: bool = False  # retryable, but when retries do not help, no request will
+    values: Mapping[str, object] = field(default_factory=dict)  # for the code's text
     said: str = field(default="", repr=False, compare=False)  # the server's words, in full
+    wait: float | None = None  # the seconds that the server asks to wait
+
+    @property
+    def kind(self) -> FailureKind:
+        return KINDS[self.code]
 
     @property
     def is_fatal(self) -> bool:
         """Whether other calls will fail too, once the retries are over."""
-        return self.kind == "fatal" or self.fatal_if_lasting
+        return self.kind == "fatal" or self.code in _FATAL_IF_LASTING
+
+    @property
+    def notice(self) -> Notice:
+        cause = Notice(f"failure_{self.code}", **self.values)
+        return Notice("failure_detail", cause=cause, detail=self.detail) if self.detail else cause
 
     def __str__(self) -> str:
-        return f"{self.cause} ({self.detail})" if self.detail else self.cause
+        return self.notice.english
 
 
 class FailureStreak:
@@ -60,8 +95,8 @@ class FailureStreak:
 
     def _repeats_one_rejection(self) -> bool:
         last = [f for f in self.failures[-MOST_SAME_REJECTIONS:] if f.kind == "rejected"]
-        words = {_REQUEST_ID.sub("", str(failure)) for failure in last}
-        return len(last) == MOST_SAME_REJECTIONS and len(words) == 1
+        causes = {(failure.code, _REQUEST_ID.sub("", failure.detail)) for failure in last}
+        return len(last) == MOST_SAME_REJECTIONS and len(causes) == 1
 
     def forget_rejections(self) -> None:
         """For when the requests change: the server may accept the new ones."""

@@ -16,6 +16,7 @@ REPLACEMENTS = {
     "stop_sequences": None,
     "stream_options": None,
 }
+_LIMITS = ("max_tokens", "max_completion_tokens")
 WHOLE_REPLIES = "whole replies"  # a server that refuses these gets streamed calls
 
 _NEEDS_STREAM = re.compile(
@@ -49,9 +50,19 @@ def fitted(payload: Mapping[str, Any], refused: Collection[str]) -> dict[str, An
     return {name: value for name, value in kept.items() if value not in (None, "", [], {})}
 
 
+def limit_in(payload: Mapping[str, Any]) -> int:
+    """The request's token limit, or 0 if it leaves that to the server."""
+    return next((payload[name] for name in _LIMITS if type(payload.get(name)) is int), 0)
+
+
+def with_limit(payload: Mapping[str, Any], tokens: int) -> dict[str, Any]:
+    name = next((name for name in _LIMITS if name in payload), _LIMITS[0])
+    return {**payload, name: tokens}
+
+
 def refusal_in(failure: Failure, sent: Collection[str], required: Collection[str]) -> str | None:
     """What a rejection seems to refuse, if the request can do without it."""
-    if failure.kind != "rejected":
+    if failure.code != "rejected":
         return None
     said = failure.said.lower()
     if "stream" not in sent and _NEEDS_STREAM.search(said):

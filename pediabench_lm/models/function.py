@@ -5,14 +5,21 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.records import Reply
 from pediabench_lm.core.redaction import describe_error, secrets_in
+from pediabench_lm.core.thinking import set_thinking_apart
 from pediabench_lm.models.backend import Receiver, Request
 from pediabench_lm.models.failures import Failure
+from pediabench_lm.models.lm_eval_adapter import is_lm
+from pediabench_lm.models.objects import is_network
 from pediabench_lm.models.pool import MAX_CONCURRENCY, work_through
 
 _ARGUMENTS = ("model", "num_concurrent", "revision")
+
+
+def is_function(model: object) -> bool:
+    """Or any object that can be called, bar a class, an lm-eval model or a bare network."""
+    return callable(model) and not (isinstance(model, type) or is_lm(model) or is_network(model))
 
 
 class FunctionBackend:
@@ -28,10 +35,12 @@ class FunctionBackend:
         if type(self._workers) is not int or not 1 <= self._workers <= MAX_CONCURRENCY:
             raise InputError(f"Give num_concurrent in `model_args` from 1 to {MAX_CONCURRENCY}.")
 
-    def check(self, requests: Sequence[Request]) -> Iterator[Notice]:
-        if not requests[0].generation:
+    def check(self, request: Request) -> None:
+        if request.by_likelihood:
             raise InputError("A function gives no likelihoods. Use the tasks without _ll.")
-        yield from ()
+
+    def settings_used(self, request: Request) -> Mapping[str, Any]:
+        return {}  # it gets only the prompt
 
     def answer(self, requests: Sequence[Request], receiver: Receiver) -> Iterator[None]:
         def ask(request: Request) -> None:
@@ -43,7 +52,8 @@ class FunctionBackend:
         try:
             text = self._function(prompt)
         except Exception as error:  # the caller's code may raise anything
-            return Failure("retryable", "the function failed", describe_error(error, self._secrets))
-        if not isinstance(text, str):
-            return Failure("retryable", "the function returned no text", type(text).__name__)
-        return Reply(text)
+            return Failure("function_failed", describe_error(error, self._secrets))
+        # Code that catches its own errors often returns "", so that is not taken for an answer.
+        if not (isinstance(text, str) and text.strip()):
+            return Failure("no_text", "" if isinstance(text, str) else type(text).__name__)
+        return set_thinking_apart(Reply(text))

@@ -5,22 +5,24 @@ A new release of lm-eval should need changes only here. It is imported late, sin
 
 import gc
 import inspect
-import re
 import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from copy import deepcopy
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from pediabench_lm.core.records import Finish, Reply, Spent, finish_of
+from pediabench_lm.core.records import Reply, Spent, finish_of
+from pediabench_lm.core.text import estimate_tokens
 from pediabench_lm.core.thinking import is_thinking_token
 from pediabench_lm.models.completions import Parser
+from pediabench_lm.models.failures import Failure
 
 TokenRequests = Sequence[tuple[Any, list[int], list[int]]]  # a cache key, context, continuation
-Send = Callable[[Sequence[Any]], Sequence[Any]]  # a model's generate_until
+ScoreReader = Callable[[Any], float]  # finds a log-likelihood in a server's response
 
 
 def is_lm(value: object) -> bool:
@@ -35,6 +37,13 @@ def is_vllm(lm: object) -> bool:
     return isinstance(lm, _loaded_class("lm_eval.models.vllm_causallms", "VLLM"))
 
 
+def is_engine(lm: object) -> bool:
+    """vLLM or SGLang, in this process."""
+    return is_vllm(lm) or isinstance(
+        lm, _loaded_class("lm_eval.models.sglang_causallms", "SGLangLM")
+    )
+
+
 def is_api(lm: object) -> bool:
     return is_api_class(type(lm))
 
@@ -46,6 +55,38 @@ def is_api_class(kind: type) -> bool:
 def is_chat_api(lm: object) -> bool:
     chat = _loaded_class("lm_eval.models.openai_completions", "LocalChatCompletion")
     return isinstance(lm, (chat, _anthropic_class()))
+
+
+def is_anthropic(lm: object) -> bool:
+    return isinstance(lm, _anthropic_class())
+
+
+def generates_in_torch(lm: Any) -> bool:
+    """Whether it leaves generating to HFLM, so that we can call transformers in its place."""
+    base = _loaded_class("lm_eval.models.huggingface", "HFLM")
+    is_ours = hasattr(lm, "stream_replies")
+    return _inherits(lm, base, "_model_generate") and (
+        is_ours or _inherits(lm, base, "generate_until")
+    )
+
+
+def template_options(lm: Any) -> dict[str, Any] | None:
+    """What lm-eval gives its tokenizer's chat template. None if it makes chats in another way."""
+    bases = [
+        _loaded_class("lm_eval.models.huggingface", "HFLM"),
+        _loaded_class("lm_eval.models.vllm_causallms", "VLLM"),
+        _loaded_class("lm_eval.models.sglang_causallms", "SGLangLM"),
+    ]
+    if is_api(lm) and lm.tokenized_requests and lm.tokenizer_backend == "huggingface":
+        bases.append(_loaded_class("lm_eval.models.api_models", "TemplateAPI"))
+    if not any(_inherits(lm, base, "apply_chat_template") for base in bases):
+        return None
+    options = {
+        "enable_thinking": getattr(lm, "enable_thinking", None),
+        "chat_template": getattr(lm, "hf_chat_template", None),
+        **getattr(lm, "chat_template_args", {}),
+    }
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def makes_plain_calls(lm: Any) -> bool:
@@ -77,34 +118,32 @@ def model_class(name: str) -> Any:
         return get_model(name)
 
 
-def set_api_key(lm: Any, key: str) -> None:
-    """lm-eval ignores a key among the model's arguments, and reads the environment."""
-    vars(lm)["api_key"] = key
-    if speaks_openai(lm):
-        lm._header = {"Authorization": f"Bearer {key}"} | (lm._header or {})
-
-
 def share_among_processes(lm: Any) -> None:
     """Under accelerate HFLM shares the work only where it sees several GPUs on one machine."""
     if accelerator := getattr(lm, "accelerator", None):
         lm._rank, lm._world_size = accelerator.process_index, accelerator.num_processes
 
 
-def keep_detected_batch_size(lm: Any) -> None:
-    """With `auto`, HFLM fills the device to find a size in every call. It takes many seconds."""
-    detect, for_any_prompt = lm._detect_batch_size, cache(lm._detect_batch_size)
-    lm._detect_batch_size = lambda *requests: detect(*requests) if requests else for_any_prompt()
+def batch_size_of(lm: Any) -> int:
+    """With `auto`, HFLM fills the device to find a size. That takes seconds, so it is kept."""
+    if lm.batch_size != "auto":
+        return int(lm.batch_size)
+    if "generation" not in lm.batch_sizes:
+        lm.batch_sizes["generation"] = lm._detect_batch_size()
+    return int(lm.batch_sizes["generation"])
 
 
-def headers_of(lm: Any) -> dict[str, str]:
-    """lm-eval sends either the key or the user's headers. Both go, unless those hold a key."""
-    own, key = dict(lm._header or {}), ""
-    if not speaks_openai(lm):
-        return dict(lm.header) | own
-    if own and not any(re.fullmatch(r"authorization|.*api-?key", name.lower()) for name in own):
-        with suppress(ValueError):  # no key is set
-            key = lm.api_key
-    return ({"Authorization": f"Bearer {key}"} if key else {}) | dict(lm.header)
+def own_headers(lm: Any) -> dict[str, str]:
+    """The headers that an API sends, without a key from the environment."""
+    version = {"anthropic-version": lm.anthropic_version} if is_anthropic(lm) else {}
+    return version | dict(lm._header or {})
+
+
+def own_key(lm: Any) -> str:
+    """The key that lm-eval would send, which a subclass may take from anywhere."""
+    with suppress(ValueError):  # no key is set
+        return str(lm.api_key)
+    return ""
 
 
 def concurrency_of(lm: Any) -> int:
@@ -112,29 +151,60 @@ def concurrency_of(lm: Any) -> int:
 
 
 def payload_of(lm: Any, prompt: Any, generation: Mapping[str, Any]) -> dict[str, Any]:
-    """The body that an API would send, less an empty list of stops, which servers refuse."""
+    """The body that an API would send. The prompt is whole: the server knows its own context."""
     if lm.tokenized_requests:
-        tokens = lm.tok_encode([prompt], add_special_tokens=lm.add_bos_token)[0]
-        prompt = tokens[generation["max_gen_toks"] - lm.max_length :]
-    payload = lm._create_payload(
+        prompt = lm.tok_encode([prompt], add_special_tokens=lm.add_bos_token)[0]
+    payload: dict[str, Any] = lm._create_payload(
         lm.create_message([prompt]),
         generate=True,
         gen_kwargs=deepcopy(dict(generation)),
         seed=lm._seed,
         eos=lm._eos_string if lm.tokenizer is None else lm.eos_string,
     )
-    return {k: v for k, v in payload.items() if not (k.startswith("stop") and v in ([], [None]))}
+    return payload
+
+
+def likelihood_call(lm: Any, prompt: str, ending: str) -> tuple[dict[str, Any], ScoreReader]:
+    """The body that an API would send for one choice, and how to read the response."""
+    context, continuation = lm._encode_pair(prompt, ending)
+    tokens = [context + continuation]
+    payload = lm._create_payload(lm.create_message(tokens), generate=False, seed=lm._seed)
+
+    def score_in(body: Any) -> float:
+        if len(body["choices"][0]["logprobs"]["token_logprobs"]) <= len(context) + 1:
+            raise ValueError  # the server ignores `echo`, and lm-eval would sum nothing to 0
+        return float(lm.parse_logprobs(outputs=body, tokens=tokens, ctxlens=[len(context)])[0][0])
+
+    return payload, score_in
 
 
 def seed_moved(lm: Any, step: int) -> AbstractContextManager[None]:
     """Change the seed that an API is sent, for a while."""
     has_seed = is_api(lm) and isinstance(lm._seed, int)
-    return _changed(lm, {"_seed": lm._seed + step}) if has_seed else nullcontext()
+    return changed(lm, {"_seed": lm._seed + step}) if has_seed else nullcontext()
 
 
 def tokenizer_of(lm: Any) -> Any:
     """By vars(), since the dummy backend's property would download one."""
     return vars(lm).get("tokenizer")
+
+
+def adapter_of(lm: Any) -> str | None:
+    """The folder or the Hub name of its LoRA adapter."""
+    return vars(lm).get("peft") or getattr(vars(lm).get("lora_request"), "lora_path", None)
+
+
+def load_tokenizer(lm: Any, source: str) -> Any:
+    """Another tokenizer, set up as HFLM sets up its own."""
+    from lm_eval.models.utils import configure_pad_token
+    from transformers import AutoTokenizer
+
+    return configure_pad_token(AutoTokenizer.from_pretrained(source), model_config=lm.config)
+
+
+def without_cache() -> dict[str, Any]:
+    """Attributes that keep a model out of lm-eval's cache, which cannot tell models apart."""
+    return {"cache_hook": SimpleNamespace(add_partial=lambda *_: None)}
 
 
 def count_tokens(lm: Any, text: object) -> int | None:
@@ -143,15 +213,45 @@ def count_tokens(lm: Any, text: object) -> int | None:
     return len(lm.tok_encode(text)) if has_tokens and isinstance(text, str) else None
 
 
-def instances(method_name: str, pairs: Sequence[tuple[Any, Any]]) -> list[Any]:
+def call(
+    lm: Any, method_name: str, pairs: Sequence[tuple[Any, Any]], origins: Sequence[Any]
+) -> list[Any]:
+    """Call generate_until or loglikelihood, quietly. A request keeps its origin's document."""
     from lm_eval.api.instance import Instance
 
-    return [Instance(method_name, {}, pair, 0) for pair in pairs]
+    instances = [
+        replace(origin, arguments=pair) if origin else Instance(method_name, {}, pair, 0)
+        for pair, origin in zip(pairs, origins, strict=True)
+    ]
+    return list(_quiet(getattr(lm, method_name))(instances))
 
 
-def call(lm: Any, method_name: str, pairs: Sequence[tuple[Any, Any]]) -> list[Any]:
-    """Call generate_until or loglikelihood, without a progress bar."""
-    return list(_quiet(getattr(lm, method_name))(instances(method_name, pairs)))
+def end_tokens(lm: Any) -> set[int]:
+    own = lm.model.generation_config.eos_token_id
+    return {lm.eot_token_id, *(own if isinstance(own, list) else [own])} - {None}
+
+
+def generate_options(lm: Any, settings: Mapping[str, Any]) -> tuple[dict[str, Any], list[str], int]:
+    """A request's settings as HFLM reads them: `generate`'s options, the stops and the limit."""
+    from lm_eval.models.utils import handle_stop_sequences, normalize_gen_kwargs
+
+    options = dict(normalize_gen_kwargs(deepcopy(dict(settings)), lm.max_gen_toks))
+    end = lm.tok_decode(lm.eot_token_id, skip_special_tokens=False)
+    return options, handle_stop_sequences(options.pop("until"), end), options.pop("max_gen_toks")
+
+
+def generate_tokens(
+    lm: Any, context: Any, mask: Any, until: list[str], limit: int, options: Mapping[str, Any]
+) -> Any:
+    """Call transformers' `generate` as HFLM does."""
+    return lm._model_generate(
+        context=context.to(lm.device),
+        attention_mask=mask.to(lm.device),
+        stop=until,
+        max_length=None,
+        max_new_tokens=limit,
+        **options,
+    )
 
 
 def end_mark(lm: Any) -> str | None:
@@ -173,95 +273,41 @@ def whole_text(lm: Any, tokens: list[int], stops: Sequence[str]) -> tuple[str, b
         }
         dropped = {t for t, s in special.items() if s and s != mark and not is_thinking_token(s)}
         text = lm.tok_decode([t for t in tokens if t not in dropped], skip_special_tokens=False)
-    return _until_stop(text, stops, mark)
+    return until_stop(text, stops, mark)
+
+
+def until_stop(text: str, stops: Sequence[str], mark: str | None) -> tuple[str, bool]:
+    """As in lm-eval, a stop string counts only after the think_end_token."""
+    start = text.rindex(mark) + len(mark) if mark and mark in text else 0
+    found = [place for stop in stops if stop and (place := text.find(stop, start)) >= 0]
+    # Without that token, the stop string may have ended the thinking and not an answer.
+    return text[: min(found, default=None)], bool(found) and bool(start or not mark)
 
 
 def generate(
-    lm: Any,
-    asked: Sequence[Any],
-    send: Send | None = None,
-    as_cached: Callable[[Any, Reply], str] | None = None,
-) -> list[Reply | None]:
-    """generate_until, with what lm-eval drops: the thinking, why a reply ended, and its tokens.
+    lm: Any, calls: Sequence[tuple[Any, dict[str, Any]]], origins: Sequence[Any]
+) -> list[Reply | Failure]:
+    """generate_until, with what lm-eval drops: the thinking, why a reply ended, and its tokens."""
+    if not is_vllm(lm):
+        with changed(lm, {"think_end_token": None} if "think_end_token" in vars(lm) else {}):
+            texts = call(lm, "generate_until", deepcopy(calls), origins)
+        return [_guessed(lm, text, asked) for text, (_, asked) in zip(texts, calls, strict=True)]
 
-    None is a failed call. `as_cached` makes a prompt's reply into text for lm-eval's cache.
-    """
-    send = send or _quiet(lm.generate_until)
-    if hasattr(lm, "stream_replies") and (passes := lm.stream_replies([i.args for i in asked])):
-        finished = {index: reply for replies in passes for index, reply in replies.items()}
-        return [finished[index] for index in range(len(asked))]
-    read = _generate_in_torch if is_hugging_face(lm) else _generate_in_vllm if is_vllm(lm) else None
-    made: deque[Reply] = deque()
-    by_prompt: dict[Any, deque[Reply]] = defaultdict(deque)
-    cache = getattr(lm, "cache_hook", None)
+    stock, outputs = lm._model_generate, deque[Any]()
+    by_prompt: dict[Any, deque[Any]] = defaultdict(deque)
 
-    def name_prompt(method_name: str, key: tuple[Any, Any], _: str) -> None:
+    def keep_outputs(**options: Any) -> Any:
+        outputs.extend(made := stock(**options))
+        return made
+
+    def name_prompt(_: str, key: tuple[Any, Any], __: str) -> None:
         """lm-eval sorts the requests, and calls this for each reply in the engine's order."""
-        if made:
-            by_prompt[key[0]].append(reply := made.popleft())
-            if cache and as_cached:
-                cache.add_partial(method_name, key, as_cached(key[0], reply))
+        by_prompt[key[0]].append(outputs.popleft())
 
-    changes: dict[str, Any] = {}
-    if read:
-        changes["_model_generate"] = partial(read, lm, lm._model_generate, asked[0].args[1], made)
-        changes["cache_hook"] = SimpleNamespace(add_partial=name_prompt)
-    elif "think_end_token" in vars(lm):
-        changes["think_end_token"] = None
-    with _changed(lm, changes):
-        texts = list(send(asked))
-    return [
-        told.popleft() if read and (told := by_prompt[i.args[0]]) else _guessed(lm, text, i.args[1])
-        for i, text in zip(asked, texts, strict=True)
-    ]
-
-
-def evaluated_model() -> Any:
-    """The model of the lm-eval evaluation that is calling us, which tasks are not given."""
-    evaluator, frame = sys.modules.get("lm_eval.evaluator"), inspect.currentframe()
-    while frame and frame.f_globals is not getattr(evaluator, "__dict__", None):
-        frame = frame.f_back
-    lm = frame.f_locals.get("lm") if frame else None
-    return vars(lm)["lm"] if isinstance(lm, _loaded_class("lm_eval.api.model", "CachingLM")) else lm
-
-
-def divert(
-    lm: Any, ours: Sequence[Any], answer: Callable[[Any, Sequence[Any], Send], list[Any]]
-) -> None:
-    """Have `answer` serve these requests in the model's next call. Others go as before."""
-    send, before = lm.generate_until, vars(lm).get("generate_until")
-    own = {id(instance): instance for instance in ours}
-
-    def generate_until(requests: Sequence[Any], **options: Any) -> list[Any]:
-        vars(lm).pop("generate_until", None)
-        if before:
-            lm.generate_until = before
-        mine, others = ([r for r in requests if (id(r) in own) is side] for side in (True, False))
-        rest = iter(send(others, **options) if others else ())
-        stock = partial(type(lm).generate_until, lm, **options)
-        texts = iter(answer(lm, mine, stock) if mine else ())
-        return [next(texts if id(request) in own else rest) for request in requests]
-
-    lm.generate_until = generate_until
-
-
-@contextmanager
-def reading_responses(lm: Any, read: Callable[[Any], str]) -> Iterator[None]:
-    """Have `read` find the text in an OpenAI-style response, one choice at a time."""
-
-    def parse_generations(outputs: Any, **_: Any) -> list[str]:
-        choices = outputs.get("choices") if isinstance(outputs, dict) else None
-        if not isinstance(choices, list) or len(choices) < 2:
-            return [read(outputs)]
-        return [read(outputs | {"choices": [c]}) for c in sorted(choices, key=lambda c: c["index"])]
-
-    with _changed(lm, {"parse_generations": parse_generations}):
-        yield
-
-
-def only_predicts(task: Any) -> bool:
-    """Asked for predictions only, lm-eval swaps a task's metrics for one that scores nothing."""
-    return "bypass" in task._metric_fn_list
+    hook = SimpleNamespace(add_partial=name_prompt)
+    with changed(lm, {"_model_generate": keep_outputs, "cache_hook": hook}):
+        call(lm, "generate_until", deepcopy(calls), origins)
+    return [_from_vllm(lm, by_prompt[prompt].popleft(), asked) for prompt, asked in calls]
 
 
 class TokenScorer:
@@ -279,53 +325,21 @@ class TokenScorer:
         return scores or stock._loglikelihood_tokens(requests, disable_tqdm, override_bs)
 
 
-def _generate_in_torch(
-    lm: Any, stock: Any, _: Mapping[str, Any], made: deque[Reply], **options: Any
-) -> Any:
-    start = options["context"].shape[1]
-    limit = options["max_length"] - start
-    # A checkpoint's own max_new_tokens would outrank the max_length that lm-eval gives.
-    rows = stock(**options | {"max_length": None, "max_new_tokens": limit})
-    own = lm.model.generation_config.eos_token_id
-    ends = {lm.eot_token_id, *(own if isinstance(own, list) else [own])}
-    for row, read in zip(rows.tolist(), options["attention_mask"].sum(1).tolist(), strict=False):
-        written = row[start if lm.backend == "causal" else 1 :]
-        end = next((place + 1 for place, token in enumerate(written) if token in ends), None)
-        text, stopped = whole_text(lm, written[:end], options["stop"])
-        is_full = len(written) >= limit
-        finish: Finish = "stop" if end or stopped else "cut_off" if is_full else "unknown"
-        made.append(Reply(text, finish, spent=Spent(read, len(written[:end]))))
-    return rows
+def _from_vllm(lm: Any, output: Any, settings: Mapping[str, Any]) -> Reply | Failure:
+    own = output.outputs[0]
+    if len(own.token_ids) > 8 and not any(own.token_ids):
+        return Failure("not_finite")  # token 0 is what the highest of some NaNs gives
+    text, stopped = until_stop(own.text, settings.get("until", ()), end_mark(lm))
+    spent = Spent(len(output.prompt_token_ids), len(own.token_ids))
+    return Reply(text, "stop" if stopped else finish_of(own.finish_reason), spent=spent)
 
 
-def _generate_in_vllm(
-    lm: Any, stock: Any, settings: Mapping[str, Any], made: deque[Reply], **options: Any
-) -> Any:
-    outputs = stock(**options)
-    until = settings.get("until") or []
-    stops = [until] if isinstance(until, str) else until
-    for output in outputs:
-        own = output.outputs[0]
-        text, stopped = _until_stop(own.text, stops, end_mark(lm))
-        spent = Spent(len(output.prompt_token_ids), len(own.token_ids))
-        made.append(Reply(text, "stop" if stopped else finish_of(own.finish_reason), spent=spent))
-    return outputs
-
-
-def _until_stop(text: str, stops: Sequence[str], mark: str | None) -> tuple[str, bool]:
-    """As in lm-eval, a stop string counts only after the think_end_token."""
-    start = text.rindex(mark) + len(mark) if mark and mark in text else 0
-    found = [place for stop in stops if stop and (place := text.find(stop, start)) >= 0]
-    # Without that token, the stop string may have ended the thinking and not an answer.
-    return text[: min(found, default=None)], bool(found) and bool(start or not mark)
-
-
-def _guessed(lm: Any, text: object, settings: Mapping[str, Any]) -> Reply | None:
-    """Other backends do not say why a reply ended, but one as long as the limit was cut off."""
+def _guessed(lm: Any, text: object, settings: Mapping[str, Any]) -> Reply | Failure:
+    """Other backends do not say why a reply ended, but one about as long as the limit was cut."""
     if not isinstance(text, str):
-        return None
-    is_cut = (count_tokens(lm, text) or 0) >= settings["max_gen_toks"]
-    return Reply(text, "cut_off" if is_cut else "unknown")
+        return Failure("no_text")
+    tokens = count_tokens(lm, text) or estimate_tokens(text)
+    return Reply(text, "cut_off" if tokens >= 0.95 * settings["max_gen_toks"] else "unknown")
 
 
 def _quiet(method: Any) -> Any:
@@ -334,7 +348,8 @@ def _quiet(method: Any) -> Any:
 
 
 @contextmanager
-def _changed(lm: Any, attributes: Mapping[str, Any]) -> Iterator[None]:
+def changed(lm: Any, attributes: Mapping[str, Any]) -> Iterator[None]:
+    """Give an lm-eval model other attributes for a while."""
     before = {name: vars(lm)[name] for name in attributes if name in vars(lm)}
     vars(lm).update(attributes)
     try:

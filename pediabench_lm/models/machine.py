@@ -16,6 +16,8 @@ def machine_defaults(device: str | None) -> dict[str, str]:
     """For a tested model or a judge. lm-eval's own defaults assume a recent NVIDIA GPU."""
     device = device or _best_device()
     _require_present(device)
+    if device in ("npu", "xpu", "hpu"):
+        device += ":0"  # without the index, HFLM takes the CPU
     if device == "cpu":
         return {"device": device, "dtype": "float32"}  # most CPUs only emulate 16-bit products
     old_gpu = device.startswith("cuda") and not torch.cuda.is_bf16_supported(False)
@@ -62,4 +64,4 @@ def _best_device() -> str:
         return "cuda"
     if torch.backends.mps.is_available():
         return "mps"
-    return "xpu:0" if torch.xpu.is_available() else "cpu"
+    return "xpu" if torch.xpu.is_available() else "cpu"

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 _PLAIN = (str, bytes, int, float, PurePath, type(None))
@@ -75,19 +75,6 @@ def weights_revision(*networks: Any) -> str:
     return f"weights-{digest.hexdigest()[:16]}"
 
 
-def object_fingerprint(holder: object) -> str:
-    """Of an object's code and plain state. It cannot see files or servers that the object uses."""
-    digest = hashlib.sha256()
-    for value in _reachable(holder, _DEPTH, {}):
-        if isinstance(value, _PLAIN):
-            digest.update(ascii(value).encode())
-        elif isinstance(value, CodeType):
-            digest.update(value.co_code + ascii(value.co_names).encode())
-        elif hasattr(type(value), "flatten") and hasattr(type(value), "tolist"):
-            digest.update(_sampled(value).encode())
-    return digest.hexdigest()[:16]
-
-
 def _reachable(value: Any, depth: int, seen: dict[int, object]) -> Iterator[Any]:
     yield value
     if depth and not isinstance(value, _PLAIN) and id(value) not in seen:
@@ -103,13 +90,9 @@ def _parts(value: Any) -> list[Any]:
         return [part for item in list(value.items()) for part in item]
     if isinstance(value, list | tuple):
         return list(value)
-    if isinstance(value, set | frozenset):
-        return sorted((item for item in value if isinstance(item, _PLAIN)), key=repr)
-    if isinstance(value, CodeType):
-        return list(value.co_consts)
     if isinstance(value, FunctionType):
         used = [value.__globals__.get(name) for name in value.__code__.co_names]
-        return [value.__code__, value.__defaults__, *_closure(value), *used]
+        return [value.__defaults__, *_closure(value), *used]
     if isinstance(value, MethodType):
         return [value.__func__, value.__self__]
     if isinstance(value, partial):

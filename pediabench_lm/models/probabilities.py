@@ -11,12 +11,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from pediabench_lm.core.errors import PediaBenchError
+from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.redaction import describe_error
 from pediabench_lm.core.text import encodable, shared_length
+from pediabench_lm.models import checkpoints
 from pediabench_lm.models.backend import Usage
 from pediabench_lm.models.failures import Failure
-from pediabench_lm.models.revisions import refuse_gguf
+from pediabench_lm.models.revisions import local_revision, refuse_gguf
+from pediabench_lm.models.templates import ChatTemplate
 
 _MODEL_FILES = (".json", ".jinja", ".model", ".txt", ".safetensors", ".bin")
 
@@ -33,26 +35,40 @@ class LocalModel:
     """Loads its weights on first use. What a text starts with, if the last did too, is reused."""
 
     def __init__(
-        self, path: str, name: str, device: str | None, dtype: str | None, usage: Usage
+        self,
+        path: str,
+        name: str,
+        device: str | None,
+        dtype: str | None,
+        usage: Usage,
+        trust_remote_code: bool = False,
     ) -> None:
         refuse_gguf(path)
         self._path, self._name = path, name  # messages show the name, since they are stored
         self._device, self._dtype = device, dtype
         self._usage = usage
+        self._options = {"trust_remote_code": trust_remote_code}
+        self._template: ChatTemplate | None = None
         self._tokenizer: Any = None
         self._model: Any = None
         self._tokens: list[int] = []
         self._past: Any = None
 
-    def version(self) -> object:
-        """A JSON value that changes with the weights."""
+    def version(self) -> str:
+        """It changes with the weights, and not when their files are copied or touched."""
         with self._explain_loading():
-            if (folder := Path(self._path)).is_dir():
-                files = sorted(file for file in folder.iterdir() if file.suffix in _MODEL_FILES)
-                return [[f.name, f.stat().st_size, f.stat().st_mtime_ns] for f in files]
+            if Path(self._path).is_dir():
+                return local_revision({"pretrained": self._path}) or ""
             from huggingface_hub import hf_hub_download
 
             return Path(hf_hub_download(self._path, "config.json")).parent.name
+
+    def file_times(self) -> list[list[object]]:
+        """By which release 0.2.0 knew a folder's version."""
+        with self._explain_loading():
+            files = sorted(Path(self._path).iterdir()) if Path(self._path).is_dir() else []
+            found = [(file.name, file.stat()) for file in files if file.suffix in _MODEL_FILES]
+            return [[name, facts.st_size, facts.st_mtime_ns] for name, facts in found]
 
     def check(self) -> None:
         """Load all but the weights."""
@@ -61,8 +77,11 @@ class LocalModel:
 
             from pediabench_lm.models.machine import machine_defaults
 
-            AutoConfig.from_pretrained(self._path)
-            self._tokenizer = AutoTokenizer.from_pretrained(self._path)
+            AutoConfig.from_pretrained(self._path, **self._options)
+            self._tokenizer = AutoTokenizer.from_pretrained(self._path, **self._options)
+            checkpoints.check_tokenizer(self._tokenizer, self._name)
+            if self._tokenizer.chat_template:
+                self._template = ChatTemplate(self._tokenizer, {}, thinking=False)
             self._machine = machine_defaults(self._device)
 
     def fill_in(self, prompt: str, blanks: Sequence[Blank]) -> list[list[float]] | Failure:
@@ -72,8 +91,10 @@ class LocalModel:
         text, *labels = self.start(prompt, blanks[0].label), *(b.label for b in blanks[1:])
         openings = [text, *(f"\n{self._inert(label)}" for label in labels)]
         longest = (max(blank.choices, key=len) for blank in blanks)
-        if excess := self.overflow("".join(chain(*zip(openings, longest, strict=True)))):
-            return Failure("rejected", "the answer does not fit the judge's context", excess)
+        whole = "".join(chain(*zip(openings, longest, strict=True)))
+        context = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
+        if context and len(self._encode(whole)) > context:
+            return Failure("prompt_too_long", values={"context": context})
         self._usage.add(calls=1)
         text, chances = "", []
         for opening, blank in zip(openings, blanks, strict=True):
@@ -81,7 +102,7 @@ class LocalModel:
             if isinstance(found, Failure):
                 return found
             if not 0 < sum(found) < math.inf:
-                return Failure("rejected", "the model gave no usable probabilities in this dtype")
+                return Failure("not_finite")
             chances.append(found)
             text += opening + blank.choices[found.index(max(found))]
         return chances
@@ -89,22 +110,12 @@ class LocalModel:
     def start(self, prompt: str, opening: str) -> str:
         """The text of a new conversation, with the reply written up to `opening`."""
         prompt, opening = self._inert(prompt), self._inert(opening)
-        if not self._tokenizer.chat_template:
+        if not self._template:
             return f"{self._tokenizer.bos_token or ''}{prompt}\n\n{opening}"
         messages = [{"role": "user", "content": prompt}, {"role": "assistant", "content": opening}]
         # Continuing a reply, rather than starting one, keeps thinking models from thinking.
         with self._explain_loading():
-            return str(
-                self._tokenizer.apply_chat_template(
-                    messages, tokenize=False, continue_final_message=True, enable_thinking=False
-                )
-            )
-
-    def overflow(self, text: str) -> str | None:
-        """By how much a text is too long for the model, in words. None if it fits."""
-        length = len(self._encode(text))
-        limit = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
-        return f"{length:,} tokens, of {limit:,}" if limit and length > limit else None
+            return self._template(messages, add_generation_prompt=False)
 
     def chances(self, start: str, endings: Sequence[str]) -> list[float] | Failure:
         """The probability of each ending, as far as the token that tells it from the others."""
@@ -118,7 +129,7 @@ class LocalModel:
         try:
             after = {prefix: self._next_token(list(prefix)) for prefix in sorted(prefixes, key=len)}
         except RuntimeError as error:  # such as running out of memory on a long text
-            return Failure("rejected", "the model failed", describe_error(error))
+            return Failure("model_failed", describe_error(error))
         starts = [
             math.prod(float(after[tuple(text[:i])][text[i]]) for i in range(shared, len(text)))
             for text in texts
@@ -173,13 +184,13 @@ class LocalModel:
         known = shared_length(self._tokens, tokens[:-1])
         config = self._model.config.get_text_config()
         rescaled = max(len(tokens), len(self._tokens)) > longest_sequence(config)
-        if past is not None and known and not rescaled:
-            if known == len(self._tokens):
-                return known, past
-            # Recurrent layers hold one state, which cannot be taken back.
-            if type(past) is DynamicCache and {*map(type, past.layers)} == {DynamicLayer}:
+        # Recurrent layers hold one state. It cannot be taken back, and some models start it anew
+        # when they are given several tokens.
+        is_plain = type(past) is DynamicCache and {*map(type, past.layers)} == {DynamicLayer}
+        if is_plain and known and not rescaled:
+            if known < len(self._tokens):
                 past.crop(known - len(self._tokens))
-                return known, past
+            return known, past
         # A window's own cache forgets the start. With this one, the mask keeps to the window.
         kinds = set(getattr(config, "layer_types", None) or ())
         return 0, DynamicCache() if kinds - {"full_attention"} == {"sliding_attention"} else None
@@ -190,12 +201,15 @@ class LocalModel:
             from transformers import AutoModelForCausalLM
 
             device = self._machine["device"]
-            self._model = AutoModelForCausalLM.from_pretrained(
+            model = AutoModelForCausalLM.from_pretrained(
                 self._path,
                 dtype=self._dtype or self._machine["dtype"],
                 # A good judge is large, so it is spread over all GPUs unless one is named.
                 device_map="auto" if device == "cuda" and not self._device else device,
+                **self._options,
             )
+            checkpoints.check_weights(model, self._path, **self._options)
+            self._model = model
 
     @contextmanager
     def _explain_loading(self) -> Iterator[None]:
@@ -205,6 +219,13 @@ class LocalModel:
             yield
         except Exception as error:  # the hub, torch and the templates each have their own kinds
             said = describe_error(error).replace(self._path, self._name)
+            if "trust_remote_code" in str(error):
+                raise PediaBenchError(
+                    f"The judge {self._name} comes with its own code. If you trust it, give "
+                    "`JudgeSettings.trust_remote_code`."
+                ) from error
+            if isinstance(error, InputError):
+                raise PediaBenchError(f"Cannot load the judge {self._name}. {said}") from error
             raise PediaBenchError(
                 f"Cannot load the judge {self._name}: {said} "
                 "Check that it is a model's folder or its name on the hub."

@@ -4,35 +4,22 @@ import json
 import re
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pediabench_lm.core.redaction import scrub
 from pediabench_lm.core.text import excerpt
 from pediabench_lm.models.failures import Failure
 
-BLOCKED = Failure("blocked", "the provider's content filter blocked it")
-BAD_KEY = Failure("fatal", "the API key was refused")
-RATE_LIMIT = Failure("retryable", "the rate limit was reached")
-_NO_BALANCE = Failure("fatal", "the account has no balance or quota left")
-_QUOTA = replace(_NO_BALANCE, kind="retryable", fatal_if_lasting=True)
-_UNKNOWN_MODEL = Failure("fatal", "the server does not know this model; check its name")
-_DENIED = Failure("fatal", "access was denied; check the API key and its rights")
-_NOT_FOUND = Failure(
-    "fatal", "there is no such model or address; check the name, and whether the URL needs /v1"
-)
-_REDIRECTED = Failure("fatal", "the server redirects the request; give the URL that it leads to")
-_REJECTED = Failure("rejected", "the server rejected the request")
-_SERVER_FAULT = Failure("retryable", "the server failed")
-
 # A block earns 0, so an overloaded server that only mentions its filter must not pass for one.
 _REFUSING = (400, 403, 422, 451)
 _FILTER_CODES = (
     r"data_?inspection_?failed|content_?filter|content_policy|sensitivecontentdetected"
-    r"|sensitive_words_detected|prohibited_content"
+    r"|sensitive_words_detected|prohibited_content|bio_policy|riskdetection"
 )
 _FILTER_WORDS = (
     r"content (management|filtering) policy|content exists risk|inappropriate content"
-    r"|flagged as potentially|considered high risk|敏感内容"
+    r"|flagged as potentially|considered high risk|limited access to this content"
+    r"|access to this content (?:was|is|has been) limited|敏感内容"
 )
 _FILTER_FAULT = (
     r"(filter|inspection|moderation|审核)(_error|.{0,20}"
@@ -45,7 +32,7 @@ _LONGEST_BODY = 20_000
 class Rule:
     """An error matches when it meets every condition. Patterns search lower-case text."""
 
-    failure: Failure
+    failure: str  # its code
     status: Container[int] = range(1000)
     code: str = ""  # in the error's code or type
     words: str = ""  # in its code or message
@@ -61,47 +48,53 @@ BLOCKING_FINISHES = (
 
 # The first match wins.
 RULES = {
-    "filter out of order": Rule(_SERVER_FAULT, (200, *_REFUSING), words=_FILTER_FAULT),
-    "filter code": Rule(BLOCKED, (200, *_REFUSING), code=_FILTER_CODES),
-    "filter message": Rule(BLOCKED, _REFUSING, words=f"{_FILTER_CODES}|{_FILTER_WORDS}"),
-    "Zhipu filter": Rule(BLOCKED, (200, *_REFUSING), code=r"^1301\b"),
-    "MiniMax filter code": Rule(BLOCKED, (200, *_REFUSING), code=r"^102[67]\b"),
-    "MiniMax filter": Rule(BLOCKED, (200, 500, *_REFUSING), words=r"new_sensitive \(102[67]\)"),
-    "OpenRouter moderation": Rule(BLOCKED, [403], words="input was flagged"),
-    "payment required": Rule(_NO_BALANCE, [402]),
-    "Zhipu balance": Rule(_NO_BALANCE, code=r"^1113\b"),
-    "MiniMax balance": Rule(_NO_BALANCE, [200], code=r"^1008\b"),
+    "filter out of order": Rule("server_fault", (200, *_REFUSING), words=_FILTER_FAULT),
+    "filter code": Rule("blocked", (200, *_REFUSING), code=_FILTER_CODES),
+    "filter message": Rule("blocked", _REFUSING, words=f"{_FILTER_CODES}|{_FILTER_WORDS}"),
+    "Zhipu filter": Rule("blocked", (200, *_REFUSING), code=r"^1301\b"),
+    "MiniMax filter code": Rule("blocked", (200, *_REFUSING), code=r"^102[67]\b"),
+    "MiniMax filter": Rule("blocked", (200, 500, *_REFUSING), words=r"new_sensitive \(102[67]\)"),
+    "OpenRouter moderation": Rule("blocked", [403], words="input was flagged"),
+    # OpenRouter passes on Alibaba's block as a failure of the server behind it.
+    "Alibaba's filter behind a gateway": Rule(
+        "blocked", [502], code=r"^502\b", words="inappropriate content|data_?inspection_?failed"
+    ),
+    "payment required": Rule("no_balance", [402]),
+    "Zhipu balance": Rule("no_balance", code=r"^1113\b"),
+    "MiniMax balance": Rule("no_balance", [200], code=r"^1008\b"),
     "balance message": Rule(
-        _NO_BALANCE,
+        "no_balance",
         words=r"arrearage|insufficient[ _]balance|balance is (insufficient|too low)"
         r"|billing_hard_limit|billing_not_active|余额不足|欠费",
     ),
     "DashScope quota": Rule(
-        RATE_LIMIT,
+        "rate_limit",
         words="insufficient_quota",
         provider="dashscope|aliyun|alibabacloud|allocated quota",
     ),
-    "OpenAI quota": Rule(_NO_BALANCE, words="insufficient_quota", provider=r"openai\.com"),
-    "quota behind a gateway": Rule(_QUOTA, words="insufficient_quota"),
-    "unauthorized": Rule(BAD_KEY, [401]),
-    "MiniMax key": Rule(BAD_KEY, [200], code=r"^(1004|2049)\b"),
-    "key message": Rule(BAD_KEY, words=r"(invalid|incorrect)[ _]?api[ _-]?key|api key not valid"),
-    "Zhipu model": Rule(_UNKNOWN_MODEL, code=r"^1211\b"),
+    "OpenAI quota": Rule("no_balance", words="insufficient_quota", provider=r"openai\.com"),
+    "quota behind a gateway": Rule("quota", words="insufficient_quota"),
+    "unauthorized": Rule("key_refused", [401]),
+    "MiniMax key": Rule("key_refused", [200], code=r"^(1004|2049)\b"),
+    "key message": Rule(
+        "key_refused", words=r"(invalid|incorrect)[ _]?api[ _-]?key|api key not valid"
+    ),
+    "Zhipu model": Rule("unknown_model", code=r"^1211\b"),
     "model message": Rule(
-        _UNKNOWN_MODEL,
+        "unknown_model",
         words=r"(model|deployment)_?not_?found|(unknown|invalid) model|模型不存在"
         r"|server is pinned to|model\b.{0,200}\b(not exist|not found)",
     ),
-    "Zhipu locked account": Rule(_DENIED, code=r"^1112\b"),
-    "forbidden": Rule(_DENIED, [403, 407]),
-    "not found": Rule(_NOT_FOUND, [404, 405]),
-    "redirect": Rule(_REDIRECTED, range(300, 400)),
-    "too many requests": Rule(RATE_LIMIT, [429]),
-    "MiniMax rate limit": Rule(RATE_LIMIT, [200], code=r"^(1002|1039)\b"),
-    "MiniMax bad request": Rule(_REJECTED, [200], code=r"^2013\b"),
-    "try again": Rule(_SERVER_FAULT, [408, 409, 425]),
-    "bad request": Rule(_REJECTED, range(400, 500)),
-    "any other": Rule(_SERVER_FAULT),
+    "Zhipu locked account": Rule("denied", code=r"^1112\b"),
+    "forbidden": Rule("denied", [403, 407]),
+    "not found": Rule("not_found", [404, 405]),
+    "redirect": Rule("redirected", range(300, 400)),
+    "too many requests": Rule("rate_limit", [429]),
+    "MiniMax rate limit": Rule("rate_limit", [200], code=r"^(1002|1039)\b"),
+    "MiniMax bad request": Rule("rejected", [200], code=r"^2013\b"),
+    "try again": Rule("server_fault", [408, 409, 425]),
+    "bad request": Rule("rejected", range(400, 500)),
+    "any other": Rule("server_fault"),
 }
 
 
@@ -123,7 +116,7 @@ def classify_error(
         and re.search(rule.words, said.lower())
         and re.search(rule.provider, f"{url} {said}".lower())
     )
-    return replace(rule.failure, detail=detail, said=said)
+    return Failure(rule.failure, detail, said=said)
 
 
 def _parts(body: object) -> tuple[str, str, str]:

@@ -1,38 +1,98 @@
-"""Seeing from a server's token counts that it cuts prompts without saying so, as Ollama does."""
+"""Finding out whether a server cut a prompt without saying so, as Ollama does.
+
+Its count of the prompt's tokens raises the doubt. A trial settles it: the prompt is sent again
+with more text at its start, and a server that cuts it counts no more tokens than before.
+"""
 
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from pediabench_lm.models.failures import Failure
+
+Payload = Mapping[str, Any]
+Count = Callable[[Payload], int | Failure]  # sends a request, and gives its prompt's tokens
+
 _CHINESE = re.compile("[\u4e00-\u9fff]")
-_MOST_CHARACTERS_PER_TOKEN = 2.5  # tokenizers that were trained on Chinese stay under 2
-_SMALLEST_CONTEXT = 256  # tokens; a lower count may be a gateway's placeholder
+_CHARACTERS_PER_TOKEN = 2.0  # tokenizers that were trained on Chinese stay under this
+_SMALLEST_CONTEXT = 256  # tokens
 _SLACK = 8  # tokens that a server may keep free, or add
-_PROMPTS_AT_CEILING = 3
+_FILLER = " ".join(map(str, range(40))) + "\n"
 
 
-class CutPrompts:
-    """One server's counts. Several threads may add to it."""
+class PromptCheck:
+    """For one server. Several threads may share it."""
 
     def __init__(self) -> None:
-        self._ceiling = 0
-        self._lengths: set[int] = set()  # of the prompts that were counted as `_ceiling` tokens
+        self._contexts: set[int] = set()  # the counts that cut prompts had
+        self._cleared: set[int] = set()  # doubtful counts that proved to be whole prompts'
+        self._densest = _CHARACTERS_PER_TOKEN  # a prompt with more characters a token is doubtful
+        self._longest = 0, 0  # the highest count, and the characters of that prompt
+        self._counts_are_real = True
         self._lock = threading.Lock()
 
-    def add(self, payload: Mapping[str, Any], tokens: int) -> bool:
-        """Take a request with its counted input tokens, and return whether it seems cut."""
+    def failure(self, payload: Payload, tokens: int, count: Count) -> Failure | None:
+        """None if the server read all of a prompt that it counted as `tokens`."""
         if tokens < _SMALLEST_CONTEXT - _SLACK:
-            return False
+            return None
+        cut = Failure("prompt_cut", values={"tokens": tokens})
         prompt = str(payload.get("messages") or payload.get("prompt"))
-        if len(_CHINESE.findall(prompt)) > tokens * _MOST_CHARACTERS_PER_TOKEN:
-            return True
-        # A slight cut shows only as prompts of several lengths that all end at one round count.
-        is_round = abs(tokens - (1 << (tokens + _SLACK).bit_length() - 1)) <= _SLACK
+        density = len(_CHINESE.findall(prompt)) / tokens
         with self._lock:
-            if tokens > self._ceiling:
-                self._ceiling, self._lengths = tokens, set()
-            if tokens < self._ceiling or not is_round:
-                return False
-            self._lengths.add(len(prompt))
-            return len(self._lengths) >= _PROMPTS_AT_CEILING
+            if _is_near(tokens, self._contexts):
+                return cut
+            if not (self._counts_are_real and self._is_doubtful(tokens, len(prompt), density)):
+                return None
+            longer = count(_with_start(payload, lambda start: _filler_for(start) + start))
+            if isinstance(longer, Failure) and longer.kind != "rejected":
+                return longer
+            if isinstance(longer, Failure) or not _is_near(longer, {tokens}):
+                self._cleared.add(tokens)
+                self._densest = max(self._densest, 1.2 * density)
+                return None
+            # Some gateways give the same made-up count for every prompt.
+            shorter = count(_alone(_with_start(payload, lambda start: start[:_SLACK])))
+            if isinstance(shorter, Failure):
+                return shorter
+            self._counts_are_real = not _is_near(shorter, {tokens})
+            if self._counts_are_real:
+                self._contexts.add(tokens)
+            return cut if self._counts_are_real else None
+
+    def _is_doubtful(self, tokens: int, characters: int, density: float) -> bool:
+        highest, its_characters = self._longest
+        self._longest = max(self._longest, (tokens, characters))
+        is_tied = tokens == highest and abs(characters - its_characters) > len(_FILLER)
+        power_of_two = 1 << (tokens + _SLACK).bit_length() - 1
+        is_round = _is_near(tokens, {power_of_two, 500 * round(tokens / 500)})
+        is_new = not _is_near(tokens, self._cleared)
+        return density > self._densest or (is_new and (is_round or is_tied))
+
+
+def _is_near(tokens: int, counts: set[int]) -> bool:
+    return any(abs(tokens - count) <= _SLACK for count in counts)
+
+
+def _filler_for(start: Any) -> Any:
+    """Text, or tokens for a prompt that is sent as tokens."""
+    return _FILLER if isinstance(start, str) else start[: len(_FILLER)]
+
+
+def _with_start(payload: Payload, change: Callable[[Any], Any]) -> dict[str, Any]:
+    """Change the first user message, which is the first that a server drops."""
+    if "messages" not in payload:
+        prompt = payload["prompt"]
+        is_batch = isinstance(prompt, list) and not isinstance(prompt[0], int)
+        return {**payload, "prompt": change(prompt[0] if is_batch else prompt)}
+    messages = [dict(message) for message in payload["messages"]]
+    first = next(message for message in messages if message["role"] == "user")
+    content = first["content"]
+    first["content"] = change(content if isinstance(content, str) else content[0]["text"])
+    return {**payload, "messages": messages}
+
+
+def _alone(payload: dict[str, Any]) -> dict[str, Any]:
+    """With the first user message only."""
+    users = [message for message in payload.get("messages", ()) if message["role"] == "user"]
+    return payload | {"messages": users[:1]} if users else payload

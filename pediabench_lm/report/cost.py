@@ -123,7 +123,7 @@ def render_forecast(forecast: Forecast, price: Price | None, judge_price: Price 
     if forecast.judge:
         rows.append(("Judge", *_cells(forecast.judge), ABSENT, ABSENT))
     title = "Dry run: estimates of what is still to do"
-    grid = Grid(title, (*_HEADER, "Output limit", "Time"), rows, _forecast_notes(forecast))
+    grid = Grid(title, (*_HEADER, "At the first limit", "Time"), rows, _forecast_notes(forecast))
 
     costs = []
     if price:
@@ -132,7 +132,7 @@ def render_forecast(forecast: Forecast, price: Price | None, judge_price: Price 
             for tokens in (model.output_tokens, most)
         )
         about = "" if likely is None else f"about {_money(likely)}, and "
-        costs.append(f"Model cost: {about}{_money(highest)} if every reply reaches its limit.")
+        costs.append(f"Model cost: {about}{_money(highest)} if every reply fills its first limit.")
     if judge_price and forecast.judge:
         costs.append(f"Judge cost: about {_money(judge_price.of(forecast.judge))}.")
     if not costs:

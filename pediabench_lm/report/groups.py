@@ -4,7 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType
-from pediabench_lm.report.wording import UNGRADED, Words, listed, type_label, type_labels
+from pediabench_lm.report.wording import (
+    ONLY_RANGE,
+    UNGRADED,
+    Words,
+    listed,
+    type_label,
+    type_labels,
+)
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.scorecard import GroupScore
 
@@ -46,7 +53,7 @@ def _row(group: Group, part: GroupScore, types: list[QuestionType], objective: b
     if not part.questions:
         lacks = Words("no questions", "没有题目")
     elif questions and score is None:
-        lacks = UNGRADED
+        lacks = UNGRADED if part.ungraded and not objective else ONLY_RANGE
     elif absent.english:
         lacks = Words(f"no {absent.english}", f"无{absent.chinese}")
     interval = part.objective_interval if objective else part.interval

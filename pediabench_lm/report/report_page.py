@@ -86,7 +86,7 @@ def _key_facts(card: Scorecard) -> Grid:
     spans = (
         (INTERVAL, lead.interval),
         (PAPER_BOUNDS, None if card.paper_scale else lead.paper_bounds),
-        (Words("The total, once graded", "评分后总分的范围"), card.total_range),
+        (Words("The total's possible range", "总分可能的范围"), card.total_range),
     )
     rows: list[tuple[Cell, Cell]] = [(n, figures.total_span(ends)) for n, ends in spans if ends]
     if place := paper_scale.place_of(card):

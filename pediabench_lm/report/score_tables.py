@@ -12,8 +12,10 @@ from pediabench_lm.report.wording import (
     LEVEL_LABELS,
     LEVELS_TITLE,
     OBJECTIVE_TOTAL,
+    ONLY_RANGE,
     PAPER_BOUNDS,
     POINTS,
+    POSSIBLE_RANGE,
     QUESTIONS,
     RANGE_NOTE,
     RAW_TOTAL,
@@ -22,7 +24,6 @@ from pediabench_lm.report.wording import (
     TOTAL,
     TYPE,
     UNGRADED,
-    UNGRADED_RANGE,
     Words,
     group_label,
     type_label,
@@ -42,6 +43,8 @@ _TOTALS_NOTE = Words(
 def score_or_reason(part: Tally | None) -> Cell:
     if part and part.ungraded:
         return UNGRADED
+    if part and part.score is None and part.score_range:
+        return ONLY_RANGE
     return percent(part.score if part else None)
 
 
@@ -52,19 +55,19 @@ def totals_table(card: Scorecard) -> Grid | None:
             OBJECTIVE_TOTAL,
             card.objective_total,
             card.objective_total_interval,
-            None,
+            card.objective_total_range,
             card.objective_total_paper_bounds,
         ),
         (RAW_TOTAL, card.total_raw, card.total_raw_interval, None, None),
     )
-    if card.objective_total is None:
+    if card.objective_total is None and not card.objective_total_range:
         return None
     notes = [_TOTALS_NOTE]
-    notes += [RANGE_NOTE] if card.total_range else []
+    notes += [RANGE_NOTE] if card.total_range or card.objective_total_range else []
     notes += [BOUNDS_NOTE] if card.objective_total_paper_bounds else []
     return Grid(
         Words("Totals", "各项总分"),
-        ("", Words("Out of 100", "满分 100"), INTERVAL, UNGRADED_RANGE, PAPER_BOUNDS),
+        ("", Words("Out of 100", "满分 100"), INTERVAL, POSSIBLE_RANGE, PAPER_BOUNDS),
         [(name, total(value), *map(total_span, spans)) for name, value, *spans in totals],
         notes,
     ).without_empty_columns()
@@ -88,14 +91,15 @@ def types_table(card: Scorecard) -> Grid:
         for kind, part in card.types.items()
     ]
     parts = card.types.values()
-    notes = [RANGE_NOTE] if not card.total_range and any(p.score_range for p in parts) else []
+    is_explained = card.total_range or card.objective_total_range
+    notes = [RANGE_NOTE] if not is_explained and any(p.score_range for p in parts) else []
     if not card.objective_total_paper_bounds and any(part.paper_bounds for part in parts):
         notes.append(BOUNDS_NOTE)
     if card.references:
         notes.append(references_note(card))
     return Grid(
         Words("Question types", "各题型成绩"),
-        (TYPE, QUESTIONS, POINTS, SCORE, INTERVAL, STRICT, UNGRADED_RANGE, PAPER_BOUNDS),
+        (TYPE, QUESTIONS, POINTS, SCORE, INTERVAL, STRICT, POSSIBLE_RANGE, PAPER_BOUNDS),
         rows,
         notes,
     ).without_empty_columns()

@@ -57,6 +57,9 @@ CAVEAT_LABELS: Mapping[CaveatKind, Words] = {
     "partial": Words("partial", "不完整"),
     "estimated": Words("estimated", "估计值"),
     "unconfirmed": Words("unconfirmed", "未经核实"),
+    "failed": Words("failed calls", "有调用失败"),
+    "stuck": Words("stuck in thinking", "思考未结束"),
+    "blocked": Words("blocked questions", "有题目被拦截"),
     "ungraded": Words("ungraded", "未评分"),
     "unweighted": Words("unweighted", "未加权"),
     "constant_answer": Words("constant answers", "答案单一"),
@@ -94,11 +97,12 @@ SCORE = Words("Score (%)", "得分率（%）")
 STRICT = Words("Strict (%)", "严格得分率（%）")
 INTERVAL = Words("95% interval", "95% 区间")
 PAPER_BOUNDS = Words("Paper-weight bounds", "论文权重下的范围")
-UNGRADED_RANGE = Words("Ungraded range", "未评分时的范围")
+POSSIBLE_RANGE = Words("Possible range", "可能的范围")
+ONLY_RANGE = Words("only a range", "只有范围")
 RANGE_NOTE = Words(
-    "Ungraded range: the result if every ungraded answer earned nothing, and if each earned full "
-    "marks.",
-    "未评分时的范围：未评分的答案全部得零分与全部得满分时的结果。",
+    "Possible range: the result if every question without a reply or a grade earned nothing, and "
+    "if each earned full marks.",
+    "可能的范围：没有回答或未评分的题目全部得零分与全部得满分时的结果。",
 )
 BOUNDS_NOTE = Words(
     "Paper-weight bounds: the lowest and highest result that the paper's unpublished difficulty "

@@ -1,34 +1,29 @@
 """Asking a loaded model what is missing, storing each reply, and knowing when to give up."""
 
+import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from typing import Any
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.notices import Notice
-from pediabench_lm.core.records import Progress, Reply, Spent
+from pediabench_lm.core.records import STAGES, Progress, QuestionType, Reply, Spent
 from pediabench_lm.core.text import encodable, list_some
-from pediabench_lm.core.thinking import has_words, opens_thinking
 from pediabench_lm.models.backend import Notify, Receiver, Request
 from pediabench_lm.models.failures import Failure, FailureStreak
-from pediabench_lm.models.loading import Model
-from pediabench_lm.scoring.rules import grade_reply
+from pediabench_lm.models.model import Model
 
-_MOST_STARVED = 3  # replies that the limit left without an answer, before a warning
 _ASKED_AGAIN = 12  # stored questions, to find out whether a model has changed
 
 
-def check_requests(model: Model, requests: Sequence[Request]) -> Iterator[Notice]:
-    """Refuse what cannot work, and yield warnings about what will not work as asked."""
-    for _, group in groupby(requests, key=lambda request: request.question.type):
-        alike = list(group)
-        if alike[0].generation and opens_thinking(alike[0].prompt) and not model.reasoning:
-            yield Notice("template_thinks")
-        yield from model.backend.check(alike)
+def check_requests(model: Model, requests: Sequence[Request]) -> None:
+    """Refuse what cannot work, before anything is asked."""
+    for request in {request.question.type: request for request in requests}.values():
+        model.check(request)
 
 
 @dataclass
@@ -40,12 +35,13 @@ class Collector:
     store_notice: Notify
     progress: Progress
     notify: Notify
+    store_settings: Callable[[QuestionType, Mapping[str, Any]], None] = lambda *_: None
     failures: dict[str, str] = field(default_factory=dict)  # question id to cause
     stopped: str | None = None  # why some questions were not asked
 
     def __post_init__(self) -> None:
-        self._done = self._replies = self._starved = 0
-        self._limit_explained = False
+        self._done = 0
+        self._used: dict[QuestionType, Mapping[str, Any]] = {}
         self._streak = FailureStreak()
         self._noted: set[Notice] = set()
         self._unsaid: deque[Notice] = deque()
@@ -67,7 +63,9 @@ class Collector:
         self._done, self._stopping = total - len(requests), threading.Event()
         self.progress(self._done, total, title)
         self._last_reply = time.monotonic()
-        steps = self.model.answer(requests, Receiver(self._keep, self._note, self._stopping))
+        steps = self.model.answer_together(
+            requests, Receiver(self._keep, self._note, self._stopping)
+        )
         with closing(steps):
             try:
                 for _ in steps:
@@ -79,13 +77,12 @@ class Collector:
                 raise
 
     def _keep(self, request: Request, outcome: Reply | Failure) -> None:
-        outcome = self.model.read(request, outcome)
         with self._lock:
             if isinstance(outcome, Failure):
                 self.failures[request.question.id] = str(outcome)
             else:
+                self._record_settings(request)
                 self.store_reply(request.question.id, self._timed(outcome))
-                self._explain_silence(request, outcome)
             self._done += 1
             if self._streak.add(outcome) and self.model.is_alone:
                 self.stopped = self.stopped or str(outcome)
@@ -97,23 +94,13 @@ class Collector:
         seconds = round(self._last_reply - before, 4)
         return replace(reply, spent=replace(reply.spent or Spent(), seconds=seconds))
 
-    def _explain_silence(self, request: Request, reply: Reply) -> None:
-        """Say early what the report would show only once the whole run is paid for."""
-        thinking = reply.thinking
-        if reply.finish == "stop" and thinking and not reply.text:
-            self._note(Notice("only_thinking"))
-        if self._limit_explained:
-            return
-        self._replies += 1
-        if reply.finish == "cut_off" and not grade_reply(request.question, reply).answered:
-            self._starved += 1
-        if not self.model.reasoning and thinking and has_words(thinking):
-            self._limit_explained = True
-            if not opens_thinking(request.prompt):  # that was said before the first call
-                self._unsaid.append(Notice("model_thinks"))
-        elif self._starved >= max(_MOST_STARVED, self._replies / 4):
-            self._limit_explained = True
-            self._unsaid.append(Notice("limit_before_answer"))
+    def _record_settings(self, request: Request) -> None:
+        kind, used = request.question.type, self.model.backend.settings_used(request)
+        if self._used.get(kind) != used:
+            self._used[kind] = used
+            self.store_settings(kind, used)
+            if used.get("temperature") != request.generation.get("temperature"):
+                self._note(Notice("field_refused", field="temperature"))
 
     def _note(self, notice: Notice) -> None:
         with self._lock:
@@ -123,17 +110,17 @@ class Collector:
                 self._unsaid.append(notice)
 
 
-def ask_again(model: Model, requests: Sequence[Request], stored: Mapping[str, Reply]) -> Notice:
+def ask_again(model: Model, requests: Sequence[Request], stored: Mapping[str, Reply]) -> None:
     """Ask a few stored questions again, and raise an error unless the replies are the same."""
     known = [request for request in requests if request.question.id in stored]
-    chosen = known[:: -(-len(known) // _ASKED_AGAIN) or 1]
+    step = max(1, math.ceil(len(known) / _ASKED_AGAIN))
     outcomes: dict[str, Reply | Failure] = {}
 
     def keep(request: Request, outcome: Reply | Failure) -> None:
-        outcomes[request.question.id] = model.read(request, outcome)
+        outcomes[request.question.id] = outcome
 
-    for stage in _stages(chosen):
-        list(model.backend.answer(stage, Receiver(keep, lambda _: None)))
+    for stage in _stages(known[::step]):
+        list(model.answer(stage, Receiver(keep)))
     changed = []
     for key, outcome in outcomes.items():
         if isinstance(outcome, Failure):
@@ -146,14 +133,15 @@ def ask_again(model: Model, requests: Sequence[Request], stored: Mapping[str, Re
             "differently. Choose another `out`. If its replies only vary by chance, give "
             "revision=NAME in `model_args`, which you then change whenever the model changes."
         )
-    return Notice("object_asked_again", count=len(chosen))
 
 
 def _stages(requests: Sequence[Request]) -> list[list[Request]]:
-    """Types with equal settings run together. They take about as long, so the estimate is right."""
-    stages: dict[str, list[Request]] = {}
+    """The types that take about as long run together, so that the estimate of the time is right."""
+    numbers = {kind: number for number, kinds in enumerate(STAGES) for kind in kinds}
+    stages: dict[tuple[int, str], list[Request]] = {}
     for request in requests:
-        stages.setdefault(repr(request.generation), []).append(request)
+        key = numbers[request.question.type], repr(request.generation)
+        stages.setdefault(key, []).append(request)
     return list(stages.values())
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from pediabench_lm.core.records import JUDGED_TYPES, Question, Reply
 from pediabench_lm.core.text import estimate_tokens
+from pediabench_lm.models.backend import FIRST_LIMIT_TO_THINK, FIRST_LIMITS
 from pediabench_lm.runner.plan import Plan, make_plan
 from pediabench_lm.runner.run import check_folder
 from pediabench_lm.runner.settings import RunSettings
@@ -24,7 +25,8 @@ def forecast_run(settings: RunSettings, judge: "JudgeSettings | None" = None) ->
     """
     plan = make_plan(settings)
     stored = check_folder(plan, settings.model_choice()).run
-    waiting = [q for q in plan.questions if not (stored and q.id in stored.replies)]
+    kept = {k for k, r in stored.replies.items() if r.finish != "blocked"} if stored else set()
+    waiting = [q for q in plan.questions if q.id not in kept]
     usage = usage_of(stored.answers(), stored.provenance).types if stored else {}
     paces, types = seconds_per_reply(stored) if stored else {}, {}
     for kind in dict.fromkeys(question.type for question in waiting):
@@ -45,22 +47,25 @@ def need_of(
     trial = trial or TypeUsage()
 
     def prompt_tokens(questions: Sequence[Question]) -> float:
-        return fmean(estimate_tokens(plan.request(q, None).prompt) for q in questions)
+        return fmean(estimate_tokens(plan.request(q).prompt) for q in questions)
 
-    calls, limit = len(waiting), plan.specs[waiting[0].type].generation.get("max_gen_toks", 0)
+    calls, kind = len(waiting), waiting[0].type
+    first = FIRST_LIMIT_TO_THINK if plan.settings.reasoning else FIRST_LIMITS[kind]
+    spec = plan.specs[kind]
+    limit = 0 if spec.by_likelihood else spec.generation.get("max_gen_toks", first)
     read = prompt_tokens(waiting)
     written: float | None = None  # nothing but a trial shows how long a model thinks
     if trial.input_tokens and trial.output_tokens is not None:
         read *= trial.input_tokens / trial.counted / prompt_tokens(answered)
         written = trial.output_tokens / trial.counted
-    elif not (plan.settings.reasoning or plan.style.reasons_first(waiting[0].type)):
+    elif not (plan.settings.reasoning or plan.style.reasons_first(kind)):
         # One more token ends the reply.
         written = fmean(min(limit, estimate_tokens(plan.style.right_reply(q)) + 1) for q in waiting)
     return Need(
         calls=calls,
         input_tokens=round(read * calls),
         output_tokens=None if written is None else round(written * calls),
-        # Some servers count thinking that the limit does not cover.
+        # If each reply filled its first limit. A trial may show that they take more.
         most_output_tokens=round(max(limit, written or 0) * calls),
         seconds=None if pace is None else pace * calls,
         measured=trial.counted,
@@ -80,7 +85,7 @@ def sum_of_needs(needs: Sequence[Need]) -> Need:
 def _grading(waiting: Sequence[Question], stored: Run | None, judge: "JudgeSettings") -> Amounts:
     from pediabench_lm.judge import estimate_cost, identify_judge
 
-    answers = stored.ungraded_by(identify_judge(judge)) if stored else []
+    answers = stored.ungraded_by(identify_judge(judge, stored)) if stored else []
     for kind in JUDGED_TYPES:
         lengths = [len(reply.text) for _, reply in stored.answers(kind)] if stored else []
         usual = round(fmean(lengths)) if lengths else None

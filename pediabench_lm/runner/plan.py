@@ -3,25 +3,33 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.provenance import TaskSetup
-from pediabench_lm.core.records import DataVersion, Group, Question, QuestionType
+from pediabench_lm.core.provenance import ModelInfo, Provenance, Shards, TaskSetup, TemplateUse
+from pediabench_lm.core.records import DataVersion, Question, QuestionType
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.dataset import data_version, load_questions
-from pediabench_lm.dataset.prompts import PromptStyle, load_prompt_style
+from pediabench_lm.dataset.prompts import VERSION, PromptStyle, load_prompt_style
 from pediabench_lm.dataset.sources import DEMO
 from pediabench_lm.harness.fewshot import ExamplePool
-from pediabench_lm.harness.specs import FEWSHOT_DELIMITER, TARGET_DELIMITER, TaskSpec, task_specs
-from pediabench_lm.models.backend import ChatTemplate, Request
+from pediabench_lm.harness.specs import (
+    FEWSHOT_DELIMITER,
+    TARGET_DELIMITER,
+    TaskSpec,
+    as_sent,
+    task_specs,
+    with_one_limit,
+)
+from pediabench_lm.models.backend import Request
+from pediabench_lm.models.function import is_function
+from pediabench_lm.models.model import Model
 from pediabench_lm.runner.settings import RunSettings
 from pediabench_lm.scoring.likelihood import choices_of
-from pediabench_lm.scoring.sampling import draw_sample
-
-REASONING_TOKENS = 8192
-_LIMIT_ALIASES = ("max_completion_tokens", "max_tokens", "max_new_tokens")
+from pediabench_lm.scoring.sampling import choose_questions, shard_of
+from pediabench_lm.store.logs import REPLIES
+from pediabench_lm.store.manifest import is_run_folder, read_manifest
 
 
 @dataclass(frozen=True)
@@ -34,58 +42,86 @@ class Plan:
     pools: Mapping[QuestionType, ExamplePool]
     drawn: Mapping[QuestionType, int]  # a sample's questions of each type, in all shards together
 
-    def setups(self, chat_template: bool) -> dict[QuestionType, TaskSetup]:
-        system = self.settings.system_instruction
-        return {
+    def provenance(
+        self, info: ModelInfo, chat: bool, template: TemplateUse | None = None
+    ) -> Provenance:
+        settings, system = self.settings, self.settings.system_instruction
+        setups = {
             kind: TaskSetup(
                 task=spec.name,
-                task_version=spec.version,
+                task_version=self.style.version,
                 prompt_style=self.style.name,
                 prompt=self.style.fingerprint(kind),
-                num_fewshot=self.settings.num_fewshot,
-                chat_template=chat_template,
+                num_fewshot=settings.num_fewshot,
+                chat_template=chat,
+                template=template,
                 system_instruction=fingerprint(system)[:12] if system else None,
-                generation=spec.generation,
+                by_likelihood=spec.by_likelihood,
+                generation=self.generation(kind, chat),
                 sample=self.drawn.get(kind),
                 answer_place=self.style.place_to_record(kind),
-                fewshot_seed=self.settings.seed if self.settings.num_fewshot else None,
+                fewshot_seed=settings.seed if settings.num_fewshot else None,
             )
             for kind, spec in self.specs.items()
         }
+        shards = settings.shard and Shards(present=(settings.shard[0],), count=settings.shard[1])
+        return Provenance(
+            model=info, data=self.data, setups=setups, shards=shards, seed=settings.seed
+        )
+
+    def generation(self, kind: QuestionType, chat: bool) -> dict[str, Any]:
+        """A function gets only the prompt, and a likelihood task generates nothing."""
+        if self.specs[kind].by_likelihood or is_function(self.settings.model):
+            return {}
+        return as_sent(self.specs[kind].generation, kind, self.style, chat or self._thinks)
+
+    @cached_property
+    def _thinks(self) -> bool:
+        """Whether the user says so. Such a model ends its turns even without a chat template."""
+        settings = self.settings
+        end_mark = settings.model_arguments.get("think_end_token")
+        return bool(
+            settings.reasoning or end_mark or getattr(settings.model, "think_end_token", None)
+        )
 
     def examples(self, question: Question) -> list[Question]:
         settings = self.settings
         return self.pools[question.type].pick(question, settings.num_fewshot, settings.seed)
 
-    def request(self, question: Question, template: ChatTemplate | None) -> Request:
+    def request(self, question: Question, model: Model | None = None) -> Request:
+        """Without a model, the prompt is as a base model gets it."""
         system = self.settings.system_instruction
         turns = [("system", system, "")] if system else []
         for example in self.examples(question):
             turns.append(("user", self.style.render(example), TARGET_DELIMITER))
             turns.append(("assistant", self.style.right_reply(example), FEWSHOT_DELIMITER))
         turns.append(("user", self.style.render(question), ""))
-        if template:
-            prompt = template([{"role": role, "content": text} for role, text, _ in turns])
+        if model and model.is_chat:
+            prompt = model.chat([{"role": role, "content": text} for role, text, _ in turns])
+            start = model.reply_start
         else:
             prompt = "".join(text + delimiter for _, text, delimiter in turns)
+            start = TARGET_DELIMITER
         spec = self.specs[question.type]
-        choices = choices_of(question) if spec.by_likelihood else []
-        continuations = [choice if template else TARGET_DELIMITER + choice for choice in choices]
-        return Request(question, prompt, spec.generation, continuations)
+        return Request(
+            question,
+            prompt,
+            self.generation(question.type, bool(model and model.is_chat)),
+            [start + choice for choice in choices_of(question)] if spec.by_likelihood else [],
+            limit_by_user="max_gen_toks" in spec.generation,
+        )
 
 
 def make_plan(settings: RunSettings) -> Plan:
-    style = load_prompt_style(settings.prompt_style)
+    style = _style(settings)
     specs = _specs(settings, style)
     source = DEMO if settings.demo else None
     every = {kind: load_questions(kind, source) for kind in specs}
-    chosen = [q for kind in specs for q in limited(every[kind], settings.limit, settings.seed)]
-    if settings.sample is not None:
-        if settings.sample < len(specs):
-            raise InputError(
-                f"`sample` is {settings.sample}. Give {len(specs)} or more: one for each type."
-            )
-        chosen = draw_sample(every, settings.sample)
+    if settings.sample is not None and settings.sample < len(specs):
+        raise InputError(
+            f"`sample` is {settings.sample}. Give {len(specs)} or more: one for each type."
+        )
+    chosen = choose_questions(every, settings.limit, settings.sample, settings.seed)
     drawn = Counter(question.type for question in chosen if settings.sample)
     data = data_version(specs, source)
     pools = {kind: _example_pool(kind, source, data.hashes[kind]) for kind in specs}
@@ -101,24 +137,18 @@ def _example_pool(kind: QuestionType, source: str | None, sha256: str) -> Exampl
     return ExamplePool(load_questions(kind, source))
 
 
-def limited(questions: Sequence[Question], limit: int | None, seed: int) -> list[Question]:
-    """`limit` questions in their own order, drawn from each disease group in turn."""
-    if limit is None:
-        return list(questions)
-    drawn: Counter[Group | None] = Counter()
-    turns = {}
-    # Hashes, unlike the random module, give the same order in every version of Python.
-    for question in sorted(questions, key=lambda question: fingerprint([seed, question.id])):
-        drawn[question.group] += 1
-        turns[question.id] = drawn[question.group]
-    chosen = set(sorted(turns, key=turns.__getitem__)[:limit])
-    return [question for question in questions if question.id in chosen]
-
-
-def shard_of(questions: Sequence[Question], shard: tuple[int, int] | None) -> list[Question]:
-    """Every Nth question, so that the shards take about as long as each other."""
-    index, count = shard or (1, 1)
-    return list(questions[index - 1 :: count])
+def _style(settings: RunSettings) -> PromptStyle:
+    """A run is continued with the built-in prompts that it was begun with."""
+    folder, version = settings.folder, VERSION
+    if is_run_folder(folder) and (folder / REPLIES).is_file() and (folder / REPLIES).stat().st_size:
+        manifest = read_manifest(folder)
+        stored = manifest.request.prompts if manifest.request else None
+        if stored and stored.name == settings.prompt_style:
+            return stored
+        version = next(
+            (setup.task_version for setup in manifest.provenance.setups.values()), version
+        )
+    return load_prompt_style(settings.prompt_style, version)
 
 
 def _specs(settings: RunSettings, style: PromptStyle) -> dict[QuestionType, TaskSpec]:
@@ -138,11 +168,7 @@ def _specs(settings: RunSettings, style: PromptStyle) -> dict[QuestionType, Task
 
 
 def _overrides(settings: RunSettings) -> dict[str, Any]:
-    given = settings.generation_overrides
-    # lm-eval would let the task's own limit outrank these names, and its do_sample a temperature.
-    for alias in _LIMIT_ALIASES:
-        if alias in given:
-            given = {"max_gen_toks": given.pop(alias)} | given
+    given = with_one_limit(settings.generation_overrides)
     limit, temperature = given.get("max_gen_toks", 1), given.get("temperature", 0)
     if type(limit) is not int or limit < 1:
         raise InputError(f"max_gen_toks in `gen_kwargs` is {limit!r}. Give 1 or more.")
@@ -156,6 +182,6 @@ def _overrides(settings: RunSettings) -> dict[str, Any]:
     if given.get("do_sample") and not temperature:
         raise InputError("do_sample in `gen_kwargs` needs a temperature above 0 beside it.")
     if temperature:
+        # lm-eval would let the task's do_sample outrank a temperature.
         given = {"do_sample": True} | given | {"temperature": float(temperature)}
-    # Thinking often restates the question, which a stop string would take for the next one.
-    return {"max_gen_toks": REASONING_TOKENS, "until": []} | given if settings.reasoning else given
+    return given

@@ -1,20 +1,22 @@
 """Starting a run in a folder that is new, or holds earlier work under the same conditions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from pediabench_lm.core.conditions import POLICY, Conditions
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import write_jsonl
 from pediabench_lm.core.notices import Notice
-from pediabench_lm.core.provenance import Provenance
-from pediabench_lm.core.records import Question
+from pediabench_lm.core.provenance import Provenance, TaskSetup
+from pediabench_lm.core.records import Question, QuestionType
+from pediabench_lm.core.text import list_some
 from pediabench_lm.dataset.documents import to_document
-from pediabench_lm.runner.used import with_settings_asked, with_settings_used
+from pediabench_lm.dataset.prompts import BASE_MODEL_STOPS, PromptStyle
+from pediabench_lm.runner.plan import Plan
 from pediabench_lm.scoring.difficulty import DifficultyTable, write_table
 from pediabench_lm.scoring.run import Run
-from pediabench_lm.store.folder import QUESTIONS, TABLE, read_folder
-from pediabench_lm.store.logs import REPLIES
+from pediabench_lm.store.folder import QUESTIONS, STORED_FILES, TABLE, read_replies_and_grades
 from pediabench_lm.store.manifest import (
     MANIFEST,
     Manifest,
@@ -30,67 +32,115 @@ _MOST_SHOWN = 3  # differences
 class Resume:
     """Checks a folder twice: before the model loads, and again once its defaults are known."""
 
-    def __init__(
-        self, folder: Path, request: Request, planned: Provenance, chat_template: bool | None
-    ) -> None:
-        """`chat_template` is None while it is left to the model."""
-        self._folder, self._request = folder, request
+    def __init__(self, plan: Plan, request: Request) -> None:
+        self._folder = folder = plan.settings.folder
+        self._request = request
+        self._is_smaller = False  # than the size that the folder has grown to
         self.run: Run | None = None  # if the folder holds replies
         self.earlier: Manifest | None = None
         self.notices: list[Notice] = []  # about what has changed, though the run may go on
         if not is_run_folder(folder):
-            if (folder / REPLIES).exists():
-                raise InputError(f"{folder} holds replies but no {MANIFEST}. Choose another `out`.")
+            if taken := [name for name in STORED_FILES if (folder / name).exists()]:
+                raise InputError(
+                    f"{folder} has no {MANIFEST}, and a run would replace its {list_some(taken)}. "
+                    "Choose another `out`."
+                )
             return
         manifest = read_manifest(folder)
-        if manifest.request is None:
+        if not (before := manifest.request):
             raise InputError(f"{folder} holds a report on other replies. Choose another `out`.")
-        run = read_folder(folder)
-        if not run.replies:
+        setups = manifest.provenance.setups
+        # While it is left to the model, the folder says whether there is a chat template.
+        chat = plan.settings.apply_chat_template
+        chat = any(setup.chat_template for setup in setups.values()) if chat is None else chat
+        planned = plan.provenance(request.model, chat)
+        manifest = _with_limits_of(planned, manifest)
+        run = read_replies_and_grades(folder, manifest)
+        if not (run.replies or run.provenance.failed):
             return  # a run that got no reply, as with a mistyped address, holds nothing to keep
         self.run, self.earlier = run, manifest
-        stored = with_settings_asked(manifest)
-        if chat_template is None:
-            chat_template = any(setup.chat_template for setup in stored.setups.values())
-        switch = {"chat_template": chat_template}
-        setups = {kind: setup.model_copy(update=switch) for kind, setup in planned.setups.items()}
-        planned = planned.model_copy(update={"setups": setups})
-        before = manifest.request
+
+        self._is_smaller = request.size in before.grown_from
         # Shards cannot grow: they would divide the larger set otherwise.
-        if request.holds(before) and not stored.shards:
-            before = before.model_copy(update={"limit": request.limit, "sample": request.sample})
-        self.notices = self._check(_as_asked(stored, before), _as_asked(planned, request))
+        grows = request.holds(before) and request.size != before.size and not planned.shards
+        if grows or self._is_smaller:
+            sizes = before.grown_from if self._is_smaller else (*before.grown_from, before.size)
+            kept = before.size if self._is_smaller else request.size
+            self._request = request.model_copy(update={**dict(kept), "grown_from": sizes})
+            before = before.model_copy(update=dict(request.size))
+        else:
+            self._request = request.model_copy(update={"grown_from": before.grown_from})
+        stored = _before_loading(_as_asked(manifest))
+        self.notices = self._check(_conditions(stored, before), _conditions(planned, request))
+        _check_examples(folder, before.prompts, plan)
 
     def record(self, loaded: Provenance, questions: Iterable[Question]) -> list[Notice]:
         """Write the manifest, now that the model is loaded. Returns this start's warnings."""
-        manifest, notices = Manifest(provenance=loaded, request=self._request), list(loaded.notes)
-        if self.earlier:
-            stored = with_settings_asked(self.earlier)
-            notices += self.check_loaded(loaded)
-            grown = stored.model_copy(update={"setups": loaded.setups}).with_notes(*notices)
-            update = {"provenance": grown, "request": self._request}
-            manifest = self.earlier.model_copy(update=update)
+        manifest, notices = Manifest(provenance=loaded, request=self._request), []
+        if self.earlier and self.earlier.request:
+            notices = self.check_loaded(loaded)
+            stored = self.earlier.provenance
+            setups = {kind: self._continued(kind, setup) for kind, setup in loaded.setups.items()}
+            provenance = stored.model_copy(update={"setups": setups}).with_notes(*notices)
+            asked = {k: loaded.setups[k].generation for k in self.earlier.request.generation}
+            judge = self._request.judge or self.earlier.request.judge
+            request = self._request.model_copy(update={"generation": asked, "judge": judge})
+            manifest = self.earlier.model_copy(
+                update={"provenance": provenance, "request": request}
+            )
+        write_manifest(self._folder, manifest)
         # The demo set is ours to store, so these folders outlive any change to it.
-        demo = loaded.data.edition == "demo"
-        write_jsonl(self._folder / QUESTIONS, map(to_document, questions if demo else ()))
-        write_manifest(self._folder, with_settings_used(manifest))
+        if loaded.data.edition == "demo" and not self._is_smaller:
+            write_jsonl(self._folder / QUESTIONS, map(to_document, questions))
         return notices
+
+    def record_settings_used(self, kind: QuestionType, used: Mapping[str, Any]) -> None:
+        """Where a server took other settings. The request keeps the asked ones, for a rerun."""
+        manifest = read_manifest(self._folder)
+        setup, request = manifest.provenance.setups[kind], manifest.request
+        assert request
+        if _sampling(used) == _sampling(setup.generation):
+            return
+        update: dict[str, Any] = {"generation": dict(used)}
+        if self.run and self.run.answers(kind):
+            update["mixed"] = tuple(sorted({*setup.mixed, "sampling"}))
+        asked = {kind: setup.generation, **request.generation}
+        setups = {**manifest.provenance.setups, kind: setup.model_copy(update=update)}
+        changes = {
+            "provenance": manifest.provenance.model_copy(update={"setups": setups}),
+            "request": request.model_copy(update={"generation": asked}),
+        }
+        write_manifest(self._folder, manifest.model_copy(update=changes))
 
     def check_loaded(self, loaded: Provenance) -> list[Notice]:
         """Refuse a model that is not the folder's, now that its defaults are known."""
-        stored = with_settings_asked(self.earlier) if self.earlier else loaded
+        stored = _as_asked(self.earlier) if self.earlier else loaded
         return self._check(*(Conditions.of(p, p.setups) for p in (stored, loaded)))
 
-    def drop_secrets(self) -> None:
-        """An older release may have stored a key. Reading the manifest has left it out."""
-        if self.earlier:
-            write_manifest(self._folder, self.earlier)
+    def record_unchanged(self) -> None:
+        """For a run with nothing to ask. It drops any key that an older release stored."""
+        if self.earlier and self.earlier.request:
+            judge = self._request.judge or self.earlier.request.judge
+            request = self.earlier.request.model_copy(update={"judge": judge})
+            write_manifest(self._folder, self.earlier.model_copy(update={"request": request}))
 
     def keep_table(self, table: DifficultyTable) -> None:
         """The weights that a run is made with are its default."""
         write_table(table, self._folder / TABLE)
         manifest = read_manifest(self._folder)
         write_manifest(self._folder, manifest.model_copy(update={"has_table": True}))
+
+    def _continued(self, kind: QuestionType, loaded: TaskSetup) -> TaskSetup:
+        assert self.earlier
+        stored = self.earlier.provenance.setups[kind]
+        kept = {
+            "old_limit": stored.old_limit,
+            "mixed": stored.mixed,
+            "generation": {**loaded.generation, **_sampling(stored.generation)},
+        }
+        return loaded.model_copy(
+            update=kept | ({"sample": stored.sample} if self._is_smaller else {})
+        )
 
     def _check(self, stored: Conditions, wanted: Conditions) -> list[Notice]:
         found = stored.diff(wanted, "resume")
@@ -99,16 +149,64 @@ class Resume:
                 f"  {m.notice}" + (f" See {name}." if (name := POLICY[m.name].argument) else "")
                 for m in refused[:_MOST_SHOWN]
             ]
-            raise InputError(
-                "\n".join(
-                    [f"{self._folder} holds a run with other settings (then, and now).", *lines]
-                )
-                + "\nRepeat those settings to continue it, or choose another `out`."
-            )
+            raise _refusal(self._folder, lines)
         return [Notice("resumed_with_change", difference=mismatch.notice) for mismatch in found]
 
 
-def _as_asked(provenance: Provenance, request: Request) -> Conditions:
+def _refusal(folder: Path, differences: Iterable[str]) -> InputError:
+    opening = f"{folder} holds a run with other settings (then, and now)."
+    mend = "Repeat those settings to continue it, or choose another `out`."
+    return InputError("\n".join([opening, *differences, mend]))
+
+
+def _check_examples(folder: Path, stored: PromptStyle | None, plan: Plan) -> None:
+    """The form of PA's examples is in no prompt's text."""
+    has_examples = plan.settings.num_fewshot and QuestionType.PA in plan.specs
+    if has_examples and stored and stored.pair_format != plan.style.pair_format:
+        formats = f"{stored.pair_format}, and {plan.style.pair_format}"
+        raise _refusal(folder, [f"  Different pair_format: {formats}. See `prompt_style`."])
+
+
+def _sampling(generation: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: generation[name] for name in ("temperature", "do_sample") if name in generation}
+
+
+def _with_limits_of(planned: Provenance, manifest: Manifest) -> Manifest:
+    """A user who now names an old default limit had chosen it, so its cut replies stay."""
+    setups = dict(manifest.provenance.setups)
+    for kind, setup in setups.items():
+        limit = (
+            planned.setups[kind].generation.get("max_gen_toks") if kind in planned.setups else None
+        )
+        if setup.old_limit and limit and limit == setup.generation.get("max_gen_toks"):
+            setups[kind] = setup.model_copy(update={"old_limit": False})
+    provenance = manifest.provenance.model_copy(update={"setups": setups})
+    return manifest.model_copy(update={"provenance": provenance})
+
+
+def _as_asked(manifest: Manifest) -> Provenance:
+    """With the settings that were asked for, and without the limits of an older release."""
+    asked, setups = manifest.request.generation if manifest.request else {}, {}
+    for kind, setup in manifest.provenance.setups.items():
+        generation = dict(asked.get(kind, setup.generation))
+        if setup.old_limit:
+            generation.pop("max_gen_toks", None)
+        has_our_stops = list(generation.get("until", ())) == list(BASE_MODEL_STOPS)
+        if has_our_stops and (setup.chat_template or setup.old_limit):
+            generation["until"] = []
+        setups[kind] = setup.model_copy(update={"generation": generation, "mixed": ()})
+    return manifest.provenance.model_copy(update={"setups": setups})
+
+
+def _before_loading(stored: Provenance) -> Provenance:
+    """What a chat template does is not known before the model loads."""
+    setups = {
+        kind: setup.model_copy(update={"template": None}) for kind, setup in stored.setups.items()
+    }
+    return stored.model_copy(update={"setups": setups})
+
+
+def _conditions(provenance: Provenance, request: Request) -> Conditions:
     given = provenance.model_copy(update={"model": request.model})
     sizes = {"limit": request.limit or "", "sample": request.sample or ""}
     return Conditions.of(given, given.setups, reasoning=request.reasoning, **sizes)

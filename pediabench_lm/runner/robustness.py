@@ -13,7 +13,8 @@ from pediabench_lm.core.records import Progress, Question, QuestionType, Reply
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.dataset.prompts import BUILT_IN_STYLES, load_prompt_style
 from pediabench_lm.models.backend import Notify
-from pediabench_lm.models.loading import Model, free_accelerator
+from pediabench_lm.models.loading import free_accelerator
+from pediabench_lm.models.model import Model
 from pediabench_lm.models.objects import own_generators
 from pediabench_lm.runner.asking import Collector, check_requests
 from pediabench_lm.runner.forecast import need_of, sum_of_needs
@@ -183,7 +184,8 @@ class _Asking:
     ) -> None:
         self._study, self._progress, self._notify = study, progress, notify
         self._stored_plan = stored and stored.plan
-        self._answered = set(map(_label, stored.replies if stored else ()))
+        replies = stored.replies if stored else {}
+        self._answered = {_label(key) for key, r in replies.items() if r.finish != "blocked"}
 
     def complete(self, outcome: RunOutcome, load: Callable[[], Model]) -> RunOutcome:
         asked = self._study.variant_plan()
@@ -227,9 +229,7 @@ class _Asking:
             if leads():
                 self._progress(done, total, part.title)
 
-        for notice in check_requests(model, requests):
-            note(notice)
-            self._notify(notice)
+        check_requests(model, requests)
         collector = Collector(model, keep, note, progress, self._notify)
         with model.other_seed(part.plan.settings.seed, part.repeat, requests) as seeded:
             collector.collect(seeded, frozenset(self._answered))
@@ -243,7 +243,7 @@ def _label(key: _Key) -> str:
 
 def _prompt_name(plan: Plan) -> str:
     """With a fingerprint, so that an edited prompt or limit is asked anew."""
-    asked = [plan.style.templates[MC], plan.specs[MC].generation.get("max_gen_toks")]
+    asked = [plan.style.templates[MC], plan.generation(MC, chat=False).get("max_gen_toks")]
     return f"{plan.style.name} {fingerprint(asked)[:8]}"
 
 

@@ -10,23 +10,23 @@ from typing import TYPE_CHECKING
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.notices import Notice
-from pediabench_lm.core.provenance import ModelInfo, Provenance, Shards
+from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import JUDGED_TYPES, Progress, Question
 from pediabench_lm.core.redaction import describe_error
 from pediabench_lm.core.text import list_some
 from pediabench_lm.models.backend import Notify, Request
-from pediabench_lm.models.loading import Model, ModelChoice, free_accelerator
+from pediabench_lm.models.loading import ModelChoice, free_accelerator
+from pediabench_lm.models.model import Model
 from pediabench_lm.models.objects import own_generators
 from pediabench_lm.runner.asking import Collector, ask_again, check_requests
 from pediabench_lm.runner.plan import Plan, make_plan
 from pediabench_lm.runner.resume import Resume
 from pediabench_lm.runner.settings import RunSettings
-from pediabench_lm.runner.used import with_settings_used
 from pediabench_lm.scoring.difficulty import DifficultyTable, table_weighting
 from pediabench_lm.store.folder import locked
 from pediabench_lm.store.logs import ReplyLog
+from pediabench_lm.store.manifest import JudgeRequest, read_manifest, write_manifest
 from pediabench_lm.store.manifest import Request as StoredRequest
-from pediabench_lm.store.manifest import read_manifest, write_manifest
 
 if TYPE_CHECKING:
     from pediabench_lm.judge import JudgeSettings
@@ -85,7 +85,7 @@ def run_model(
     Args:
         settings: The model, the questions and the folder.
         table: Becomes the run's default weights.
-        judge: Is only checked, before the model loads.
+        judge: Is checked before the model loads, and stored with the run's settings.
         progress: Gets (done, total, stage) for each stage.
         notify: Gets each warning as it arises.
     """
@@ -95,7 +95,7 @@ def run_model(
             table_weighting(table, plan.questions, plan.data)
         choice = settings.model_choice()
         with hold_folder(settings.folder):
-            run = PlannedRun(plan, choice, table, progress or ignore, notify or ignore)
+            run = PlannedRun(plan, choice, table, progress or ignore, notify or ignore, judge=judge)
             if judge and leads() and any(kind in JUDGED_TYPES for kind in plan.specs):
                 from pediabench_lm.judge import check_judge
 
@@ -110,7 +110,7 @@ def hold_folder(folder: Path) -> AbstractContextManager[None]:
     return locked(folder) if leads() else nullcontext()
 
 
-def check_folder(plan: Plan, choice: ModelChoice) -> Resume:
+def check_folder(plan: Plan, choice: ModelChoice, judge: "JudgeSettings | None" = None) -> Resume:
     """Read the folder, and refuse one that holds another run. Nothing is written."""
     settings = plan.settings
     request = StoredRequest(
@@ -118,10 +118,13 @@ def check_folder(plan: Plan, choice: ModelChoice) -> Resume:
         limit=settings.limit,
         sample=settings.sample,
         reasoning=settings.reasoning,
-        object_fingerprint=choice.fingerprint,
+        chat_template=settings.apply_chat_template,
+        gen_kwargs=settings.generation_overrides,
+        prompts=plan.style,
+        system_instruction=settings.system_instruction,
+        judge=JudgeRequest(**judge.to_store()) if judge else None,
     )
-    asked = _provenance(plan, choice.info)
-    return Resume(settings.folder, request, asked, settings.apply_chat_template)
+    return Resume(plan, request)
 
 
 def leads() -> bool:
@@ -140,34 +143,47 @@ class PlannedRun:
         progress: Progress,
         notify: Notify,
         load: Callable[[Notify], AbstractContextManager[Model]] | None = None,
+        judge: "JudgeSettings | None" = None,
     ) -> None:
         """`load` is for a caller that keeps the model loaded afterwards."""
         self._load = load or choice.load
         self._plan, self._choice, self._table = plan, choice, table
         self._progress, self._notify = progress, notify
         self._folder, self._planned = plan.settings.folder, len(plan.questions)
-        self._resume = check_folder(plan, choice)
+        self._resume = check_folder(plan, choice, judge)
         if not table and self._resume.run and (kept := self._resume.run.table):
             table_weighting(kept, plan.questions, plan.data)  # a folder may outgrow its table
         self._stored = self._resume.run.replies if self._resume.run else {}
-        self.has_replies = bool(self._stored)
-        self._is_done = self.has_replies and all(q.id in self._stored for q in plan.questions)
+        self.has_replies = bool(self._resume.run)
+        # A provider's filter may have been switched off since, so what it blocked is asked again.
+        self._kept = {key: r for key, r in self._stored.items() if r.finish != "blocked"}
+        self._is_done = self.has_replies and all(q.id in self._kept for q in plan.questions)
 
     def lead(self) -> RunOutcome:
-        notices = self._check_object()
         if self._is_done:
-            self._resume.drop_secrets()
-            self._begin([*self._resume.notices, *notices])
+            if self._choice.is_opaque:
+                with self._load(self._notify) as model:
+                    ask_again(model, self._requests(model), self._kept)
+            self._resume.record_unchanged()
+            self._begin(self._resume.notices)
             return RunOutcome(self._folder, self._planned, self._planned)
         with self._load(self._notify) as model:
             requests = self._requests(model)
-            notes = check_requests(model, requests)
-            loaded = _provenance(self._plan, model.info, model).with_notes(*notices, *notes)
-            self._begin(self._resume.record(loaded, self._plan.questions))
-            with ReplyLog(self._folder) as log:
-                record = partial(_store_notice, self._folder)
-                collector = Collector(model, log.append, record, self._progress, self._notify)
-                collector.collect(requests, self._stored)
+            check_requests(model, requests)
+            if self._choice.is_opaque:  # only its replies can show whether it has changed
+                ask_again(model, requests, self._kept)
+            self._expect_names(model)
+            self._begin(self._resume.record(self._provenance(model), self._plan.questions))
+            with ReplyLog(self._folder, self._stored) as log:
+                collector = Collector(
+                    model,
+                    log.append,
+                    partial(_store_notice, self._folder),
+                    self._progress,
+                    self._notify,
+                    self._resume.record_settings_used,
+                )
+                collector.collect(requests, self._kept)
         answered = sum(q.id in self._stored or q.id in log.added for q in self._plan.questions)
         return RunOutcome(
             self._folder, self._planned, answered, collector.failures, collector.stopped
@@ -179,13 +195,14 @@ class PlannedRun:
                 # Calls to a server are not shared, and would be paid for once in each process.
                 if not model.is_served:
                     collector = Collector(model, ignore, ignore, ignore, ignore)
-                    collector.collect(self._requests(model), self._stored)
+                    collector.collect(self._requests(model), self._kept)
         return RunOutcome(self._folder, self._planned, self._planned, wrote_folder=False)
 
     def checked(self, model: Model) -> Model:
         """Before more is asked of it. A run that had nothing to ask has not seen the model."""
         if self._is_done:
-            for notice in self._resume.check_loaded(_provenance(self._plan, model.info, model)):
+            self._expect_names(model)
+            for notice in self._resume.check_loaded(self._provenance(model)):
                 self._notify(notice)
         return model
 
@@ -198,24 +215,20 @@ class PlannedRun:
         for notice in notices:
             self._notify(notice)
 
-    def _check_object(self) -> list[Notice]:
-        """A caller's own object may have changed since it gave the stored replies.
+    def _expect_names(self, model: Model) -> None:
+        """So that another model behind the same server cannot add to the folder."""
+        if self._resume.run:
+            model.names.known = self._resume.run.provenance.model.served_as
 
-        A call counter changes its fingerprint too, so only its replies can show that.
-        """
-        earlier = self._resume.earlier
-        if not (self._choice.fingerprint and earlier and earlier.request):
-            return []
-        if earlier.request.object_fingerprint == self._choice.fingerprint:
-            self._notify(Notice("object_not_checked"))
-            return []
-        with self._load(self._notify) as model:
-            return [ask_again(model, self._requests(model), self._stored)]
+    def _provenance(self, model: Model) -> Provenance:
+        template = model.template_use(self._plan.settings.system_instruction)
+        planned = self._plan.provenance(model.info, model.is_chat, template)
+        return planned.model_copy(update={"versions": model.versions})
 
 
 def requests_for(plan: Plan, questions: Sequence[Question], model: Model) -> list[Request]:
     try:
-        return [plan.request(question, model.template) for question in questions]
+        return [plan.request(question, model) for question in questions]
     except PediaBenchError:
         raise
     except Exception as error:  # a template is the model's own code
@@ -225,19 +238,7 @@ def requests_for(plan: Plan, questions: Sequence[Question], model: Model) -> lis
         ) from None
 
 
-def _provenance(plan: Plan, info: ModelInfo, loaded: Model | None = None) -> Provenance:
-    shard = plan.settings.shard
-    return Provenance(
-        model=info,
-        data=plan.data,
-        setups=plan.setups(chat_template=bool(loaded and loaded.template)),
-        shards=Shards(present=(shard[0],), count=shard[1]) if shard else None,
-        seed=plan.settings.seed,
-        versions=loaded.versions if loaded else {},
-    )
-
-
 def _store_notice(folder: Path, notice: Notice) -> None:
     manifest = read_manifest(folder)
     noted = manifest.provenance.with_notes(notice)
-    write_manifest(folder, with_settings_used(manifest.model_copy(update={"provenance": noted})))
+    write_manifest(folder, manifest.model_copy(update={"provenance": noted}))

@@ -13,9 +13,10 @@ from typing import Any
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.provenance import NAMING_ARGUMENTS, TEXT_ARGUMENTS, names_as_text
 from pediabench_lm.core.redaction import is_secret
-from pediabench_lm.dataset.prompts import DEFAULT_STYLE
+from pediabench_lm.dataset.prompts import DEFAULT_STYLE, PromptStyle
 from pediabench_lm.harness.fewshot import DEFAULT_SEED
-from pediabench_lm.models.loading import ModelChoice, is_function
+from pediabench_lm.models.function import is_function
+from pediabench_lm.models.loading import ModelChoice
 
 MOST_SHARDS = 100_000
 _BATCH_SIZE = re.compile(r"[1-9][0-9]*|auto(:[1-9][0-9]*)?")
@@ -39,7 +40,7 @@ class RunSettings:
     limit: int | None = None  # questions of each type
     shard: tuple[int, int] | None = None  # I of N, counted from 1
     demo: bool = False
-    prompt_style: str | Path = DEFAULT_STYLE
+    prompt_style: str | Path | PromptStyle = DEFAULT_STYLE
     num_fewshot: int = 0
     system_instruction: str | None = None
     apply_chat_template: bool | None = None  # None: if the model has one

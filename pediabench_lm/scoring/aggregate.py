@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pediabench_lm import __version__
@@ -16,6 +17,7 @@ from pediabench_lm.scoring.caveats import as_caveat, caveats, other_warnings
 from pediabench_lm.scoring.confidence import confidence_of
 from pediabench_lm.scoring.design import design_of
 from pediabench_lm.scoring.difficulty import Weighting
+from pediabench_lm.scoring.gaps import Gaps
 from pediabench_lm.scoring.intervals import SEED, Interval, Stratum, resample
 from pediabench_lm.scoring.levels import paper_score_bounds
 from pediabench_lm.scoring.paper_scale import paper_scale
@@ -50,7 +52,8 @@ def build_scorecard(
     that read replies.
     """
     references = references or {}
-    design = design_of(grades, provenance, list(references.values()))
+    gaps = Gaps.of(grades, provenance.failed, weighting.levels)
+    design = replace(design_of(grades, provenance, list(references.values())), gaps=gaps)
     parts, strata = by_type(grades), design.strata(grades)
     types = {
         kind: _type_score(kind, parts.get(kind, []), strata, design, provenance, seed)
@@ -69,7 +72,12 @@ def build_scorecard(
     can_estimate = not weighting.levels and all(_is_official(k, provenance) for k in parts)
     estimates = paper_scale(types, groups, total_intervals, design.scales) if can_estimate else None
 
-    limits = [*caveats(types, provenance, weighting), *bias.constant_answers(grades)]
+    def without(ids: Container[str]) -> Without | None:
+        has_any = any(grade.question.id in ids for grade in grades)
+        return _without(grades, ids, design, seed) if has_any else None
+
+    unblocked = without({key for part in types.values() for key in part.blocked})
+    limits = [*caveats(types, provenance, weighting, unblocked), *bias.constant_answers(grades)]
     if read := sum(grade.rule == "judge" for grade in grades):
         limits.append(Notice("judge_read", count=read, judge=reader))
     trivial = baselines(grades)
@@ -81,10 +89,6 @@ def build_scorecard(
         warnings.append(Notice("references_unused"))
     if excluded is not None and (unnamed := sum(g.question.has_own_key for g in grades)):
         warnings.append(Notice("exclude_needs_ids", count=unnamed))
-
-    def without(ids: Container[str]) -> Without | None:
-        has_any = any(grade.question.id in ids for grade in grades)
-        return _without(grades, ids, design, seed) if has_any else None
 
     return Scorecard(
         **dict(totals),
@@ -99,17 +103,25 @@ def build_scorecard(
         caveats=tuple(map(as_caveat, limits)),
         warnings=tuple(dict.fromkeys(warnings)),
         total_range=_at_both_ends(scores | ranges, tuple(QuestionType)) if ranges else None,
+        objective_total_range=_at_both_ends(scores | ranges, OBJECTIVE_TYPES)
+        if ranges.keys() & OBJECTIVE_TYPES
+        else None,
         total_paper_bounds=_at_both_ends(paper_ends, tuple(QuestionType)),
         objective_total_paper_bounds=_at_both_ends(paper_ends, OBJECTIVE_TYPES),
         paper_scale=estimates,
         references=tuple(references) if design.predicted else (),
         types=types,
         groups=groups,
-        levels={k: found for k, part in parts.items() if (found := diagnostics.by_level(part))},
+        levels={
+            k: found
+            for k, part in parts.items()
+            if k in scores and (found := diagnostics.by_level(part))
+        },
         confusion={k: diagnostics.confusion(parts[k]) for k in WEIGHTED_TYPES if k in parts},
         without_flagged=without(diagnostics.flags_for(provenance.data)),
         without_overlap=without(seen_elsewhere(provenance.data)),
         without_excluded=None if excluded is None else _without(grades, excluded, design, seed),
+        without_blocked=unblocked,
         baselines=trivial,
         graded_by=Counter(verdict.judge for verdict in diagnostics.verdicts_of(grades)),
         jury={
@@ -144,18 +156,23 @@ def _type_score(
         "sub_scores": diagnostics.mean_sub_scores(grades),
         "harmful": diagnostics.harmful_share(grades, seed),
     }
+    summed = design.tally(grades, types=[kind])
+    has_figures = kind not in design.gaps.only_range
     if kind in WEIGHTED_TYPES:
         correct = sum(grade.outcome == "right" for grade in grades)
-        particular |= {"correct": correct, "accuracy": correct / len(grades) if grades else None}
-        if _is_whole(kind, len(grades), provenance):
+        accuracy = correct / len(grades) if grades and has_figures else None
+        particular |= {"correct": correct, "accuracy": accuracy}
+        if _is_whole(kind, len(grades), provenance) and has_figures:
             particular["paper_bounds"] = paper_score_bounds(kind, correct)
     if kind in OBJECTIVE_TYPES:
         particular["rules"] = Counter(grade.rule for grade in grades)
-        particular |= _strict_scores(kind, grades, design, provenance, seed)
-    summed = design.tally(grades)
+        if has_figures:
+            particular |= _strict_scores(kind, grades, design, provenance, seed)
     return TypeScore(
         **dict(summed),
         **particular,
+        failed=len(design.gaps.failed_in(kind)),
+        stuck=len(design.gaps.stuck.get(kind, ())),
         interval=_interval(summed.score, [strata[kind]] if kind in strata else [], seed),
         missing=max(0, provenance.data.size(kind) - len(grades)),
         unanswered=sum(not grade.answered for grade in grades),
@@ -168,11 +185,13 @@ def _type_score(
 def _strict_scores(
     kind: QuestionType, grades: list[Grade], design: Design, provenance: Provenance, seed: int
 ) -> dict[str, Any]:
+    unknown = sum(gap.max_points for gap in design.gaps.failed_in(kind))
+
     def scored(points: Mapping[str, float]) -> dict[str, Any]:
         # With the usual score's correction for reference runs, so that it is never the higher.
         lost = {g.question.id: (g.points or 0) - points.get(g.question.id, 0) for g in grades}
         cases = clusters(grades, lambda grade: design.points(grade) - lost[grade.question.id])
-        strict = resample([Stratum(cases)], seed)
+        strict = resample([Stratum(cases, unknown=unknown)], seed)
         return {"points": sum(points.values()), "score": strict.score, "interval": strict.interval}
 
     if kind is QuestionType.PA:
@@ -186,7 +205,8 @@ def _strict_scores(
 
 
 def _without(grades: Sequence[Grade], ids: Container[str], design: Design, seed: int) -> Without:
-    design = Design(design.scales)  # reference runs correct towards the whole set, and not a part
+    # Reference runs correct towards the whole set, and not a part.
+    design = Design(design.scales, gaps=design.gaps)
     parts = split(grades, lambda grade: grade.question.id in ids)
     kept, left_out = (
         {kind: design.tally(part) for kind, part in by_type(parts.get(is_out, ())).items()}
@@ -208,8 +228,9 @@ def _without(grades: Sequence[Grade], ids: Container[str], design: Design, seed:
 
 def _group_score(group: Group, grades: list[Grade], design: Design, seed: int) -> GroupScore:
     strata = design.strata(grades, group)
-    summed = design.tally(grades, group)
-    objective = design.tally([g for g in grades if g.question.type in OBJECTIVE_TYPES], group)
+    summed = design.tally(grades, group, QuestionType)
+    objective_grades = [grade for grade in grades if grade.question.type in OBJECTIVE_TYPES]
+    objective = design.tally(objective_grades, group, OBJECTIVE_TYPES)
     objective_strata = [strata[kind] for kind in OBJECTIVE_TYPES if kind in strata]
     return GroupScore(
         **dict(summed),

@@ -18,15 +18,18 @@ from pediabench_lm.dataset.quotes import masked
 from pediabench_lm.scoring.bias import avoided_letters
 from pediabench_lm.scoring.design import is_sample
 from pediabench_lm.scoring.difficulty import UNWEIGHTED, Weighting
+from pediabench_lm.scoring.gaps import is_too_many
 from pediabench_lm.scoring.rules import Grade
-from pediabench_lm.scoring.scorecard import Caveat, CaveatKind, TypeScore
+from pediabench_lm.scoring.scorecard import Caveat, CaveatKind, TypeScore, Without
 
 _MANY = 0.05  # of a type's replies
 
 Types = Mapping[QuestionType, TypeScore]
 
 
-def caveats(types: Types, provenance: Provenance, weighting: Weighting) -> Iterator[Notice]:
+def caveats(
+    types: Types, provenance: Provenance, weighting: Weighting, unblocked: Without | None
+) -> Iterator[Notice]:
     """Why the scores are less than a full PediaBench result."""
     yield from edition_notices(provenance.data.edition)
     if is_sample({kind: part.questions for kind, part in types.items()}, provenance):
@@ -35,12 +38,39 @@ def caveats(types: Types, provenance: Provenance, weighting: Weighting) -> Itera
         yield Notice("estimated")
     elif missing := _counts(missing_counts(types, provenance)):
         yield Notice("partial", counts=missing)
+    yield from _gap_caveats(types, unblocked)
     if unconfirmed := provenance.unconfirmed_types:
         yield Notice("unconfirmed", types=[kind.value for kind in unconfirmed])
     if ungraded := _counts({kind: part.ungraded for kind, part in types.items()}):
         yield Notice("ungraded", counts=ungraded)
     if weighting.source == UNWEIGHTED.source and any(types[k].questions for k in WEIGHTED_TYPES):
         yield Notice("unweighted")
+
+
+def _gap_caveats(types: Types, unblocked: Without | None) -> Iterator[Notice]:
+    if failed := _counts({kind: part.failed for kind, part in types.items()}):
+        ranged = [
+            k.value for k, p in types.items() if is_too_many(p.failed, p.failed + p.questions)
+        ]
+        effect = Notice("failed_range", types=ranged) if ranged else Notice("failed_interval")
+        yield Notice("failed", counts=failed, effect=effect)
+    if stuck := _counts({kind: part.stuck for kind, part in types.items()}):
+        yield Notice("stuck", counts=stuck, remedy=Notice("stuck_remedy"))
+    if unblocked:
+        counts = _counts({kind: len(part.blocked) for kind, part in types.items()})
+        yield Notice("blocked", counts=counts, without=_main_figure(unblocked))
+
+
+def _main_figure(scores: Without) -> Notice:
+    """The one that the headline has."""
+    for name, value in (("total", scores.total), ("objective_total", scores.objective_total)):
+        if value is not None:
+            return Notice(f"blocked_{name}", value=value)
+    found = {kind: part.score for kind, part in scores.types.items() if part.score is not None}
+    if not found:
+        return Notice("blocked_no_score")
+    kind = max(found, key=lambda kind: kind.share)
+    return Notice("blocked_type", type=kind.value, value=100 * found[kind])
 
 
 def missing_counts(types: Types, provenance: Provenance) -> dict[QuestionType, int]:
@@ -63,15 +93,15 @@ def other_warnings(
     if provenance.shards and (absent := provenance.shards.absent):
         names = [f"{index}/{provenance.shards.count}" for index in absent]
         yield Notice("missing_shards", shards=some(names, 20))
-    drawn = {kind: setup.sample or 0 for kind, setup in provenance.setups.items()}
-    if lacking := _counts({k: max(0, size - types[k].questions) for k, size in drawn.items()}):
-        yield Notice("sample_incomplete", counts=lacking)
     for kind, part in types.items():
-        for code, count in (("many_cut_off", part.cut_off), ("many_unanswered", part.unanswered)):
-            if count > _MANY * part.questions:
-                yield Notice(code, count=count, total=part.questions, type=kind.value)
-        if ids := part.blocked:
-            yield Notice("blocked_questions", count=len(ids), type=kind.value, ids=some(ids, 20))
+        cut = sum(g.reply.finish == "cut_off" for g in grades if g.question.type is kind)
+        setup = provenance.setups.get(kind)
+        # A base model is expected to reach its limit, after its answer.
+        if cut > _MANY * part.questions and (not setup or setup.chat_template):
+            yield Notice("many_cut_off", count=cut, total=part.questions, type=kind.value)
+        silent = part.unanswered - part.stuck - len(part.blocked)
+        if silent > _MANY * part.questions:
+            yield Notice("many_unanswered", count=silent, total=part.questions, type=kind.value)
     yield from avoided_letters(grades)
     if by_likelihood := [s.task for s in provenance.setups.values() if s.by_likelihood]:
         yield Notice("by_likelihood", tasks=by_likelihood)

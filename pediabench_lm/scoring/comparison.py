@@ -155,9 +155,13 @@ def compare_scored(runs: Sequence[ScoredRun], baseline: int = 0) -> Comparison:
             Notice(f"compare_{name}", difference=m.notice) if name in _EXPLAINED else m.notice
             for name, m in found.items()
         )
-        first, second = (_pairable(runs[place].grades, found) for place in (i, j))
+        first, second = (_pairable(runs[place], found) for place in (i, j))
         differences = paired_differences(
-            first, second, runs[i].card.bootstrap_seed, full_sizes=_full_sizes(runs[i], runs[j])
+            first,
+            second,
+            runs[i].card.bootstrap_seed,
+            full_sizes=_full_sizes(runs[i], runs[j]),
+            failed={**runs[i].card.provenance.failed, **runs[j].card.provenance.failed},
         )
         pairs.append(PairComparison(i, j, differences, flags, tuple(found)))
     labels = model_labels([scored.run for scored in runs])
@@ -171,8 +175,10 @@ def _full_sizes(*runs: ScoredRun) -> dict[QuestionType, int] | None:
     return {kind: runs[0].card.provenance.data.size(kind) for kind in QuestionType}
 
 
-def _pairable(grades: Sequence[Grade], found: Mapping[str, Mismatch]) -> list[Grade]:
+def _pairable(scored: ScoredRun, found: Mapping[str, Mismatch]) -> list[Grade]:
     """An id names the same question only within one workbook, and weights must be shared."""
     other_data = found["data"].types if "data" in found else ()
-    kept = [grade for grade in grades if grade.question.type not in other_data]
+    types = {kind for kind, part in scored.card.types.items() if part.score is not None}
+    types.difference_update(other_data)
+    kept = [grade for grade in scored.grades if grade.question.type in types]
     return [replace(grade, level=None) for grade in kept] if "weights" in found else kept

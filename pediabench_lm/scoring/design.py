@@ -1,17 +1,18 @@
 """How a sample's grades stand for the full set, with or without reference runs."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pediabench_lm.core.provenance import Provenance
-from pediabench_lm.core.records import Group, QuestionType
+from pediabench_lm.core.records import Group, QuestionType, type_of_id
+from pediabench_lm.scoring.gaps import is_too_many
 from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.tallies import AS_THEY_ARE, Design, by_type, split
 
 _FEWEST_TO_FIT = 10  # questions of a type
-_FINISHED = 0.95  # of each type's sample
 
 Array = NDArray[np.float64]
 
@@ -26,7 +27,7 @@ def is_sample(counts: Mapping[QuestionType, int], provenance: Provenance) -> boo
     An unfinished sample is not one: questions are asked by their length, so its part is biased.
     """
     drawn = {kind: setup.sample or 0 for kind, setup in provenance.setups.items()}
-    if any(counts.get(kind, 0) < _FINISHED * size for kind, size in drawn.items()):
+    if any(is_too_many(size - counts.get(kind, 0), size) for kind, size in drawn.items()):
         return False
     short = [k for k, count in counts.items() if 0 < count < provenance.data.size(k)]
     setups = [provenance.setups.get(kind) for kind in short]
@@ -40,7 +41,8 @@ def design_of(
     parts = by_type(grades)
     if not is_sample({kind: len(part) for kind, part in parts.items()}, provenance):
         return AS_THEY_ARE
-    scales = {kind: provenance.data.size(kind) / len(part) for kind, part in parts.items()}
+    failed = Counter(map(type_of_id, provenance.failed))
+    scales = {k: provenance.data.size(k) / (len(part) + failed[k]) for k, part in parts.items()}
     predicted: dict[str, float] = {}
     means: dict[tuple[QuestionType, Group | None], float] = {}
     others = [by_type(reference) for reference in references]

@@ -5,6 +5,7 @@ from statistics import NormalDist
 
 from pediabench_lm.core.formats import Record
 from pediabench_lm.core.records import Group, QuestionType
+from pediabench_lm.scoring.gaps import Gaps
 from pediabench_lm.scoring.intervals import CONFIDENCE, SEED, Interval, Stratum, resample
 from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.tallies import by_shares, by_type, clusters, split
@@ -57,10 +58,12 @@ def paired_differences(
     *,
     with_groups: bool = True,
     full_sizes: Mapping[QuestionType, int] | None = None,
+    failed: Mapping[str, Group | None] | None = None,
 ) -> Differences:
     """Both runs must have the same weights. A type that either has not fully graded is left out.
 
-    With `full_sizes`, the shared questions are a fair sample of so many.
+    With `full_sizes`, the shared questions are a fair sample of so many. `failed` are the questions
+    that failed in either run, on which the difference could be anything.
     """
     others = {grade.question.id: grade for grade in second}
     shared = [grade for grade in first if grade.question.id in others]
@@ -72,9 +75,17 @@ def paired_differences(
     shared = [grade for grade in shared if grade.question.type not in open_types]
     gains = {g.question.id: (others[g.question.id].points or 0) - (g.points or 0) for g in shared}
 
-    def strata_of(grades: Sequence[Grade]) -> dict[QuestionType, Stratum]:
+    gaps = Gaps.of((), failed or {}, {})
+
+    def strata_of(
+        grades: Sequence[Grade], group: Group | None = None
+    ) -> dict[QuestionType, Stratum]:
         return {
-            kind: Stratum(clusters(part, lambda g: gains[g.question.id]), scales.get(kind, 1))
+            kind: Stratum(
+                clusters(part, lambda g: gains[g.question.id]),
+                scales.get(kind, 1),
+                len(gaps.failed_in(kind, group)) * max(grade.max_points for grade in part),
+            )
             for kind, part in by_type(grades).items()
         }
 
@@ -100,7 +111,7 @@ def paired_differences(
     by_group = split(shared, lambda grade: grade.question.group) if with_groups else {}
     present = [group for group in Group if group in by_group]
     types = [difference(sizes[kind], [stratum]) for kind, stratum in strata.items()]
-    groups = [difference(len(by_group[g]), strata_of(by_group[g]).values()) for g in present]
+    groups = [difference(len(by_group[g]), strata_of(by_group[g], g).values()) for g in present]
     return Differences(
         total=totals.get("total"),
         objective_total=totals.get("objective_total"),

@@ -32,6 +32,7 @@ class Stratum(NamedTuple):
 
     clusters: Sequence[tuple[float, float]]  # the points and possible points of each
     scale: float = 1  # what a point here counts for in the figure
+    unknown: float = 0  # the possible points of questions that failed, which could earn anything
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,11 @@ def resample(strata: Sequence[Stratum], seed: int = SEED, *, signed: bool = Fals
     bottom = -1 if signed else 0
     low, high = rest * draws + worse * bottom + better, rest * draws + worse + better * bottom
     score = float(np.clip(points.sum() / possible.sum(), bottom, 1))
-    return Resampled(score, low.clip(bottom, 1), high.clip(bottom, 1))
+    low, high = low.clip(bottom, 1), high.clip(bottom, 1)
+    if unknown := sum(stratum.unknown * stratum.scale for stratum in strata):
+        share = unknown / (unknown + possible.sum())
+        low, high = (1 - share) * low + share * bottom, (1 - share) * high + share
+    return Resampled(score, low, high)
 
 
 def _ratios(clusters: NDArray[np.float64], seed: int, place: int) -> Draws:

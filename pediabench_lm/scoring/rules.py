@@ -27,7 +27,7 @@ from pediabench_lm.extract.reading import Rule
 from pediabench_lm.scoring.levels import Level
 
 # Raise it whenever a stored reply can score differently: a change to these rules or the extractor.
-SCORING_VERSION = 3
+SCORING_VERSION = 4
 
 Outcome = Literal["right", "partial", "wrong", "unanswered", "ungraded"]
 
@@ -62,10 +62,9 @@ class Grade:
 
     @property
     def cut_off(self) -> bool:
-        """Known to have hit the token limit. Plain lm-eval output shows only cut-off thinking."""
+        """Known to have ended early. A sheet may show that only by its unfinished thinking."""
         reply = self.reply
-        unfinished = reply.thinking is not None and not reply.thinking.finished
-        return reply.finish == "cut_off" or unfinished or has_unfinished_thinking(reply.text)
+        return reply.is_cut or reply.is_thinking or has_unfinished_thinking(reply.text)
 
     @property
     def outcome(self) -> Outcome:
@@ -112,7 +111,7 @@ def grade_reply(
 def read_reply(question: Question, reply: Reply) -> Reading:
     """The answer of a ToF, MC or PA reply, by the rules."""
     text = "" if reply.finish == "blocked" else reply.text
-    cut_off = reply.finish == "cut_off"
+    cut_off = reply.is_cut
     if question.type is QuestionType.TOF:
         return read_true_false(text, question.text, cut_off=cut_off)
     if question.type is QuestionType.MC:

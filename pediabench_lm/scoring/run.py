@@ -1,6 +1,6 @@
 """A run: one model's replies, whatever they were read from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from pediabench_lm.core.records import (
     Ungraded,
     Verdict,
 )
+from pediabench_lm.core.served_names import ServedAs, is_own_name
 from pediabench_lm.core.thinking import set_thinking_apart
 from pediabench_lm.scoring.difficulty import ColumnMeaning, DifficultyTable
 from pediabench_lm.scoring.review_records import PersonsGrade, new_grades
@@ -29,6 +30,8 @@ class Judge:
 
     identity: JudgeIdentity
     origin: str | None = None  # a fingerprint of its endpoints or weights
+    # The rubric's full text, so that the folder holds it.
+    rubric: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
 Verdicts = Mapping[str, Verdict | Ungraded]  # by question id
@@ -60,6 +63,7 @@ class Run:
     variants: Variants | None = None  # replies for the robustness checks, outside every score
     folder: Path | None = field(default=None, compare=False)  # the one run folder that it is
     reviews: Sequence[PersonsGrade] = ()  # people's grades, oldest first; they change no score
+    judge_rubric: Mapping[str, str] = field(default_factory=dict, compare=False)  # see `Judge`
 
     def __repr__(self) -> str:
         return f"<Run of {len(self.replies):,} replies from {self.source}>"
@@ -73,7 +77,7 @@ class Run:
     def all_verdicts(self) -> list[tuple[Judge, Verdicts]]:
         """Every judge's. The one that is scored comes last."""
         named = self.provenance.judge
-        own = [(Judge(named, self.judge_origin), self.verdicts)] if named else []
+        own = [(Judge(named, self.judge_origin, self.judge_rubric), self.verdicts)] if named else []
         return [*self.other_verdicts, *own]
 
     def with_verdicts(self, judge: Judge, verdicts: Verdicts) -> "Run":
@@ -85,6 +89,7 @@ class Run:
             self,
             provenance=self.provenance.model_copy(update={"judge": judge.identity}),
             judge_origin=judge.origin,
+            judge_rubric=judge.rubric,
             verdicts=earlier | new,
             other_verdicts=tuple(entry for entry in self.all_verdicts if entry[0] != judge),
         )
@@ -101,6 +106,25 @@ class Run:
         """The ES and CA answers of which the run has no grade by this judge."""
         graded = self.with_verdicts(judge, {}).grades_given
         return [answer for answer in self.answers(*JUDGED_TYPES) if answer[0].id not in graded]
+
+    def with_failed(self, planned: Iterable[Question]) -> "Run":
+        """Those of these questions that have no reply were to be asked, and have failed."""
+        failed = {q.id: q.group for q in planned if q.id not in self.replies}
+        update = {"failed": {**self.provenance.failed, **failed}}
+        return replace(self, provenance=self.provenance.model_copy(update=update))
+
+    def without(self, ids: Container[str]) -> "Run":
+        """As if these questions had not been asked."""
+        questions = {key: q for key, q in self.questions.items() if key not in ids}
+        replies = {key: self.replies[key] for key in questions}
+        return replace(self.without_grades(ids), questions=questions, replies=replies)
+
+    def without_grades(self, ids: Container[str]) -> "Run":
+        def kept(verdicts: Verdicts) -> Verdicts:
+            return {key: verdict for key, verdict in verdicts.items() if key not in ids}
+
+        others = tuple((judge, kept(verdicts)) for judge, verdicts in self.other_verdicts)
+        return replace(self, verdicts=kept(self.verdicts), other_verdicts=others)
 
     def with_reviews(self, grades: Iterable[PersonsGrade]) -> "Run":
         return replace(self, reviews=(*self.reviews, *new_grades(self.reviews, grades)))
@@ -123,11 +147,19 @@ class Run:
             questions=frozenset(self.replies),
             graded=judge is not None if judged else None,
             judge=judge and judge.in_full(),
+            judge_served_as=self._judge_served_as() if judge else None,
             people=Unknown() if judge and judge.backend == "people" else None,
             default_table=self.table and self.table.title,
             column_meaning=self.column_meaning,
             **more,
         )
+
+    def _judge_served_as(self) -> ServedAs | None:
+        """Only where a server's name says more than the judge's own."""
+        names = {
+            pair for verdict in self.grades_given.values() for pair in verdict.served_as.items()
+        }
+        return ServedAs.of((name for judge, name in names if not is_own_name(name, judge)), "")
 
     def answers(self, *types: QuestionType) -> list[tuple[Question, Reply]]:
         """Questions with their replies, of some types or of all, in the workbooks' order."""

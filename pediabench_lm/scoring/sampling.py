@@ -1,4 +1,4 @@
-"""Which questions a sample takes. It never depends on the model or on a seed."""
+"""Which questions a sample, a limit or a shard takes. It never depends on the model."""
 
 import math
 from collections import Counter, defaultdict
@@ -12,6 +12,38 @@ from pediabench_lm.core.text import fingerprint
 # these changes every sample, and stored samples could no longer grow.
 SPREADS = dict(zip(QuestionType, (0.47, 0.48, 0.36, 0.25, 0.22), strict=True))
 NORMAL_95 = 1.96
+
+
+def choose_questions(
+    every: Mapping[QuestionType, Sequence[Question]],
+    limit: int | None,
+    sample: int | None,
+    seed: int,
+) -> list[Question]:
+    """A run's questions, in all its shards together."""
+    if sample is not None:
+        return draw_sample(every, sample)
+    return [question for part in every.values() for question in limited(part, limit, seed)]
+
+
+def limited(questions: Sequence[Question], limit: int | None, seed: int) -> list[Question]:
+    """`limit` questions in their own order, drawn from each disease group in turn."""
+    if limit is None:
+        return list(questions)
+    drawn: Counter[Group | None] = Counter()
+    turns = {}
+    # Hashes, unlike the random module, give the same order in every version of Python.
+    for question in sorted(questions, key=lambda question: fingerprint([seed, question.id])):
+        drawn[question.group] += 1
+        turns[question.id] = drawn[question.group]
+    chosen = set(sorted(turns, key=turns.__getitem__)[:limit])
+    return [question for question in questions if question.id in chosen]
+
+
+def shard_of(questions: Sequence[Question], shard: tuple[int, int] | None) -> list[Question]:
+    """Every Nth question, so that the shards take about as long as each other."""
+    index, count = shard or (1, 1)
+    return list(questions[index - 1 :: count])
 
 
 def draw_sample(questions: Mapping[QuestionType, Sequence[Question]], size: int) -> list[Question]:

@@ -26,6 +26,9 @@ CaveatKind = Literal[
     "partial",
     "estimated",
     "unconfirmed",
+    "failed",
+    "stuck",
+    "blocked",
     "ungraded",
     "unweighted",
     "constant_answer",
@@ -51,8 +54,8 @@ class Tally(Record):
     ungraded: int
     points: float
     max_points: float
-    score: float | None  # None with no questions, or while any is ungraded
-    score_range: Interval | None  # while any is ungraded: if those got nothing, or full marks
+    score: float | None  # None with no questions, while any is ungraded, or if too many failed
+    score_range: Interval | None  # if the ungraded, failed and stuck got nothing, or full marks
 
 
 class StrictFormat(Record):
@@ -77,6 +80,8 @@ class Harmful(Record):
 class TypeScore(Tally):
     interval: Interval | None
     missing: int  # never asked, or the call failed: outside the score
+    failed: int = 0  # of those, the ones that were to be asked: they widen the interval
+    stuck: int = 0  # never left their thinking, if there are too many to count as unanswered
     unanswered: int  # replied, and committed to nothing: earns 0
     blocked: tuple[str, ...]  # ids that a provider's content filter blocked: among the unanswered
     cut_off: int
@@ -174,7 +179,7 @@ def _with_scorer(card: Json) -> Json:
 
 
 class Scorecard(Document, Totals):
-    migrations = (_with_scorer,)
+    migrations = (_with_scorer, dict)  # version 3 only added fields
 
     scoring_version: int
     scored_by: str  # the release of pediabench-lm
@@ -189,7 +194,8 @@ class Scorecard(Document, Totals):
     total_interval: Interval | None
     total_raw_interval: Interval | None
     objective_total_interval: Interval | None
-    total_range: Interval | None  # while grades are lacking: if those got nothing, or full marks
+    total_range: Interval | None  # from the types' `score_range`, if any has one
+    objective_total_range: Interval | None = None
     total_paper_bounds: Interval | None  # under the paper's weights, for a complete run
     objective_total_paper_bounds: Interval | None
     paper_scale: PaperScale | None = None  # for unweighted scores on the official data
@@ -201,6 +207,7 @@ class Scorecard(Document, Totals):
     without_flagged: Without | None  # the official questions that are flagged as flawed
     without_overlap: Without | None = None  # those that other public sets hold too
     without_excluded: Without | None = None  # those that the user named
+    without_blocked: Without | None = None  # those that a provider's filter blocked
     baselines: tuple[Baseline, ...]
     graded_by: Mapping[str, int]  # how many grades each judge gave
     jury: Mapping[QuestionType, JuryAgreement]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType
+from pediabench_lm.scoring.gaps import Gaps
 from pediabench_lm.scoring.intervals import Stratum
 from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.scorecard import Tally, Totals
@@ -40,8 +41,12 @@ def by_shares(
     strata: Mapping[QuestionType, Stratum], types: Sequence[QuestionType]
 ) -> list[Stratum]:
     """Scaled so that they pool to a total, in which each type has its share."""
-    parts = [(kind.share, strata[kind].clusters) for kind in types]
-    return [Stratum(part, share / sum(possible for _, possible in part)) for share, part in parts]
+    scaled = []
+    for kind in types:
+        stratum = strata[kind]
+        possible = stratum.unknown + sum(possible for _, possible in stratum.clusters)
+        scaled.append(stratum._replace(scale=kind.share / possible))
+    return scaled
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,7 @@ class Design:
     # set's mean prediction for each type, in all (None) and in each group.
     predicted: Mapping[str, float] = field(default_factory=dict)
     means: Mapping[tuple[QuestionType, Group | None], float] = field(default_factory=dict)
+    gaps: Gaps = field(default_factory=Gaps)
 
     def points(self, grade: Grade, group: Group | None = None) -> float:
         """Corrected for how much easier this question is than the full set's."""
@@ -65,29 +71,52 @@ class Design:
     def strata(
         self, grades: Iterable[Grade], group: Group | None = None
     ) -> dict[QuestionType, Stratum]:
-        """Of the types that are fully graded."""
+        """Of the types that have a score."""
         return {
-            kind: Stratum(clusters(part, lambda g: self.points(g, group)), self.scales.get(kind, 1))
+            kind: Stratum(
+                clusters(part, lambda grade: self.points(grade, group)),
+                self.scales.get(kind, 1),
+                sum(gap.max_points for gap in self.gaps.failed_in(kind, group)),
+            )
             for kind, part in by_type(grades).items()
-            if all(grade.credit is not None for grade in part)
+            if kind not in self.gaps.only_range and all(grade.credit is not None for grade in part)
         }
 
-    def tally(self, grades: Sequence[Grade], group: Group | None = None) -> Tally:
+    def tally(
+        self,
+        grades: Sequence[Grade],
+        group: Group | None = None,
+        types: Iterable[QuestionType] | None = None,
+    ) -> Tally:
+        """`types` are those whose failed questions belong here: by default, the grades' own."""
+        kinds = {grade.question.type for grade in grades} if types is None else set(types)
+        failed = [gap for kind in kinds for gap in self.gaps.failed_in(kind, group)]
+        stuck = {key for kind in kinds for key in self.gaps.stuck.get(kind, ())}
+        ungraded = [grade for grade in grades if grade.credit is None]
+        undecided = [*ungraded, *(grade for grade in grades if grade.question.id in stuck)]
+
         points = earned = math.fsum(grade.points or 0 for grade in grades)
         max_points = possible = math.fsum(grade.max_points for grade in grades)
-        ungraded = [grade for grade in grades if grade.credit is None]
         if self.scales:
             possible = math.fsum(self._scale(g) * g.max_points for g in grades)
             earned = math.fsum(self._scale(g) * self.points(g, group) for g in grades)
             earned = min(max(earned, 0), possible)
-        best = earned + sum(self._scale(grade) * grade.max_points for grade in ungraded)
+        unknown = sum(self.scales.get(gap.type, 1) * gap.max_points for gap in failed)
+        best = earned + unknown + sum(self._scale(grade) * grade.max_points for grade in undecided)
+        present = {grade.question.type for grade in grades} | {gap.type for gap in failed}
+        has_score = grades and not ungraded and not present & self.gaps.only_range
+        ends = (
+            (earned / (possible + unknown), min(best / (possible + unknown), 1))
+            if undecided or failed
+            else None
+        )
         return Tally(
             questions=len(grades),
             ungraded=len(ungraded),
             points=points,
             max_points=max_points,
-            score=earned / possible if grades and not ungraded else None,
-            score_range=(earned / possible, min(best / possible, 1)) if ungraded else None,
+            score=earned / possible if has_score else None,
+            score_range=ends,
         )
 
     def totals(self, types: Mapping[QuestionType, Tally]) -> Totals:

@@ -5,14 +5,14 @@ from statistics import fmean
 
 from pediabench_lm.core.formats import Record
 from pediabench_lm.core.provenance import Provenance
-from pediabench_lm.core.records import Question, QuestionType, Reply, Spent
+from pediabench_lm.core.records import STAGES, Question, QuestionType, Reply, Spent
 from pediabench_lm.scoring.run import Run
 
 
 class Amounts(Record):
     """A figure that was not recorded is None, never zero."""
 
-    calls: int | None = None  # that gave a reply; failed calls are not counted
+    calls: int | None = None  # failed calls are not counted
     input_tokens: int | None = None
     output_tokens: int | None = None
 
@@ -51,7 +51,7 @@ def usage_of(answers: Iterable[tuple[Question, Reply]], provenance: Provenance) 
         types[kind] = TypeUsage(
             replies=len(part),
             counted=len(counted),
-            calls=len(known[kind]) or None,
+            calls=sum(spent.calls or 1 for spent in known[kind]) or None,
             input_tokens=_scaled([s.input_tokens for s in counted], len(counted)),
             output_tokens=_scaled([s.output_tokens for s in counted], len(counted)),
             full_run=full[-1] if len(part) < size else None,
@@ -68,13 +68,13 @@ def usage_of(answers: Iterable[tuple[Question, Reply]], provenance: Provenance) 
 
 def seconds_per_reply(run: Run) -> dict[QuestionType, float]:
     """Where it is known. It stays out of the Scorecard, which is equal for equal replies."""
-    settings = {kind: repr(setup.generation) for kind, setup in run.provenance.setups.items()}
-    # Types with equal settings are asked together, so only their joint time is known.
-    together: dict[str | None, list[float]] = {}
+    # Some types are asked together, so only their joint time is known.
+    stages = {kind: stage for stage in STAGES for kind in stage}
+    together: dict[object, list[float]] = {}
     kinds = {}
     for question, reply in run.answers():
         if reply.spent and reply.spent.seconds is not None:
-            kinds[question.type] = together.setdefault(settings.get(question.type), [])
+            kinds[question.type] = together.setdefault(stages[question.type], [])
             kinds[question.type].append(reply.spent.seconds)
     return {kind: fmean(seconds) for kind, seconds in kinds.items()}
 

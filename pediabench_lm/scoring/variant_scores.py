@@ -12,6 +12,7 @@ from pediabench_lm.scoring import rules
 from pediabench_lm.scoring.baselines import baselines, guess_chance
 from pediabench_lm.scoring.confidence import by_case
 from pediabench_lm.scoring.difficulty import UNWEIGHTED
+from pediabench_lm.scoring.gaps import is_too_many
 from pediabench_lm.scoring.intervals import SEED, resample
 from pediabench_lm.scoring.robustness import (
     Finding,
@@ -85,12 +86,7 @@ def robustness_of(run: Run, variants: Variants, seed: int = SEED) -> Robustness:
         missing=missing,
         findings=findings,
         notices=tuple(notices),
-        usage=sum_of(
-            [
-                Amounts(calls=1, **vars(reply.spent or Spent()))
-                for reply in variants.replies.values()
-            ]
-        ),
+        usage=sum_of([_amounts(reply.spent or Spent()) for reply in variants.replies.values()]),
         shuffled=shuffled,
         no_stem=no_stem,
         prompts={
@@ -102,9 +98,14 @@ def robustness_of(run: Run, variants: Variants, seed: int = SEED) -> Robustness:
     )
 
 
+def _amounts(spent: Spent) -> Amounts:
+    return Amounts(**vars(spent) | {"calls": spent.calls or 1})
+
+
 def _by_check(run: Run, variants: Variants) -> tuple[dict[Variant, list[_Asked]], int]:
     """Each check's questions that have all its replies, and how many replies are missing."""
     checks: dict[Variant, list[_Asked]] = {}
+    lacks: Counter[Variant] = Counter()  # questions
     missing = 0
     for key in variants.plan.questions:
         if key not in run.replies:
@@ -119,10 +120,16 @@ def _by_check(run: Run, variants: Variants) -> tuple[dict[Variant, list[_Asked]]
         for check, part in wanted.items():
             if lacking := sum((key, variant) not in variants.replies for variant in part):
                 missing += lacking
+                lacks[check] += 1
                 continue
             grades = {v: grade_reply(v.of(question), variants.replies[key, v]) for v in part}
             checks.setdefault(check, []).append(_Asked(first, grades))
-    return checks, missing
+    size = len(variants.plan.questions)
+    unasked = sum(key not in run.replies for key in variants.plan.questions)
+    # Failed questions are no random draw, so a check that lacks many has no figures.
+    return {
+        c: part for c, part in checks.items() if not is_too_many(lacks[c] + unasked, size)
+    }, missing
 
 
 def _findings(shuffled: Shuffled | None, no_stem: NoStem | None) -> Iterator[Finding]:

@@ -3,8 +3,9 @@
 Workbook questions are not stored: they are found again by the workbook's hash.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from pediabench_lm.core.errors import InputError
@@ -18,11 +19,23 @@ from pediabench_lm.dataset.documents import from_document
 from pediabench_lm.scoring.difficulty import read_table
 from pediabench_lm.scoring.review_records import PersonsGrade
 from pediabench_lm.scoring.run import Judge, Run
-from pediabench_lm.store.logs import read_grades, read_log, read_replies, reply_fingerprint
-from pediabench_lm.store.manifest import read_manifest
-from pediabench_lm.store.variants import read_variants
+from pediabench_lm.store.logs import (
+    GRADES,
+    REPLIES,
+    add_reply,
+    read_grades,
+    read_log,
+    read_replies,
+    reply_fingerprint,
+)
+from pediabench_lm.store.manifest import Manifest, read_manifest
+from pediabench_lm.store.migrations import is_old_fault
+from pediabench_lm.store.planned import as_planned
+from pediabench_lm.store.readings import READINGS
+from pediabench_lm.store.variants import VARIANTS, read_variants
 
 QUESTIONS, REVIEWS, TABLE = "questions.jsonl", "reviews.jsonl", "difficulty.json"
+STORED_FILES = (REPLIES, GRADES, REVIEWS, READINGS, QUESTIONS, TABLE, VARIANTS)
 
 
 @contextmanager
@@ -47,33 +60,52 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def read_folder(folder: Path) -> Run:
+    """The run as it is scored, with the questions that it was to ask and has no reply to."""
     manifest = read_manifest(folder)
-    documents = (from_document(line.value, line.where) for line in read_log(folder / QUESTIONS))
-    stored = {question.id: question for question in documents}
-    workbooks = _WorkbookQuestions(manifest.provenance)
-    questions, column, fingerprints = {}, {}, {}
+    run = read_replies_and_grades(folder, manifest)
+    if not manifest.request:
+        return run
+    try:
+        return as_planned(run, manifest.request, partial(_every_question, manifest.provenance))
+    except InputError:
+        if manifest.provenance.data.edition != "demo":
+            raise
+        return run.with_failed(_stored_questions(folder).values())  # the demo set has changed
+
+
+def read_replies_and_grades(folder: Path, manifest: Manifest) -> Run:
+    """All that the folder holds. A question that a filter blocked may have a later reply."""
+    origin = manifest.provenance
+    stored, workbooks = _stored_questions(folder), _WorkbookQuestions(origin)
+    questions, column, fingerprints, faults = {}, {}, {}, []
     replies: dict[str, Reply] = {}
     for where, line, reply in read_replies(folder):
-        if replies.setdefault(line.id, reply) != reply:
-            raise InputError(f"{where} is a second, different reply to {line.id}. Remove one.")
-        questions[line.id] = stored.get(line.id) or workbooks.find(line.id, where)
+        question = stored.get(line.id) or workbooks.find(line.id, where)
+        if is_old_fault(reply, origin.setups.get(question.type), origin.model.backend):
+            faults.append(question)
+            continue
+        add_reply(replies, line.id, reply, where)
+        questions[line.id] = question
         if line.difficulty is not None:
             column[line.id] = line.difficulty
-        if questions[line.id].type in JUDGED_TYPES:
+        if question.type in JUDGED_TYPES and replies[line.id] == reply:
             # A grade of format version 1 names the reply with its thinking.
             fingerprints[line.id] = [reply_fingerprint(text) for text in {reply.text, line.reply}]
+    names = (*origin.model.served_as, *filter(None, (r.served_as for r in replies.values())))
+    model = origin.model.model_copy(update={"served_as": tuple(sorted(set(names)))})
     judges, named = manifest.judges, manifest.provenance.judge
     graded = list(
         zip(judges, read_grades(folder, len(judges), questions, fingerprints), strict=True)
     )
     scored = named and Judge(named, manifest.judge_origin)
-    return Run(
+    run = Run(
         source=str(folder),
-        provenance=manifest.provenance,
+        provenance=origin.model_copy(update={"model": model}),
         questions=questions,
         replies=replies,
         verdicts=next((verdicts for judge, verdicts in graded if judge == scored), {}),
         judge_origin=manifest.judge_origin,
+        judge_rubric=next((judge.rubric for judge in judges if judge == scored), {}),
         table=read_table(folder / TABLE) if manifest.has_table else None,
         difficulty_column=column,
         column_meaning=manifest.column_meaning,
@@ -82,6 +114,17 @@ def read_folder(folder: Path) -> Run:
         folder=folder.resolve(),
         reviews=tuple(_read_reviews(folder / REVIEWS)),
     )
+    return run.with_failed(faults)
+
+
+def _stored_questions(folder: Path) -> dict[str, Question]:
+    documents = (from_document(line.value, line.where) for line in read_log(folder / QUESTIONS))
+    return {question.id: question for question in documents}
+
+
+def _every_question(provenance: Provenance) -> dict[QuestionType, Sequence[Question]]:
+    hashes = provenance.data.hashes
+    return {kind: load_exact_workbook(kind, hashes[kind]).questions for kind in provenance.setups}
 
 
 def _read_reviews(path: Path) -> Iterator[PersonsGrade]:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -33,9 +33,11 @@ from pediabench_lm.core.records import (
 from pediabench_lm.core.text import encodable, fingerprint
 from pediabench_lm.core.thinking import set_thinking_apart, thinking_of
 from pediabench_lm.dataset.quotes import restored_line
+from pediabench_lm.store.migrations import is_from_cut_prompt
 
 REPLIES, GRADES = "replies.jsonl", "grades.jsonl"
 
+Key = TypeVar("Key")
 LogT = TypeVar("LogT", bound="Log")
 _Tokens = Annotated[int, Field(ge=0, le=MOST_TOKENS)]
 
@@ -44,6 +46,8 @@ class _UsageLine(Record):
     input_tokens: _Tokens | None = None
     output_tokens: _Tokens | None = None
     seconds: Annotated[float, Field(ge=0, le=1e9)] | None = None
+    limit: _Tokens | None = None
+    calls: _Tokens | None = None
 
 
 class ReplyLine(Record):
@@ -55,13 +59,16 @@ class ReplyLine(Record):
     thinking: str | None = None
     usage: _UsageLine | None = None
     probabilities: Mapping[str, Annotated[float, Field(ge=0, le=1)]] | None = None
+    served_as: str | None = None
 
     def as_reply(self) -> Reply:
         spent = Spent(**vars(self.usage)) if self.usage else None
-        if self.thinking is None and not self.unfinished_thinking:
-            return Reply(self.reply, self.finish, None, spent, self.probabilities)
-        thinking = thinking_of(self.thinking or "", finished=not self.unfinished_thinking)
-        return Reply(self.reply, self.finish, thinking, spent)
+        thinking = None
+        if self.thinking is not None or self.unfinished_thinking:
+            thinking = thinking_of(self.thinking or "", finished=not self.unfinished_thinking)
+        return Reply(
+            self.reply, self.finish, thinking, spent, self.probabilities, served_as=self.served_as
+        )
 
 
 class _GradeLine(Record):
@@ -88,6 +95,8 @@ def reply_record(
         record["usage"] = {name: n for name, n in vars(reply.spent).items() if n is not None}
     if reply.probabilities and with_thinking:
         record["probabilities"] = dict(reply.probabilities)
+    if reply.served_as and with_thinking:
+        record["served_as"] = reply.served_as
     return record
 
 
@@ -127,6 +136,16 @@ def read_replies(folder: Path) -> Iterator[tuple[str, ReplyLine, Reply]]:
         yield where, line, leave_thinking_in_file(line.as_reply(), path, offset, _stored_reply)
 
 
+def add_reply(replies: dict[Key, Reply], key: Key, reply: Reply, where: str) -> None:
+    """A question has one reply. Only a filter's block gives way to another."""
+    earlier = replies.get(key)
+    if earlier is None or earlier.finish == "blocked":
+        replies[key] = reply
+    elif earlier != reply and reply.finish != "blocked":
+        name = key[0] if isinstance(key, tuple) else key
+        raise InputError(f"{where} is a second, different reply to {name}. Remove one.")
+
+
 def reply_fingerprint(text: str) -> str:
     """Ties a grade to the reply that it was given for."""
     return fingerprint(encodable(text))[:16]
@@ -160,6 +179,8 @@ def read_grades(
             verdicts.setdefault(line.id, Ungraded("the reply has changed since it was graded"))
         elif line.verdict and not 0 <= line.verdict.score <= top:
             raise InputError(f"{where}: the grade is outside 0 to {top}. Remove the line.")
+        elif line.verdict and is_from_cut_prompt(line.verdict):
+            verdicts.setdefault(line.id, Ungraded("no grade was stored"))
         elif line.verdict or not isinstance(verdicts.get(line.id), Verdict):
             verdicts[line.id] = line.verdict or Ungraded(line.ungraded or "no grade was stored")
     return found
@@ -210,10 +231,12 @@ class Log:
 
 
 class ReplyLog(Log):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, stored: Container[str] = ()) -> None:
         super().__init__(folder / REPLIES)
+        self._stored = stored
         self.added: set[str] = set()
 
     def append(self, question_id: str, reply: Reply) -> None:
-        self.add(reply_record(question_id, reply))
+        if reply.finish != "blocked" or question_id not in self._stored:  # or it is said already
+            self.add(reply_record(question_id, reply))
         self.added.add(question_id)

@@ -3,59 +3,67 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from pydantic import Field
+
 from pediabench_lm.core.files import write_json
-from pediabench_lm.core.formats import Document, Json, Record, read_document
+from pediabench_lm.core.formats import Document, Record, read_document
 from pediabench_lm.core.provenance import ModelInfo, Provenance, Settings
 from pediabench_lm.core.records import QuestionType
+from pediabench_lm.dataset.prompts import PromptStyle
 from pediabench_lm.scoring.difficulty import ColumnMeaning
 from pediabench_lm.scoring.run import Judge
+from pediabench_lm.store.migrations import manifest_from_version_1, manifest_from_version_2
 
 MANIFEST = "run.json"
 
 
-class Request(Record):
-    """What a run was asked to do, beyond what its provenance holds. A rerun must match it."""
+class Size(Record):
+    """How many questions a run asks. With neither figure, it asks all."""
 
-    model: ModelInfo  # as it was given, before loading filled in the defaults
     limit: int | None = None
     sample: int | None = None
-    reasoning: bool = False
-    object_fingerprint: str | None = None  # of the code and state of a caller's own model object
-    generation: Mapping[QuestionType, Settings] = {}  # only if a server took other settings
 
-    def holds(self, earlier: "Request") -> bool:
-        """Whether its questions include all of an earlier request's, so that a folder can grow."""
+    def holds(self, other: "Size") -> bool:
+        """Whether its questions include all of the other's, so that a folder can grow to it."""
         if not (self.limit or self.sample):
             return True
-        sizes = ((earlier.limit, self.limit), (earlier.sample, self.sample))
+        sizes = ((other.limit, self.limit), (other.sample, self.sample))
         return any(then and now and then <= now for then, now in sizes)
 
 
-def _from_version_1(manifest: Json) -> Json:
-    """Version 1 named the request's parts in English, and kept one judge's grades."""
-    provenance, old = manifest["provenance"], manifest.get("request")
-    flag = "--model_args "
-    request = old and Request(
-        model=ModelInfo.from_arguments(
-            old["--model"],
-            {k.removeprefix(flag): v for k, v in old.items() if k.startswith(flag)},
-            old.get("the model's files"),
-        ),
-        limit=old.get("--limit"),
-        reasoning=old.get("--reasoning", False),
-    )
-    judge = {"identity": provenance.get("judge"), "origin": manifest.get("judge_origin")}
-    # That one was about a command, and not about the run.
-    notes = [n for n in provenance.get("notes", ()) if not n.startswith("--difficulty-column has")]
-    return manifest | {
-        "provenance": provenance | {"notes": notes},
-        "request": request,
-        "judges": [judge] if judge["identity"] else [],
-    }
+class JudgeRequest(Record):
+    """The judge's options, without any key."""
+
+    models: tuple[str, ...]
+    url: str | None = None
+    backend: str = "openai"
+    fallback: str | None = None
+    rubric: Mapping[str, str] = {}  # as a rubric's file has it
+    max_tokens: int | None = None
+    extra_body: Settings = Field(default={})
+    dtype: str | None = None
+
+
+class Request(Size):
+    """What a run was asked to do, beyond its provenance. The two are enough to repeat it."""
+
+    model: ModelInfo  # as it was given, before loading filled in the defaults
+    reasoning: bool = False
+    chat_template: bool | None = None  # None left it to the model
+    gen_kwargs: Settings = Field(default={})
+    prompts: PromptStyle | None = None  # a user's own were not stored until format version 3
+    system_instruction: str | None = None  # nor was this
+    judge: JudgeRequest | None = None  # the last that was named
+    generation: Mapping[QuestionType, Settings] = {}  # only if a server took other settings
+    grown_from: tuple[Size, ...] = ()  # the smaller sizes that the folder had, in order
+
+    @property
+    def size(self) -> Size:
+        return Size(limit=self.limit, sample=self.sample)
 
 
 class Manifest(Document):
-    migrations = (_from_version_1,)
+    migrations = (manifest_from_version_1, manifest_from_version_2)
 
     provenance: Provenance  # it names the judge whose grades are scored
     judge_origin: str | None = None

@@ -20,14 +20,18 @@ def merge_runs(runs: Sequence[Run]) -> Run:
     if len(runs) == 1:
         return runs[0]
     provenance = _merge_provenance(runs)
-    _by_id(runs, lambda run: {k: encodable(r.text) for k, r in run.replies.items()}, "replies")
+    _by_id(runs, _texts, "replies")
     _by_id(runs, lambda run: {k: q.answer for k, q in run.questions.items()}, "keys")
+    runs = [_without_blocked_grades(run) for run in runs]
     grades = _by_id(runs, lambda run: {k: v.score for k, v in run.grades_given.items()}, "grades")
     replies = {key: reply for run in runs for key, reply in run.replies.items()}
     replies |= {k: r for run in runs for k, r in run.replies.items() if r.finish != "unknown"}
+    answered = {k: r for run in runs for k, r in run.replies.items() if r.finish != "blocked"}
+    replies |= {key: answered[key] for key in answered if replies[key].finish == "blocked"}
+    failed = {k: g for run in runs for k, g in run.provenance.failed.items() if k not in replies}
     merged = Run(
         source=", ".join(run.source for run in runs),
-        provenance=provenance,
+        provenance=provenance.model_copy(update={"failed": failed}),
         questions={key: question for run in runs for key, question in run.questions.items()},
         replies=replies,
         table=next((run.table for run in runs if run.table), None),
@@ -48,6 +52,17 @@ def merge_runs(runs: Sequence[Run]) -> Run:
     for run in graded:
         merged = merged.with_verdicts(scored, run.verdicts)
     return merged.with_check_from(runs)
+
+
+def _texts(run: Run) -> dict[str, str]:
+    """A filter's block gives way to another part's reply."""
+    return {key: encodable(r.text) for key, r in run.replies.items() if r.finish != "blocked"}
+
+
+def _without_blocked_grades(run: Run) -> Run:
+    """A blocked answer earns 0 without a grade, which must not pass to another part's reply."""
+    blocked = {key for key, reply in run.replies.items() if reply.finish == "blocked"}
+    return run.without_grades(blocked)
 
 
 def _by_id(
@@ -102,8 +117,10 @@ def _merge_provenance(runs: Sequence[Run]) -> Provenance:
     shards = [part.shards for part in parts if part.shards]
     present = tuple(sorted({index for shard in shards for index in shard.present}))
     unconfirmed = {kind for part in parts for kind in part.unconfirmed_types}
+    model = max((part.model for part in parts), key=lambda m: (bool(m.name), bool(m.backend)))
+    served_as = {name for part in parts for name in part.model.served_as}
     return Provenance(
-        model=max((part.model for part in parts), key=lambda m: (bool(m.name), bool(m.backend))),
+        model=model.model_copy(update={"served_as": tuple(sorted(served_as))}),
         data=combine_versions([part.data for part in parts]),
         setups=setups,
         shards=Shards(present=present, count=shards[0].count) if shards else None,

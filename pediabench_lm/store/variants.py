@@ -7,12 +7,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.formats import Json, Record, check_format_version, validate
 from pediabench_lm.core.notices import Notice
-from pediabench_lm.core.records import Reply
+from pediabench_lm.core.records import QuestionType, Reply
 from pediabench_lm.scoring.variants import Check, Variant, VariantPlan, Variants
-from pediabench_lm.store.logs import ReplyLine, leave_thinking_in_file, read_log, reply_record
+from pediabench_lm.store.logs import (
+    ReplyLine,
+    add_reply,
+    leave_thinking_in_file,
+    read_log,
+    reply_record,
+)
+from pediabench_lm.store.manifest import is_run_folder, read_manifest
+from pediabench_lm.store.migrations import is_old_fault
 
 VARIANTS = "variants.jsonl"
 ROBUSTNESS = "robustness.json"  # their figures, which a report writes
@@ -31,6 +38,7 @@ class _NoticeLine(Record):
 def read_variants(folder: Path) -> Variants | None:
     """The last plan stands. Replies that an earlier one asked for are kept."""
     path, plan, notices = folder / VARIANTS, None, []
+    run = read_manifest(folder).provenance if path.exists() and is_run_folder(folder) else None
     replies: dict[tuple[str, Variant], Reply] = {}
     for value, where, offset in read_log(path):
         if plan is None or (isinstance(value, dict) and "format_version" in value):
@@ -41,9 +49,12 @@ def read_variants(folder: Path) -> Variants | None:
         else:
             line = validate(_ReplyLine, value, where)
             reply = leave_thinking_in_file(line.result.as_reply(), path, offset, _stored_reply)
-            key = line.result.id, Variant(line.check, line.variant)
-            if replies.setdefault(key, reply) != reply:
-                raise InputError(f"{where} is a second, different reply to {key[0]}. Remove one.")
+            if not (
+                run and is_old_fault(reply, run.setups.get(QuestionType.MC), run.model.backend)
+            ):
+                add_reply(
+                    replies, (line.result.id, Variant(line.check, line.variant)), reply, where
+                )
     return Variants(plan, replies, tuple(dict.fromkeys(notices))) if plan else None
 
 

@@ -1,11 +1,13 @@
+import re
 from dataclasses import replace
 
 import pytest
 
 from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.locations import TASK_FOLDER
 from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType, Reply
 from pediabench_lm.dataset import load_questions
-from pediabench_lm.dataset.prompts import BUILT_IN_STYLES, load_prompt_style
+from pediabench_lm.dataset.prompts import BUILT_IN_STYLES, VERSION, load_prompt_style
 from pediabench_lm.harness.specs import task_specs
 from pediabench_lm.scoring.rules import grade_reply
 
@@ -20,7 +22,10 @@ def test_a_prompt_shows_the_question_and_nothing_of_the_key(name, kind):
         prompt = style.render(question)
         shown = [*(question.blanks or [question.text]), *question.options.values()]
         assert all(text in prompt for text in (*shown, *question.candidates))
-        assert prompt == style.render(replace(question, answer="", pair_answers=(), explanation=""))
+        other_key = "YZ" if question.multi else ""  # the stem says whether several are right
+        assert prompt == style.render(
+            replace(question, answer=other_key, pair_answers=(), explanation="")
+        )
         if kind in OBJECTIVE_TYPES:
             assert grade_reply(question, Reply(style.right_reply(question))).outcome == "right"
 
@@ -42,10 +47,12 @@ def test_a_users_prompts(tmp_path, encoding):
     ("text", "message"),
     [
         ("mc: '{question}'", "the mc prompt must hold {question} and {options}"),
-        ("tof: '{question} {options}'", "no other placeholder"),
+        ("tof: '{question} {options}'", "holds {options}, which is no placeholder"),
         ("essay: '{question}'", "essay"),
         ("tof: a\nmc: [", "line 2"),
-        ("just a prompt", "the top level"),
+        ("tof: '{group}：{question}'", "holds {group}, which is no placeholder"),
+        ("请回答：{question}", "not a prompt for each question type"),
+        pytest.param("- a\n" * 250_000, "not a prompt for each question type", id="long list"),
     ],
 )
 def test_a_faulty_file_is_explained(tmp_path, text, message):
@@ -94,6 +101,33 @@ def test_a_style_says_where_the_answer_stands(tmp_path):
 def test_a_chain_of_thought_has_room_and_ends_on_its_answer():
     style, question = load_prompt_style("cot"), load_questions(MC)[0]
     assert style.right_reply(question) == f"答案：{question.answer}"
-    assert task_specs(["pediabench_mc"], style)[0].generation["max_gen_toks"] == 1024
+    assert style.fixed_limit(MC) == 1024
     with pytest.raises(InputError, match="no room"):
         task_specs(["pediabench_mc_ll"], style)
+
+
+@pytest.mark.parametrize("name", ["answer", "paper", "cot"])
+def test_a_prompt_says_whether_one_option_is_right_or_several(name):
+    style = load_prompt_style(name)
+    for question in load_questions(MC):
+        instruction = style.render(question).partition("\n")[0]
+        assert ("只有一个" in instruction, "多项" in instruction) == (
+            not question.multi,
+            question.multi,
+        )
+    assert {question.multi for question in load_questions(MC)} == {True, False}
+
+
+def test_a_file_with_one_mc_prompt_uses_it_for_all_and_keeps_latex(tmp_path):
+    (tmp_path / "mine.yaml").write_text("mc: '{question} {options} \\boxed{answer}'")
+    style = load_prompt_style(tmp_path / "mine.yaml")
+    assert all(style.render(q).endswith(" \\boxed{answer}") for q in load_questions(MC))
+
+
+def test_the_tasks_have_the_prompts_version():
+    versions = {
+        m
+        for f in TASK_FOLDER.glob("*.yaml")
+        for m in re.findall("version: (.*)", f.read_text("utf-8"))
+    }
+    assert versions == {VERSION}

@@ -1,11 +1,10 @@
-from collections import Counter
-
 import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.records import Group, QuestionType
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.dataset import load_questions
+from pediabench_lm.runner.plan import make_plan
 from tests.support.harness import ScriptedModel, evaluate, metric
 from tests.support.runs import right_reply, wrong_reply
 
@@ -49,14 +48,13 @@ def test_both_in_one_command_are_read_once(tmp_path):
     assert pb.score(tmp_path).card.types["mc"].missing == 0
 
 
-def test_a_limit_takes_a_fair_sample_and_keeps_each_documents_place(official, tmp_path):
+def test_a_limit_takes_the_questions_of_run_and_keeps_each_documents_place(official, tmp_path):
     questions = load_questions(QuestionType.TOF)
     logged = evaluate(right_reply, "pediabench_tof", limit=24)["samples"]["pediabench_tof"]
     assert all(questions[line["doc_id"]].id == line["doc"]["id"] for line in logged)
     assert len({line["doc"]["group"] for line in logged}) == 12
-    assert Counter(line["doc"]["answer"] for line in logged)["对"] in (11, 12)
-    evaluate(right_reply, "pediabench_tof", limit=24, out=tmp_path)
-    assert "estimated" in [caveat.kind for caveat in pb.score(tmp_path).card.caveats]
+    plan = make_plan(pb.RunSettings(tmp_path, tasks="pediabench_tof", limit=24))
+    assert [line["doc"]["id"] for line in logged] == [question.id for question in plan.questions]
 
 
 def test_samples_still_name_rows():

@@ -1,4 +1,3 @@
-import json
 import random
 
 import pytest
@@ -9,8 +8,8 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
 from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.prompts import load_prompt_style
-from pediabench_lm.harness.specs import task_specs
-from pediabench_lm.scoring.sampling import draw_sample
+from pediabench_lm.harness.specs import as_sent, task_specs
+from pediabench_lm.scoring.sampling import limited
 from tests.support.harness import ScriptedModel, evaluate, metric
 from tests.support.runs import right_reply, scripted_run, wrong_reply
 from tests.support.workbooks import GROUP, write_questions
@@ -106,9 +105,12 @@ def test_likelihood_tasks_can_get_multi_select_questions_right():
 def test_requests_follow_the_style_and_the_specs(name):
     style, model = load_prompt_style(name), ScriptedModel(right_reply)
     evaluate(model, "pediabench", metadata={"prompt_style": name}, limit=1)
-    first = {kind: draw_sample({kind: load_questions(kind)}, 1)[0] for kind in QuestionType}
+    first = {kind: limited(load_questions(kind), 1, 1234)[0] for kind in QuestionType}
     expected = [
-        (style.render(first[spec.type]), spec.generation)
+        (
+            style.render(first[spec.type]),
+            as_sent(spec.generation, spec.type, style, ends_turns=False),
+        )
         for spec in task_specs(["pediabench"], style)
     ]
     assert [request.args for request in model.requests] == expected
@@ -120,8 +122,9 @@ def test_few_shot_examples_are_other_questions_with_their_keys():
     model, style = ScriptedModel(right_reply), load_prompt_style()
     evaluate(model, "pediabench_tof", num_fewshot=3)
     questions = load_questions(QuestionType.TOF)
-    for request, question in zip(model.requests, questions, strict=True):
-        prompt = request.args[0]
+    prompts = {request.doc["id"]: request.args[0] for request in model.requests}
+    for question in questions:
+        prompt = prompts[question.id]
         assert prompt.endswith(style.render(question))
         assert prompt.count(question.text) == 1
         assert sum(f"{style.render(q)} {q.answer}\n\n" in prompt for q in questions) == 3
@@ -137,9 +140,30 @@ def test_predict_only_output_can_be_reported(tmp_path):
     assert api.score(tmp_path).card.types["tof"].score == 1
 
 
-def test_a_key_in_model_args_stays_out_of_the_task_config():
-    results = evaluate(right_reply, "pediabench_ca", metadata={"api_key": "sk-secret"})
-    assert "sk-secret" not in json.dumps(results["configs"], default=str)
+@pytest.mark.parametrize(
+    ("arguments", "mend"),
+    [
+        ({"api_key": "sk-0123456789"}, "key_env="),
+        ({"header": {"Authorization": "Bearer sk-0123456789"}}, "key_env="),
+        ({"base_url": "http://me:sk-0123456789@127.0.0.1/v1"}, "key_env="),
+        ({"token": "hf_0123456789"}, "HF_TOKEN"),
+    ],
+)
+def test_a_key_that_lm_eval_would_write_is_refused_before_any_call(arguments, mend, tmp_path):
+    model = ScriptedModel(right_reply)
+    with pytest.raises(InputError, match=mend) as refusal:
+        evaluate(model, "pediabench_ca", metadata=arguments, out=tmp_path)
+    assert "0123456789" not in str(refusal.value)
+    assert not model.requests and not any(tmp_path.rglob("*.json"))
+
+
+def test_a_placeholder_for_a_key_is_no_key():
+    harmless = {
+        "api_key": "EMPTY",
+        "header": {"X-Team": "pediatrics"},
+        "eos_token": "<|endoftext|>",
+    }
+    assert evaluate(right_reply, "pediabench_ca", metadata=harmless, limit=1)["results"]
 
 
 def test_the_lm_eval_command_shows_a_message_and_no_traceback(monkeypatch, capsys):

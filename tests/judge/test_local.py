@@ -105,6 +105,10 @@ def test_a_base_model_can_sit_on_a_jury_and_new_weights_are_asked_again(tiny, tm
     assert set(grade_answers([case(1)], jury).verdicts["ca-0001"].jury_scores) == {"tiny", "base"}
     assert estimate_cost([case(1)], jury).calls == 0
     os.utime(base / "model.safetensors", (0, 0))
+    moved = replace(jury, models=(*tiny.models, shutil.copytree(base, tmp_path / "a" / "base")))
+    assert estimate_cost([case(1)], jury).calls == estimate_cost([case(1)], moved).calls == 0
+    weights = (base / "model.safetensors").read_bytes()
+    (base / "model.safetensors").write_bytes(weights[:-200_000] + bytes(200_000))
     assert estimate_cost([case(1)], jury).calls == 1
 
 
@@ -116,7 +120,7 @@ def test_overflowing_weights_give_no_grade(tiny, tmp_path):
     model.lm_head.weight.data.fill_(float("nan"))
     model.save_pretrained(broken)
     verdict = grade_answers([case(1)], replace(tiny, models=(broken,))).verdicts["ca-0001"]
-    assert "no usable probabilities" in verdict.reason
+    assert "not finite" in verdict.reason
 
 
 def test_a_judge_that_cannot_be_loaded_stops_with_the_cause(tiny, tmp_path):

@@ -84,7 +84,9 @@ def test_a_failed_call_is_said_and_asked_again(folder):
     with chat_server(lambda r: error(500) if "【问题】" in r.prompt else deciphers(r)) as server:
         done, card = report(folder, server)
         assert done.code == 1
-        assert any("failed to read 1 replies" in warning for warning in card["warnings"])
+        pairing = card["types"]["pa"]
+        assert (pairing["failed"], pairing["unanswered"], pairing["score"]) == (1, 0, None)
+        assert pairing["score_range"] == [pytest.approx(1 - 1 / (pairing["questions"] + 1)), 1]
         server.script = deciphers
         done, card = report(folder, server)
         assert (done.code, len(server.requests), card["types"]["pa"]["score"]) == (0, 6, 1)

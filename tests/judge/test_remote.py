@@ -58,7 +58,8 @@ def test_a_passing_fault_is_retried(fault):
 def test_a_lasting_fault_leaves_the_answer_ungraded(fault):
     verdict, grading, requests = grade_one(lambda _: fault, retries=2)
     assert isinstance(verdict, Ungraded)
-    assert len(requests) == 3
+    # A reply that is cut off gets more room, three times.
+    assert len(requests) == (4 if fault.finish_reason == "length" else 3)
     assert grading.stopped is None or "no completion" in grading.stopped
 
 
@@ -127,7 +128,7 @@ def test_a_server_that_goes_away_is_retried_and_then_stops_the_grading():
 
 def test_a_wrong_path_gets_a_hint():
     with chat_server(lambda _: GOOD) as server, pytest.raises(PediaBenchError, match="/v1"):
-        check_judge(JudgeSettings("m", server.url.replace("/v1", "/api")))
+        check_judge(JudgeSettings("m", server.url.replace("/v1", "/v2")))
 
 
 def test_the_check_is_one_tiny_request_and_needs_no_model_list():
@@ -136,16 +137,9 @@ def test_the_check_is_one_tiny_request_and_needs_no_model_list():
     assert [request.body["max_tokens"] for request in server.requests] == [16]
 
 
-def test_a_prompt_that_the_server_cuts_is_noted_on_the_grade():
-    body = {"choices": [{"message": {"content": GOOD}}], "usage": {"prompt_tokens": 256}}
-    with chat_server(lambda _: Response(body=body)) as server:
-        grading = grade_answers([essay(1, "保暖" * 400)], JudgeSettings("m", server.url))
-    assert "cut the grading prompt" in grading.warnings[0]
-
-
 def test_a_grade_in_the_thinking_field_alone_is_no_grade_and_the_cause_is_named():
     verdict, *_ = grade_one(lambda _: Response("", message={"reasoning": GOOD}))
-    assert "thinking field" in verdict.reason
+    assert "only thinking" in verdict.reason
 
 
 def test_the_same_rejection_many_times_stops_the_grading():

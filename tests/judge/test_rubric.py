@@ -47,7 +47,7 @@ def test_cache_keys_are_those_from_before_there_was_a_second_rubric(
         tasks = [load_rubric(name).task(q, reply.text) for q, reply in (essay(1), case(1))]
         panel = Panel(settings)
         jobs = panel.read_cache(Job(settings.jurors()[0], task) for task in tasks)
-        assert [panel._key(job)[:16] for job in jobs] == keys
+        assert [panel._keys_of(job, None)[-1][:16] for job in jobs] == keys
         assert settings.identity().rubric == rubric
 
 

@@ -10,22 +10,31 @@ from contextlib import closing
 
 import pytest
 
+from pediabench_lm import JudgeSettings, RunSettings, run_model
 from pediabench_lm.core.records import Reply
+from pediabench_lm.judge import grade_answers
+from pediabench_lm.models.addresses import endpoint_urls
 from pediabench_lm.models.backend import Usage
 from pediabench_lm.models.client import Endpoint, HttpClient
-from pediabench_lm.models.connection import LONGEST_RESPONSE, endpoint_url, is_base_url, proxy_for
+from pediabench_lm.models.connection import LONGEST_RESPONSE, proxy_for
 from pediabench_lm.models.failures import Failure
 from tests.support.chat_server import Response, chat_server, delta, error, stream, unused_url
+from tests.support.judges import essay
 
 KEY = "sk-0123456789abcdef"
 PAYLOAD = {"model": "m", "messages": [{"role": "user", "content": "问"}]}
 
 
-def complete(url, fields=None, usage=None, **options):
-    options = {"secrets": (KEY,), "timeout": 20, "retries": 1} | options
+def client_of(url, usage=None, **options):
+    refused = Failure("wrong_key", values={"source": "the key"})
+    options = {"secrets": (KEY,), "timeout": 20, "retries": 1, "key_failure": refused} | options
     headers = {"Authorization": f"Bearer {KEY}"}
-    endpoint = Endpoint(endpoint_url(url, "chat/completions"), headers, **options)
-    with closing(HttpClient(endpoint, usage or Usage())) as client:
+    endpoint = Endpoint(endpoint_urls(url, "chat/completions"), headers, **options)
+    return closing(HttpClient(endpoint, usage or Usage()))
+
+
+def complete(url, fields=None, usage=None, **options):
+    with client_of(url, usage, **options) as client:
         return client.complete(PAYLOAD | (fields or {}), threading.Event())
 
 
@@ -241,14 +250,12 @@ def test_a_limit_that_is_too_high_is_not_renamed(message):
 
 def test_a_refusal_counts_only_once_leaving_the_field_out_has_helped():
     echo = error(400, message="Unsupported input: {'temperature': 0, 'max_tokens': 9}")
-    payload, notes = PAYLOAD | {"temperature": 0, "max_tokens": 9}, []
-    with chat_server(lambda _: echo) as server:
-        client = HttpClient(Endpoint(f"{server.url}/chat/completions", {}, (), 20, 0), Usage())
-        with closing(client):
-            assert client.complete(payload, threading.Event(), notes.append).kind == "rejected"
-            server.script = lambda _: "对"
-            client.complete(payload, threading.Event(), notes.append)
-    assert (server.requests[-1].body, notes) == (payload, [])
+    payload = PAYLOAD | {"temperature": 0, "max_tokens": 9}
+    with chat_server(lambda _: echo) as server, client_of(server.url, retries=0) as client:
+        assert client.complete(payload, threading.Event()).kind == "rejected"
+        server.script = lambda _: "对"
+        client.complete(payload, threading.Event())
+    assert server.requests[-1].body == client.as_sent(payload) == payload
 
 
 @pytest.mark.parametrize(
@@ -311,8 +318,7 @@ def test_certificates_are_checked_and_the_environment_can_add_one(tmp_path, monk
     with chat_server(lambda _: "对", context) as server:
         assert "CERTIFICATE_VERIFY_FAILED" in str(complete(server.url))
         assert complete(server.url, verify=pem).text == "对"
-        with pytest.warns(match="Unverified"):
-            assert complete(server.url, verify=False).text == "对"
+        assert complete(server.url, verify=False).text == "对"
         for variable in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"):
             with monkeypatch.context() as patch:
                 patch.setenv(variable, pem)
@@ -320,9 +326,29 @@ def test_certificates_are_checked_and_the_environment_can_add_one(tmp_path, monk
                 assert isinstance(complete(server.url.replace("127.0.0.1", "localhost")), Failure)
 
 
-def test_base_urls_as_providers_publish_them():
-    for path in ("", "/", "/v1/", "/api/paas/v4", "/v1beta/openai", "/openai/v1?api-version=1"):
-        assert is_base_url(f"https://host{path}")
-    for path in ("/v1/chat/completions", "/invocations"):
-        assert not is_base_url(f"https://host{path}")
-    assert endpoint_url("https://h/v1/?a=b", "completions") == "https://h/v1/completions?a=b"
+@pytest.mark.parametrize(
+    ("given", "served_at"),
+    [
+        ("", "/chat/completions"),
+        ("/", "/v1/chat/completions"),
+        ("/v1/", "/v1/chat/completions"),
+        ("/api/paas/v4", "/api/paas/v4/chat/completions"),
+        ("/openai/v1?api-version=1", "/openai/v1/chat/completions?api-version=1"),
+        ("/my/gateway", "/my/gateway/chat/completions"),
+        ("/v1/chat/completions", "/v1/chat/completions"),
+        ("/invocations", "/invocations"),
+    ],
+)
+def test_a_base_url_is_completed_by_one_rule_for_the_model_and_the_judge(
+    given, served_at, tmp_path
+):
+    def script(request):
+        return "综合评分：4" if request.path == served_at else error(404)
+
+    with chat_server(script) as server:
+        server.endpoints = ("",)
+        url = server.url.removesuffix("/v1") + given
+        assert grade_answers([essay(1)], JudgeSettings("m", url)).verdicts["es-0001"].score == 4
+        arguments = {"model": "m", "base_url": url}
+        settings = RunSettings(tmp_path, "local-chat-completions", arguments, "pediabench_tof", 2)
+        assert run_model(settings).problem is None

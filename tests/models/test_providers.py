@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pediabench_lm.core.notices import catalog
 from pediabench_lm.core.records import finish_of
+from pediabench_lm.models.failures import KINDS
 from pediabench_lm.models.providers import RULES, classify_error
 
 OPENAI = "https://api.openai.com/v1"
@@ -72,6 +74,12 @@ EXAMPLES = {
     "Zhipu filter": (400, body("1301"), "", "blocked"),
     "OpenRouter moderation": (403, body(403, "Your input was flagged for harm"), "", "blocked"),
     "payment required": (402, "", "", "fatal"),
+    "Alibaba's filter behind a gateway": (
+        200,
+        body(502, "Input data may contain inappropriate content."),
+        "",
+        "blocked",
+    ),
     "Zhipu balance": (429, body("1113"), "", "fatal"),
     "balance message": (400, body("Arrearage"), DASHSCOPE, "fatal"),
     "DashScope quota": (429, body("insufficient_quota"), DASHSCOPE, "retryable"),
@@ -96,9 +104,26 @@ EXAMPLES = {
 def test_every_row_has_an_example_that_it_decides(name, monkeypatch):
     *error, kind = EXAMPLES[name]
     assert classify_error(*error).kind == kind
-    marked = replace(RULES[name].failure, cause="this row")
-    monkeypatch.setitem(RULES, name, replace(RULES[name], failure=marked))
-    assert classify_error(*error).cause == "this row"
+    monkeypatch.setitem(RULES, name, replace(RULES[name], failure="this row"))
+    assert classify_error(*error).code == "this row"
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "message", "kind"),
+    [
+        (400, "bio_policy", "", "blocked"),
+        (400, "invalid_prompt", "We've limited access to this content for safety.", "blocked"),
+        (400, "invalid_prompt", "The prompt is not a string.", "rejected"),
+        (400, "InputTextRiskDetection", "", "blocked"),
+        (200, 502, "Provider returned error", "retryable"),
+    ],
+)
+def test_filters_with_codes_of_their_own(status, code, message, kind):
+    assert classify_error(status, body(code, message)).kind == kind
+
+
+def test_every_failure_has_its_words():
+    assert {f"failure_{code}" for code in KINDS} <= catalog().keys()
 
 
 def test_a_filter_is_known_by_its_type_beside_a_numeric_code():
@@ -107,7 +132,7 @@ def test_a_filter_is_known_by_its_type_beside_a_numeric_code():
 
 def test_a_quota_error_from_an_unknown_provider_is_fatal_only_if_it_lasts():
     failure = classify_error(429, body("insufficient_quota", QUOTA), "http://localhost:4000/v1")
-    assert (failure.kind, failure.fatal_if_lasting) == ("retryable", True)
+    assert (failure.kind, failure.is_fatal) == ("retryable", True)
 
 
 @pytest.mark.parametrize("padding", [0, 185])

@@ -116,7 +116,8 @@ def test_a_run_finishes_with_its_thinking_and_its_blocks(served, tmp_path):
         (r.text, r.finish, r.thinking and r.thinking.read()) for r in run.replies.values()
     )
     assert replies == [("", "blocked", None)] * 4 + [("对", "stop", "想")] * 2
-    assert {note.values.get("field") for note in run.provenance.notes} >= provider.refuses.keys()
+    temperature = run.provenance.setups["tof"].generation["temperature"]
+    assert temperature == (None if "temperature" in provider.refuses else 0)
     assert not any(KEY.encode() in file.read_bytes() for file in tmp_path.iterdir())
 
 

@@ -1,10 +1,14 @@
 """A plain Python function as the model."""
 
 import threading
+from types import SimpleNamespace
 
 import pytest
 
+import pediabench_lm as pb
 from pediabench_lm import InputError, RunSettings, run_model, score
+from pediabench_lm.report.methods import methods_of
+from pediabench_lm.scoring.comparison import Comparison
 from tests.support.runs import right_reply
 from tests.support.servers import demo_questions, replies_in
 
@@ -53,7 +57,7 @@ def test_a_changed_function_does_not_silently_get_the_old_replies(tmp_path):
     said = []
     run(tmp_path, answering("对"))
     run(tmp_path, answering("对"), said)
-    assert [notice.code for notice in said] == ["object_not_checked"]
+    assert not said
     for other in (answering("错"), lambda _: "错", knows_all):
         with pytest.raises(InputError, match="another `out`"):
             run(tmp_path, other)
@@ -77,3 +81,37 @@ async def later(prompt):
 def test_what_a_function_cannot_do_is_refused(function, settings, message, tmp_path):
     with pytest.raises(InputError, match=message):
         run(tmp_path, function, **settings)
+
+
+def test_a_change_that_the_functions_code_does_not_show_is_seen(tmp_path):
+    knowledge = SimpleNamespace(answer="对")
+
+    def answer(prompt):
+        return knowledge.answer
+
+    run(tmp_path, answer)
+    knowledge.answer = "错"
+    with pytest.raises(InputError, match="revision=NAME"):
+        run(tmp_path, answer)
+
+
+def test_an_empty_text_is_missing_and_is_asked_again(tmp_path):
+    outage = {question.id for question in list(demo_questions().values())[:6]}
+
+    def answer(prompt):
+        return "" if demo_questions()[prompt].id in outage else knows_all(prompt)
+
+    settings = pb.RunSettings(tmp_path, answer, tasks="pediabench_tof")
+    assert set(pb.run_model(settings).failures) == outage
+    part = pb.score(tmp_path).card.types["tof"]
+    assert (part.score, part.score_range, part.unanswered) == (None, (0.75, 1), 0)
+    outage.clear()
+    assert pb.run_model(settings).problem is None
+    assert pb.score(tmp_path).card.types["tof"].score == 1
+
+
+def test_the_methods_claim_no_decoding_for_a_function(tmp_path):
+    run(tmp_path, knows_all)
+    methods = methods_of(Comparison.of_one(pb.score(tmp_path))).english
+    assert "the decoding settings were the function's own" in methods.lower()
+    assert "temperature" not in methods and "token limit was the function's own" in methods

@@ -55,14 +55,29 @@ def test_the_seed_does_not_choose_the_sample_and_shards_divide_it(server, tmp_pa
     assert "estimated" in kinds(tmp_path / "parts")
 
 
-@pytest.mark.parametrize("larger", [30, None])
-def test_an_unfinished_sample_is_partial_and_estimates_nothing(server, tmp_path, larger):
+@pytest.mark.parametrize("larger", [60, None])
+def test_a_sample_keeps_its_estimate_until_it_has_grown(server, tmp_path, larger):
     ask(server, tmp_path, sample=20)
+    before = pb.score(tmp_path).card
     server.script = lambda request: error(400) if request.number % 2 else middling(request)
     assert ask(server, tmp_path, sample=larger).missing
-    assert "partial" in kinds(tmp_path) and "estimated" not in kinds(tmp_path)
-    warnings = [notice.code for notice in pb.score(tmp_path).card.warnings]
-    assert ("sample_incomplete" in warnings) == bool(larger)
+    during = pb.score(tmp_path).card
+    assert (during.types, during.caveats) == (before.types, before.caveats)
+    assert "growth_unfinished" in [notice.code for notice in during.warnings]
+
+    server.script, server.requests[:] = middling, []
+    assert ask(server, tmp_path, sample=20).problem is None and not server.requests
+    assert pb.score(tmp_path).card.types == before.types
+    assert ask(server, tmp_path, sample=larger).problem is None
+    assert len(pb.score(tmp_path).grades) == (larger or 102)
+
+
+def test_an_unfinished_first_sample_has_only_a_range(server, tmp_path):
+    server.script = lambda request: error(400) if request.number % 2 else middling(request)
+    assert ask(server, tmp_path, sample=30).missing
+    assert "failed" in kinds(tmp_path) and "estimated" not in kinds(tmp_path)
+    card = pb.score(tmp_path).card
+    assert card.objective_total is None and card.objective_total_range
 
 
 def test_a_reference_that_does_not_fit_costs_no_call(server, tmp_path):

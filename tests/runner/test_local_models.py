@@ -74,15 +74,16 @@ def test_a_base_model_gets_no_template_and_a_fallback_is_said(tmp_path):
         run_local(folder, tmp_path / "other", apply_chat_template=True)
 
 
-def test_prompts_that_would_be_cut_are_warned_of(model_folder, tmp_path):
-    run, said = run_local(model_folder, tmp_path, {"max_length": 100})
-    assert "4 ToF prompts are cut" in said[0] and said[0] in run.provenance.notes
+@pytest.mark.parametrize("tasks", ["pediabench_tof", "pediabench_tof_ll"])
+def test_a_prompt_that_does_not_fit_is_missing_and_is_never_cut(model_folder, tasks, tmp_path):
+    settings = settings_for(model_folder, tmp_path, {"max_length": 100}, tasks=tasks)
+    outcome = run_model(settings)
+    assert outcome.answered == 0 and "does not fit the model's context of 100" in outcome.problem
 
 
 @pytest.mark.parametrize(
     ("more", "settings", "message"),
     [
-        ({"max_length": 32}, {}, "no room for a prompt"),
         ({"dtype": "float31"}, {}, "float31"),
         ({"pretrained": "/no/such/model"}, {}, "Cannot load"),
         ({"pretrained": ""}, {}, "pretrained="),
@@ -100,15 +101,15 @@ def test_a_template_thinks_only_under_reasoning(tmp_path):
     folder = saved_model(tmp_path / "model", chat_template=SWITCHED)
     for reasoning in (False, True):
         with settings_for(folder, ".", reasoning=reasoning).model_choice().load(print) as model:
-            assert ("<think>" in model.template([{"role": "user", "content": "问"}])) is reasoning
-            assert model.info.arguments["enable_thinking"] is reasoning
+            assert ("<think>" in model.chat([{"role": "user", "content": "问"}])) is reasoning
+            assert model.template_use(None).thinking is reasoning
 
 
 def test_thinking_that_the_template_opens_is_never_read_as_an_answer(tmp_path):
     folder = saved_model(tmp_path / "model", chat_template=CHAT + "<think>\n")
     run, said = run_local(folder, tmp_path / "run", gen_kwargs="max_gen_toks=3")
     assert all(r.text == "" and not r.thinking.finished for r in run.replies.values())
-    assert "`reasoning=True`" in said[0]
+    assert not said
     with pytest.raises(InputError, match="expects to think"):
         run_local(folder, tmp_path / "other", tasks="pediabench_tof_ll")
 

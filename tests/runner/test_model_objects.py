@@ -1,6 +1,5 @@
 """Backends that are neither ours nor an HTTP API."""
 
-import json
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -102,7 +101,7 @@ def test_an_object_that_is_no_lm_is_refused(tmp_path):
 
 
 def test_a_model_that_returns_none_has_not_answered(tmp_path):
-    model = ByPrompt(lambda question: None if question.id == "mc-0007" else "")
+    model = ByPrompt(lambda question: None if question.id == "mc-0007" else "A")
     outcome = run_model(RunSettings(tmp_path, model))
     assert list(outcome.failures) == ["mc-0007"] and "mc-0007" not in replies_in(tmp_path)
 
@@ -135,9 +134,8 @@ def rerun(folder, model, **settings):
 
 def test_an_unchanged_object_resumes_and_a_changed_one_is_refused(tmp_path):
     used, fresh = Constant("A"), Constant("A")
-    assert rerun(tmp_path, used) == []
-    assert (rerun(tmp_path, fresh), fresh.calls) == (["object_not_checked"], 0)
-    assert (rerun(tmp_path, used), used.calls) == (["object_asked_again"], 102 + 12)
+    assert rerun(tmp_path, used) == rerun(tmp_path, fresh) == []
+    assert (used.calls, fresh.calls) == (102, 12)
     with pytest.raises(InputError, match="another model's replies"):
         rerun(tmp_path, Constant("B"))
     assert {reply.text for reply in replies_in(tmp_path).values()} == {"A"}
@@ -153,14 +151,6 @@ def test_changed_code_and_closures_are_noticed(tmp_path, monkeypatch):
     for folder, model in (("closure", saying("B")), ("code", Constant("A"))):
         with pytest.raises(InputError, match="another model's replies"):
             rerun(tmp_path / folder, model)
-
-
-def test_a_folder_with_no_fingerprint_is_checked_by_asking_again(tmp_path):
-    rerun(tmp_path, Constant("A"))
-    manifest = json.loads((tmp_path / "run.json").read_bytes())
-    del manifest["request"]["object_fingerprint"]
-    (tmp_path / "run.json").write_text(json.dumps(manifest))
-    assert rerun(tmp_path, Constant("A")) == ["object_asked_again"]
 
 
 def test_a_given_revision_is_trusted(tmp_path):

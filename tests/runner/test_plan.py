@@ -3,6 +3,8 @@ import json
 import pytest
 
 from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.records import QuestionType
+from pediabench_lm.dataset.prompts import BASE_MODEL_STOPS
 from pediabench_lm.runner import RunSettings, run_model
 from pediabench_lm.runner.plan import make_plan
 from tests.support.harness import ScriptedModel, evaluate
@@ -53,9 +55,17 @@ def test_other_names_for_the_limit_and_a_temperature_take_effect():
     assert generation(gen_kwargs="temperature=0.6")["do_sample"] is True
 
 
-def test_reasoning_makes_room_and_yields_to_gen_kwargs():
-    assert generation(reasoning=True) == generation(gen_kwargs="max_gen_toks=8192,until=[]")
-    assert generation(reasoning=True, gen_kwargs="max_tokens=99")["max_gen_toks"] == 99
+def test_only_a_model_that_never_ends_its_turn_gets_a_limit_and_stops():
+    def sent(chat, **settings):
+        return make_plan(RunSettings(".", **settings)).generation(QuestionType.MC, chat)
+
+    greedy = {"do_sample": False, "temperature": 0}
+    assert sent(True) == sent(False, reasoning=True) == {**greedy, "until": []}
+    assert sent(False) == {**greedy, "until": list(BASE_MODEL_STOPS), "max_gen_toks": 32}
+    assert sent(False, prompt_style="cot")["max_gen_toks"] == 1024
+    for chat in (True, False):
+        own = sent(chat, gen_kwargs="max_tokens=99,until=。")
+        assert own == {**greedy, "until": ["。"], "max_gen_toks": 99}
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def half_done(server, tmp_path):
         ({"more": "think_end_token=x"}, "none, and think_end_token='x'"),
         ({"model": "openai-chat-completions"}, "backends"),
         ({"prompt_style": "paper"}, "prompts for ToF: answer .*, and paper .*`prompt_style`"),
-        ({"gen_kwargs": "max_gen_toks=9"}, "token limit for ToF: 32, and 9"),
+        ({"gen_kwargs": "max_gen_toks=9"}, "token limit for ToF: as needed.*, and 9"),
         ({"num_fewshot": 1}, "0, and 1. See `num_fewshot`"),
         ({"system_instruction": "请简答"}, "`system_instruction`"),
         ({"apply_chat_template": False}, "on, and off. See `apply_chat_template`"),

@@ -92,7 +92,8 @@ def test_the_command_resumes_and_its_section_outlives_other_reports(tmp_path, mo
         assert (first.code, len(server.requests), len(loads)) == (1, 100, 1)
         assert "1 of 100 questions have no reply" in first.err and "unfinished" in first.out
         partial = json.loads((out / "robustness.json").read_bytes())
-        assert (partial["missing"], partial["shuffled"]["questions"]) == (1, 11)
+        assert (partial["missing"], partial["shuffled"]) == (1, None)  # 1 of 12 is too many
+        assert partial["no_stem"]["questions"] == 12
         for _ in range(2):
             done = command(server, out, "--sample", 12)
             assert (done.code, len(server.requests), len(loads)) == (0, 101, 2)
@@ -130,7 +131,7 @@ def test_no_variant_counts_in_a_score_or_stays_with_another_run(tmp_path):
     assert pb.score(copy).card.robustness is None and not (copy / "robustness.json").exists()
 
     shutil.copy(out / "variants.jsonl", tmp_path)
-    with pytest.raises(InputError, match="but no run"):
+    with pytest.raises(InputError, match="would replace its variants"):
         checked(tmp_path, Student())
 
 
@@ -184,7 +185,9 @@ def test_a_model_that_samples_is_asked_again_with_other_seeds(tmp_path):
     with chat_server(lambda _: "A") as server:
         command(server, tmp_path / "greedy", *few, "--repeats", 1)
     assert pb.score(tmp_path / "greedy").card.robustness.repeats.same_answer.value == 1
-    assert checked(tmp_path / "mute", lambda _: "", 3, repeats=1).repeats.same_answer.value == 0
+    assert (
+        checked(tmp_path / "mute", lambda _: "不知道", 3, repeats=1).repeats.same_answer.value == 0
+    )
 
 
 def test_a_prompt_that_leaves_no_answer_is_told_from_a_wrong_one(tmp_path):

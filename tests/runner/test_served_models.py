@@ -36,8 +36,9 @@ def bodies(server):
         ("local-completions", "completions", {"tokenizer_backend": "huggingface"}),
     ],
 )
-def test_payloads_are_exactly_those_of_lm_eval(backend, path, arguments, tmp_path, monkeypatch):
+def test_both_routes_send_the_same_requests(backend, path, arguments, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    arguments = arguments | {"key_env": "OPENAI_API_KEY"}
     if arguments.get("tokenizer_backend"):
         from tests.support.tiny_models import byte_tokenizer
 
@@ -48,10 +49,10 @@ def test_payloads_are_exactly_those_of_lm_eval(backend, path, arguments, tmp_pat
         arguments = arguments | {"model": "m", "base_url": f"{ours.url}/{path}"}
         outcome = run_model(RunSettings(tmp_path / "run", backend, arguments, "pediabench_tof"))
         lm = get_model(backend)(**arguments | {"base_url": f"{stock.url}/{path}"})
-        evaluate(lm, "pediabench_tof", apply_chat_template=templated, bootstrap_iters=0)
+        evaluate(lm, "pediabench_tof", apply_chat_template=templated, metadata=arguments)
     assert bodies(ours) == bodies(stock)
     assert outcome.answered == len(stock.requests) == 24
-    assert {request.key for request in ours.requests} == {KEY}
+    assert {request.key for request in ours.requests + stock.requests} == {KEY}
 
 
 @pytest.mark.parametrize(("more", "expected"), [("", 8), ("num_concurrent=1", 1)])
@@ -81,7 +82,7 @@ def test_calls_run_side_by_side(more, expected, tmp_path):
 )
 def test_answers_that_count_as_replies(response, reply, tmp_path):
     with chat_server(one_question_gets(response)) as server:
-        assert run_against(server, tmp_path).problem is None
+        assert run_against(server, tmp_path, gen_kwargs="max_gen_toks=9").problem is None
     assert replies_in(tmp_path)[TARGET] == reply
     assert len(server.requests) == 24
 
@@ -92,7 +93,7 @@ def test_answers_that_count_as_replies(response, reply, tmp_path):
         (error(500), 5),
         (error(429), 5),
         (error(429, headers={"Retry-After": "3600"}), 1),
-        (error(400, message="The prompt is too long."), 1),
+        (error(400, message="The prompt is malformed."), 1),
         (error(403), 1),
         (Response(drop=True), 5),
         (Response("对", torn=True), 5),
@@ -147,7 +148,7 @@ def test_a_run_that_only_fails_stops_early(response, tmp_path):
 
 
 def test_rejections_never_keep_the_rest_from_a_turn(tmp_path):
-    with chat_server(lambda r: "答" if r.body["max_tokens"] > 512 else error(400)) as server:
+    with chat_server(lambda r: "答" if r.body["max_tokens"] > 1024 else error(400)) as server:
         outcome = run_against(server, tmp_path, "num_concurrent=1", tasks="pediabench")
     assert (outcome.answered, len(outcome.failures), bool(outcome.stopped)) == (28, 20 + 12, True)
 
@@ -169,9 +170,10 @@ def test_only_the_same_rejection_stops_a_run_soon(words, calls, tmp_path):
     ],
 )
 def test_headers_of_ones_own_keep_the_key(backend, header, expected, tmp_path, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     with chat_server(lambda _: error(400, message=f"Bad request by {KEY}")) as server:
+        for provider in ("OPENAI", "ANTHROPIC"):
+            monkeypatch.setenv(f"{provider}_API_KEY", KEY)
+            monkeypatch.setenv(f"{provider}_BASE_URL", server.url)
         more = f'header={{"{header}": "ours"}}'
         outcome = run_against(server, tmp_path, more, model=backend, limit=1)
     assert {name: server.requests[0].headers.get(name) for name in expected} == expected
@@ -200,7 +202,7 @@ def test_anthropics_backend_gets_its_key_and_finish_reason(tmp_path):
     body = {"content": [{"type": "text", "text": "对"}], "stop_reason": "max_tokens"}
     with chat_server(lambda _: Response(body=body)) as server:
         run_against(server, tmp_path, f"api_key={KEY}", model="anthropic-chat", limit=1)
-    assert list(replies_in(tmp_path).values()) == [Reply("对", "cut_off")]
+    assert list(replies_in(tmp_path).values()) == [Reply("对", "out_of_room")]
     assert server.requests[0].headers["x-api-key"] == KEY
 
 
@@ -243,16 +245,11 @@ def test_a_cut_off_answer_after_hidden_thinking_still_counts(tmp_path):
     assert [reply.text for reply in replies_in(tmp_path).values()] == ["对，因为"]
 
 
-def test_a_forced_temperature_is_warned_of_in_the_run_and_its_record(tmp_path):
-    said = []
+def test_a_name_with_a_5_is_not_taken_for_gpt_5(tmp_path):
     with chat_server(lambda _: "对") as server:
-        more = f"model=qwen2.5,api_key={KEY}"
-        run_against(server, tmp_path, more, model="openai-chat-completions", notify=said.append)
-    assert "forces temperature 1" in said[0]
-    provenance = load_run(tmp_path).provenance
-    assert said[0] in provenance.notes
-    [setup] = provenance.setups.values()
-    assert (setup.generation["temperature"], setup.generation["until"]) == (1, [])
+        run_against(server, tmp_path, "model=qwen2.5", model="openai-chat-completions", limit=1)
+    [request] = server.requests
+    assert (request.body["temperature"], request.body["max_tokens"]) == (0, 512)
 
 
 def test_the_stored_settings_are_those_used_and_the_run_still_resumes(tmp_path):
@@ -270,20 +267,13 @@ def test_the_stored_settings_are_those_used_and_the_run_still_resumes(tmp_path):
         assert run_against(server, tmp_path / "run").problem is None
         with pytest.raises(InputError, match="other settings"):
             run_against(server, tmp_path / "run", gen_kwargs="temperature=1")
-    assert [notice.code for notice in said] == ["field_renamed", "field_refused", "field_refused"]
+    assert [notice.code for notice in said] == ["field_refused"]
     run, greedy, streamed = (load_run(tmp_path / name) for name in ("run", "greedy", "streamed"))
     [setup] = run.provenance.setups.values()
     assert (setup.generation["temperature"], setup.generation["until"]) == (None, [])
     found = run.conditions().diff(greedy.conditions(), "compare")
-    assert {m.name: m.effect for m in found} == {"sampling": "STOP", "generation": "STOP"}
+    assert {m.name: m.effect for m in found} == {"sampling": "STOP"}
     assert streamed.conditions().diff(greedy.conditions(), "compare") == []
-
-
-def test_a_model_that_thinks_past_the_limit_is_warned_of_once(tmp_path):
-    said = []
-    with chat_server(lambda _: Response("<think>先看", "length")) as server:
-        run_against(server, tmp_path, notify=said.append)
-    assert len(said) == 1 and "`reasoning=True`" in said[0]
 
 
 @pytest.mark.parametrize(
@@ -291,7 +281,7 @@ def test_a_model_that_thinks_past_the_limit_is_warned_of_once(tmp_path):
     [
         ({"tasks": "pediabench_mc_ll"}, "without _ll"),
         ({"apply_chat_template": False}, "only chats"),
-        ({"model": "openai-chat-completions"}, "OPENAI_API_KEY"),
+        ({"more": f"key_env={KEY}"}, "never the key itself"),
         ({"model": "chat"}, "Supported model names"),
     ],
 )
@@ -303,28 +293,13 @@ def test_what_an_api_cannot_do_is_refused_before_any_call(settings, message, tmp
 
 def test_endless_rejections_end_a_stage_but_not_the_run(tmp_path, official):
     def script(request):
-        return "对" if request.number == 1 or request.body["max_tokens"] > 32 else error(400)
+        return "对" if request.number == 1 or request.body["max_tokens"] > 512 else error(400)
 
     options = {"tasks": "pediabench_tof,pediabench_ca", "limit": 100}
     with chat_server(script) as server:
         outcome = run_against(server, tmp_path, "num_concurrent=1", **options)
     assert (outcome.answered, len(outcome.failures)) == (1 + 67, 20)
     assert "rejected" in outcome.stopped
-
-
-def test_a_refused_field_and_thinking_without_an_answer_stay_in_the_record(tmp_path):
-    def script(request):
-        if "seed" in request.body:
-            return error(400, message="seed is not supported")
-        return Response(None, message={"reasoning_content": "对"})
-
-    said = []
-    with chat_server(script) as server:
-        assert run_against(server, tmp_path, notify=said.append).problem is None
-    run = load_run(tmp_path)
-    assert [notice.code for notice in said] == ["field_refused", "only_thinking", "model_thinks"]
-    assert list(run.provenance.notes) == said[:2]
-    assert run.replies[TARGET].thinking.read() == "对"
 
 
 def test_settings_that_are_not_stored_are_still_sent_and_empty_stops_are_not(tmp_path):

@@ -10,7 +10,7 @@ import pytest
 
 from pediabench_lm.judge import JudgeSettings, estimate_cost, grade_answers
 from pediabench_lm.runner import RunSettings, run_model
-from tests.support.chat_server import Response, chat_server
+from tests.support.chat_server import Response, chat_server, error
 from tests.support.judges import essays
 from tests.support.servers import api_arguments, lines_in, replies_in
 
@@ -29,12 +29,18 @@ def test_replies_are_stored_while_a_callback_blocks(blocked, tmp_path):
             wait_until(lambda: lines_in(tmp_path) == 24)
             raise KeyboardInterrupt
 
-    with chat_server(lambda _: Response("", "length", delay=0.02)) as server:
+    def script(request):  # the refusal gives a warning
+        if "temperature" in request.body:
+            return error(400, message="temperature is not supported")
+        return Response("对", delay=0.02)
+
+    with chat_server(script) as server:
         arguments = api_arguments(server.url)
         settings = RunSettings(tmp_path, "local-chat-completions", arguments, "pediabench_tof")
         with pytest.raises(KeyboardInterrupt):
             run_model(settings, **{blocked: block})
-    assert len(replies_in(tmp_path)) == len(server.requests) == 24
+    answered = [request for request in server.requests if "temperature" not in request.body]
+    assert len(replies_in(tmp_path)) == len(answered) == 24
 
 
 def test_verdicts_are_stored_while_progress_blocks():

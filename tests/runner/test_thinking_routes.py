@@ -1,6 +1,7 @@
 """Thinking that the limit cut off is unanswered, and is kept, however the model is reached."""
 
 import json
+import math
 from itertools import count
 
 import pytest
@@ -10,7 +11,7 @@ pytest.importorskip("torch", reason="install the hf extra to test local models")
 from lm_eval.api.registry import get_model
 
 from pediabench_lm import RunSettings, run_model, score
-from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.errors import PediaBenchError
 from tests.support.chat_server import Response, chat_server
 from tests.support.harness import ScriptedModel, evaluate, metric
 from tests.support.tiny_models import CHAT, byte_tokenizer, saved_model
@@ -136,8 +137,7 @@ def test_the_seed_and_the_switch_reach_vllm(arguments, reasoning, thinks, tmp_pa
     )
     assert seen.arguments["seed"] == 7
     assert byte_tokenizer().decode(seen.prompts[0]).endswith("<think>") is thinks
-    recorded = score(tmp_path / "out").card.provenance.model.arguments
-    assert (recorded.get("chat_template_args") or recorded)["enable_thinking"] is thinks
+    assert score(tmp_path / "out").card.provenance.setups["mc"].template.thinking is thinks
 
 
 @pytest.mark.parametrize(
@@ -170,39 +170,22 @@ def test_a_prompt_that_switches_thinking_off_keeps_a_cut_off_answer(tmp_path):
     check(run(tmp_path / "out", "hf", f"pretrained={folder},think_end_token=</think>"), "C", None)
 
 
-@pytest.mark.parametrize(
-    ("response", "codes"),
-    [
-        (Response("C", message={"reasoning_content": "嗯"}), ["model_thinks"]),
-        (Response("嗯，用户问的是一道儿科题，我需要", "length"), ["limit_before_answer"]),
-        (Response("<think>\n\n</think>C"), []),
-        (Response("C，因为", "length"), []),
-    ],
-)
-def test_thinking_is_said_within_the_first_replies(response, codes, tmp_path):
-    said = []
-    with chat_server(lambda _: response) as server:
-        run(tmp_path, "local-chat-completions", f"model=m,base_url={server.url}", said, limit=3)
-    assert [notice.code for notice in said] == codes
-
-
 def test_failed_calls_under_plain_lm_eval_earn_nothing_and_cost_nothing(tmp_path, quick_lm_eval):
     turns = count()
     lm = ScriptedModel(lambda question: None if next(turns) % 2 else question.answer)
     results = evaluate(lm, "pediabench_mc", out=tmp_path / "some", limit=4)
-    assert metric(results, "mc", "accuracy") == 1
-    assert "2 failed" in results["results"]["pediabench_mc"]["alias"]
+    row = results["results"]["pediabench_mc"]
+    assert math.isnan(row["accuracy,none"]) and "2 failed; only a range" in row["alias"]
+    assert (row["lowest_possible,none"], row["highest_possible,none"]) == (0.5, 1)
     card = score(tmp_path / "some").card
-    assert (card.types["mc"].questions, card.types["mc"].score) == (2, 1)
-    codes = [notice.code for notice in card.warnings]
-    assert "harness_calls_failed" in codes and "sample_count_differs" not in codes
+    part = card.types["mc"]
+    assert (part.questions, part.failed, part.score, part.score_range) == (2, 2, None, (0.5, 1))
+    assert "sample_count_differs" not in [notice.code for notice in card.warnings]
 
     with chat_server(lambda _: Response(None, None)) as server:
-        lm = get_model("local-chat-completions")(f"{server.url}/chat/completions", model="m")
-        results = evaluate(lm, "pediabench_mc", out=tmp_path / "all", apply_chat_template=True)
-    assert "accuracy,none" not in results["results"]["pediabench_mc"]
-    with pytest.raises(InputError, match="every call failed"):
-        score(tmp_path / "all")
+        lm = get_model("local-chat-completions")(server.url, model="m", max_retries=1)
+        with pytest.raises(PediaBenchError, match=r"No call .* empty response"):
+            evaluate(lm, "pediabench_mc", apply_chat_template=True)
 
 
 @pytest.mark.parametrize("arguments", [{}, {"think_end_token": "</think>"}])
@@ -227,6 +210,7 @@ def test_other_tasks_and_the_cache_are_served_as_before(tmp_path, quick_lm_eval)
     folder = writer(tmp_path / "model", [THOUGHT], opening=OPENED, ends=False)
     lm = get_model("hf")(str(folder), device="cpu", think_end_token="</think>")
     options = {"limit": 2, "apply_chat_template": True, "use_cache": str(tmp_path / "cache")}
+    options["gen_kwargs"] = {"max_gen_toks": 8}
     for tasks in ("pediabench_mc", "pediabench_mc,pediabench_tof", "pediabench_tof"):
         results = evaluate(lm, tasks, **options)
         assert {row["answered,none"] for row in results["results"].values()} == {0}

@@ -45,10 +45,13 @@ class Response:
     text: str | None = None
     finish_reason: str | None = "stop"
     message: dict = field(default_factory=dict)  # more fields, such as reasoning_content
+    model: str | None = None  # the name that the server gives its model
+    tokens: int = COMPLETION_TOKENS
     status: int = 200
     body: object = None  # replaces the completion: str as HTML, bytes as is, all else as JSON
     headers: dict = field(default_factory=dict)
     delay: float = 0  # seconds; it ends early when the server stops
+    pause: float = 0  # seconds before each event of a stream
     drop: bool = False  # close the connection without a reply
     torn: bool = False  # close it halfway through the body
     keep_alive: bytes = b""  # is sent again and again after the status line
@@ -90,12 +93,12 @@ def _completion(request, response):
         "id": f"completion-{request.number}",
         "object": "chat.completion" if "message" in choice else "text_completion",
         "created": 0,
-        "model": request.model,
+        "model": response.model,
         "choices": [choice],
         "usage": {
             "prompt_tokens": PROMPT_TOKENS,
-            "completion_tokens": COMPLETION_TOKENS,
-            "total_tokens": PROMPT_TOKENS + COMPLETION_TOKENS,
+            "completion_tokens": response.tokens,
+            "total_tokens": PROMPT_TOKENS + response.tokens,
         },
     }
 
@@ -105,10 +108,10 @@ def _streamed(request, response):
     whole = _completion(request, response)
     fields = {**response.message, "content": response.text or ""}
     events = [delta(**{name: letter}) for name, text in fields.items() for letter in text]
-    events.append(delta(response.finish_reason))
+    events.append(delta(response.finish_reason) | {"model": response.model})
     if request.body.get("stream_options", {}).get("include_usage"):
         events.append({"choices": [], "usage": whole["usage"]})
-    return stream(*events, "data: [DONE]", torn=response.torn)
+    return stream(*events, "data: [DONE]", torn=response.torn, pause=response.pause)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -158,7 +161,10 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in headers.items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(body[: len(body) // 2] if response.torn else body)
+        body = body[: len(body) // 2] if response.torn else body
+        for piece in body.splitlines(keepends=True) if response.pause else [body]:
+            self.server.stopping.wait(response.pause if piece.strip() else 0)
+            self.wfile.write(piece)
 
     def log_message(self, *_):
         pass

@@ -17,7 +17,7 @@ from pediabench_lm.core.records import (
 )
 from pediabench_lm.dataset import data_version, load_questions
 from pediabench_lm.dataset.prompts import load_prompt_style
-from pediabench_lm.harness.specs import task_specs
+from pediabench_lm.harness.specs import as_sent, task_specs
 from pediabench_lm.scoring.sampling import draw_sample
 from pediabench_lm.store import Run
 from pediabench_lm.store.saving import write_folder
@@ -63,10 +63,11 @@ def scripted_run(
     setups = {
         spec.type: TaskSetup(
             task=spec.name,
-            task_version=spec.version,
+            task_version=STYLE.version,
             prompt_style=STYLE.name,
             prompt=STYLE.fingerprint(spec.type),
-            generation=spec.generation,
+            chat_template=True,
+            generation=as_sent(spec.generation, spec.type, STYLE, ends_turns=True),
         )
         for spec in task_specs([f"pediabench_{kind}" for kind in types], STYLE)
     }

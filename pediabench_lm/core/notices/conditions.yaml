@@ -1,6 +1,7 @@
 # The names of the conditions in core/conditions.py, and how their differences are told.
 condition_model: {en: models, zh: 模型}
 condition_revision: {en: versions of the model, zh: 模型版本}
+condition_served_as: {en: models behind the server, zh: 服务器实际使用的模型}
 condition_checkpoint: {en: models' weights, zh: 模型权重}
 condition_backend: {en: backends, zh: 后端}
 condition_server: {en: servers, zh: 服务器}
@@ -19,10 +20,13 @@ condition_seed: {en: seeds, zh: 随机种子}
 condition_questions: {en: questions, zh: 题目}
 condition_task: {en: task, zh: 任务}
 condition_prompt: {en: prompts, zh: 提示词}
+condition_answer_place: {en: places of the answer, zh: 答案的位置}
 condition_examples: {en: few-shot examples, zh: 示例数}
 condition_example_seed: {en: few-shot seed, zh: 示例的随机种子}
 condition_system_instruction: {en: system instruction, zh: 系统指令}
 condition_chat_template: {en: chat template, zh: 对话模板}
+condition_date: {en: dates in the chat template, zh: 对话模板中的日期}
+condition_system_in_user_turn: {en: places of the system instruction, zh: 系统指令的位置}
 condition_sampling: {en: sampling, zh: 采样设置}
 condition_reasoning: {en: reasoning mode, zh: 推理模式}
 condition_thinking: {en: thinking switch, zh: 思考开关}
@@ -31,6 +35,7 @@ condition_generation: {en: generation settings, zh: 生成设置}
 condition_hidden_generation: {en: other generation settings, zh: 其他生成设置}
 condition_graded: {en: grading by a judge, zh: 是否已评分}
 condition_judge: {en: judges, zh: 评分者}
+condition_judge_served_as: {en: models behind the judge's server, zh: 评分服务器实际使用的模型}
 condition_people: {en: graders, zh: 评分人员}
 condition_default_table: {en: difficulty tables, zh: 难度表}
 condition_column_meaning: {en: readings of 难度系数, zh: 难度系数的读法}
@@ -42,6 +47,8 @@ for_types: {en: "{what} for {types:type}", zh: "{types:type}的{what}"}
 stored_phrase: {en: "{text}", zh: "{text:phrase}"}
 switched_on: {en: "on", zh: 开}
 switched_off: {en: "off", zh: 关}
+as_needed: {en: 'as needed, up to 32,768', zh: '按需增加，最多 32,768'}
+by_the_function: {en: the function's own, zh: 由函数自行决定}
 not_set: {en: none, zh: 无}
 not_recorded: {en: not recorded, zh: 未记录}
 different:

@@ -11,6 +11,34 @@ estimated:
 unconfirmed:
   en: "Unconfirmed questions: {types:type} rows without an id were scored from the sheet's own keys, and could not be matched to PediaBench's questions."
   zh: 题目未经核实：没有编号的{types:type}按表格自带的答案计分，无法与 PediaBench 的题目对应。
+failed:
+  en: "Some questions have no reply ({counts}). {effect} Continue the run to ask them again."
+  zh: 部分题目没有得到回答（{counts}）。{effect}继续本次评测即可重新提问。
+failed_interval:
+  en: The intervals hold any outcome of them.
+  zh: 区间已涵盖这些题目的任何结果。
+failed_range:
+  en: "They may be the hard ones, so there is only a range for {types:type}."
+  zh: "它们可能正是难题，因此{types:type}只给出可能的范围。"
+stuck:
+  en: "Too many replies never left their thinking ({counts}), so there is only a range. {remedy}"
+  zh: 过多的回答停留在思考中（{counts}），因此只给出可能的范围。{remedy}
+stuck_remedy:
+  en: >-
+    Use the sampling settings that the model's maker advises, give the model more context, or check
+    the server's reasoning parser.
+  zh: 请使用模型发布者建议的采样设置、加大上下文长度，或检查服务器的推理解析器。
+blocked:
+  en: "A provider's content filter blocked some questions ({counts}), which earn 0. {without}"
+  zh: 服务商的内容过滤拦截了部分题目（{counts}），这些题得 0 分。{without}
+blocked_total: {en: "Without them the total is {value:.2f}.", zh: "不计这些题时总分为 {value:.2f}。"}
+blocked_objective_total:
+  en: "Without them the objective total is {value:.2f}."
+  zh: "不计这些题时客观题总分为 {value:.2f}。"
+blocked_type:
+  en: "Without them the {type:type} score is {value:.2f}."
+  zh: "不计这些题时{type:type}得分为 {value:.2f}。"
+blocked_no_score: {en: Without them there is no score., zh: 不计这些题则没有成绩。}
 ungraded:
   en: Answers are ungraded ({counts}), so there is no total.
   zh: 尚有答案未评分（{counts}），因此没有总分。
@@ -21,9 +49,6 @@ unweighted:
 missing_shards:
   en: "Missing shards: {shards}."
   zh: 缺少分片：{shards}。
-sample_incomplete:
-  en: Some of the sample's questions have no reply ({counts}), so the scores may be biased. Finish the run.
-  zh: 样本中有部分题目没有回答（{counts}），成绩可能有偏。请完成本次评测。
 references_unused:
   en: "`reference` has no effect: it sharpens only a fair sample with 10 or more graded questions of a type."
   zh: "`reference` 没有作用：它只能改进按比例抽样的估计，且某一题型至少要有 10 道已评分的题目。"
@@ -34,14 +59,14 @@ estimate_near_chance:
   en: "{types:type} accuracy is near chance. Lucky answers are not mostly on easy questions, so the estimate on the paper's scale is likely too low. Its interval reaches up to the unweighted score."
   zh: "{types:type}的正确率接近随机水平。猜对的题目并不集中在简单题上，因此按论文权重估计的成绩可能偏低，其区间已向上延伸到未加权的成绩。"
 many_cut_off:
-  en: "{count:,} of {total:,} {type:type} replies were cut off at the token limit. Raise max_gen_toks in `gen_kwargs`."
-  zh: "{total:,} 道{type:type}中有 {count:,} 道的回答因达到词元上限而被截断。请调高 `gen_kwargs` 中的 max_gen_toks。"
+  en: "{count:,} of {total:,} {type:type} replies were cut off at the token limit that was set for this run."
+  zh: "{total:,} 道{type:type}中有 {count:,} 道的回答在本次评测设定的词元上限处被截断。"
 many_unanswered:
-  en: "{count:,} of {total:,} {type:type} replies give no answer, and earn 0. Read some: the token limit or the prompt may not suit this model."
-  zh: "{total:,} 道{type:type}中有 {count:,} 道的回答没有给出答案，得 0 分。请抽查：词元上限或提示词可能不适合该模型。"
-blocked_questions:
-  en: "A content filter blocked {count:,} {type:type} questions, which earn 0: {ids}."
-  zh: 内容过滤拦截了 {count:,} 道{type:type}，这些题得 0 分：{ids}。
+  en: "{count:,} of {total:,} {type:type} replies give no answer, and earn 0."
+  zh: "{total:,} 道{type:type}中有 {count:,} 道的回答没有给出答案，得 0 分。"
+growth_unfinished:
+  en: "These scores are for the {count:,} questions that the run had. Continue it to reach {wanted:,}."
+  zh: "这些成绩基于原有的 {count:,} 道题。继续评测即可达到 {wanted:,} 道。"
 by_likelihood:
   en: "Scored by likelihood, and not from written replies: {tasks}."
   zh: 以下任务按似然度计分，而非根据模型写出的回答：{tasks}。

@@ -1,11 +1,17 @@
-# The default style: the answer alone. Changing a prompt changes scores, so bump the tasks' version.
+# The default style: the answer alone. Changing a prompt changes scores, so raise the tasks' version.
 tof: |-
   你是一名儿科医生。请判断下面这句话是否正确。正确就回答“对”，不正确就回答“错”，只写这一个字，不要解释。
 
   题目：{question}
   答案：
 mc: |-
-  你是一名儿科医生。请回答下面的选择题，只写出所选选项的字母，不要解释。除非题目注明答案不止一个，否则只选一项；答案不止一个时，写出全部字母。
+  你是一名儿科医生。请回答下面的单项选择题。只有一个选项符合题意，只写出这个选项的字母，不要解释。
+
+  题目：{question}
+  {options}
+  答案：
+mc_multi: |-
+  你是一名儿科医生。请回答下面的多项选择题。符合题意的选项不止一个，写出这些选项的全部字母，不要解释。
 
   题目：{question}
   {options}

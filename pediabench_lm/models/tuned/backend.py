@@ -7,17 +7,20 @@ from typing import Any
 
 import torch
 from lm_eval.models.huggingface import HFLM
-from lm_eval.models.utils import (
-    handle_stop_sequences,
-    normalize_gen_kwargs,
-    postprocess_generated_text,
-)
+from lm_eval.models.utils import postprocess_generated_text
 from tqdm import tqdm
 
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.records import Reply, Spent
-from pediabench_lm.models.lm_eval_adapter import TokenRequests, TokenScorer, whole_text
+from pediabench_lm.models.failures import Failure
+from pediabench_lm.models.lm_eval_adapter import (
+    TokenRequests,
+    TokenScorer,
+    generate_options,
+    whole_text,
+)
 from pediabench_lm.models.objects import eval_mode
+from pediabench_lm.models.stock import ShouldStop
 from pediabench_lm.models.tuned.attention import UnsupportedModelError
 from pediabench_lm.models.tuned.decoding import Decoding
 from pediabench_lm.models.tuned.engine import Engine, Limits
@@ -26,6 +29,8 @@ from pediabench_lm.models.tuned.support import longest_sequence, why_unsupported
 
 _logger = logging.getLogger(__name__)
 _MOST_ROWS = 256
+
+Call = tuple[str, dict[str, Any]]  # a prompt, and its gen_kwargs
 
 
 class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
@@ -67,11 +72,16 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
         """False if every request goes to HFLM."""
         return self._why_unsupported is None
 
+    @property
+    def longest_tuned(self) -> float:
+        """The most tokens of a sequence that the tuned path serves."""
+        return longest_sequence(self.model.config)
+
     def _require_support(self, longest: int) -> None:
         if self._why_unsupported:
             raise UnsupportedModelError(self._why_unsupported)
-        if longest > (limit := longest_sequence(self.model.config)):
-            raise UnsupportedModelError(Notice("untuned_positions", limit=limit))
+        if longest > self.longest_tuned:
+            raise UnsupportedModelError(Notice("untuned_positions", limit=self.longest_tuned))
 
     def _fall_back(self, refusal: UnsupportedModelError) -> None:
         if (notice := Notice("stock_path", reason=refusal.reason)) not in self.fallbacks:
@@ -110,50 +120,51 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
         return [results[index] for index in range(len(requests))]
 
     def generate_until(self, requests: Sequence[Any], disable_tqdm: bool = False) -> list[str]:
-        passes = self.stream_replies([request.args for request in requests], as_stock=True)
-        if passes is None:
+        jobs = self._generations([request.args for request in requests])
+        if jobs is None:
             with eval_mode(self.model):
                 return list(super().generate_until(requests, disable_tqdm))
         texts = [""] * len(requests)
         hidden = disable_tqdm or self.rank != 0
-        finished = (item for replies in passes for item in replies.items())
-        for index, reply in tqdm(finished, "Generating", len(requests), disable=hidden):
-            texts[index] = reply.text
-            self.cache_hook.add_partial("generate_until", requests[index].args, reply.text)
+        with eval_mode(self.model):
+            for job in tqdm(self.engine.run(jobs), "Generating", len(jobs), disable=hidden):
+                arguments = requests[job.request].args
+                texts[job.request] = self._stock_text(job, arguments[1])
+                self.cache_hook.add_partial("generate_until", arguments, texts[job.request])
         return texts
 
     def stream_replies(
-        self, requests: Sequence[tuple[str, dict[str, Any]]], *, as_stock: bool = False
-    ) -> Iterator[dict[int, Reply]] | None:
-        """The replies that each pass finishes, by the index of their (prompt, gen_kwargs).
+        self, calls: Sequence[Call], stops: Sequence[ShouldStop]
+    ) -> Iterator[dict[int, Reply | Failure]] | None:
+        """The replies that each pass finishes, by the index of their call.
 
-        None if only the stock path can serve them. `as_stock` drops thinking where HFLM does.
+        None if only the stock path can serve them.
         """
+        jobs = self._generations(calls)
+        if jobs is None:
+            return None
+        for job, should_stop in zip(jobs, stops, strict=True):
+            job.should_stop = partial(self._should_stop, should_stop)
+
+        def passes() -> Iterator[dict[int, Reply | Failure]]:
+            with eval_mode(self.model):
+                for done in self.engine.passes(jobs):
+                    yield {job.request: self._reply(job, calls[job.request][1]) for job in done}
+
+        return passes()
+
+    def _generations(self, calls: Sequence[Call]) -> list[Generation] | None:
         try:
             self._require_support(0)
-            jobs = [self._generation(index, *request) for index, request in enumerate(requests)]
+            jobs = [self._generation(index, *call) for index, call in enumerate(calls)]
             self._require_support(max((len(job.tokens) + job.room for job in jobs), default=0))
         except UnsupportedModelError as refusal:
             self._fall_back(refusal)
             return None
-
-        reply = self._stock_reply if as_stock else self._reply
-
-        def passes() -> Iterator[dict[int, Reply]]:
-            with eval_mode(self.model):
-                for done in self.engine.passes(jobs):
-                    yield {job.request: reply(job, requests[job.request][1]) for job in done}
-
-        return passes()
-
-    def _stops(self, gen_kwargs: dict[str, Any]) -> list[str]:
-        end = self.tok_decode(self.eot_token_id, skip_special_tokens=False)
-        return list(handle_stop_sequences(normalize_gen_kwargs(gen_kwargs)["until"], end))
+        return jobs
 
     def _generation(self, index: int, prompt: str, gen_kwargs: dict[str, Any]) -> Generation:
-        asked = normalize_gen_kwargs(gen_kwargs, self.max_gen_toks)
-        del asked["until"]
-        limit = asked.pop("max_gen_toks")
+        asked, until, limit = generate_options(self, gen_kwargs)
         if not 0 < limit < self.max_length:
             raise ValueError(
                 f"max_gen_toks is {limit:,}; it must be from 1 to below the model's "
@@ -167,9 +178,12 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
             tokens,
             limit,
             decoding.end_tokens,
-            partial(self._hit_stop, self._stops(gen_kwargs)),
+            partial(self._hit_stop, until),
             decoding.chooser(torch.initial_seed(), tokens),
         )
+
+    def _should_stop(self, should_stop: ShouldStop, written: list[int]) -> bool:
+        return should_stop(whole_text(self, written, ())[0], len(written))
 
     def _hit_stop(self, stops: list[str], written: list[int]) -> bool:
         # A token holds at least one byte, and two more allow for a split character.
@@ -177,12 +191,17 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
         tail = self.tok_decode(written[-look_back:], skip_special_tokens=False)
         return any(stop and stop in tail for stop in stops)
 
-    def _reply(self, job: Generation, gen_kwargs: dict[str, Any]) -> Reply:
-        text, _ = whole_text(self, job.written, self._stops(gen_kwargs))
-        spent = Spent(len(job.tokens), len(job.written))
+    def _reply(self, job: Generation, gen_kwargs: dict[str, Any]) -> Reply | Failure:
+        if job.broken:
+            return Failure("not_finite")
+        # An end token need not be special, and is then not dropped by decoding.
+        words = job.written[:-1] if job.written[-1] in job.end_tokens else job.written
+        text, _ = whole_text(self, words, generate_options(self, gen_kwargs)[1])
+        spent = Spent(len(job.tokens) - len(job.written), len(job.written))
         return Reply(text, "stop" if job.stopped else "cut_off", spent=spent)
 
-    def _stock_reply(self, job: Generation, gen_kwargs: dict[str, Any]) -> Reply:
+    def _stock_text(self, job: Generation, gen_kwargs: dict[str, Any]) -> str:
+        """Without the thinking, where HFLM drops it."""
         written, think_end = job.written, self.think_end_token
         if isinstance(think_end, int):
             if think_end in written:
@@ -190,5 +209,5 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
             text, think_end = self.tok_decode(written).lstrip(), None
         else:
             text = self.tok_decode(written)
-        text = postprocess_generated_text(text, self._stops(gen_kwargs), think_end)
-        return Reply(text, "stop" if job.stopped else "cut_off")
+        until = generate_options(self, gen_kwargs)[1]
+        return str(postprocess_generated_text(text, until, think_end))

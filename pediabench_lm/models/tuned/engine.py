@@ -1,5 +1,6 @@
 """Running many sequences through a model: new prompts join each pass as finished ones leave."""
 
+import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -13,8 +14,10 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pediabench_lm.core.text import shared_length
 from pediabench_lm.models.tuned.attention import Bank, BankSpan, RowSpan, Span, packed_attention
+from pediabench_lm.models.tuned.jobs import NOT_FINITE
 
 _GROWTH = 64  # tokens by which a row's cache grows
+_SPARE_CACHE = 2**31  # bytes
 # Parts of a layer that treat each token alone, and that no other token's attention reads.
 _TOKEN_PARTS = ("q_proj", "o_proj", "mlp", "shared_mlp")
 # cuDNN makes a plan for each new shape, and our shapes change with every pass.
@@ -113,6 +116,9 @@ class Engine:
         self.windows: list[int | None] = []  # each attention layer's, in the last pass
         # Once the cache outweighs the model, reading it bounds a pass and more rows gain little.
         self._cache_budget = sum(weight.nbytes for weight in model.parameters())
+        # An accelerator says when it is full, and `passes` then halves the rows. A CPU does not.
+        on_cpu = model.device.type == "cpu"
+        self._most_cache = self._cache_budget + _SPARE_CACHE if on_cpu else math.inf
         last = {name.rpartition(".")[2]: module for name, module in model.named_modules()}
         self._last_parts = [last[name] for name in _TOKEN_PARTS if name in last]
 
@@ -160,7 +166,8 @@ class Engine:
                     pack.add_new(job, bank, row, previous)
                     previous = job.tokens.copy(), (bank, row)
             logits = self._forward(pack)
-            best = logits.argmax(-1).tolist()
+            highest, likeliest = logits.max(-1)
+            best = torch.where(highest.isfinite(), likeliest, NOT_FINITE).tolist()
             finished, ongoing = [], []
             for bank, jobs in live:
                 kept = []
@@ -178,13 +185,16 @@ class Engine:
                 for bank, kept, jobs in ongoing
                 if kept
             ]
+            # Long replies can outgrow the memory. The newest then wait, and are read again later.
+            while len(live) > 1 and _cache_size(live) > self._most_cache:
+                waiting.extendleft(reversed(live.pop()[1]))
 
     def _vacancies(self, live: list[tuple[Bank, list[JobT]]]) -> int:
         """The rows of a new bank, or 0 if none fits now."""
         wanted = min(self.limits.bank_rows, max(1, self.limits.rows // 4))
         rows = wanted + sum(bank.rows for bank, _ in live)
-        size = sum(bank.size_in_bytes for bank, _ in live)
-        return wanted if rows <= self.limits.rows and size <= self._cache_budget else 0
+        fits = rows <= self.limits.rows and _cache_size(live) <= self._cache_budget
+        return wanted if fits else 0
 
     def _forward(self, pack: _Pack) -> Tensor:
         tokens, reads = pack.tokens, pack.reads
@@ -204,6 +214,10 @@ class Engine:
         self.windows = done.windows
         logits: Tensor = output.logits[0]
         return logits
+
+
+def _cache_size(live: Sequence[tuple[Bank, object]]) -> int:
+    return sum(bank.size_in_bytes for bank, _ in live)
 
 
 def _capacity(jobs: Sequence[Job]) -> int:

@@ -7,7 +7,10 @@ from itertools import cycle, islice
 import torch
 from torch import Tensor
 
+from pediabench_lm.models.loops import next_check
+
 _LONGEST_MATCH = 32
+NOT_FINITE = -1  # stands for the likeliest token where the logits are broken
 
 
 @dataclass
@@ -46,8 +49,11 @@ class Generation:
     end_tokens: Collection[int]
     hit_stop: Callable[[list[int]], bool]
     choose: Callable[[list[int], Tensor], int] | None = None  # None takes the likeliest token
+    should_stop: Callable[[list[int]], bool] | None = None  # is asked now and then
     written: list[int] = field(default_factory=list)
-    stopped: bool = False
+    stopped: bool = False  # by the model, or at a stop string
+    broken: bool = False  # its logits are not finite
+    next_check: int = next_check(0)
     reads = 1
 
     @property
@@ -69,10 +75,21 @@ class Generation:
 
     def take(self, logits: Tensor, best: list[int], guessed: list[int]) -> bool:
         for place, guess in enumerate([*guessed, None]):
+            if best[place] == NOT_FINITE:
+                self.broken = True
+                return True
             token = self.choose(self.tokens, logits[place, None]) if self.choose else best[place]
             self.tokens.append(token)
             self.written.append(token)
             self.stopped = token in self.end_tokens or self.hit_stop(self.written)
+            if not self.stopped and self._is_given_up():
+                return True
             if self.stopped or token != guess:
                 break
         return self.stopped or len(self.written) >= self.limit
+
+    def _is_given_up(self) -> bool:
+        if not self.should_stop or len(self.written) < self.next_check:
+            return False
+        self.next_check = next_check(len(self.written))
+        return self.should_stop(self.written)

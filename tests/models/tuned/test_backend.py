@@ -198,9 +198,8 @@ def test_stop_strings_end_a_reply_and_the_limit_marks_it_cut_off():
     (cut,) = pair.same_replies(PROMPTS[:1], max_gen_toks=40, until=[stop])
     assert cut == whole[: whole.index(stop)]
     requests = [generations(PROMPTS[:1], until=u, max_gen_toks=40)[0].args for u in ([], [stop])]
-    finishes = {
-        i: r.finish for done in pair.tuned.stream_replies(requests) for i, r in done.items()
-    }
+    passes = pair.tuned.stream_replies(requests, [lambda *_: False] * 2)
+    finishes = {index: reply.finish for done in passes for index, reply in done.items()}
     assert finishes == {0: "cut_off", 1: "stop"}
 
 
@@ -249,7 +248,10 @@ def test_the_real_model_gives_stock_results(small_model):
     tuned = TunedHFLM(small_model, device="cpu", dtype="float32", on_fallback=fallbacks.append)
     stock = HFLM(tuned.model, tokenizer=tuned.tokenizer, batch_size=1)
     plan = make_plan(RunSettings(out=".", tasks="pediabench_tof,pediabench_mc", limit=2))
-    prompts = [plan.request(q, tuned.apply_chat_template).prompt for q in plan.questions]
+    prompts = [
+        tuned.apply_chat_template([{"role": "user", "content": plan.style.render(q)}])
+        for q in plan.questions
+    ]
     ours, theirs = (
         lm.generate_until(generations(prompts[1:], max_gen_toks=12)) for lm in (tuned, stock)
     )

@@ -2,7 +2,7 @@ from collections import Counter
 
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.dataset import load_questions
-from pediabench_lm.runner.plan import limited, shard_of
+from pediabench_lm.scoring.sampling import limited, shard_of
 
 
 def test_a_limit_is_spread_over_the_groups_and_seeded(official):

@@ -1,0 +1,124 @@
+"""Answering our tasks' requests under plain `lm_eval`, by the same rules as `pediabench run`."""
+
+import math
+import threading
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import Any
+
+from tqdm import tqdm
+
+from pediabench_lm.core.errors import InputError, PediaBenchError
+from pediabench_lm.core.provenance import OPERATIONAL_ARGUMENTS, ModelInfo
+from pediabench_lm.core.records import Reply
+from pediabench_lm.core.redaction import is_secret, secrets_in
+from pediabench_lm.core.text import fingerprint
+from pediabench_lm.harness.evaluator import without_cache
+from pediabench_lm.models import lm_eval_adapter as adapter
+from pediabench_lm.models.backend import Receiver, Request
+from pediabench_lm.models.failures import Failure, FailureStreak
+from pediabench_lm.models.model import Model
+from pediabench_lm.models.objects import weights_revision
+from pediabench_lm.store.lm_eval_output import FAILED_CALL, as_logged
+
+_SHORTEST_KEY = 8  # shorter ones are placeholders, such as EMPTY
+_VARIABLE_FOR = {"token": "HF_TOKEN", "use_auth_token": "HF_TOKEN"}
+
+
+def refuse_keys(arguments: Mapping[str, Any]) -> None:
+    """lm-eval writes its model_args to the results file and above its table."""
+    for name, value in arguments.items():
+        if isinstance(value, Mapping):
+            refuse_keys(value)
+            continue
+        may_be_key = isinstance(value, str) and (is_secret(name) or name == "base_url")
+        if may_be_key and any(len(word) >= _SHORTEST_KEY for word in secrets_in({name: value})):
+            mend = _VARIABLE_FOR.get(name, "a variable, and name that: key_env=MY_API_KEY")
+            raise InputError(
+                f"{name} in --model_args holds a key, which lm-eval would write to its results. "
+                f"Take it out, and put it in {mend}."
+            )
+
+
+class Server:
+    """Serves one task's requests with the model that lm-eval is evaluating."""
+
+    def __init__(
+        self,
+        lm: Any,
+        arguments: Mapping[str, Any],
+        *,
+        chat: bool,
+        by_likelihood: bool,
+        required: Collection[str],
+    ) -> None:
+        lm, self._cache = without_cache(lm)
+        named = {name: getattr(lm, name, None) for name in ("peft", "pretrained", "model")}
+        named = {name: value for name, value in named.items() if isinstance(value, str)}
+        info = ModelInfo.from_arguments(type(lm).__name__, named | dict(arguments))
+        thinking = False if by_likelihood else None
+        self.model = Model(lm, info, arguments, chat=chat, thinking=thinking, required=required)
+        self.failures: list[Failure] = []
+        self.used: Mapping[str, Any] | None = None  # the generation settings, as they were sent
+
+    def answer(self, requests: Sequence[Request], title: str) -> list[Reply | None]:
+        """None is a failed call. Raises PediaBenchError if no call worked."""
+        model, stopping, streak = self.model, threading.Event(), FailureStreak()
+        # Repeats are equal requests, so each has its own copy.
+        requests = [replace(request) for request in requests]
+        places = {id(request): place for place, request in enumerate(requests)}
+        keys = self._cache_keys(requests)
+        replies: list[Reply | None] = [self._cache.get(key) if key else None for key in keys]
+        waiting = [request for request, reply in zip(requests, replies, strict=True) if not reply]
+        bar = tqdm(desc=title, total=len(waiting), disable=model.lm.rank != 0)
+
+        def keep(request: Request, outcome: Reply | Failure) -> None:
+            place = places[id(request)]
+            if isinstance(outcome, Failure):
+                self.failures.append(outcome)
+            else:
+                replies[place], self.used = outcome, model.backend.settings_used(request)
+                if keys[place] and outcome.finish != "blocked":
+                    self._cache[keys[place]] = outcome
+            if streak.add(outcome):
+                stopping.set()
+
+        with bar, closing(model.answer(waiting, Receiver(keep, stopping=stopping))) as steps:
+            try:
+                for _ in steps:
+                    done = sum(map(bool, replies)) + len(self.failures)
+                    bar.update(done - (len(requests) - len(waiting)) - bar.n)
+            finally:
+                stopping.set()  # after Ctrl-C, no more calls may be paid for
+        with suppress(AttributeError):
+            self._cache.commit()  # type: ignore[attr-defined]
+        if self.failures and not any(replies) and model.is_alone:
+            raise PediaBenchError(f"No call for {title} gave a reply: {self.failures[-1]}.")
+        return replies
+
+    def _cache_keys(self, requests: Sequence[Request]) -> list[str]:
+        """lm-eval's own keys leave out the model. As there, sampled replies are not cached."""
+        if isinstance(self._cache, dict):
+            return [""] * len(requests)
+        lm, info = self.model.lm, self.model.info
+        settings = {k: v for k, v in info.arguments.items() if k not in OPERATIONAL_ARGUMENTS}
+        weights = weights_revision(lm.model) if adapter.is_hugging_face(lm) else None
+        model = [info.backend, settings, weights, getattr(lm, "base_url", None)]
+        return [
+            ""
+            if request.generation.get("do_sample")
+            else fingerprint([model, request.prompt, request.generation, request.continuations])
+            for request in requests
+        ]
+
+
+def logged_text(reply: Reply | None) -> str:
+    return as_logged(reply) if reply else FAILED_CALL
+
+
+def logged_likelihood(reply: Reply | None, choice: str) -> tuple[float, bool]:
+    """One choice's result, as lm-eval logs it. A failed call has no number."""
+    if not (reply and reply.log_likelihoods):
+        return math.nan, False
+    return reply.log_likelihoods[choice], False

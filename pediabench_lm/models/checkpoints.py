@@ -1,0 +1,139 @@
+"""Refusing a checkpoint that did not load as it was saved. transformers only logs such faults."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.text import list_some
+
+_CHINESE = "你是一名儿科医生请判断下面这句话是否正确新生儿出生后体重下降发热咳嗽治疗对错"
+_MOST_LOST = 0.1  # a small vocabulary may lack a character or two
+_TOKENIZER_FILES = ("tokenizer.json", "tokenizer.model", "vocab.json")
+_TOKEN_FIELDS = ("bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id")
+
+
+def check_tokenizer(tokenizer: Any, name: str) -> None:
+    """Refuse a tokenizer with which the model would not see the questions."""
+    tokens = tokenizer.encode(_CHINESE, add_special_tokens=False)
+    kept = tokenizer.decode(tokens, skip_special_tokens=True)
+    if sum(character not in kept for character in _CHINESE) > _MOST_LOST * len(_CHINESE):
+        raise InputError(
+            f"The tokenizer of {name} loses Chinese, so the model would not see the questions. If "
+            "the model knows Chinese, install transformers 5.22 or later, or check that its "
+            "folder has its own tokenizer's files. If it does not, it cannot take this benchmark."
+        )
+
+
+def check_weights(network: Any, source: str, **options: Any) -> None:
+    """Refuse a model of which some weights are random. `options` are from_pretrained's."""
+    # transformers marks each weight that it loads, but moving or converting one drops the mark.
+    if all(getattr(weight, "_is_hf_initialized", False) for weight in _own_weights(network)):
+        return
+    missing, unused = _loading_report(network, source, options)
+    if missing:
+        found = f" Its files hold {list_some(unused, 2)} instead." if unused else ""
+        raise InputError(
+            f"{source} lacks {len(missing):,} of the model's weights, which would be random: "
+            f"{list_some(missing, 2)}.{found} Save it again with save_pretrained, from the model "
+            "itself and not from a compiled or wrapped one."
+        )
+
+
+def check_adapter(network: Any, source: str, revision: str | None) -> None:
+    """Refuse an adapter whose weights do not all reach the model."""
+    from peft import load_peft_weights, set_peft_model_state_dict
+
+    weights = load_peft_weights(source, device="cpu", revision=revision)
+    report: Any = set_peft_model_state_dict(network, weights)  # again, now with the report
+    own = f".{network.active_adapter}"
+    faults = [*report.unexpected_keys, *(key for key in report.missing_keys if own in key)]
+    if faults:
+        raise InputError(
+            f"{len(faults):,} weights of the adapter {source} do not match the model, so the base "
+            f"model would be scored under its name: {list_some(faults, 2)}. Check that pretrained "
+            "names its base model, and save it again from a model that is not compiled or wrapped."
+        )
+
+
+def base_of_adapter(source: str, revision: str | None = None) -> str | None:
+    """The base model that an adapter names. None for a whole model."""
+    if _file(source, "config.json", revision):
+        return None
+    config = _file(source, "adapter_config.json", revision)
+    return json.loads(config.read_bytes()).get("base_model_name_or_path") if config else None
+
+
+def has_tokenizer(source: str) -> bool:
+    return any(_file(source, name) for name in _TOKENIZER_FILES)
+
+
+def saved_template(source: str) -> str | None:
+    """The chat template that is saved with an adapter, if any."""
+    if template := _file(source, "chat_template.jinja"):
+        return template.read_text("utf-8")
+    config = _file(source, "tokenizer_config.json")
+    text = json.loads(config.read_bytes()).get("chat_template") if config else None
+    return text if isinstance(text, str) else None
+
+
+@contextmanager
+def plain_decoding(network: Any, end_of_turn: int | None) -> Iterator[None]:
+    """Set aside the checkpoint's own decoding settings, such as a repetition penalty.
+
+    Its end tokens still count, and the token that its template ends a turn with joins them.
+    """
+    if (config := getattr(network, "generation_config", None)) is None:
+        yield
+        return
+    own = dict(vars(config))
+    ends = config.eos_token_id if isinstance(config.eos_token_id, list) else [config.eos_token_id]
+    ends = [token for token in dict.fromkeys([*ends, end_of_turn]) if token is not None]
+    tokens = {name: own.get(name) for name in _TOKEN_FIELDS} | {"eos_token_id": ends or None}
+    # In place, since an adapter's model shares this object with its base.
+    vars(config).clear()
+    vars(config).update(vars(type(config)(**tokens)))
+    try:
+        yield
+    finally:
+        vars(config).clear()
+        vars(config).update(own)
+
+
+def _own_weights(network: Any) -> Iterator[Any]:
+    adapter = f".{network.active_adapter}." if hasattr(network, "get_base_model") else "\0"
+    return (weight for name, weight in network.named_parameters() if adapter not in name)
+
+
+def _loading_report(
+    network: Any, source: str, options: Mapping[str, Any]
+) -> tuple[list[str], list[str]]:
+    """The weights that the files lack, and those that they hold in vain. No weight is read."""
+    from transformers.utils import logging
+
+    base = network.get_base_model() if hasattr(network, "get_base_model") else network
+    options = {**options, "device_map": "meta", "use_kernels": False, "output_loading_info": True}
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        _, report = type(base).from_pretrained(source, **options)
+    except Exception:  # some quantized formats cannot be opened without their device
+        return [], []
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()  # type: ignore[no-untyped-call]
+    return sorted(report["missing_keys"]), sorted(report["unexpected_keys"])
+
+
+def _file(source: str, name: str, revision: str | None = None) -> Path | None:
+    """A file of a folder, or of a repository on the Hub."""
+    from transformers.utils.hub import cached_file
+
+    with suppress(OSError, ValueError):
+        if found := cached_file(source, name, revision=revision):
+            return Path(found)
+    return None
