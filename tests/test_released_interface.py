@@ -137,7 +137,9 @@ def test_bad_input_is_one_of_our_errors():
     assert issubclass(pb.InputError, pb.PediaBenchError)
 
 
-def test_fields_of_results_and_keys_of_report_json(tmp_path):
+def test_fields_of_results_and_keys_of_report_json(tmp_path, monkeypatch):
+    # These runs need their cut replies to have every figure.
+    monkeypatch.setattr("pediabench_lm.store.folder.is_old_fault", lambda *_: False)
     assert lacking(results(tmp_path), RELEASED["results"]) == []
     report = json.loads((tmp_path / "report" / "report.json").read_bytes())
     assert lacking({"report": report}, RELEASED["report.json"]) == []

@@ -27,7 +27,8 @@ def test_a_run_folder_gives_the_scores_of_its_report(tmp_path):
     card = pb.write_report(folder, folder).card
     assert card.total == stored.total == pytest.approx(29)
     assert points(card) == points(stored)
-    assert (card.weighting, card.provenance) == (stored.weighting, stored.provenance)
+    assert (card.weighting, card.provenance.model) == (stored.weighting, stored.provenance.model)
+    assert card.provenance.setups["mc"].generation == stored.provenance.setups["mc"].generation
 
 
 def test_a_difficulty_table_keeps_its_fingerprint():

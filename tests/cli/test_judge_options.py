@@ -39,7 +39,7 @@ def test_every_setting_has_an_option_whose_help_gives_its_default():
     helps = {entry.split()[0].replace("-", "_"): " ".join(entry.split()) for entry in entries}
     for field in dataclasses.fields(JudgeSettings):
         text = helps[field.name.replace("models", "model")]
-        if isinstance(field.default, int):
+        if type(field.default) is int:
             assert f"{field.default} by default" in text
 
 

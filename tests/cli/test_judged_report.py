@@ -56,7 +56,11 @@ def test_harness_output_gives_the_total_and_twelve_group_scores(
         request.getfixturevalue("official")
 
     def model(question):
-        return f"<think>想一想</think>{right_reply(question)}" if draw(question.id, 4) else ""
+        return (
+            f"<think>想一想</think>{right_reply(question)}"
+            if draw(question.id, 4)
+            else "<think>想</think>"
+        )
 
     evaluate(model, "pediabench", out=tmp_path / "lm-eval")
     with chat_server(judge) as server:
@@ -68,7 +72,7 @@ def test_harness_output_gives_the_total_and_twelve_group_scores(
         kind, top = question.type.value, FULL_MARKS[question.type.value]
         points = grade_of(right_reply(question), top) if kind in ("es", "ca") else top
         for part in (kind, question.group and question.group.value):
-            earned[part] += points if model(question) else 0
+            earned[part] += points if draw(question.id, 4) else 0
             possible[part] += top
     scores = {part: earned[part] / possible[part] for part in possible if part}
     total = sum(share * scores.pop(kind) for kind, share in SHARES.items())

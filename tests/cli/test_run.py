@@ -134,7 +134,7 @@ def test_a_blocked_question_earns_0_and_the_run_is_complete(server, tmp_path, of
     finished = pediabench(*command(server, tmp_path, "--tasks", "pediabench_tof"))
     (blocked,) = (key for key, reply in replies_in(tmp_path).items() if reply.finish == "blocked")
     report = report_in(tmp_path)
-    assert finished.code == 0 and any(blocked in warning for warning in report["warnings"])
+    assert finished.code == 0 and report["types"]["tof"]["blocked"] == [blocked]
     assert (report["types"]["tof"]["questions"], report["types"]["tof"]["missing"]) == (258, 0)
 
 

@@ -41,11 +41,11 @@ def test_every_condition_has_a_row_and_a_name():
         # resume, merge, compare, calibrate, rank
         ({"generation": {"temperature": 1.5, "do_sample": True}}, "STOP warn STOP warn STOP"),
         ({"generation": {"repetition_penalty": 1.2}}, "STOP warn STOP warn STOP"),
-        ({"chat_template": True}, "STOP warn STOP - STOP"),
+        ({"chat_template": False}, "STOP warn STOP - STOP"),
         ({"generation": {"max_gen_toks": 8192}}, "STOP warn STOP - warn"),
         ({"generation": {"persona": "kind"}}, "warn warn STOP - -"),
         ({"system_instruction": "abc"}, "STOP STOP STOP warn STOP"),
-        ({"task_version": "2.0"}, "STOP STOP STOP warn STOP"),
+        ({"task_version": "1.0"}, "STOP STOP STOP warn STOP"),
         ({"generation": {"temperature": 0, "top_p": 0.5}}, "- - - - -"),
         ({"generation": {"api_key": "anything"}}, "- - - - -"),
         ({"fewshot_seed": 7}, "- - - - -"),
@@ -58,13 +58,13 @@ def test_what_a_difference_means(change, expected):
 
 
 def test_a_comparison_names_each_difference_in_both_languages():
-    hot = asked({"temperature": 1.5, "do_sample": True}, chat_template=True)
+    hot = asked({"temperature": 1.5, "do_sample": True}, chat_template=False)
     flags = api.compare([asked(), hot]).pairs[0].flags
     assert flags == (
-        "Different chat template for MC: off, and on.",
+        "Different chat template for MC: on, and off.",
         "Different sampling for MC: temperature=0.0, and temperature=1.5.",
     )
-    assert flags[0].chinese == "选择题的对话模板不同：关 与 开。"
+    assert flags[0].chinese == "选择题的对话模板不同：开 与 关。"
 
 
 def test_parts_that_were_sampled_differently_pass_for_neither():

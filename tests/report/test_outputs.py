@@ -7,6 +7,7 @@ import pytest
 from pediabench_lm import api
 from pediabench_lm.core.errors import PediaBenchError
 from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType, Reply
+from pediabench_lm.core.thinking import thinking_of
 from pediabench_lm.core.xlsx import read_sheets
 from pediabench_lm.core.xlsx_writer import CUT_MARK
 from pediabench_lm.dataset import load_questions
@@ -54,6 +55,9 @@ def test_report_json_is_the_scorecard(tmp_path):
 def test_every_caveat_is_in_every_output_in_both_languages(tmp_path, edition):
     run = scripted_run(limit=20)
     constant = {key: Reply("A" if key.startswith("mc") else "？") for key in run.replies}
+    constant["es-0002"] = Reply("", "blocked")
+    constant["ca-0002"] = Reply("", "looped", thinking_of("想", finished=False))
+    run = run.with_failed(load_questions(QuestionType.ES)[:21])
     run = replace(
         run, replies=constant, reader="j", readings=dict.fromkeys(list(constant)[:2], "对")
     )

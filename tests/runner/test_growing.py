@@ -69,7 +69,7 @@ def test_a_sample_keeps_its_estimate_until_it_has_grown(server, tmp_path, larger
     assert ask(server, tmp_path, sample=20).problem is None and not server.requests
     assert pb.score(tmp_path).card.types == before.types
     assert ask(server, tmp_path, sample=larger).problem is None
-    assert len(pb.score(tmp_path).grades) == (larger or 102)
+    assert len(pb.score(tmp_path).grades) == (larger or 74)
 
 
 def test_an_unfinished_first_sample_has_only_a_range(server, tmp_path):

@@ -44,7 +44,7 @@ def test_both_routes_send_the_same_requests(backend, path, arguments, tmp_path, 
 
         byte_tokenizer().save_pretrained(tmp_path / "tokenizer")
         arguments = arguments | {"tokenizer": str(tmp_path / "tokenizer"), "max_length": 300}
-    templated = arguments != {"tokenizer_backend": None}
+    templated = arguments.get("tokenizer_backend", "none needed") is not None
     with chat_server(lambda _: "对") as ours, chat_server(lambda _: "对") as stock:
         arguments = arguments | {"model": "m", "base_url": f"{ours.url}/{path}"}
         outcome = run_model(RunSettings(tmp_path / "run", backend, arguments, "pediabench_tof"))

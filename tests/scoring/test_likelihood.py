@@ -13,11 +13,10 @@ from pediabench_lm.scoring.likelihood import reply_from_likelihoods
         ("AB", [0.01, 0.9, 0.02, 0.06, 0.01], "BD"),
         ("AB", [0.25, 0.3, 0.1, 0.3, 0.05], "ABD"),
         ("ABCDE", [0.25, 0.3, 0.1, 0.3, 0.05], "ABD"),
-        ("A", [0.5, math.nan, 0.1, 0.1, 0.1], ""),
+        ("A", [0.5, math.nan, 0.1, 0.1, 0.1], None),
     ],
 )
 def test_the_choice(key, probabilities, reply):
     question = Question("mc-0002", QuestionType.MC, None, "题", key, dict.fromkeys("ABCDE", "项"))
-    assert (
-        reply_from_likelihoods(question, [math.log(p) - 900 for p in probabilities]).text == reply
-    )
+    found = reply_from_likelihoods(question, [math.log(p) - 900 for p in probabilities])
+    assert (found and found.text) == reply

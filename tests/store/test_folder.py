@@ -58,7 +58,7 @@ def test_a_grade_belongs_to_its_reply(tmp_path):
         ),
         ("replies.jsonl", '"stop"', '"done"', "line 1: finish"),
         ("grades.jsonl", '"score": ', '"score": 9', "line 1: the grade is outside 0 to 5"),
-        ("run.json", '"format_version": 2', '"format_version": 9', "Upgrade"),
+        ("run.json", '"format_version": 3', '"format_version": 9', "Upgrade"),
     ],
 )
 def test_damage_is_named(tmp_path, name, old, new, message):

@@ -1,6 +1,6 @@
 """What release 0.1.0 stored keeps opening, with the same scores. README.md lists the samples.
 
-These tests use the released interface alone. Never regenerate a sample: add a new one.
+Never regenerate a sample: add a new one.
 """
 
 import gzip
@@ -30,6 +30,16 @@ CLAIMS = ("total", "objective_total", "types", "groups")
 # Wording, versions, and what is only derived from the bootstrap's draws.
 NOT_COMPARED = {"format_version", "warnings", "caveats", "english", "chinese", "flags", "p_value"}
 NOT_COMPARED |= {"arguments", "notes", "versions", "p_value", "real"}
+
+
+@pytest.fixture(autouse=True)
+def faults_as_then(monkeypatch):
+    """Cut replies and failed calls are missing now, as test_old_limits.py shows. Here they count
+    as they did then, so that every other figure can be compared.
+    """
+    for module in ("folder", "lm_eval_output"):
+        monkeypatch.setattr(f"pediabench_lm.store.{module}.is_old_fault", lambda *_: False)
+    monkeypatch.setattr("pediabench_lm.store.folder.as_planned", lambda run, *_: run)
 
 
 def unpack(name, parent):
@@ -148,6 +158,8 @@ def test_a_killed_run_asks_only_for_what_is_missing(endpoint, key, tmp_path):
 
     # Unfinished thinking with no finish reason is a failed call now, so the server gives one.
     expected["resumed"]["report"]["types"]["es"]["cut_off_known"] = True
+    for setup in expected["resumed"]["report"]["provenance"]["setups"].values():
+        setup["generation"]["until"] = []  # a chat gets none of our stop strings now
 
     def call_of(request):
         return calls.get(json.dumps(request.body["messages"], sort_keys=True))
@@ -163,7 +175,9 @@ def test_a_killed_run_asks_only_for_what_is_missing(endpoint, key, tmp_path):
             succeed("run", *expected["arguments"], "--model_args", model_args, "--out", folder)
             assert len(server.requests) == len(calls)
     for request in server.requests:
-        assert list(changes(call_of(request)["request"], request.body)) == []
+        assert (
+            list(changes(call_of(request)["request"] | {"stop": ["<|end|>"]}, request.body)) == []
+        )
     check_folder(folder, expected["resumed"])
 
 

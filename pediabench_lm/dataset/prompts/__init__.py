@@ -61,7 +61,6 @@ class PromptStyle(Record):
             "question": _numbered(question.blanks) or question.text,
             "options": "\n".join(f"{label}. {text}" for label, text in question.options.items()),
             "candidates": "\n".join(f"- {text}" for text in question.candidates),
-            "count": str(len(question.blanks)),
         }
         template = (question.multi and self.multi_select) or self.templates[question.type]
         return PLACEHOLDER.sub(lambda found: fields.get(found["name"], found[0]), template)

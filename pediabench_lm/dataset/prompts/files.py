@@ -27,7 +27,6 @@ _NEEDED = {
     **dict.fromkeys(("mc", "mc_multi"), ("question", "options")),
     "pa": ("question", "candidates"),
 }
-_OPTIONAL = {"pa": ("count",)}
 _MOST_VALUES = 500  # far more than a file of prompts has; YAML reads many values slowly
 _JSON_TOKEN = re.compile(r'[{}]|(?P<string>"(?:[^"\\]|\\.)*")(?P<colon>\s*:)?')
 _ADVICE = "Write each prompt as 'mc: |-', with its text indented below."
@@ -110,14 +109,14 @@ def _yaml_keys(node: yaml.Node | None, visited: set[int]) -> Iterator[_Key]:
 
 def _check_placeholders(template: str, key: str, path: Path) -> None:
     """An unknown placeholder would reach the model as it is written."""
-    needed, known = _NEEDED[key], (*_NEEDED[key], *_OPTIONAL.get(key, ()))
+    needed = _NEEDED[key]
     found = {
         match["name"]
         for match in PLACEHOLDER.finditer(template)
-        if match["name"] in known or not _LATEX_COMMAND.search(template[: match.start()][-20:])
+        if match["name"] in needed or not _LATEX_COMMAND.search(template[: match.start()][-20:])
     }
     listed = " and ".join(f"{{{name}}}" for name in needed)
-    if unknown := sorted(found.difference(known)):
+    if unknown := sorted(found.difference(needed)):
         raise InputError(
             f"{path}: the {key} prompt holds {{{unknown[0]}}}, which is no placeholder. It can "
             f"hold {listed}. To show braces, put a space after the first."
