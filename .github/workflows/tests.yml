@@ -25,10 +25,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - name: Install
@@ -45,3 +45,16 @@ jobs:
           echo "PEDIABENCH_TEST_WORKBOOKS=$RUNNER_TEMP/pediabench/workbooks" >>"$GITHUB_ENV"
       - name: Test
         run: python3 scripts/run_tests.py
+
+  lowest-versions:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.10"
+      - run: pip install uv
+      - run: scripts/check_lowest_versions.sh
