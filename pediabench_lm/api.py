@@ -12,8 +12,9 @@ from pediabench_lm.core.records import JUDGED_TYPES, Progress, Question, Reply
 from pediabench_lm.dataset.overlap import read_excluded_ids
 from pediabench_lm.scoring.calibration import calibrate_runs
 from pediabench_lm.scoring.caveats import verdict_notices
+from pediabench_lm.scoring.column_direction import with_directions
 from pediabench_lm.scoring.comparison import Comparison, compare_scored
-from pediabench_lm.scoring.difficulty import ColumnMeaning, DifficultyTable, read_table, write_table
+from pediabench_lm.scoring.difficulty import DifficultyTable, Direction, read_table, write_table
 from pediabench_lm.scoring.intervals import SEED
 from pediabench_lm.scoring.review import changed_grades, check_review
 from pediabench_lm.scoring.review_records import PersonsGrade
@@ -22,6 +23,7 @@ from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.scorecard import Scorecard
 from pediabench_lm.scoring.scored import ScoredRun, check_scoring, score_run
 from pediabench_lm.store import load_run
+from pediabench_lm.store.chosen_keys import with_chosen_keys
 from pediabench_lm.store.folder import locked
 from pediabench_lm.store.inputs import Inputs
 from pediabench_lm.store.saving import Destination
@@ -57,10 +59,19 @@ def read_difficulty(difficulty: Difficulty) -> DifficultyTable | None:
 def open_run(
     source: Source,
     difficulty: Difficulty = None,
-    difficulty_column: ColumnMeaning | None = None,
+    difficulty_column: Direction | None = None,
     reference: References = (),
 ) -> Run:
     """Read a run, and choose its weights. Without a choice it has those that it was made with."""
+    return with_directions([_open(source, difficulty, difficulty_column, reference)])[0]
+
+
+def _open(
+    source: Source,
+    difficulty: Difficulty,
+    difficulty_column: Direction | None,
+    reference: References,
+) -> Run:
     run = source.run if isinstance(source, ScoredRun) else source
     run = run if isinstance(run, Run) else load_run(run)
     if reference:
@@ -83,7 +94,7 @@ def score(
     source: Source,
     *,
     difficulty: Difficulty = None,
-    difficulty_column: ColumnMeaning | None = None,
+    difficulty_column: Direction | None = None,
     seed: int = SEED,
     reference: References = (),
     review: Inputs = (),
@@ -94,7 +105,8 @@ def score(
     Args:
         source: A run folder, lm-eval output or a sheet, or a list of those to merge.
         difficulty: A table from `calibrate` or its file, or "none" for unweighted scores.
-        difficulty_column: How to read a sheet's 难度系数 column: "dc" or "pass-rate".
+        difficulty_column: How to read a sheet's 难度系数 column: "dc" or "pass-rate". By default
+            it is read as the replies show, or else not used.
         seed: The seed of the bootstrap.
         reference: Complete runs of other models or checkpoints, which sharpen a sample's scores.
         review: Sheets in which people graded answers. They give `card.review`, and change no score.
@@ -103,7 +115,7 @@ def score(
     run = _excluding(open_run(source, difficulty, difficulty_column, reference), exclude)
     grades, notices = _read_review(run, review)
     notices += changed_grades(run.reviews, grades)
-    return score_run(run.with_reviews(grades).with_notes(*notices), seed)
+    return score_run(with_chosen_keys(run).with_reviews(grades).with_notes(*notices), seed)
 
 
 def write_report(
@@ -111,7 +123,7 @@ def write_report(
     out: str | Path,
     *,
     difficulty: Difficulty = None,
-    difficulty_column: ColumnMeaning | None = None,
+    difficulty_column: Direction | None = None,
     judge: "JudgeSettings | None" = None,
     question_text: bool = True,
     seed: int = SEED,
@@ -137,7 +149,7 @@ def write_report(
     folder = Path(out).expanduser()
     check_reader(judge, extract_with_judge)
     run = _excluding(open_run(source, difficulty, difficulty_column, reference), exclude)
-    check_scoring(run, seed)
+    check_scoring(with_chosen_keys(run), seed)
     reviews, remarks = _read_review(run, review)
     with locked(folder):
         destination = Destination(run, folder)
@@ -154,7 +166,7 @@ def write_report(
         for work in filter(None, (grading, reading)):
             counted = verdict_notices(work.verdicts.values())  # the scorecard counts the grades'
             notices += [notice for notice in work.warnings if notice not in counted]
-        scored = score_run(run.with_notes(*notices), seed)
+        scored = score_run(with_chosen_keys(run).with_notes(*notices), seed)
         files = write_outputs(scored, folder, question_text=question_text)
     return Report(folder, scored, tuple(files), grading, reading)
 
@@ -171,14 +183,18 @@ def _excluding(run: Run, path: str | Path | None) -> Run:
 
 
 def write_review(
-    sources: Source | Iterable[Source], out: str | Path, *, answers: int = 100, seed: int = SEED
+    sources: Source | Iterable[Source],
+    out: str | Path,
+    *,
+    answers: int | None = None,
+    seed: int = SEED,
 ) -> ReviewSample:
     """Draw essay and case answers at random, and write the blind sheet in which people grade them.
 
     Args:
         sources: The runs, one model each. They are not changed.
         out: The .xlsx file. One that exists is replaced only if nothing was typed in it.
-        answers: How many to draw, in all.
+        answers: How many to draw, in all. The default is 100, or 50 for each of many runs.
         seed: Another seed draws other answers.
     """
     from pediabench_lm.store.sheets.review_writer import write_review_sheet
@@ -236,7 +252,7 @@ def _has_judges_grades(run: Run) -> bool:
 
 def calibrate(sources: Iterable[Source], out: str | Path | None = None) -> DifficultyTable:
     """A difficulty table from a panel of runs, one model each. It is written to `out`, if given."""
-    table = calibrate_runs([open_run(source) for source in sources])
+    table = calibrate_runs([with_chosen_keys(open_run(source)) for source in sources])
     if out is not None:
         write_table(table, Path(out).expanduser())
     return table
@@ -246,7 +262,7 @@ def compare(
     sources: Iterable[Source],
     *,
     difficulty: Difficulty = None,
-    difficulty_column: ColumnMeaning | None = None,
+    difficulty_column: Direction | None = None,
     seed: int = SEED,
     reference: References = (),
     baseline: Source | None = None,
@@ -265,8 +281,8 @@ def compare(
         given.insert(0, baseline)
     place = 0 if baseline is None else list(map(_identity, given)).index(_identity(baseline))
     references = _open_references(reference)
-    runs = [open_run(source, difficulty, difficulty_column, references) for source in given]
-    return compare_scored([score_run(run, seed) for run in runs], place)
+    runs = with_directions([_open(s, difficulty, difficulty_column, references) for s in given])
+    return compare_scored([score_run(with_chosen_keys(run), seed) for run in runs], place)
 
 
 def _identity(source: Source) -> object:

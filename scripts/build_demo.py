@@ -11,7 +11,7 @@ from typing import Any
 import openpyxl
 import yaml
 
-from pediabench_lm.core.files import atomic_path
+from pediabench_lm.core.files import write_atomically
 from pediabench_lm.core.records import Group, QuestionType
 from pediabench_lm.dataset.sources import DEMO_FOLDER, file_name
 
@@ -113,16 +113,14 @@ def write_workbook(path: Path, rows: Iterator[Row]) -> None:
     saved = io.BytesIO()
     workbook.save(saved)
     # Repack without the clock's time, the platform's mark, or compression, which varies by zlib.
-    with (
-        zipfile.ZipFile(saved) as source,
-        atomic_path(path) as temporary,
-        zipfile.ZipFile(temporary, "w") as target,
-    ):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(packed, "w") as target:
         for name in sorted(source.namelist()):
             member = zipfile.ZipInfo(name)
             member.create_system = 0
             is_dated = name == "docProps/core.xml"
             target.writestr(member, FIXED_PROPERTIES if is_dated else source.read(name))
+    write_atomically(path, packed.getvalue())
 
 
 def build_demo(out: Path) -> None:

@@ -1,6 +1,6 @@
 """Check the corrected score on real grades: python scripts/validate_correction.py PAIRS.csv
 
-The file has a row for each answer, with the columns subject, model, human and gpt4, and grades
+The file has a row for each answer, with the columns subject, human and gpt4, and grades
 out of 5. Each trial hides all of people's grades but a random few. No model is called.
 """
 
@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pediabench_lm import correct_judge_mean
-from pediabench_lm.scoring.correction import from_other_answers
 from pediabench_lm.scoring.intervals import Draws
 
 TOP, TRIALS = 5, 2000
@@ -25,7 +24,6 @@ class Pairs(NamedTuple):
     judge: Draws
     people: Draws
     subjects: Draws
-    models: Draws
 
 
 class Result(NamedTuple):
@@ -41,12 +39,10 @@ class Result(NamedTuple):
 def read_pairs(path: Path) -> Pairs:
     with path.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
-    judge, people, subjects, models = (
-        np.array([row[name] for row in rows]) for name in ("gpt4", "human", "subject", "model")
+    judge, people, subjects = (
+        np.array([row[name] for row in rows]) for name in ("gpt4", "human", "subject")
     )
-    return Pairs(
-        judge.astype(float) * 100 / TOP, people.astype(float) * 100 / TOP, subjects, models
-    )
+    return Pairs(judge.astype(float) * 100 / TOP, people.astype(float) * 100 / TOP, subjects)
 
 
 def own_answers(judge: Draws, people: Draws, size: int, trials: int = TRIALS) -> Result:
@@ -60,27 +56,13 @@ def own_answers(judge: Draws, people: Draws, size: int, trials: int = TRIALS) ->
     return Result(*np.mean(rows, axis=0))
 
 
-def other_models(pairs: Pairs, size: int, trials: int = TRIALS) -> Result:
-    """Each model in turn, from the answers of three other models."""
-    random, names, rows = np.random.default_rng(size), np.unique(pairs.models), []
-    for name in np.resize(names, trials):
-        own = pairs.models == name
-        others = np.isin(pairs.models, random.choice(names[names != name], 3, replace=False))
-        drawn = random.choice(np.flatnonzero(others), size, replace=False)
-        every, people = pairs.judge[own], pairs.people[drawn]
-        mean, margin = from_other_answers(every, pairs.judge[drawn], people, 100)
-        means = mean, people.mean(), every.mean()
-        rows.append(_trial(pairs.people[own].mean(), means, mean - margin, mean + margin))
-    return Result(*np.mean(rows, axis=0))
-
-
 def _trial(truth: float, means: tuple[float, ...], low: float, high: float) -> list[float]:
     return [*(abs(mean - truth) for mean in means), low <= truth <= high, (high - low) / 2]
 
 
 def results(pairs: Pairs) -> Iterator[tuple[str, Result]]:
     judge, people = pairs.judge, pairs.people
-    for size in (20, 30, 100, 200):
+    for size in (20, 25, 30, 100, 200):
         yield f"{size} grades", own_answers(judge, people, size)
     for size in (30, 100):
         useless = np.random.default_rng(0).permutation(judge)
@@ -88,8 +70,6 @@ def results(pairs: Pairs) -> Iterator[tuple[str, Result]]:
     for subject in np.unique(pairs.subjects):
         part = pairs.subjects == subject
         yield f"30 in {subject}", own_answers(judge[part], people[part], 30)
-    for size in (30, 100):
-        yield f"{size} of other models", other_models(pairs, size)
 
 
 def main() -> None:

@@ -53,6 +53,8 @@ jobs:
             if [ "$(realpath -m "$path")" != "$path" ]; then
               echo "$name is a link, or lies behind one."
               status=1
+            elif [ "$name" = data/submissions/.pediabench-files ]; then
+              continue # `calibrate` leaves it beside its table
             elif [ -e "$path" ] && [ "$name" != data/submissions/difficulty.json ]; then
               pediabench verify "$path" || status=1
             fi

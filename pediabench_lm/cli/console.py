@@ -1,5 +1,6 @@
 """Messages and progress. Results go to standard output, all else to standard error."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,24 @@ def say(message: str) -> None:
 def warn(*notices: Notice) -> None:
     for notice in notices:
         say(f"Warning: {notice}")
+
+
+@contextmanager
+def saying_logs() -> Iterator[None]:
+    """Show what the package logs, such as a file that was kept, as plain messages."""
+    logger, handler = logging.getLogger("pediabench_lm"), _Saying()
+    logger.addHandler(handler)
+    logger.propagate = False  # a library may have given the root logger a handler
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.propagate = True
+
+
+class _Saying(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
 
 
 def shell_words(*words: str) -> str:

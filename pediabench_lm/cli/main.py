@@ -22,7 +22,7 @@ from pediabench_lm.cli import (
     submit,
     verify,
 )
-from pediabench_lm.cli.console import say, show
+from pediabench_lm.cli.console import say, saying_logs, show
 from pediabench_lm.cli.flags import FLAGS
 from pediabench_lm.core.errors import PediaBenchError, arguments_as_flags, name_arguments
 
@@ -76,6 +76,7 @@ def _one_value_a_flag(words: Sequence[str]) -> Iterator[str]:
 
 
 @arguments_as_flags(FLAGS)
+@saying_logs()
 def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -27,7 +27,8 @@ DifficultyOption = Annotated[
 ColumnOption = Annotated[
     ColumnChoice | None,
     typer.Option(
-        "--difficulty-column", help="How to read a sheet's 难度系数 column; dc by default."
+        "--difficulty-column",
+        help="How to read a sheet's 难度系数 column; by default, as its replies show.",
     ),
 ]
 SeedOption = Annotated[int, typer.Option("--seed", min=0, help="The seed of the bootstrap.")]

@@ -16,8 +16,9 @@ def review(
     ],
     out: Annotated[Path, typer.Option(metavar="FILE.xlsx", help="Where to write the sheet.")],
     answers: Annotated[
-        int, typer.Option(metavar="N", min=1, help="How many answers to draw, in all.")
-    ] = 100,
+        int | None,
+        typer.Option(metavar="N", min=1, help="How many to draw in all; 100, or 50 for each run."),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Another seed draws other answers.")] = 0,
 ) -> None:
     """Draw a blind sample of essay and case answers for clinicians to grade."""

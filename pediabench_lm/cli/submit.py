@@ -65,12 +65,14 @@ def submit(
 ) -> None:
     """Pack a complete run as a leaderboard submission."""
     from pediabench_lm import api
+    from pediabench_lm.core.commit import recover_commit
     from pediabench_lm.leaderboard import About, exports, pack_run
     from pediabench_lm.leaderboard.submission import as_typed, is_submission
     from pediabench_lm.leaderboard.terminal import render_entry
     from pediabench_lm.leaderboard.verification import open_submission
 
     exports.check_exports(out, workbook, model_card)
+    recover_commit(out.expanduser())  # it may be the input too
     is_packed = len(inputs) == 1 and is_submission(inputs[0])
     earlier, source = open_submission(inputs[0]) if is_packed else (None, inputs)
     about = (earlier.about if earlier else About()).updated(

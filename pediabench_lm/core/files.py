@@ -1,13 +1,12 @@
 """Atomic UTF-8 writes, and reads that refuse oversized or damaged files with a clear message."""
 
-import codecs
 import errno
 import json
 import math
 import os
 import re
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,55 +22,58 @@ _ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 # Parsed, an empty list or object takes 20 times its text, so bytes alone do not bound memory.
 MAX_JSON_CONTAINERS = 1_000_000
 _JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?\Z)', re.DOTALL)
+_ENCODINGS = ["utf_8", "utf_16", "gb18030"]
+_SHARING_VIOLATIONS = (32, 33)  # Windows' codes for a file that another program holds
+
+Content = bytes | Iterable[bytes]
 
 
 @contextmanager
 def explain_write_errors(path: Path) -> Iterator[None]:
-    """Turn a full disk or a read-only folder into a message."""
+    """Turn a full disk, a read-only folder or a file that is open elsewhere into a message."""
     try:
         yield
     except OSError as error:
+        if getattr(error, "winerror", None) in _SHARING_VIOLATIONS:
+            raise PediaBenchError(
+                f"{path} is open in another program. Close it, and run the same command again."
+            ) from error
         problem = f"Cannot write {path}: {error.strerror or error}."
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise PediaBenchError(
                 f"{problem} Free some space and run the same command again."
             ) from error
-        raise InputError(f"{problem} Choose a place that you can write to.") from error
+        fix = "Choose a place that you can write to."
+        if isinstance(error, PermissionError) and os.path.isfile(path):  # noqa: PTH113
+            fix = "Close it if another program has it open, or choose a place you can write to."
+        raise InputError(f"{problem} {fix}") from error
 
 
-@contextmanager
-def atomic_paths(paths: Sequence[Path]) -> Iterator[list[Path]]:
-    """Yield temporary paths to write, which replace `paths` only if the block succeeds.
+def temporary_path(path: Path) -> Path:
+    """An unused hidden name in the same folder."""
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
 
-    The old files go first, so that a crash never leaves an old one beside a new one.
-    """
-    temporaries = [path.parent / f".{path.name}.{uuid.uuid4().hex[:8]}.tmp" for path in paths]
-    with explain_write_errors(paths[0] if len(paths) == 1 else paths[0].parent):
-        paths[0].parent.mkdir(parents=True, exist_ok=True)
+
+def write_through(path: Path, content: Content) -> None:
+    """Write a file, and wait until the disk has it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb", buffering=2**18) as file:
+        file.writelines([content] if isinstance(content, bytes) else content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def write_atomically(path: Path, content: Content) -> None:
+    """Replace a file that only we edit. Files for users go through `core.outputs`."""
+    temporary = temporary_path(path)
+    with explain_write_errors(path):
         try:
-            yield temporaries
-            for temporary in temporaries:
-                with temporary.open("rb+") as written:
-                    os.fsync(written.fileno())
-            for path in paths[1:]:
-                path.unlink(missing_ok=True)
-            for temporary, path in zip(temporaries, paths, strict=True):
-                temporary.replace(path)
-        finally:
-            for temporary in temporaries:
-                with suppress(OSError):
-                    temporary.unlink()
-
-
-@contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    with atomic_paths([path]) as (temporary,):
-        yield temporary
-
-
-def write_text(path: Path, text: str) -> None:
-    with atomic_path(path) as temporary:
-        temporary.write_bytes(utf8(text))
+            write_through(temporary, content)
+            temporary.replace(path)
+        except BaseException:
+            with suppress(OSError):
+                temporary.unlink()
+            raise
 
 
 def utf8(text: str) -> bytes:
@@ -91,12 +93,11 @@ def json_text(value: object) -> str:
 
 
 def write_json(path: Path, value: object) -> None:
-    write_text(path, json_text(value))
+    write_atomically(path, utf8(json_text(value)))
 
 
 def write_jsonl(path: Path, values: Iterable[object]) -> None:
-    with atomic_path(path) as temporary, temporary.open("wb") as file:
-        file.writelines(map(json_line, values))
+    write_atomically(path, map(json_line, values))
 
 
 def check_size(path: Path, limit: float) -> None:
@@ -126,20 +127,26 @@ def read_bytes(path: Path, limit: int) -> bytes:
         return path.read_bytes()
 
 
-def text_encoding(content: bytes, where: str, *, final: bool = True) -> str:
-    """As editors save text: UTF-8, -16 or -32, with or without a BOM, or else GBK.
+def text_encoding(content: bytes) -> str | None:
+    """As editors save Chinese text: UTF-8, UTF-16 with its BOM, or GBK."""
+    from charset_normalizer import from_bytes
 
-    Without `final`, the content is a file's start, and may end inside a character.
-    """
-    for encoding in (json.detect_encoding(content), "gb18030"):
-        with suppress(UnicodeDecodeError):
-            codecs.getincrementaldecoder(encoding)().decode(content, final)
-            return encoding
-    raise InputError(f"{where} is not UTF-8, UTF-16 or GBK text. Save it as UTF-8.")
+    # No threshold, since a model's reply may be any mess, such as a terminal's colour codes.
+    matches = from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # Not `best()`, which takes a short UTF-8 file that holds 5μg for GBK.
+    return min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)
+
+
+def not_text(where: object) -> InputError:
+    return InputError(f"{where} is not UTF-8, GBK or UTF-16 text with a BOM. Save it as UTF-8.")
 
 
 def decode_text(content: bytes, where: str) -> str:
-    return content.decode(text_encoding(content, where))
+    if not (encoding := text_encoding(content)):
+        raise not_text(where)
+    return content.decode(encoding).removeprefix("\ufeff")
 
 
 def read_text(path: Path, limit: int) -> str:
@@ -147,10 +154,10 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def parse_json(content: str | bytes, where: str) -> Any:
-    """Parse JSON; bytes may be UTF-8, -16 or -32. `where` names the file and line in errors."""
+    """Parse JSON text, or a line in UTF-8. `where` names the file and line in errors."""
     try:
         if isinstance(content, bytes):
-            content = content.decode(json.detect_encoding(content), "surrogatepass")
+            content = content.decode("utf-8-sig", "surrogatepass")
         if _too_many_brackets(content) and _too_many_brackets(_JSON_STRING.sub("", content)):
             raise ValueError(f"it has over {MAX_JSON_CONTAINERS:,} lists and objects")
         return json.loads(content)
@@ -167,7 +174,7 @@ def _too_many_brackets(text: str) -> bool:
 
 
 def read_json(path: Path) -> Any:
-    return parse_json(read_bytes(path, MAX_JSON_BYTES), str(path))
+    return parse_json(read_text(path, MAX_JSON_BYTES), str(path))
 
 
 class Line(NamedTuple):
@@ -209,6 +216,28 @@ def read_line_at(path: Path, offset: int) -> Any:
     with explain_read_errors(path), path.open("rb") as file:
         file.seek(offset)
         return parse_json(file.readline(MAX_LINE_BYTES), str(path))
+
+
+def walk_folder(top: Path, depth: float = math.inf) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder under `top` with its files' names, in order and without the hidden ones.
+
+    Links are followed, and a folder that several lead to comes once.
+    """
+
+    def refuse(error: OSError) -> None:
+        with explain_read_errors(Path(error.filename)):
+            raise error
+
+    seen = set()
+    for root, folders, names in os.walk(top, onerror=refuse, followlinks=True):
+        real = Path(root).resolve()
+        if real in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        deeper = len(Path(root).relative_to(top).parts) < depth
+        folders[:] = sorted(name for name in folders if deeper and not name.startswith("."))
+        yield Path(root), sorted(name for name in names if not name.startswith("."))
 
 
 def check_not_a_file(folder: Path) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.garbled import CAUSE, is_garbled
 from pediabench_lm.core.text import excerpt
 from pediabench_lm.core.xlsx import FILLED_ROWS, Unreadable
 from pediabench_lm.core.xlsx_writer import cell_name
@@ -61,6 +62,9 @@ class Row(NamedTuple):
         return self.origin.place(self.number, self.columns.get(column))
 
     def fail(self, column: str, problem: str) -> NoReturn:
+        value = self.value(column)
+        if isinstance(value, str) and len(value) > 1 and is_garbled(value):
+            problem = f"is {excerpt(value)}. {CAUSE}"
         raise InputError(f"{self.origin.path}, {self.place(column)}: {column} {problem}")
 
 

@@ -1,5 +1,6 @@
 """Workbooks as typed Hugging Face datasets, in memory or as Parquet with a dataset card."""
 
+import io
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,8 +8,9 @@ from typing import TYPE_CHECKING
 import yaml
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.files import MEGABYTE, atomic_path, read_bytes, write_text
+from pediabench_lm.core.files import MEGABYTE, read_bytes, utf8
 from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.outputs import write_output
 from pediabench_lm.core.records import QuestionType, combine_versions, edition_notices
 from pediabench_lm.dataset.documents import to_document
 from pediabench_lm.dataset.workbooks import Workbook, load_workbook
@@ -54,10 +56,12 @@ def convert_workbooks(out: Path, source: str | Path | None = None) -> list[Workb
     if card.exists() and _CARD_MARK.encode() not in read_bytes(card, 16 * MEGABYTE):
         raise InputError(f"{card} exists and is not our dataset card. Choose another `out`.")
     workbooks = [load_workbook(kind, source) for kind in QuestionType]
+    files = {card.name: utf8(_card(workbooks))}
     for workbook in workbooks:
-        with atomic_path(out / _parquet_name(workbook)) as temporary:
-            parquet.write_table(to_dataset(workbook).data.table, temporary)
-    write_text(card, _card(workbooks))
+        content = io.BytesIO()
+        parquet.write_table(to_dataset(workbook).data.table, content)
+        files[_parquet_name(workbook)] = content.getvalue()
+    write_output(out, "datasets", files, list(files) if card.exists() else [])
     return workbooks
 
 

@@ -17,7 +17,7 @@ from pediabench_lm.core.locations import DATA_FOLDER, cache_folder
 from pediabench_lm.core.records import DataVersion, Edition, QuestionType
 from pediabench_lm.core.redaction import redact_url
 from pediabench_lm.core.text import excerpt
-from pediabench_lm.core.xlsx import MAX_XLSX_BYTES
+from pediabench_lm.core.xlsx import MAX_SHEET_BYTES
 
 DEMO = "demo"
 DEMO_FOLDER = DATA_FOLDER / DEMO
@@ -75,6 +75,11 @@ def find_workbook(question_type: str, source: str | Path | None = None) -> Workb
     return next(_local_copies(question_type, source), None) or _cached_copy(question_type)
 
 
+def find_local_workbook(question_type: str) -> WorkbookFile | None:
+    """The one that a new run would use, if it is in PEDIABENCH_DATA or data/."""
+    return next(_local_copies(question_type, None), None)
+
+
 def find_exact_workbook(question_type: str, sha256: str) -> WorkbookFile:
     """The workbook that stored results were made from, whichever data is chosen now."""
     edition = edition_of(question_type, sha256)
@@ -90,7 +95,7 @@ def find_exact_workbook(question_type: str, sha256: str) -> WorkbookFile:
 
 
 def _read(path: Path) -> WorkbookFile:
-    content = read_bytes(path, MAX_XLSX_BYTES)
+    content = read_bytes(path, MAX_SHEET_BYTES)
     return WorkbookFile(path, hashlib.sha256(content).hexdigest(), content)
 
 

@@ -22,7 +22,7 @@ from pediabench_lm.core.records import (
 )
 from pediabench_lm.core.rows import Layout, Origin, Row
 from pediabench_lm.core.text import comparable, excerpt
-from pediabench_lm.core.xlsx import read_sheets
+from pediabench_lm.core.xlsx import read_known_sheets, read_sheets
 from pediabench_lm.dataset.options import RepairedChoice, repair_choice
 from pediabench_lm.dataset.sources import (
     DEMO,
@@ -137,7 +137,10 @@ def _parse(kind: QuestionType, file: WorkbookFile) -> Workbook:
 def _read_rows(file: WorkbookFile, kind: QuestionType, edition: Edition) -> list[Row]:
     """Ids name rows, so the questions must be on one sheet."""
     layout = _QuestionLayout(_REQUIRED[kind])
-    sheets = read_sheets(file.content, file.path, trusted=edition == "official")
+    if edition == "modified":
+        sheets = read_sheets(file.content, file.path)
+    else:
+        sheets = read_known_sheets(file.content)
     tables = {
         sheet.name: rows
         for sheet in [sheet for sheet in sheets if not sheet.hidden] or sheets

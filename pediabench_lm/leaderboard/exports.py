@@ -7,9 +7,10 @@ from pathlib import Path
 import yaml
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.files import MEGABYTE, read_text, write_text
+from pediabench_lm.core.files import MEGABYTE, read_text, utf8
 from pediabench_lm.core.formats import Json
 from pediabench_lm.core.notices import Notice, some
+from pediabench_lm.core.outputs import write_output_file
 from pediabench_lm.core.records import JUDGED_TYPES, QuestionType, Reply
 from pediabench_lm.core.text import comparable
 from pediabench_lm.core.xlsx_writer import CUT_MARK, Cell, Table, cell_text, write_workbook
@@ -97,7 +98,7 @@ def _pair_tallies(grade: Grade) -> list[Cell]:
 
 
 def _coefficient(question_id: str, run: Run) -> float:
-    """Always Dc, which is how the column is read by default."""
+    """Always Dc, as the authors describe the column."""
     if run.table:
         return round(run.table.coefficient(question_id), 9)
     value = run.difficulty_column[question_id]
@@ -114,7 +115,7 @@ def write_model_card(submission: Submission, path: Path) -> None:
     index = {"model-index": [{"name": submission.name, "results": [result]}]}
 
     text = yaml.safe_dump(index, sort_keys=False, width=10_000, allow_unicode=True)
-    write_text(path, f"---\n{text}---\n" if path.suffix.lower() == ".md" else text)
+    write_output_file(path, utf8(f"---\n{text}---\n" if path.suffix.lower() == ".md" else text))
 
 
 def _metrics(submission: Submission) -> Iterator[Json]:

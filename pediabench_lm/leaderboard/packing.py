@@ -4,18 +4,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pediabench_lm import __version__
+from pediabench_lm.core.commit import recover_commit
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.formats import Json
 from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.outputs import copy_aside, tell
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import JUDGED_TYPES, Verdict
 from pediabench_lm.core.text import encodable, list_some
 from pediabench_lm.dataset.sources import official_hash
 from pediabench_lm.judge import with_saved_check
-from pediabench_lm.leaderboard import privacy
 from pediabench_lm.leaderboard.about import About
 from pediabench_lm.leaderboard.eligibility import gaps, grade_faults, official_data
 from pediabench_lm.leaderboard.fingerprints import with_fingerprints
+from pediabench_lm.leaderboard.reader import read_submission
 from pediabench_lm.leaderboard.submission import (
     CLAIMS,
     MAX_NAME_CHARACTERS,
@@ -24,8 +26,10 @@ from pediabench_lm.leaderboard.submission import (
     Track,
     as_typed,
     check_destination,
+    is_submission,
     write_submission,
 )
+from pediabench_lm.report import privacy
 from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.scored import ScoredRun, score_run, weighting_of
@@ -54,6 +58,7 @@ def pack_run(
     folder, name = Path(out).expanduser(), as_typed(name)
     if not 0 < len(name) <= MAX_NAME_CHARACTERS:
         raise InputError(f"`name` must have 1 to {MAX_NAME_CHARACTERS} characters.")
+    recover_commit(folder)
     check_destination(folder)
     track = Track.FULL if run.answers(*JUDGED_TYPES) and not objective_only else Track.OBJECTIVE
     _check_data(run, track)
@@ -63,6 +68,7 @@ def pack_run(
     answers = [_answer(grade, scored.run) for grade in scored.grades]
     manifest = _manifest(scored, name, about or About(), track)
     contents = with_fingerprints(Contents(manifest, answers))
+    _keep_if_changed(folder)
     write_submission(contents, folder)
 
     # An objective entry is partial by design.
@@ -73,6 +79,14 @@ def pack_run(
         scored,
         tuple(warning for warning in dict.fromkeys(warnings) if warning.code != "partial"),
     )
+
+
+def _keep_if_changed(folder: Path) -> None:
+    """Its fingerprints show an edit. It may hold no third file, so the copy goes beside it."""
+    if is_submission(folder) and read_submission(folder).faults:
+        files = [path for path in folder.iterdir() if path.is_file()]
+        kept = copy_aside(files, folder.resolve().parent)
+        tell(Notice("submission_kept", folder=str(folder), kept=str(kept)))
 
 
 def _refusal(run: Run, problem: str) -> InputError:
@@ -146,7 +160,7 @@ def _public_run(run: Run, track: Track) -> Run:
         verdicts=verdicts,
         table=run.table and privacy.public_table(run.table),
         difficulty_column={key: run.difficulty_column[key] for key in by_column},
-        column_meaning=(run.column_meaning or "dc") if by_column else None,
+        column_meaning=run.column_meaning if by_column else None,
     )
 
 

@@ -9,8 +9,8 @@ from pediabench_lm.core.errors import PediaBenchError
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.records import JUDGED_TYPES, Progress, QuestionType, Verdict
 from pediabench_lm.judge import Grading, JudgeSettings, grade_answers
-from pediabench_lm.leaderboard.privacy import public_judge
 from pediabench_lm.leaderboard.verification import Verified
+from pediabench_lm.report.privacy import public_judge
 from pediabench_lm.scoring.intervals import Interval, Stratum, resample
 from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.tallies import by_type

@@ -13,7 +13,6 @@ from pediabench_lm.leaderboard import site_folder
 from pediabench_lm.leaderboard.about import check_repository, host_of
 from pediabench_lm.leaderboard.board import Leaderboard
 from pediabench_lm.leaderboard.downloads import leaderboard_csv, leaderboard_json
-from pediabench_lm.leaderboard.privacy import public_table
 from pediabench_lm.leaderboard.ranking import Entry, Place, Ranking
 from pediabench_lm.leaderboard.submission import Track
 from pediabench_lm.leaderboard.verification import rescoring_notices
@@ -25,6 +24,7 @@ from pediabench_lm.report.judge_check import judge_check_table
 from pediabench_lm.report.left_out import left_out_tables
 from pediabench_lm.report.pages import TEMPLATES, render_page
 from pediabench_lm.report.paper_scale import among_the_papers
+from pediabench_lm.report.privacy import public_table
 from pediabench_lm.report.wording import SCORE, TYPE, Words, type_name
 from pediabench_lm.scoring.calibration import SMALL_PANEL
 from pediabench_lm.scoring.caveats import other_warnings

@@ -1,4 +1,4 @@
-"""The site's folder. It lists what it wrote, so that a rebuild replaces that and nothing else."""
+"""The site's folder. A rebuild replaces the files of an earlier build, and nothing else."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -8,12 +8,14 @@ from typing import Annotated
 from pydantic import Field
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.files import check_not_a_file, explain_write_errors, write_json, write_text
+from pediabench_lm.core.files import check_not_a_file, utf8
 from pediabench_lm.core.formats import Document, read_document
+from pediabench_lm.core.outputs import recorded_files, write_output
 from pediabench_lm.core.text import list_some
 from pediabench_lm.leaderboard.submission import is_submission
 
-LISTING = ".pediabench-site.json"
+_OUTPUT = "site"
+_LISTING = ".pediabench-site.json"  # names without hashes, as releases up to 0.2.0 wrote
 INDEX, SCORES_CSV, SCORES_JSON = "index.html", "leaderboard.csv", "leaderboard.json"
 TABLE, MODELS = "difficulty.json", "models"
 
@@ -24,7 +26,8 @@ class _Listing(Document):
 
 
 def is_site(folder: Path) -> bool:
-    return os.path.lexists(folder / LISTING) and not is_submission(folder)
+    is_built = os.path.lexists(folder / _LISTING) or bool(recorded_files(folder, _OUTPUT))
+    return is_built and not is_submission(folder)
 
 
 def check_site_folder(
@@ -34,7 +37,7 @@ def check_site_folder(
     check_not_a_file(folder)
     if is_submission(folder):
         raise InputError(f"{folder} is a submission. Give a new folder for `out`.")
-    ours = _written_before(folder)
+    ours = {*recorded_files(folder, _OUTPUT), *_listed(folder)}
     if theirs := [name for name in names if name not in ours and os.path.lexists(folder / name)]:
         raise InputError(
             f"{folder} holds {list_some(theirs)}, which no leaderboard build wrote. Move that "
@@ -45,19 +48,12 @@ def check_site_folder(
 def replace_site(folder: Path, files: Mapping[str, str]) -> None:
     """Write these files, and remove the others that an earlier build wrote."""
     check_site_folder(folder, files)
-    stale = _written_before(folder) - files.keys()
-    _write_listing(folder, [*files, *stale])  # first, so that an interrupted build can be redone
-    for name, text in files.items():
-        write_text(folder / name, text)
-    for name in stale:
-        with explain_write_errors(folder / name):
-            (folder / name).unlink(missing_ok=True)
-    _write_listing(folder, files)
+    write_output(
+        folder, _OUTPUT, {name: utf8(text) for name, text in files.items()}, _listed(folder)
+    )
 
 
-def _written_before(folder: Path) -> set[str]:
-    return set(read_document(_Listing, folder / LISTING).files) if is_site(folder) else set()
-
-
-def _write_listing(folder: Path, names: Iterable[str]) -> None:
-    write_json(folder / LISTING, _Listing(files=tuple(sorted(names))).model_dump(mode="json"))
+def _listed(folder: Path) -> list[str]:
+    if not os.path.lexists(folder / _LISTING):
+        return []
+    return [_LISTING, *read_document(_Listing, folder / _LISTING).files]

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from pydantic import ConfigDict, Field, PositiveInt
 
+from pediabench_lm.core.commit import commit_files
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import (
     MEGABYTE,
-    atomic_paths,
     check_not_a_file,
     explain_read_errors,
     json_line,
@@ -192,6 +192,4 @@ def write_submission(contents: Contents, folder: Path) -> None:
             f"{SIZE_LIMITS[ANSWERS] // MEGABYTE} MB in all and {MAX_ANSWER_CHARACTERS:,} "
             "characters each. Run the model with a lower token limit."
         )
-    with atomic_paths([folder / ANSWERS, folder / MANIFEST]) as (answers, manifest):
-        answers.write_bytes(b"".join(lines))
-        manifest.write_bytes(utf8(json_text(contents.manifest)))
+    commit_files(folder, {ANSWERS: lines, MANIFEST: utf8(json_text(contents.manifest))})

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pediabench_lm.core.files import explain_write_errors, utf8
+from pediabench_lm.core.files import utf8
 from pediabench_lm.core.formats import Document, Record
 from pediabench_lm.core.notices import Language
+from pediabench_lm.core.outputs import has_our_document, write_output
 from pediabench_lm.core.records import Group, QuestionType
 from pediabench_lm.core.xlsx_writer import Table, workbook_bytes
 from pediabench_lm.report import every_eval_ever
@@ -18,9 +19,10 @@ from pediabench_lm.report.grid import english
 from pediabench_lm.report.headline import with_caveats
 from pediabench_lm.report.latex import results_latex
 from pediabench_lm.report.methods import render_methods
-from pediabench_lm.report.outputs import render_json, write_together
+from pediabench_lm.report.outputs import render_json
 from pediabench_lm.report.paper_scale import paper_table
 from pediabench_lm.report.plain_text import blocks, paragraph, table
+from pediabench_lm.report.publishing import public_comparison
 from pediabench_lm.report.results import results_csv, results_markdown, results_of
 from pediabench_lm.report.wording import Words
 from pediabench_lm.report.workbook import Value, grid_rows, summary_sheet
@@ -81,11 +83,13 @@ def write_comparison(
     organization: str | None = None,
     model_ids: Mapping[str, str] | None = None,
 ) -> list[Path]:
-    """Write the tables, figures, methods, page and exports. None holds question text or replies.
+    """Write the tables, figures, methods, page and exports.
+
+    They are for publishing: none holds questions, replies, a local path or a server's address.
 
     Args:
         comparison: From `compare`, or one run from `score`.
-        out: The folder. Its files are replaced together.
+        out: The folder. A file in it that was edited is kept, as in methods.kept.md.
         paper_models: Add the paper's 20 models to the table, and the runs' estimates on its scale.
         organization: Who ran the evaluation, for the Every Eval Ever records.
         model_ids: By a run's name, its "developer/model" in those records.
@@ -93,7 +97,9 @@ def write_comparison(
     if isinstance(comparison, ScoredRun):
         comparison = Comparison.of_one(comparison)
     folder = Path(out).expanduser()
-    records = every_eval_ever.records(comparison, organization, model_ids or {})
+    private, comparison = comparison, public_comparison(comparison)
+    ids = every_eval_ever.ids_by_place([private, comparison], model_ids or {})
+    records = every_eval_ever.records(comparison, organization, ids)
     results, charts = results_of(comparison, paper_models), charts_of(comparison)
     texts = {
         "comparison.html": render_comparison_page(comparison, results, charts),
@@ -110,13 +116,10 @@ def write_comparison(
         "comparison.xlsx": workbook_bytes([summary, _questions_sheet(comparison)]),
         **{name: utf8(text) for name, text in (texts | records).items()},
     }
-    with explain_write_errors(folder):
-        for name in records:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        written = write_together({folder / name: content for name, content in files.items()})
-        for path in every_eval_ever.written_to(folder) - set(written):
-            path.unlink()  # its figures are those of an earlier comparison
-    return written
+    earlier = []
+    if has_our_document(folder / "comparison.json"):
+        earlier = [*files, *every_eval_ever.written_to(folder)]
+    return write_output(folder, "comparison", files, earlier)
 
 
 def group_table(comparison: Comparison, *, objective: bool = False) -> "pandas.DataFrame":

@@ -3,7 +3,7 @@
 import re
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -34,41 +34,49 @@ _FOLDER = "every_eval_ever/data"
 _LIBRARY = "pediabench-lm"
 _DATA_URL = "https://github.com/ACMISLab/PediaBench"
 _UNKNOWN = "unknown"
-_PRIVATE = ("server", "port", "checkpoint")  # a record is made to be published
 _ID = re.compile(r"\w[\w.:+-]*/[\w.:+-]+")
 _RESERVED = re.compile(r"data$|(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
-def records(
-    comparison: Comparison, organization: str | None, model_ids: Mapping[str, str]
-) -> dict[str, str]:
-    """Each scored run's JSON, by the path that the format's datastore gives it."""
+def ids_by_place(forms: Sequence[Comparison], model_ids: Mapping[str, str]) -> dict[int, str]:
+    """The given ids by their runs' places. A run may be named as in any form of the comparison."""
+    places: dict[str, int] = {}
+    for form in reversed(forms):
+        for names in (form.names, form.labels):
+            places |= {name: place for place, name in enumerate(names)}
     for name, given in model_ids.items():
-        if name not in (*comparison.labels, *comparison.names) or not _ID.fullmatch(given):
-            names = list_some([excerpt(known, 80) for known in comparison.names], 10)
+        if name not in places or not _ID.fullmatch(given):
+            known = list_some([excerpt(known, 80) for known in forms[0].names], 10)
             raise InputError(
                 f"{excerpt(f'{name}={given}', 80)} is no model id. Give NAME=DEVELOPER/MODEL, "
-                f"where NAME is one of: {names}."
+                f"where NAME is one of: {known}."
             )
+    return {places[name]: given for name, given in model_ids.items()}
+
+
+def records(
+    comparison: Comparison, organization: str | None, ids: Mapping[int, str]
+) -> dict[str, str]:
+    """Each scored run's JSON, by the path that the format's datastore gives it."""
     files = {}
-    for label, name, run in zip(comparison.labels, comparison.names, comparison.runs, strict=True):
-        model = _model(run.card.model or label, model_ids.get(label) or model_ids.get(name))
+    for place, (label, run) in enumerate(zip(comparison.labels, comparison.runs, strict=True)):
+        model = _model(run.card.model or label, ids.get(place))
         if results := list(_results(run)):
             # The format asks for a random name. This one is the same for the same results.
             unique = uuid.UUID(fingerprint(run.card.model_dump(mode="json"))[:32], version=4)
-            place = f"{_collection(run.card)}/{model['id'].replace(':', '_')}"
+            folder = f"{_collection(run.card)}/{model['id'].replace(':', '_')}"
             record = _record(run.card, model, results, organization or _UNKNOWN)
-            files[f"{_FOLDER}/{place}/{unique}.json"] = json_text(record)
+            files[f"{_FOLDER}/{folder}/{unique}.json"] = json_text(record)
     return files
 
 
-def written_to(folder: Path) -> set[Path]:
-    """The records that this package has written there."""
-    ours = set()
+def written_to(folder: Path) -> list[str]:
+    """The records that this package has written there, by their paths in the folder."""
+    ours = []
     for path in (folder / _FOLDER).glob("pediabench*/*/*/*.json"):
         with suppress(InputError, KeyError, TypeError):
             if read_json(path)["eval_library"]["name"] == _LIBRARY:
-                ours.add(path)
+                ours.append(path.relative_to(folder).as_posix())
     return ours
 
 
@@ -196,5 +204,5 @@ def _generation(scored: ScoredRun, kinds: tuple[QuestionType, ...]) -> Json:
         if type(value := settings[0].get(name)) in (int, float)
         and all(other.get(name) == value for other in settings)
     }
-    details = {n: c.english for n, c in conditions.clauses().items() if n not in _PRIVATE}
+    details = {name: clause.english for name, clause in conditions.clauses().items()}
     return {"generation_args": shared, "additional_details": details}

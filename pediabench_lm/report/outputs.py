@@ -1,42 +1,46 @@
 """Writing a report's files."""
 
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from pediabench_lm.core.files import atomic_paths, json_text, utf8
+from pediabench_lm.core.files import Content, json_text, utf8
 from pediabench_lm.core.formats import Document
+from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.outputs import SET_ASIDE, has_our_document, tell, write_output
 from pediabench_lm.report.answers import answer_rows, text_notice
 from pediabench_lm.report.markdown import render_markdown
+from pediabench_lm.report.publishing import public_scored
 from pediabench_lm.report.report_page import render_report_page
 from pediabench_lm.report.workbook import render_report_workbook
 from pediabench_lm.scoring.scored import ScoredRun
 from pediabench_lm.store.variants import ROBUSTNESS
 
+_SCORES = "report.json"
+
 
 def write_outputs(scored: ScoredRun, folder: Path, *, question_text: bool = True) -> list[Path]:
-    """Without `question_text`, no file holds questions, references or judges' reasons."""
+    """Without `question_text`, the files are for sharing.
+
+    They then hold no questions, references, judges' reasons, local paths or servers' addresses.
+    """
+    if not question_text:
+        scored = public_scored(scored)
     card, notice = scored.card, text_notice(scored, question_text)
     answers = answer_rows(scored, question_text)
-    robustness = {folder / ROBUSTNESS: render_json(card.robustness)} if card.robustness else {}
-    return write_together(
-        {
-            folder / "report.json": render_json(card),
-            folder / "report.md": render_markdown(card).encode(),
-            folder / "report.xlsx": render_report_workbook(card, answers, notice),
-            folder / "report.html": render_report_page(card, answers, notice),
-            **robustness,
-        }
-    )
+    files: dict[str, Content] = {
+        _SCORES: render_json(card),
+        "report.md": render_markdown(card).encode(),
+        "report.xlsx": render_report_workbook(card, answers, notice),
+        "report.html": render_report_page(card, answers, notice),
+    }
+    earlier = [*files, ROBUSTNESS] if has_our_document(folder / _SCORES) else []
+    if card.robustness:
+        files[ROBUSTNESS] = render_json(card.robustness)
+    written = write_output(folder, "report", files, earlier)
+    kept = [*folder.glob("report.kept*"), *folder.glob(SET_ASIDE)]
+    if kept and not question_text:
+        tell(Notice("kept_files_may_quote", files=sorted(map(str, kept))))
+    return written
 
 
 def render_json(document: Document) -> bytes:
     return utf8(json_text(document.model_dump(mode="json")))
-
-
-def write_together(files: Mapping[Path, bytes | Iterator[bytes]]) -> list[Path]:
-    """Replace all the files or none, so that one is never old and another new."""
-    with atomic_paths(list(files)) as temporaries:
-        for temporary, content in zip(temporaries, files.values(), strict=True):
-            with temporary.open("wb", buffering=2**18) as file:
-                file.writelines([content] if isinstance(content, bytes) else content)
-    return list(files)

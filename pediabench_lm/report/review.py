@@ -22,12 +22,16 @@ from pediabench_lm.report.wording import (
     TYPE,
     Words,
     type_label,
-    type_labels,
     type_name,
 )
 from pediabench_lm.scoring.agreement import PairAgreement
 from pediabench_lm.scoring.review_records import Review, ReviewedAnswer
-from pediabench_lm.scoring.review_sample import FEWEST_GRADES, Forecast, ReviewSample
+from pediabench_lm.scoring.review_sample import (
+    ENOUGH_FOR_A_RUN,
+    FEWEST_GRADES,
+    Forecast,
+    ReviewSample,
+)
 from pediabench_lm.scoring.scorecard import Scorecard
 
 _JUDGE, _PEOPLE = Words("Judge", "评分模型"), Words("People", "人工")
@@ -57,14 +61,8 @@ def corrected_sentence(card: Scorecard) -> str:
     if not (review := card.review) or review.corrected_total is None:
         return ""
     value, ends = total(review.corrected_total), total_span(review.corrected_total_interval)
-    others = ", partly from other models' answers" if _borrowed(review) else ""
-    sentence = f"Estimated total if people had graded: {value} (95% interval {ends}){others}"
+    sentence = f"Estimated total if people had graded: {value} (95% interval {ends})"
     return with_caveats(sentence, card)
-
-
-def _borrowed(review: Review) -> Words | None:
-    kinds = [kind for kind, part in review.corrected.items() if part.other_models]
-    return type_labels(kinds) if kinds else None
 
 
 def _corrected_table(card: Scorecard, review: Review) -> Grid | None:
@@ -77,13 +75,12 @@ def _corrected_table(card: Scorecard, review: Review) -> Grid | None:
             percent(part.score),
             percent_span(part.interval),
             count(part.answers),
-            count(part.other_models or None),
         )
         for kind, part in review.corrected.items()
     ]
     if review.corrected_total is not None:
         ends = total_span(review.corrected_total_interval)
-        rows.append((TOTAL, total(card.total), total(review.corrected_total), ends, "", ""))
+        rows.append((TOTAL, total(card.total), total(review.corrected_total), ends, ""))
     notes = [
         Words(
             "Corrected: an estimate, out of 100, of what these raters would have given all the "
@@ -92,21 +89,12 @@ def _corrected_table(card: Scorecard, review: Review) -> Grid | None:
             "区间已包含抽样复核本身的误差。排名不使用该估计值。",
         )
     ]
-    if borrowed := _borrowed(review):
-        notes.append(
-            Words(
-                f"The correction of {borrowed.english} rests on other models' answers. It holds "
-                "only if the judge is as generous to this model as to those.",
-                f"{borrowed.chinese}的校正依据了其他模型的回答，只有评分模型对各模型宽严一致时才成立。",
-            )
-        )
     header = (
         "",
         _JUDGE,
         Words("Corrected", "校正后"),
         INTERVAL,
         Words("Answers reviewed", "复核的答案数"),
-        Words("Of other models", "其中属其他模型"),
     )
     title = Words("Scores corrected by people's grades", "按人工评分校正的成绩")
     return Grid(title, header, rows, notes).without_empty_columns()
@@ -231,8 +219,7 @@ def sample_table(sample: ReviewSample) -> Grid:
     """What was drawn, and what precision that buys."""
 
     def margin(run: Forecast, kind: QuestionType) -> str:
-        mark = "*" if kind in run.borrowed else ""
-        return f"±{run.margins[kind]:.1f}{mark}" if kind in run.margins else ABSENT
+        return f"±{run.margins[kind]:.1f}" if kind in run.margins else ABSENT
 
     runs = sample.forecasts
     rows = [
@@ -249,18 +236,14 @@ def sample_table(sample: ReviewSample) -> Grid:
         "points out of 100, if every row is graded. A weak judge widens it, and four times the "
         "answers would halve it. A report's intervals also allow for the choice of questions."
     ]
-    if any(run.borrowed for run in runs):
-        notes.append(
-            f"*: under {FEWEST_GRADES} of the run's own, so it will rest on other models' answers."
-        )
     if any(run.drawn.keys() - run.margins.keys() for run in runs):
         notes.append(
-            f"A type with under {FEWEST_GRADES} answers gets agreement and no corrected score."
+            f"A type with under {FEWEST_GRADES} of a run's own answers gets agreement and no "
+            f"corrected score. Draw {ENOUGH_FOR_A_RUN * len(runs):,} answers to correct them all."
         )
     if ungraded := [run.name for run in runs if not run.is_graded]:
         notes.append(
-            f"No judge has graded all of {', '.join(ungraded)}. A corrected score needs that, and "
-            "runs can share people's grades only if they were judged before the draw."
+            f"No judge has graded all of {', '.join(ungraded)}. A corrected score needs that."
         )
     labels = [kind.label for kind in JUDGED_TYPES]
     header = ("Run", *(f"{label} answers" for label in labels), *labels, "Total")

@@ -67,19 +67,6 @@ def from_own_answers(every: Draws, judge: Draws, people: Draws, span: float) -> 
     return _regression(every.mean(), judge, people, span, 1 / len(people) - 1 / len(every))
 
 
-def from_other_answers(every: Draws, judge: Draws, people: Draws, span: float) -> Estimate:
-    """The same from other models' answers, if the judge is as generous to this model as to those.
-
-    A slope that is fitted on single answers would pull every model towards the others' mean. So
-    the judge's mean error is taken off whole, and the gap between the two ways counts as error.
-    """
-    errors = people - judge
-    mean = float(every.mean() + errors.mean())
-    fitted = _regression(every.mean(), judge, people, span, 1 / len(people)).mean
-    sampling = margin_of_mean(errors, len(errors), span), margin_of_mean(errors, len(every), span)
-    return Estimate(mean, math.hypot(*sampling, mean - fitted))
-
-
 def margin_of_mean(values: Draws, count: int, span: float) -> float:
     """Of the mean of `count` values that vary as these do."""
     return _margin(values - values.mean(), max(len(values) - 1, 1), span, 1 / count)

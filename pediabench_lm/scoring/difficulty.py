@@ -9,14 +9,17 @@ from typing import Literal
 from pydantic import AliasChoices, Field, NonNegativeInt, computed_field, model_validator
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.files import write_json
+from pediabench_lm.core.files import json_text, utf8
 from pediabench_lm.core.formats import Document, Record, Sentences, read_document
 from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.outputs import write_output_file
 from pediabench_lm.core.records import WEIGHTED_TYPES, DataVersion, Question, QuestionType
 from pediabench_lm.core.text import fingerprint, list_some
 from pediabench_lm.scoring.levels import Level, level_of
 
-ColumnMeaning = Literal["dc", "pass-rate"]
+Direction = Literal["dc", "pass-rate"]  # how to read a sheet's 难度系数 column
+# A folder stores "undecided", since one that stores nothing is from a release that read Dc.
+ColumnMeaning = Literal[Direction, "undecided"]
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ def read_table(path: str | Path) -> DifficultyTable:
 
 
 def write_table(table: DifficultyTable, path: Path) -> None:
-    write_json(path, table.model_dump(mode="json"))
+    write_output_file(path, utf8(json_text(table.model_dump(mode="json"))))
 
 
 def table_weighting(
@@ -102,7 +105,7 @@ def table_weighting(
     return Weighting(table.title, levels, table.warnings)
 
 
-def column_weighting(values: Mapping[str, float], meaning: ColumnMeaning) -> Weighting:
+def column_weighting(values: Mapping[str, float], meaning: Direction) -> Weighting:
     """Weights from a sheet's 难度系数 column."""
     levels = {key: level_of(v if meaning == "dc" else 1 - v) for key, v in values.items()}
     reading = "Dc" if meaning == "dc" else "a pass rate"

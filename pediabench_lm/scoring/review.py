@@ -12,7 +12,7 @@ from pediabench_lm.core.notices import Notice, some
 from pediabench_lm.core.records import JUDGED_TYPES, OBJECTIVE_TYPES, QuestionType
 from pediabench_lm.scoring import review_sample as sample
 from pediabench_lm.scoring.agreement import agreement_of, rater_pairs
-from pediabench_lm.scoring.correction import from_other_answers, from_own_answers, margin_of_mean
+from pediabench_lm.scoring.correction import from_own_answers, margin_of_mean
 from pediabench_lm.scoring.intervals import SEED, Interval
 from pediabench_lm.scoring.review_records import (
     Corrected,
@@ -232,27 +232,23 @@ class _Reviewer:
         population = sample.population_of(written)
         grades = [g for g in random if g.type is kind and (g.id, g.answer) in self._judge]
         used = grades_by_answer(g for g in grades if g.drawn and g.drawn.population == population)
-        own = len(used)
-        if borrows := own < min(sample.FEWEST_GRADES, len(written)):
-            used = grades_by_answer(grades)
-            if len(used) < sample.FEWEST_GRADES:
-                values = {"count": len(used), "fewest": sample.FEWEST_GRADES}
-                self.notices.append(Notice("review_too_few", type=kind.value, **values))
-                return None
-            self.notices.append(Notice("review_borrowed", type=kind.value, own=own, n=len(used)))
+        # Only this run's answers: a judge may be generous to one model and strict with another.
+        if len(used) < (fewest := min(sample.FEWEST_GRADES, len(written))):
+            self.notices.append(
+                Notice("review_too_few", type=kind.value, count=len(used), fewest=fewest)
+            )
+            return None
 
         top, given = kind.max_points, self._run.grades_given
         every = np.array([given[key].score for key in written]) / top
         judge = np.array([self._judge[key] for key in used]) / top
         people = np.array([_mean(by_rater) for by_rater in used.values()]) / top
-        mean, margin = (from_other_answers if borrows else from_own_answers)(
-            every, judge, people, 1
-        )
+        mean, margin = from_own_answers(every, judge, people, 1)
         # An empty answer earns 0 from anyone, so only the written ones' share moves.
         share = len(written) / part.questions
         score = min(max(part.score + share * (mean - float(every.mean())), 0), 1)
         # Other questions would move people's score too, even where the judge's hardly varies.
-        least = 0 if borrows else share * margin_of_mean(people, len(every), 1)
+        least = share * margin_of_mean(people, len(every), 1)
         below, above = self._reach[kind] = (
             math.hypot(max(part.score - part.interval[0], least), share * margin),
             math.hypot(max(part.interval[1] - part.score, least), share * margin),
@@ -262,7 +258,6 @@ class _Reviewer:
             interval=(max(score - below, 0), min(score + above, 1)),
             review_margin=share * margin,
             answers=len(used),
-            other_models=len(used) - own,
         )
 
     def _total(

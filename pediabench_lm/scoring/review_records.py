@@ -109,7 +109,6 @@ class Corrected(Record):
     interval: Interval  # for the choice of questions and for the review's own error
     review_margin: float  # the review's own error alone, as half of a 95% interval
     answers: int  # the people's grades that it rests on
-    other_models: int  # how many of those are of other models' answers
 
 
 class Review(Record):

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice, zip_longest
 from numbers import Integral
 from typing import NamedTuple
 
@@ -20,6 +19,8 @@ from pediabench_lm.scoring.sampling import NORMAL_95, SPREADS, allocate
 
 FEWEST_GRADES = 20  # of a type, for a corrected score
 _WITH_SPARES = 30  # of a type, so that some may stay blank
+ENOUGH_FOR_A_RUN = 50  # of both types together, with a few to spare
+_USUAL_SIZE = 100
 _FEW = 0.05  # of a type's rows: so few gaps cannot move a mean far
 _SIGNIFICANT = 0.01
 
@@ -36,7 +37,6 @@ class Forecast(NamedTuple):
     name: str
     drawn: Mapping[QuestionType, int]
     margins: Mapping[QuestionType, float]  # only the types that can be corrected
-    borrowed: tuple[QuestionType, ...]  # those that will rest on other models' answers
     total_margin: float | None
     is_graded: bool
 
@@ -58,13 +58,15 @@ def population_of(answers: Mapping[str, str]) -> str:
 
 
 def judge_fingerprint(run: Run, kind: QuestionType) -> str:
-    """Equal for runs whose grades of a type can correct one another."""
+    """Equal for runs whose grades of a type come from the same judge, on the same data."""
     judge = run.provenance.judge
     return fingerprint([judge and judge.in_full(), run.provenance.data.hashes.get(kind)])[:12]
 
 
-def draw_review(runs: Sequence[Run], size: int, seed: int) -> ReviewSample:
-    """Each run gets an equal share of each type. The judge's grades play no part in the draw."""
+def draw_review(runs: Sequence[Run], size: int | None, seed: int) -> ReviewSample:
+    """Each run gets an equal share. The judge's grades play no part in the draw."""
+    if size is None:
+        size = max(_USUAL_SIZE, ENOUGH_FOR_A_RUN * len(runs))
     if not isinstance(size, Integral) or size < 1:
         raise InputError(f"`answers` is {size!r}. Give a whole number, 1 or more.")
     if lacking := [r for r in runs if not any(written_answers(r, k) for k in JUDGED_TYPES)]:
@@ -74,9 +76,8 @@ def draw_review(runs: Sequence[Run], size: int, seed: int) -> ReviewSample:
         )
     if not runs:
         raise InputError("Give at least one run to draw answers from.")
-    lines = {kind: _in_turn(runs, kind, seed) for kind in JUDGED_TYPES}
-    counts = _counts({kind: len(line) for kind, line in lines.items()}, size)
-    chosen = [pick for kind in JUDGED_TYPES for pick in islice(lines[kind], counts[kind])]
+    chosen = _choose(runs, size, seed)
+    counts = Counter(pick.run.questions[pick.id].type for pick in chosen)
     sheet = fingerprint([int(seed), sorted((p.population, p.id) for p in chosen)])[:12]
     # Shuffled anew, so that any first rows are a random sample too.
     chosen.sort(key=lambda pick: fingerprint([sheet, pick.population, pick.id]))
@@ -112,15 +113,27 @@ class _Pick(NamedTuple):
     answer: str
 
 
-def _in_turn(runs: Sequence[Run], kind: QuestionType, seed: int) -> list[_Pick]:
-    """Every answer of a type, one from each run in turn. A run that is given twice counts once."""
-    lines = {}
+def _choose(runs: Sequence[Run], size: int, seed: int) -> list[_Pick]:
+    """A run that is given twice counts once. What a small run cannot fill goes to the others."""
+    distinct = {}
     for run in runs:
-        population = population_of(answers := written_answers(run, kind))
-        order = sorted(answers, key=lambda key: fingerprint([int(seed), population, key]))
-        lines[population] = [_Pick(run, population, key, answers[key]) for key in order]
-    turns = zip_longest(*(lines[population] for population in sorted(lines)))
-    return [pick for turn in turns for pick in turn if pick]
+        lines = {kind: _in_random_order(run, kind, seed) for kind in JUDGED_TYPES}
+        populations = [line[0].population for line in lines.values() if line]
+        distinct[(sum(map(len, lines.values())), *populations)] = lines
+    chosen: dict[tuple[str, str], _Pick] = {}
+    for place, (_, lines) in enumerate(sorted(distinct.items())):
+        share = (size - len(chosen)) // (len(distinct) - place)
+        counts = _counts({kind: len(line) for kind, line in lines.items()}, share)
+        for kind, line in lines.items():
+            chosen |= {(pick.population, pick.id): pick for pick in line[: counts[kind]]}
+    return list(chosen.values())
+
+
+def _in_random_order(run: Run, kind: QuestionType, seed: int) -> list[_Pick]:
+    answers = written_answers(run, kind)
+    population = population_of(answers)
+    order = sorted(answers, key=lambda key: fingerprint([int(seed), population, key]))
+    return [_Pick(run, population, key, answers[key]) for key in order]
 
 
 def _counts(available: Mapping[QuestionType, int], size: int) -> dict[QuestionType, int]:
@@ -135,26 +148,20 @@ def _counts(available: Mapping[QuestionType, int], size: int) -> dict[QuestionTy
 
 
 def _forecast(name: str, run: Run, rows: Sequence[DrawnRow]) -> Forecast:
-    drawn, margins, borrowed, is_graded = {}, {}, [], True
+    drawn, margins, is_graded = {}, {}, True
     for kind in JUDGED_TYPES:
         if not (answers := written_answers(run, kind)):
             continue
-        population, judge = population_of(answers), judge_fingerprint(run, kind)
+        population = population_of(answers)
         marks = [row.grade.drawn for row in rows if row.grade.drawn and row.question.type is kind]
         own = drawn[kind] = sum(mark.population == population for mark in marks)
-        pooled = sum(mark.judge == judge and mark.judge_score is not None for mark in marks)
         is_graded &= answers.keys() <= run.grades_given.keys()
         if own >= min(FEWEST_GRADES, len(answers)):
             share = 1 / own - 1 / len(answers)
-        elif pooled >= FEWEST_GRADES:
-            share = 1 / pooled + 1 / len(answers)
-            borrowed.append(kind)
-        else:
-            continue
-        margins[kind] = 100 * NORMAL_95 * SPREADS[kind] * math.sqrt(share)
+            margins[kind] = 100 * NORMAL_95 * SPREADS[kind] * math.sqrt(share)
     in_total = [kind.share / 100 * margin for kind, margin in margins.items()]
     total = math.hypot(*in_total) if len(in_total) == len(JUDGED_TYPES) else None
-    return Forecast(name, drawn, margins, tuple(borrowed), total, is_graded)
+    return Forecast(name, drawn, margins, total, is_graded)
 
 
 class Returned(NamedTuple):

@@ -1,15 +1,14 @@
 """Scoring a run."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from statistics import StatisticsError, correlation
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.notices import Notice, some
 from pediabench_lm.core.records import WEIGHTED_TYPES, DataVersion
 from pediabench_lm.scoring.aggregate import build_scorecard
+from pediabench_lm.scoring.column_direction import direction_warnings
 from pediabench_lm.scoring.difficulty import (
     UNWEIGHTED,
     DifficultyTable,
@@ -25,8 +24,6 @@ from pediabench_lm.scoring.scorecard import Scorecard
 from pediabench_lm.scoring.tallies import by_type
 from pediabench_lm.scoring.variant_scores import with_robustness
 
-_ONE_SIDED_5_PERCENT = 1.645
-
 
 @dataclass(frozen=True)
 class ScoredRun:
@@ -40,7 +37,7 @@ def score_run(run: Run, seed: int = SEED) -> ScoredRun:
     weighting = weighting_of(run)
     grades = grade_run(run, weighting)
     if weighting.levels and not run.table:
-        weighting = replace(weighting, warnings=tuple(_column_warnings(run, grades)))
+        weighting = replace(weighting, warnings=tuple(direction_warnings(run, grades)))
     if run.harness_weighting not in (None, weighting.source):
         differs = Notice("harness_weights_differ", table=run.harness_weighting)
         weighting = replace(weighting, warnings=(*weighting.warnings, differs))
@@ -128,24 +125,6 @@ def weighting_of(run: Run) -> Weighting:
     if lacking := [key for key in ids if key not in column]:
         warning = Notice("column_incomplete", count=len(lacking), ids=some(lacking))
         return replace(UNWEIGHTED, warnings=(warning,))
-    return column_weighting(column, run.column_meaning or "dc")
-
-
-def _column_warnings(run: Run, grades: Sequence[Grade]) -> Iterator[Notice]:
-    """A difficulty should be lower where the model is right. The authors' sample has it higher."""
-    as_pass_rate = run.column_meaning == "pass-rate"
-    found, evidence = [], []
-    for kind, part in by_type(g for g in grades if g.level).items():
-        try:
-            r = correlation(
-                [run.difficulty_column[grade.question.id] for grade in part],
-                [grade.credit or 0 for grade in part],
-            )
-        except StatisticsError:  # too few rows, or all alike
-            continue
-        found.append(Notice("correlation", r=r, type=kind.value))
-        evidence.append((-r if as_pass_rate else r) * math.sqrt(len(part) - 1))
-    if not evidence or sum(evidence) / math.sqrt(len(evidence)) < _ONE_SIDED_5_PERCENT:
-        return
-    code = "column_looks_like_dc" if as_pass_rate else "column_looks_like_pass_rate"
-    yield Notice(code, found=found)
+    if run.column_meaning == "dc" or run.column_meaning == "pass-rate":
+        return column_weighting(column, run.column_meaning)
+    return replace(UNWEIGHTED, warnings=(Notice("column_undecided"),))

@@ -1,18 +1,19 @@
 """Any files and folders, as one run."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from pediabench_lm.core.commit import has_unfinished_commit, recover_commit
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.files import explain_read_errors
+from pediabench_lm.core.files import explain_read_errors, walk_folder
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.dataset import load_exact_workbook
+from pediabench_lm.scoring.column_direction import with_stored_direction
 from pediabench_lm.scoring.run import Run
-from pediabench_lm.store.folder import read_folder
+from pediabench_lm.store.folder import locked, read_folder
 from pediabench_lm.store.lm_eval_output import is_harness_file, read_harness_files
 from pediabench_lm.store.manifest import MANIFEST, is_run_folder, read_manifest
 from pediabench_lm.store.merge import merge_runs
@@ -29,7 +30,7 @@ def load_run(inputs: Inputs) -> Run:
     parts, harness_files = [], []
     for source in (source for path in paths for source in _sources(path)):
         if source.is_dir():
-            parts.append(read_folder(source))
+            parts.append(with_stored_direction(read_folder(source)))
         elif is_harness_file(source):
             harness_files.append(source)
         else:
@@ -55,15 +56,15 @@ def _sources(path: Path) -> list[Path]:
     if not path.is_dir():
         in_folder = path.name in (MANIFEST, "replies.jsonl", "report.json")
         return [path.parent if in_folder and is_run_folder(path.parent) else path]
+    if has_unfinished_commit(path):  # a report was killed while it moved its copy into place
+        with locked(path):
+            recover_commit(path)
     own = [path] if is_run_folder(path) else []
     inside: list[Path] = []
     reports: list[Path] = []
     with explain_read_errors(path):
-        for root, folders, names in os.walk(path):
-            folder = Path(root)
-            deeper = len(folder.relative_to(path).parts) < _SEARCH_DEPTH
-            folders[:] = sorted(name for name in folders if deeper and not name.startswith("."))
-            inside += [folder / name for name in sorted(names) if is_harness_file(folder / name)]
+        for folder, names in walk_folder(path, _SEARCH_DEPTH):
+            inside += [folder / name for name in names if is_harness_file(folder / name)]
             if folder != path and MANIFEST in names:
                 (inside if read_manifest(folder).request else reports).append(folder)
     # A report kept beside its inputs only repeats them, and may be out of date.

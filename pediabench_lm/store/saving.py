@@ -3,16 +3,17 @@
 The folder is either the run's own, which only gains grades, or else a copy of the inputs.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
+from pediabench_lm.core.commit import commit_files, recover_commit
 from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.core.files import atomic_paths, json_line, json_text, utf8
+from pediabench_lm.core.files import Content, json_line, json_text, utf8
 from pediabench_lm.core.formats import Json
 from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.outputs import copy_aside, keep_beside
 from pediabench_lm.core.records import WEIGHTED_TYPES, Verdict
 from pediabench_lm.core.text import encodable
 from pediabench_lm.dataset.documents import to_document
@@ -29,10 +30,9 @@ from pediabench_lm.store.manifest import (
     write_manifest,
 )
 from pediabench_lm.store.readings import READINGS
-from pediabench_lm.store.variants import ROBUSTNESS, VARIANTS, variant_records
+from pediabench_lm.store.variants import VARIANTS, variant_records
 
-# The last makes it a run folder.
-_FILES = (REPLIES, GRADES, REVIEWS, READINGS, QUESTIONS, TABLE, VARIANTS, ROBUSTNESS, MANIFEST)
+_LOGS = (REPLIES, GRADES, REVIEWS, READINGS, QUESTIONS, VARIANTS)
 
 
 def write_folder(run: Run, folder: Path, *, question_text: bool = True) -> None:
@@ -47,6 +47,7 @@ class Destination:
     def __init__(self, run: Run, folder: Path) -> None:
         self.run = run = run.with_thinking_apart()
         self._folder = folder
+        recover_commit(folder)
         self._manifest = read_manifest(folder) if is_run_folder(folder) else None
         was_asked = bool(self._manifest and self._manifest.request)
         self._held = None
@@ -56,9 +57,7 @@ class Destination:
                 self._held = read_folder(folder)
         held = self._held
         shared = {key for key in held.replies if _same_answer(key, held, run)} if held else set()
-        self._loses_replies = (
-            len(shared) < len(held.replies) if held else (folder / REPLIES).exists()
-        )
+        self._loses_replies = len(shared) < len(held.replies) if held else bool(self._manifest)
         same = not self._loses_replies and len(shared) == len(run.replies)
         if was_asked and not same:
             raise InputError(f"{folder} holds another run's replies. Choose another `out`.")
@@ -141,7 +140,7 @@ class Destination:
             judge_origin=run.judge_origin,
             judges=tuple(judge for judge, _ in run.all_verdicts),
             has_table=run.table is not None,
-            column_meaning=run.column_meaning if column else None,
+            column_meaning=(run.column_meaning or "undecided") if column else None,
         )
         records: dict[str, Iterator[Json]] = {
             REPLIES: (reply_record(q.id, r, column.get(q.id)) for q, r in answers),
@@ -152,29 +151,39 @@ class Destination:
             records[REVIEWS] = (_review_record(grade, keeps_reasons) for grade in run.reviews)
         if run.variants:
             records[VARIANTS] = variant_records(run.variants)
-        contents: dict[str, Iterator[bytes]] = {
+        contents: dict[str, Content] = {
             name: map(json_line, lines if question_text else _without_quotes(lines, run))
             for name, lines in records.items()
         }
         for name, document in ((TABLE, run.table), (MANIFEST, manifest)):
             if document:
-                contents[name] = iter([utf8(json_text(document.model_dump(mode="json")))])
-        with atomic_paths([self._folder / name for name in contents]) as temporaries:
-            for temporary, pieces in zip(temporaries, contents.values(), strict=True):
-                with temporary.open("wb") as file:
-                    file.writelines(pieces)
-            in_the_way = self._loses_replies or _loses_variants(self._held, run)
-            return [self._set_aside()] if in_the_way else []
+                contents[name] = utf8(json_text(document.model_dump(mode="json")))
+        notices, unwanted, held = [], [], self._held
+        if self._loses_replies or _loses_variants(held, run) or _loses_grades(held, run):
+            present = [name for name in self._own_files() if (self._folder / name).is_file()]
+            unwanted = [name for name in present if name not in contents]
+            notices.append(self._set_aside(present))
+        self._keep_foreign_files(contents)
+        commit_files(self._folder, contents, unwanted)
+        return notices
 
-    def _set_aside(self) -> Notice:
-        """Into a hidden folder, which is a run folder itself, and which no search enters."""
-        places = (Path(".replaced", str(number)) for number in count(1))
-        place = next(place for place in places if not (self._folder / place).exists())
-        (self._folder / place).mkdir(parents=True)
-        for name in _FILES:
-            if (self._folder / name).exists():
-                (self._folder / name).rename(self._folder / place / name)
-        return Notice("replies_set_aside", folder=place.as_posix())
+    def _set_aside(self, names: list[str]) -> Notice:
+        """Copy them into a hidden folder, which is then a run folder itself."""
+        place = copy_aside([self._folder / name for name in names], self._folder)
+        return Notice("replies_set_aside", folder=place.relative_to(self._folder).as_posix())
+
+    def _own_files(self) -> list[str]:
+        """The names that belong to the run that the folder holds."""
+        if not self._manifest:
+            return []
+        return [*_LOGS, MANIFEST, *([TABLE] if self._manifest.has_table else [])]
+
+    def _keep_foreign_files(self, contents: Mapping[str, Content]) -> None:
+        """Someone's file by one of our names would be replaced, or be read as the run's."""
+        for name in sorted({*_LOGS, *contents} - set(self._own_files())):
+            path = self._folder / name
+            if path.exists() and not (name == TABLE and path.read_bytes() == contents[name]):
+                keep_beside(path)
 
 
 def _same_answer(key: str, held: Run, run: Run) -> bool:
@@ -191,6 +200,18 @@ def _loses_variants(held: Run | None, run: Run) -> bool:
     if not (held and held.variants):
         return False
     return not (run.variants and held.variants.replies.items() <= run.variants.replies.items())
+
+
+def _loses_grades(held: Run | None, run: Run) -> bool:
+    """Whether the run has other grades of the same answers by the same judge."""
+    if not held:
+        return False
+    for judge, _ in held.all_verdicts:
+        before, after = (side.with_verdicts(judge, {}).grades_given for side in (held, run))
+        changed = any(key in after and after[key].score != v.score for key, v in before.items())
+        if changed and judge.identity.backend != "people":  # their sheet may have been corrected
+            return True
+    return False
 
 
 def _without_quotes(records: Iterator[Json], run: Run) -> Iterator[Json]:

@@ -29,7 +29,7 @@ ES, CA = QuestionType.ES, QuestionType.CA
 
 @pytest.fixture(scope="module")
 def drawn(tmp_path_factory):
-    """Two judged runs, and a sheet of 35 essays and 15 cases of each."""
+    """Two judged runs, and a sheet of 25 essays and 25 cases of each."""
     folder = tmp_path_factory.mktemp("review")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PEDIABENCH_DATA", "demo")
@@ -59,7 +59,7 @@ def codes(card):
 
 def test_the_sheet_is_blind_and_says_what_it_buys(drawn, sheet):
     folder, finished = drawn
-    assert "alpha 35 15 ±7.0 ±9.6* ±2.3" in " ".join(finished.out.split())
+    assert "alpha 25 25 ±" in " ".join(finished.out.split())
     with zipfile.ZipFile(folder / "a.xlsx") as archive:
         content = b"".join(map(archive.read, [n for n in archive.namelist() if "theme" not in n]))
     assert not any(word in content for word in (b"alpha", b"beta", b"scripted", b"es-0"))
@@ -126,17 +126,15 @@ def test_two_raters_copies_from_libreoffice_give_what_a_separate_calculation_doe
         assert pair["kappa"] == pytest.approx(cohen_kappa_score(one, other, **scale))
 
         every = {reply.text: judged[reply.text] for _, reply in alpha.answers(kind)}
-        if kind is ES:  # 35 of its own: a line through them, shrunk by its own noise
-            own = [(j, p) for j, p, text in zip(judge, people, texts, strict=True) if text in every]
-            x, y = zip(*own, strict=True)
-            line = stats.linregress(x, y)
-            slope = line.slope * (1 - (line.stderr / line.slope) ** 2)
-            mean = fmean(y) + slope * (fmean(every.values()) - fmean(x))
-        else:  # 15 are too few, so the judge's mean error on both models' answers is taken off
-            mean = fmean(every.values()) - (fmean(judge) - fmean(people))
+        # A line through the run's own answers, shrunk by its own noise.
+        own = [(j, p) for j, p, text in zip(judge, people, texts, strict=True) if text in every]
+        x, y = zip(*own, strict=True)
+        line = stats.linregress(x, y)
+        slope = line.slope * (1 - (line.stderr / line.slope) ** 2)
+        mean = fmean(y) + slope * (fmean(every.values()) - fmean(x))
         corrected = review["corrected"][kind]
         assert corrected["score"] == pytest.approx(mean / kind.max_points)
-        assert corrected["other_models"] == (0 if kind is ES else 15)
+        assert corrected["answers"] == 25
         expected += kind.share * (mean / kind.max_points - before.types[kind].score)
     assert review["corrected_total"] == pytest.approx(expected)
     low, high = review["corrected_total_interval"]
@@ -148,7 +146,7 @@ def test_two_raters_copies_from_libreoffice_give_what_a_separate_calculation_doe
     texts += [(run / name).read_text("utf-8") for name in ("report.md", "report.html")]
     for text in (" ".join(text.split()) for text in texts):
         assert f"{expected:.2f}" in text or str(round(expected, 4)) in text
-        assert "rests on other models" in text and "has not been measured" not in text
+        assert "has not been measured" not in text
 
 
 def test_grades_stay_with_the_run_and_its_copies(run, sheet, tmp_path):
@@ -201,12 +199,12 @@ def is_poor(row):
 @pytest.mark.parametrize(
     ("fill", "corrected", "warnings"),
     [
-        (lambda s: s.grade(), {ES, CA}, {"borrowed"}),
-        (lambda s: s.grade(blank_if(lambda r: r["序号"].value > 50)), {ES}, {"too_few"}),
-        (lambda s: s.grade().remove(lambda r: r["序号"].value > 50), {ES}, {"too_few"}),
+        (lambda s: s.grade(), {ES, CA}, set()),
+        (lambda s: s.grade(blank_if(lambda r: r["序号"].value > 50)), set(), {"too_few"}),
+        (lambda s: s.grade().remove(lambda r: r["序号"].value > 50), set(), {"too_few"}),
         (lambda s: s.grade(blank_if(lambda r: r["满分"].value == 10)), {ES}, {"too_few"}),
         (lambda s: s.grade(blank_if(lambda r: r["序号"].value > 12)), set(), {"too_few"}),
-        (lambda s: s.grade(blank_if(lambda r: r["序号"].value % 6 == 0)), {ES, CA}, {"blanks"}),
+        (lambda s: s.grade(blank_if(lambda r: r["序号"].value % 12 == 0)), {ES, CA}, {"blanks"}),
         (lambda s: s.grade(blank_if(is_poor)), set(), {"uneven_blanks"}),
         (
             lambda s: s.grade(blank_if(lambda r: len(r["回答"].value) > 80)),
@@ -220,7 +218,7 @@ def test_only_a_random_sample_is_corrected(fill, corrected, warnings, run, sheet
     card = pb.score(run, review=fill(sheet).save(tmp_path / "a.xlsx")).card
     assert card.review.corrected.keys() == corrected
     assert (card.review.corrected_total is None) == (len(corrected) < 2)
-    assert codes(card) - {"borrowed"} == warnings - {"borrowed"} and warnings <= codes(card)
+    assert codes(card) == warnings
     assert card.review.agreement[ES].bias > 0
 
 
@@ -304,17 +302,51 @@ def test_long_and_hostile_answers_come_back_whole(tmp_path):
     assert card.review.corrected[ES].score == pytest.approx(0.6)
 
 
-def test_other_runs_borrow_only_from_the_same_judge(sheet, tmp_path):
+def with_judge_bias(run, points):
+    """Every answer deserves 40% of the scale, and the judge adds a share of it."""
+    replies, verdicts = dict(run.replies), {}
+    for number, (question, _) in enumerate(run.answers(ES, CA)):
+        top = question.type.max_points
+        deserved = round(top * (0.2, 0.4, 0.6)[number % 3])
+        replies[question.id] = Reply(f"答到{deserved}点。{run.source}{number}", "stop")
+        verdicts[question.id] = Verdict(deserved + points * top, "scripted-judge")
+    return replace(run, replies=replies, verdicts=verdicts)
+
+
+@pytest.mark.parametrize(("answers", "corrected"), [(100, {ES, CA}), (60, {ES}), (30, set())])
+def test_a_judge_that_favours_one_model_never_moves_anothers_score(answers, corrected, tmp_path):
+    runs = [with_judge_bias(judged_run("terse"), 0), with_judge_bias(judged_run("wordy"), 0.4)]
+    sample = pb.write_review(runs, tmp_path / "a.xlsx", answers=answers)
+    path = Sheet(tmp_path / "a.xlsx").grade().save(tmp_path / "rater.xlsx")
+    for run, forecast in zip(runs, sample.forecasts, strict=True):
+        found = pb.score(run, review=path).card.review.corrected
+        assert found.keys() == forecast.margins.keys() == corrected
+        assert [part.score for part in found.values()] == pytest.approx([0.4] * len(found))
+
+
+def test_the_default_draws_enough_for_each_run(tmp_path):
+    runs = [scripted_folder(tmp_path / "few", graded=True, limit=2)]
+    runs += [judged_run(name) for name in ("alpha", "beta", "gamma")]
+    sample = pb.write_review(runs, tmp_path / "a.xlsx")
+    assert len(sample.rows) == 200
+    assert all(forecast.margins.keys() == {ES, CA} for forecast in sample.forecasts)
+
+
+def test_too_small_a_draw_says_how_many_it_takes(drawn, tmp_path):
+    runs = drawn[0] / "alpha", drawn[0] / "beta"
+    finished = pediabench("review", *runs, "--answers", 60, "--out", tmp_path / "a.xlsx")
+    assert "Draw 100 answers" in " ".join(finished.out.split())
+
+
+def test_other_runs_answers_count_for_agreement_alone(sheet, tmp_path):
     path, gamma = sheet.grade().save(tmp_path / "a.xlsx"), judged_run("gamma")
     review = pb.score(gamma, review=path).card.review
-    truth = fmean(quality(reply.text) for _, reply in gamma.answers(ES)) / 5
-    assert review.corrected[ES].other_models == 70
-    assert review.corrected[ES].interval[0] < truth < review.corrected[ES].interval[1]
+    assert (review.corrected, review.agreement[ES].other_models) == ({}, 50)
     other = JudgeIdentity("openai", ("another",), rubric="v1")
     with pytest.raises(pb.InputError, match="No answer in"):
         pb.score(with_provenance(gamma, judge=other), review=path)
     card = pb.score(with_provenance(judged_run("alpha"), judge=other), review=path).card
-    assert card.review.corrected.keys() == {ES} and "other_judge" in codes(card)
+    assert card.review.corrected.keys() == {ES, CA} and "other_judge" in codes(card)
 
 
 def test_a_sample_of_part_of_a_run_is_not_its_own_once_it_grows(tmp_path):
@@ -323,7 +355,7 @@ def test_a_sample_of_part_of_a_run_is_not_its_own_once_it_grows(tmp_path):
     pb.write_review(replace(whole, questions=part), tmp_path / "a.xlsx")
     path = Sheet(tmp_path / "a.xlsx").grade().save(tmp_path / "a.xlsx")
     corrected = pb.score(whole, review=path).card.review.corrected
-    assert corrected[ES].other_models and not corrected[CA].other_models
+    assert corrected.keys() == {CA}
 
 
 def test_empty_answers_are_not_drawn_and_keep_their_zero(tmp_path):

@@ -62,7 +62,7 @@ def test_the_claims_and_the_exports_agree_with_the_report(tmp_path):
         assert claims[field] == report.model_dump(mode="json")[field]
     assert verify_submission(tmp_path / "s").scored.card.total == report.total
 
-    read_back = api.score(book)
+    read_back = api.score(book, difficulty_column="dc")  # the made-up table fits no replies
     assert read_back.card.objective_total == report.objective_total
     for kind in OBJECTIVE_TYPES:
         assert read_back.card.types[kind].points == report.types[kind].points

@@ -1,6 +1,5 @@
 import errno
 import os
-from pathlib import Path
 
 import pytest
 
@@ -14,14 +13,14 @@ from pediabench_lm.core.errors import InputError, PediaBenchError
 )
 def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch, code, exit_code, mend):
     path = tmp_path / "结果.txt"
-    files.write_text(path, "旧")
+    files.write_atomically(path, "旧".encode())
 
     def fail(_):
         raise OSError(code, os.strerror(code))
 
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(PediaBenchError, match=f"结果.txt.*{mend}") as raised:
-        files.write_text(path, "新")
+        files.write_atomically(path, "新".encode())
     assert raised.value.exit_code == exit_code
     assert [(p, p.read_bytes()) for p in tmp_path.iterdir()] == [(path, "旧".encode())]
 
@@ -61,22 +60,3 @@ def test_input_past_a_limit_is_refused(tmp_path, start, unit, times, message):
 def test_brackets_inside_text_are_not_counted_as_lists():
     text = "[" * (files.MAX_JSON_CONTAINERS + 1)
     assert files.parse_json(files.json_line({"reply": text}), "here") == {"reply": text}
-
-
-@pytest.mark.parametrize("renamed", [0, 1, 2])
-def test_a_crash_never_leaves_an_old_file_beside_a_new_one(tmp_path, monkeypatch, renamed):
-    paths = [tmp_path / name for name in "abc"]
-    for path in paths:
-        path.write_text("old")
-    replace, done = Path.replace, []
-
-    def crash(source, target):
-        if len(done) == renamed:
-            raise KeyboardInterrupt
-        done.append(replace(source, target))
-
-    monkeypatch.setattr(Path, "replace", crash)
-    with pytest.raises(KeyboardInterrupt), files.atomic_paths(paths) as temporaries:
-        for temporary in temporaries:
-            temporary.write_text("new")
-    assert len({path.read_text() for path in tmp_path.iterdir()}) == 1

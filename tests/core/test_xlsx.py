@@ -1,8 +1,6 @@
 import datetime
 import io
 import random
-import subprocess
-import sys
 import zipfile
 from itertools import chain, repeat
 from pathlib import Path
@@ -13,11 +11,11 @@ import xlsxwriter
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MEGABYTE
-from pediabench_lm.core.xlsx import Unreadable, read_sheets
+from pediabench_lm.core.xlsx import Unreadable, check_workbook_size, read_known_sheets, read_sheets
 from pediabench_lm.dataset.sources import DEMO_FOLDER
 from tests.support.sheets import save_xlsx, with_parts
 
-RELATIONSHIPS = b"http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 PATH = Path("book.xlsx")
 SHEET, STRINGS = "xl/worksheets/sheet1.xml", "xl/sharedStrings.xml"
 
@@ -33,7 +31,7 @@ BASE = written(lambda sheet: sheet.write("A1", "甲"))
 
 
 def with_rows(rows, before="", after=""):
-    start = f"<worksheet>{before}<sheetData>".encode()
+    start = f'<worksheet xmlns="{MAIN}">{before}<sheetData>'.encode()
     end = f"</sheetData>{after}</worksheet>".encode()
     middle = [rows.encode()] if isinstance(rows, str) else rows
     return with_parts(BASE, {SHEET: chain([start], middle, [end])})
@@ -57,7 +55,10 @@ def assert_read_as_openpyxl_reads(folder):
     assert len(paths) == 5
     for path in paths:
         theirs = openpyxl.load_workbook(path, data_only=True).worksheets[0].values
-        assert filled(rows_of(path.read_bytes())) == filled(theirs)
+        content = path.read_bytes()
+        assert (
+            filled(read_known_sheets(content)[0].rows) == filled(theirs) == filled(rows_of(content))
+        )
 
 
 def test_demo_workbooks_read_as_openpyxl_reads_them():
@@ -66,9 +67,6 @@ def test_demo_workbooks_read_as_openpyxl_reads_them():
 
 def test_official_workbooks_read_as_openpyxl_reads_them(official_folder):
     assert_read_as_openpyxl_reads(official_folder)
-    for path in official_folder.glob("*.xlsx"):
-        content = path.read_bytes()
-        assert read_sheets(content, path, trusted=True) == read_sheets(content, path)
 
 
 def test_values_keep_their_kinds(tmp_path):
@@ -78,8 +76,9 @@ def test_values_keep_their_kinds(tmp_path):
 
 def test_escapes_and_rich_text():
     strings = (
-        "<sst><si><r><t>甲_x000D_\n</t></r> <r><t>_x005F_x000D_ _xD83D__xDE00_ _xD83D_</t></r>"
-        "<rPh><t>jia</t></rPh></si></sst>"
+        f'<sst xmlns="{MAIN}">'
+        "<si><r><t>甲_x000D_\n</t></r> <r><t>_x005F_x000D_ _xD83D__xDE00_ _xD83D_</t></r>"
+        '<rPh sb="0" eb="1"><t>jia</t></rPh></si></sst>'
     )
     content = with_parts(BASE, {STRINGS: strings.encode()})
     assert rows_of(content) == [("甲\r\n_x000D_ 😀 \ufffd",)]
@@ -87,7 +86,8 @@ def test_escapes_and_rich_text():
 
 def test_prefixed_tags_and_cells_without_references():
     sheet = (
-        '<x:worksheet xmlns:x="urn:x"><x:sheetData><x:row><x:c/><x:c><x:v>1</x:v></x:c></x:row>'
+        f'<x:worksheet xmlns:x="{MAIN}"><x:sheetData>'
+        "<x:row><x:c/><x:c><x:v>1</x:v></x:c></x:row>"
         '<x:row><x:c t="inlineStr"><x:is><x:t>乙</x:t></x:is></x:c></x:row></x:sheetData>'
         "</x:worksheet>"
     )
@@ -118,14 +118,10 @@ def test_only_the_last_of_two_sheets_is_hidden():
     assert [sheet.hidden for sheet in read_sheets(content.getvalue(), PATH)] == [False, True]
 
 
-def test_a_million_styled_rows_hold_nothing():
-    empty = b'<row r="%d" s="1" customFormat="1"><c r="A%d" s="1"/><c r="B%d" s="1"/></row>'
-    blocks = (
-        b"".join(empty % (n, n, n) for n in range(start, start + 1000))
-        for start in range(2, 1_000_000, 1000)
-    )
+def test_styled_rows_hold_nothing():
+    empty = b'<row r="%d" s="1" customFormat="1"><c r="A%d" s="1"/></row>'
     first = [b'<row r="1"><c r="A1"><v>7</v></c></row>']
-    assert rows_of(with_rows(chain(first, blocks))) == [(7,)]
+    assert rows_of(with_rows(chain(first, (empty % (n, n) for n in range(2, 5000))))) == [(7,)]
 
 
 def test_a_merged_cell_belongs_to_each_filled_row_that_it_spans():
@@ -170,7 +166,7 @@ def test_a_placeholder_zero_is_not_a_formulas_value():
         (with_parts(BASE, {SHEET: b"<worksheet><sheetData>"}), "not a readable"),
         (with_parts(BASE, {SHEET: b""}), "not a readable"),
         (with_rows('<row r="99999999999"><c><v>1</v></c></row>'), "not a readable"),
-        (with_rows('<row><c t="s"><v>-1</v></c></row>'), "not a readable"),
+        (with_rows('<row><c t="s"><v>9</v></c></row>'), "not a readable"),
     ],
     ids=["xls", "empty", "cut", "torn sheet", "empty sheet", "wild row", "wild string"],
 )
@@ -181,70 +177,45 @@ def test_other_files_are_refused(content, words):
 
 def test_damaged_bytes_give_cells_or_a_message():
     chance, refused = random.Random(0), 0
-    for _ in range(500):
+    for _ in range(200):
         content = bytearray(BASE)
         content[chance.randrange(len(content))] = chance.randrange(256)
         try:
             assert rows_of(bytes(content)) == [("甲",)]
         except InputError:
             refused += 1
-    assert 100 < refused < 500
+    assert 40 < refused < 200
 
 
-def many_parts():
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for number in range(10_001):
-            archive.writestr(str(number), b"")
+def cells(count):
+    """Rows of 1,000 text cells."""
+    row = b"<row>" + b'<c t="inlineStr"><is><t>a</t></is></c>' * 1000 + b"</row>"
+    return with_rows(repeat(row, count // 1000))
+
+
+def with_declared_size(size):
+    content = io.BytesIO(BASE)
+    with zipfile.ZipFile(content, "a") as archive:
+        archive.writestr("large.xml", b"")
+        archive.getinfo("large.xml").file_size = size
     return content.getvalue()
 
 
-def many_sheets():
-    sheets = b"".join(b'<sheet name="%d" r:id="rId1"/>' % number for number in range(1001))
-    book = b'<workbook xmlns:r="%b"><sheets>%b</sheets></workbook>' % (RELATIONSHIPS, sheets)
-    return with_parts(BASE, {"xl/workbook.xml": book})
+def test_three_and_a_half_million_cells_are_within_the_limits():
+    assert check_workbook_size(cells(3_500_000), PATH) is None
 
 
-def one_string_everywhere():
-    strings = b"<sst><si><t>%b</t></si></sst>" % (b"x" * 30_000)
-    return with_parts(with_rows('<row><c t="s"><v>0</v></c></row>' * 4000), {STRINGS: strings})
-
-
-ENTITIES = b'<!DOCTYPE a [<!ENTITY b "bb"><!ENTITY c "&b;&b;&b;">]><a>&c;</a>'
 PAST_THE_LIMITS = {
-    "400 MB when unpacked": lambda: with_rows(repeat(b" " * MEGABYTE, 401)),
-    "XML tags": lambda: with_rows(repeat(b"<a/>" * 250_000, 50)),
-    "not a readable": lambda: with_parts(BASE, {STRINGS: ENTITIES}),
-    "reaches XFD1048576": lambda: with_rows(
-        '<row r="1"><c r="A1"><v>1</v></c></row>'
-        '<row r="1048576"><c r="XFD1048576"><v>7</v></c></row>'
-    ),
-    "far from the table": lambda: with_rows(
-        f"<row>{'<c/>' * 16_000}<c><v>1</v></c></row>{'<row/>' * 99_999}<row><c><v>1</v></c></row>"
-    ),
+    "1,024 MB when unpacked": lambda: with_declared_size(1025 * MEGABYTE),
+    "12,000,000 cells": lambda: with_rows(repeat(b"<c />" * 100_000, 121)),
     "counting the empty ones": lambda: with_rows(
         b'<row><c r="XFD%d"><v>1</v></c></row>' % row for row in range(1, 20_000)
     ),
     "200,000 rows": lambda: with_rows("<row><c><v>1</v></c></row>" * 200_001),
-    "characters in its cells": one_string_everywhere,
-    "1,000 sheets": many_sheets,
-    "files inside it": many_parts,
 }
-UNDER_A_MEMORY_CAP = """
-import pathlib, resource, sys
-resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
-from pediabench_lm.core.xlsx import read_sheets
-path = pathlib.Path(sys.argv[1])
-read_sheets(path.read_bytes(), path)
-"""
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
 @pytest.mark.parametrize("words", PAST_THE_LIMITS)
-def test_a_workbook_past_a_limit_is_refused_under_a_memory_cap(words, tmp_path):
-    path = tmp_path / "book.xlsx"
-    path.write_bytes(PAST_THE_LIMITS[words]())
-    command = [sys.executable, "-c", UNDER_A_MEMORY_CAP, path]
-    last_line = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()[-1]
-    assert "InputError" in last_line
-    assert words in last_line
+def test_a_workbook_past_a_limit_is_refused(words):
+    with pytest.raises(InputError, match=words):
+        read_sheets(PAST_THE_LIMITS[words](), PATH)

@@ -162,6 +162,10 @@ FILES = {
     "a.jsonl.zst": (lambda r: pyarrow.compress(jsonl(r).encode(), "zstd", asbytes=True), "line 2"),
     "array.json": (lambda r: json.dumps(chats(r), indent=2).encode("utf-8-sig"), "item 2"),
     "array.jsonl": (lambda r: json.dumps(r, indent=2), "item 2"),
+    "nan.json": (lambda r: json.dumps([x | {"n": float("nan")} for x in r]), "item 2"),
+    "half.json": (lambda r: json.dumps([x | {"cut": "\udc00\ud83d"} for x in r]), "item 2"),
+    "breaks.json": (lambda r: json.dumps(r).replace("\\n", "\n"), "item 2"),
+    "gbk.json": (lambda r: json.dumps(r, ensure_ascii=False).encode("gbk"), "item 2"),
     "lists.json": (lambda r: json.dumps([list(row.values()) for row in r]), "item 2"),
     "pretty.jsonl": (lambda r: jsonl(r, indent=2), "item 2"),
     "wrapped.json": (lambda r: json.dumps({"version": "1", "data": r}), "item 2"),
@@ -195,6 +199,28 @@ def test_an_array_is_read_across_blocks(tmp_path, planted, monkeypatch):
     assert [place.row for place in result.questions["mc-0002"].places] == [2, 5, 8, 11, 14]
 
 
+def test_what_ijson_refuses_is_mended_wherever_a_block_ends(tmp_path, planted, monkeypatch):
+    monkeypatch.setattr(corpus, "_BLOCK", 101)
+    odd = [float("nan"), float("-inf"), "\udc00"]
+    rows = [odd] * 200 + planted
+    assert list(find_overlap(write(tmp_path / "a.json", json.dumps(rows))).questions) == ["mc-0002"]
+
+
+def test_linked_folders_are_searched_once_and_a_dead_link_is_named(tmp_path, planted):
+    store, top = tmp_path / "store", tmp_path / "top"
+    store.mkdir()
+    top.mkdir()
+    write(store / "train.jsonl", jsonl(planted))
+    write(top / "other.jsonl", jsonl(planted[:1]))
+    for link, target in (("linked", store), ("twice", store), ("loop", top)):
+        (top / link).symlink_to(target)
+    result = find_overlap(top)
+    assert (len(result.files), result.questions["mc-0002"].rows) == (2, 1)
+    (top / "moved.jsonl").symlink_to(tmp_path / "nowhere")
+    with pytest.raises(InputError, match=r"moved\.jsonl does not exist"):
+        find_overlap(top)
+
+
 def test_what_was_not_searched_properly_is_said(tmp_path, planted):
     write(tmp_path / "torn.jsonl", jsonl(planted[:2])[:-50])
     write(tmp_path / "tokens.jsonl", '{"input_ids": [1, 2]}\n')
@@ -215,15 +241,18 @@ def test_what_was_not_searched_properly_is_said(tmp_path, planted):
         ("a.jsonl.gz", gzip.compress(b"{}\n" * 999)[:-20], "Cannot read"),
         ("a.json", '[{"a": "b"}, {"a": ', "past item 1: the next item is damaged"),
         ("a.json", '[{"a": "b"}', "past item 1: the next item is damaged"),
+        ("a.csv", 'a,b\n1,"甲\n2,乙\n', "past row 1: a quotation mark in the next row is never"),
+        ("a.json", json.dumps({"data": ["甲" * 9] * 9999}, indent=1), "one item has over"),
         ("a.csv", b"\xff\xff\xff", "Save it as UTF-8"),
         ("a.csv", b"a\n" * 60 + "中文".encode("gbk") * 9, "Save it as UTF-8"),
         ("a.jsonl", '{}\n{}\n"' + "a" * 300, "past line 2: one line has over 200"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_bad_file_is_named_and_nothing_is_written(tmp_path, monkeypatch, name, content, problem):
     monkeypatch.setattr(corpus, "_BLOCK", 100)
     monkeypatch.setattr(corpus, "_MOST_CHARACTERS", 200)
+    monkeypatch.setattr(corpus, "_MOST_ITEM_BYTES", 200_000)
     with pytest.raises(InputError, match=problem) as error:
         find_overlap(write(tmp_path / name, content), tmp_path / "out.json")
     assert name in str(error.value)

@@ -148,14 +148,13 @@ def test_only_outputs_with_official_text_say_not_to_share_them(tmp_path):
 def test_the_authors_sample_in_every_output(official, sample_folder, tmp_path):
     texts = written(api.score(sample_folder / "sample.xlsx"), tmp_path)
     for name in ("terminal", ".md", ".xlsx", ".html"):
-        for figure in ("33.5/57", "26.5/61", "17/75", "lookslikeapassrate"):
+        for figure in ("26.5/50.5", "22.5/62", "17/75", "readasapassrate"):
             assert figure in texts[name], name
 
 
 def test_a_failure_never_leaves_one_file_old_and_another_new(tmp_path, monkeypatch):
-    before = {
-        path: path.read_bytes() for path in write_outputs(api.score(scripted_run()), tmp_path)
-    }
+    write_outputs(api.score(scripted_run()), tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
 
     def full_at_the_page(*_):
         yield b"<html>"

@@ -56,7 +56,6 @@ def test_error_and_coverage_on_real_grades(grade_pairs_file):
     shuffled = np.random.default_rng(0).permutation(pairs.judge)
     useless = script["own_answers"](shuffled, pairs.people, 30)
     assert useless.corrected < 1.01 * useless.people_alone and useless.coverage > 0.93
-    assert script["other_models"](pairs, 30).coverage > 0.93
 
 
 def test_agreement_matches_the_libraries():

@@ -18,11 +18,11 @@ def with_column(when_right, when_wrong):
 @pytest.mark.parametrize(
     ("values", "meaning", "advice"),
     [
-        ((0.9, 0.1), None, '`difficulty_column="pass-rate"`'),
+        ((0.9, 0.1), "dc", '`difficulty_column="pass-rate"`'),
         ((0.9, 0.1), "pass-rate", None),
         ((0.1, 0.9), None, None),
         ((0.1, 0.9), "pass-rate", '`difficulty_column="dc"`'),
-        ((0.5, 0.5), None, None),
+        ((0.5, 0.5), "dc", None),
     ],
 )
 def test_a_column_that_runs_the_wrong_way_is_noticed(values, meaning, advice):

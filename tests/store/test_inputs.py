@@ -40,3 +40,11 @@ def test_rows_without_ids_pass_only_if_they_tally(tmp_path, first_key, caveats):
     write_folder(replace(run, questions=questions), tmp_path)
     kinds = [caveat.kind for caveat in api.score(tmp_path).card.caveats]
     assert kinds == ["demo", *caveats, "unweighted"]
+
+
+def test_a_linked_folder_among_the_inputs_is_read(tmp_path):
+    run = scripted_run(limit=1)
+    write_folder(run, tmp_path / "elsewhere")
+    (tmp_path / "runs").mkdir()
+    (tmp_path / "runs" / "linked").symlink_to(tmp_path / "elsewhere")
+    assert load_run(tmp_path / "runs").replies == run.replies

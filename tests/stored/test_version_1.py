@@ -133,8 +133,11 @@ def test_a_folder_reports_elsewhere_and_in_place(name, tmp_path):
 def test_other_inputs_give_the_same_report(name, inputs, tmp_path):
     folder, expected = unpack(name, tmp_path), recorded(name)
     paths = [folder / path for path in inputs]
-    check_scored(pb.score(paths), expected)
-    succeed("report", *paths, "--out", tmp_path / "new")
+    # That release read every difficulty column as Dc. This sheet's replies show no direction.
+    meaning = "dc" if name == "sheet-own-keys" else None
+    check_scored(pb.score(paths, difficulty_column=meaning), expected)
+    options = ["--difficulty-column", meaning] if meaning else []
+    succeed("report", *paths, *options, "--out", tmp_path / "new")
     check_folder(tmp_path / "new", expected)
 
 

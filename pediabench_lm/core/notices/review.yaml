@@ -24,10 +24,10 @@ review_blanks:
   zh: 复核表（{raters}）中有 {count:,} 行被跳过。它们与其余各行没有明显差别；只有跳过的原因与回答的好坏无关，校正后的成绩才成立。
 review_too_few:
   en: >-
-    Too few grades for a corrected {type:type} score or total: people graded {count:,} answers of a
-    random sample, and it needs {fewest:,}.
-  zh: 人工评分太少，无法校正{type:type}的成绩和总分：随机样本中只评了 {count:,} 个答案，至少需要 {fewest:,} 个。
-review_borrowed:
+    Too few grades for a corrected {type:type} score or total: people graded {count:,} answers
+    drawn at random from this run, and it needs {fewest:,}.
+  zh: 人工评分太少，无法校正{type:type}的成绩和总分：从本次评测随机抽取的答案中只评了 {count:,} 个答案，至少需要 {fewest:,} 个。
+review_borrowed:  # only in reports that release 0.2.0 stored
   en: >-
     The corrected {type:type} score rests on other models' answers: {own:,} of its {n:,} were drawn
     from this run. It holds only if the judge is as generous to this model as to those.

@@ -63,6 +63,9 @@ sheet_graded_empty_reply:
 sheet_formula_reply:
   en: the reply is a formula with no stored value, and is read as text.
   zh: 回答是一个未保存计算结果的公式，已按文本读取。
+sheet_garbled:
+  en: "{column} looks like Chinese that was saved in the wrong encoding. It is scored as it stands, so check it."
+  zh: "{column}像是以错误编码保存的中文。已按原样计分，请核对。"
 sheet_full_cell:
   en: the reply fills a cell, and may have lost its end. JSONL has no such limit.
   zh: 回答已达到单元格的长度上限，结尾可能丢失。JSONL 没有这个限制。
@@ -80,6 +83,11 @@ report_official_text:
 column_incomplete:
   en: 难度系数 is not used, because {count:,} ToF and MC replies have none ({ids}) and weights are never invented.
   zh: 未使用难度系数：有 {count:,} 道判断题和选择题没有该值（{ids}），而权重不能凭空设定。
+column_undecided:
+  en: >-
+    难度系数 is not used, because the replies do not show whether it is Dc or a pass rate. Say which
+    with `difficulty_column="dc"` or `difficulty_column="pass-rate"`.
+  zh: 未使用难度系数：从回答看不出它是 Dc 还是通过率。请用 `difficulty_column="dc"` 或 `difficulty_column="pass-rate"` 指明。
 column_unused:
   en: "`difficulty_column` has no effect: no input has 难度系数 values."
   zh: "`difficulty_column` 没有作用：输入中没有难度系数。"

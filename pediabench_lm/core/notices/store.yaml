@@ -20,8 +20,31 @@ reasons_kept:
   en: grades.jsonl keeps the judges' reasons, which may quote the references. Share the four report files alone, or write the report to a new folder.
   zh: grades.jsonl 保留了评分理由，其中可能引用参考答案。请只分享四个报告文件，或把报告写入新的文件夹。
 replies_set_aside:
-  en: The folder held other replies. They are kept, with their grades, in {folder}. Leave that out of what you share.
-  zh: 该文件夹原有其他回答，已连同评分保存在 {folder} 中。分享时请不要包含它。
+  en: The folder held other replies or grades. They are kept in {folder}. Leave that out of what you share.
+  zh: 该文件夹原有其他回答或评分，已保存在 {folder} 中。分享时请不要包含它。
 empty_shard:
   en: This shard has no questions. Give {folder} to `pediabench report` with the others.
   zh: 该分片没有题目。请把 {folder} 与其他分片一起交给 `pediabench report`。
+keys_replaced:
+  en: "The keys are those of {file}, which changes {count:,} of those that the run was made with: {ids}."
+  zh: 有 {count:,} 道题的答案取自 {file}，与评测时所用的不同：{ids}。
+workbook_not_used:
+  en: >-
+    {file} is not used, and the run keeps the {edition} workbook that it was made with. They differ
+    in what the model or the judge was shown ({ids}). To use that file, run the model again.
+  zh: 未使用 {file}，仍按评测时的工作簿（{edition}）计分：两者在模型或评分模型看到的内容上不同（{ids}）。如需使用该文件，请重新评测。
+different_in_private: {en: "Different {what}.", zh: "{what}不同。"}
+
+# What happened to a file that was in the way.
+file_kept:
+  en: "{file} was changed, or is not ours to replace, so it is kept as {kept}."
+  zh: "{file} 被改动过，或不是本命令写入的，已保留为 {kept}。"
+earlier_files_kept:
+  en: "An earlier release wrote {files}. In case of edits, {folder} keeps what was there. Delete it if you made none, and do not publish it."
+  zh: "{files} 由旧版本写入，可能被编辑过，已保留在 {folder} 中。如未编辑，可以删除；请勿公开。"
+submission_kept:
+  en: "{folder} held files that are not an unchanged submission. They are kept in {kept}."
+  zh: "{folder} 中原有的文件不是未经改动的提交，已保留在 {kept} 中。"
+kept_files_may_quote:
+  en: "Leave {files} out of what you share: what was kept there may hold official text."
+  zh: 分享时请不要包含 {files}：其中保留的内容可能含有官方题目。

@@ -1,28 +1,32 @@
 """The text of each row of a training file, streamed, whatever its layout."""
 
-import codecs
 import csv
 import html
+import inspect
 import io
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from decimal import Decimal
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
+import ijson
 import pyarrow
 from pyarrow import parquet
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import (
-    MAX_JSON_BYTES,
+    MAX_LINE_BYTES,
     MEGABYTE,
     check_size,
     explain_read_errors,
+    not_text,
     text_encoding,
+    walk_folder,
 )
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.text import excerpt
@@ -31,14 +35,19 @@ from pediabench_lm.dataset.overlap.lists import Unit
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _FORMATS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
 _ACCEPTED = "Give .jsonl, .json, .csv, .tsv or .parquet files. Text may be in .gz, .bz2 or .zst."
-_MOST_CHARACTERS = MAX_JSON_BYTES // 2  # of one row
+_MOST_CHARACTERS = MAX_LINE_BYTES  # of a line or a cell
+_MOST_ITEM_BYTES = 512 * MEGABYTE  # one object may hold all of a file's records
 _BLOCK = MEGABYTE
+_OPEN_QUOTE = "a quotation mark in the next row is never closed"
+_CLOSE_QUOTE = 'Close it, or put that cell in quotes and write each " inside it twice'
 _PARQUET_ROWS = 32  # a row can be a whole book
 _LONG_FIELD = 1_000  # characters
-_LARGE_OBJECT = 5_000  # characters. A file's only object, if larger, holds many records
+_LARGE_OBJECT = 10_000  # bytes. A file's only object, if larger, holds many records
 
 _JSON = json.JSONDecoder(strict=False)
-_BETWEEN_ITEMS = re.compile(r"[\s,]*")
+# Python's json allows these, and NaN, but ijson does not. No question has any of them.
+_CONTROLS_AS_SPACES = bytes.maketrans(bytes(range(32)), b" " * 32)
+_SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
 _TAG = re.compile(r"</?(?:br|p|div|span|su[bp]|[biu]|em|strong|li)\b[^<>]{0,80}>", re.IGNORECASE)
 _CHINESE = re.compile("[一-鿿]")
@@ -51,19 +60,17 @@ def list_files(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
     for path in paths:
         with explain_read_errors(path):
             if path.is_dir():
-                inside = [file for file in sorted(path.rglob("*")) if _is_shown(file, path)]
+                inside = [folder / name for folder, names in walk_folder(path) for name in names]
                 skipped += [file for file in inside if not _format_of(file)]
             else:
                 check_size(path, math.inf)
                 inside = [path]
+            for file in filter(_format_of, inside):
+                check_size(file, math.inf)  # a link may lead nowhere
         if not (known := list(filter(_format_of, inside))):
             raise InputError(f"{path} has no format that can be searched. {_ACCEPTED}")
         files |= {file.resolve(): file for file in known}
     return list(files.values()), skipped
-
-
-def _is_shown(file: Path, folder: Path) -> bool:
-    return file.is_file() and not any(p.startswith(".") for p in file.relative_to(folder).parts)
 
 
 def _format_of(path: Path) -> str | None:
@@ -93,7 +100,13 @@ class TrainingFile:
                         yield number, text
             except UnicodeError:
                 raise self._unreadable("its encoding changes", "Save it as UTF-8") from None
-            except (OSError, RecursionError, csv.Error, pyarrow.ArrowException) as error:
+            except csv.Error:
+                problem = f"a cell has over {_MOST_CHARACTERS:,} characters, or {_OPEN_QUOTE}"
+                raise self._unreadable(problem, _CLOSE_QUOTE) from None
+            except ijson.JSONError:
+                fix = "Restore the file, or save it as JSONL"
+                raise self._unreadable("the next item is damaged", fix) from None
+            except (OSError, RecursionError, pyarrow.ArrowException) as error:
                 raise self._unreadable(str(error), "Copy it or write it again") from None
 
     def notices(self) -> Iterator[Notice]:
@@ -114,22 +127,35 @@ class TrainingFile:
     def _values(self, file: BinaryIO) -> Iterator[tuple[int, Any]]:
         suffix = _format_of(self.path)
         if suffix == ".parquet":
-            return enumerate(_parquet_rows(file), 1)
+            yield from enumerate(_parquet_rows(file), 1)
+            return
         codec = _CODECS.get(self.path.suffix.lower())
         stream = io.BufferedReader(pyarrow.input_stream(file, compression=codec), _BLOCK)
         head = stream.peek(_BLOCK)
-        encoding = text_encoding(head, str(self.path), final=False)
-        start = codecs.getincrementaldecoder(encoding)().decode(head).lstrip()
-        text = io.TextIOWrapper(stream, encoding)
-        if suffix in (".csv", ".tsv"):
-            return enumerate(_csv_rows(self._lines(text), start), 1)
-        if _is_json_lines(start, suffix):
-            self.unit = "line"
-            return self._json_lines(text)
-        self.unit = "item"
-        return enumerate(self._json_items(text), 1)
+        encoding = self._encoding(head)
+        start = head.decode(encoding, "ignore").lstrip()
+        # The wrapper closes the file when it is dropped, so it stays here until the last row.
+        with io.TextIOWrapper(stream, encoding) as text:
+            if suffix in (".csv", ".tsv"):
+                yield from enumerate(self._csv_rows(text, start), 1)
+            elif _is_json_lines(start, suffix):
+                self.unit = "line"
+                yield from self._json_lines(text)
+            elif start:
+                self.unit = "item"
+                yield from enumerate(self._json_items(text, start), 1)
 
-    def _lines(self, text: TextIO) -> Iterator[str]:
+    def _encoding(self, head: bytes) -> str:
+        # A block may end up to three bytes into a character.
+        cuts = range(4) if len(head) == _BLOCK else [0]
+        found = {text_encoding(head[: len(head) - cut]) for cut in cuts}
+        if "utf_8" in found:
+            return "utf_8_sig"
+        if not (encoding := next(filter(None, found), None)):
+            raise not_text(self.path)
+        return encoding
+
+    def _lines(self, text: TextIO) -> Generator[str, None, None]:
         while line := text.readline(_MOST_CHARACTERS):
             if len(line) == _MOST_CHARACTERS:
                 raise self._too_long()
@@ -148,35 +174,62 @@ class TrainingFile:
                 self._damaged += 1
                 yield number, line
 
-    def _json_items(self, text: TextIO) -> Iterator[Any]:
+    def _json_items(self, text: TextIO, start: str) -> Iterator[Any]:
         """The items of an array, or objects that follow one another."""
-        buffer, at, in_array, ended = "", 0, False, False
-        while True:
-            at = _BETWEEN_ITEMS.match(buffer, at).end()  # type: ignore[union-attr]
-            if buffer.startswith("]" if in_array else "[", at):
-                at, in_array = at + 1, not in_array
-                continue
-            try:
-                value, end = _JSON.raw_decode(buffer, at)
-            except ValueError as error:
-                if ended and at == len(buffer) and not in_array:
-                    return
-                if ended or len(buffer) - at >= _MOST_CHARACTERS:
-                    cause = getattr(error, "msg", error)
-                    raise self._unreadable(
-                        f"the next item is damaged ({cause}), or over "
-                        f"{_MOST_CHARACTERS:,} characters long",
-                        "Restore the file, or save it as JSONL",
-                    ) from None
-                more = text.read(max(_BLOCK, len(buffer) - at))
-                buffer, at, ended = buffer[at:] + more, 0, not more
-                continue
-            alone = not (in_array or self._number) and not buffer[end:].strip()
-            if alone and isinstance(value, dict) and end - at > _LARGE_OBJECT:
-                yield from _records_in(value)
+        source, is_array = _StrictJson(text, self._item_too_large), start.startswith("[")
+        prefix = "item" if is_array else ""
+        items = ijson.items(source, prefix, multiple_values=True, buf_size=8 * _BLOCK)
+        if not is_array:
+            first = list(islice(items, 2))
+            is_alone = len(first) == 1 and isinstance(first[0], dict)
+            if is_alone and source.bytes_in_item > _LARGE_OBJECT:
+                items = _records_in(first[0])
             else:
-                yield value
-            at = end
+                items = chain(first, items)
+        for item in items:
+            source.bytes_in_item = 0
+            yield item
+
+    def _item_too_large(self) -> InputError:
+        problem = f"one item has over {_MOST_ITEM_BYTES // MEGABYTE} MB"
+        return self._unreadable(problem, "Save it as JSONL, with one record a line")
+
+    def _csv_rows(self, text: TextIO, start: str) -> Iterator[list[str]]:
+        # Cells are searched together, so the delimiter only matters for finding quoted line breaks.
+        delimiter = max(",\t;|", key=lambda mark: start.count(f'{mark}"') + start.count(f'"{mark}'))
+        previous_limit = csv.field_size_limit(_MOST_CHARACTERS)
+        lines = self._lines(text)
+        try:
+            for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
+                # Only inside a quoted cell does the reader ask for a line past the last.
+                if inspect.getgeneratorstate(lines) == inspect.GEN_CLOSED:
+                    raise self._unreadable(_OPEN_QUOTE, _CLOSE_QUOTE)
+                yield row
+        finally:
+            csv.field_size_limit(previous_limit)
+
+
+class _StrictJson:
+    """JSON text as a file that ijson can read: in UTF-8, and without Python's liberties."""
+
+    def __init__(self, text: TextIO, too_large: Callable[[], InputError]) -> None:
+        self._text, self._too_large = text, too_large
+        self.bytes_in_item = 0
+
+    def read(self, size: int) -> bytes:
+        block = self._text.read(size // 8)  # ijson takes at most `size` bytes
+        # What is replaced below must not be cut in two, and holds no comma.
+        for _ in range(size // 8):
+            character = self._text.read(1)
+            block += character
+            if character in ("", ",") or not character.isascii():
+                break
+        content = block.encode().translate(_CONTROLS_AS_SPACES)
+        self.bytes_in_item += len(content)
+        if self.bytes_in_item > _MOST_ITEM_BYTES:
+            raise self._too_large()
+        content = content.replace(b"NaN", b"null").replace(b"Infinity", b"0")
+        return _SURROGATE_ESCAPE.sub(rb"\\uff", content)
 
 
 def _is_json_lines(start: str, suffix: str | None) -> bool:
@@ -200,16 +253,6 @@ def _records_in(whole: dict[str, Any]) -> Iterator[Any]:
     if is_table and any(isinstance(cell, str) for column in lists for cell in column[:1]):
         return zip(*lists, strict=True)
     return chain(*lists, (part for part in parts if not isinstance(part, list)))
-
-
-def _csv_rows(lines: Iterable[str], start: str) -> Iterator[list[str]]:
-    # Cells are searched together, so the delimiter only matters for finding quoted line breaks.
-    delimiter = max(",\t;|", key=lambda mark: start.count(f'{mark}"') + start.count(f'"{mark}'))
-    previous_limit = csv.field_size_limit(_MOST_CHARACTERS)
-    try:
-        yield from csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    finally:
-        csv.field_size_limit(previous_limit)
 
 
 def _parquet_rows(file: BinaryIO) -> Iterator[dict[str, Any]]:
@@ -247,5 +290,5 @@ def _gather(value: Any, fields: list[str]) -> None:
     elif isinstance(value, bytes):
         with suppress(UnicodeDecodeError):  # an image
             fields.append(value.decode())
-    elif type(value) in (int, float):
+    elif type(value) in (int, float, Decimal):
         fields.append(str(value))

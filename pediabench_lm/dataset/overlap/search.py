@@ -7,9 +7,10 @@ from pathlib import Path
 
 from pediabench_lm import __version__
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.files import MEGABYTE, explain_write_errors, write_json
+from pediabench_lm.core.files import MEGABYTE, explain_write_errors, json_text, utf8
 from pediabench_lm.core.formats import read_document
 from pediabench_lm.core.notices import Notice, some
+from pediabench_lm.core.outputs import write_output_file
 from pediabench_lm.core.records import Progress, QuestionType, combine_versions, edition_notices
 from pediabench_lm.dataset.overlap.corpus import TrainingFile, list_files
 from pediabench_lm.dataset.overlap.index import Index
@@ -75,7 +76,7 @@ def find_overlap(
         },
     )
     if out is not None:
-        write_json(out, result.model_dump(mode="json"))
+        write_output_file(out, utf8(json_text(result.model_dump(mode="json"))))
     return result
 
 

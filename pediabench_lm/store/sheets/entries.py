@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.garbled import CAUSE, is_garbled
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.records import QuestionType, question_id
 from pediabench_lm.core.rows import Row, is_filled
@@ -22,6 +23,8 @@ from pediabench_lm.store.sheets.values import (
 
 # Fewer rows than this can have the same keys by chance.
 _ROWS_THAT_SHOW_A_COPY = 8
+_FEWEST_GARBLED, _GARBLED_SHARE = 3, 0.05
+_IF_OWN = "If the model itself wrote that, empty those replies and write stop in a column finish."
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ def read_entries(rows: Sequence[Row], notes: Notes) -> list[Entry]:
     has_our_ids = any(map(read_id, rows))
     entries = [_entry(row, has_our_ids, notes) for row in _question_rows(rows, notes)]
     _refuse_copied_sheets(entries)
+    for kind in QuestionType:
+        _check_chinese([entry.row for entry in entries if entry.type is kind], notes)
     return entries
 
 
@@ -98,6 +103,24 @@ def _entry(row: Row, has_our_ids: bool, notes: Notes) -> Entry:
 
 def _type_of_sheet(row: Row) -> QuestionType | None:
     return None if Column.TYPE in row.columns else type_named(row.origin.sheet)
+
+
+def _check_chinese(rows: Sequence[Row], notes: Notes) -> None:
+    """Of one type. A model may write a few garbled replies, but many mean a damaged file."""
+    for column in (Column.REPLY, Column.KEY, Column.PROMPT):
+        filled = [row for row in rows if row.has(column)]
+        garbled = [row for row in filled if is_garbled(str(row.value(column)))]
+        is_many = len(garbled) >= min(_FEWEST_GARBLED, len(filled))
+        if is_many and len(garbled) > _GARBLED_SHARE * len(filled):
+            first = garbled[0]
+            problem = (
+                f"{first.origin.path}, {first.place(column)}: {column} is "
+                f"{excerpt(first.text(column))}, and {len(garbled):,} of the {len(filled):,} rows "
+                f"of its type are like it. {CAUSE}"
+            )
+            raise InputError(f"{problem} {_IF_OWN}" if column is Column.REPLY else problem)
+        for row in garbled:
+            notes.add(Notice("sheet_garbled", column=column.value), row)
 
 
 def _refuse_copied_sheets(entries: Sequence[Entry]) -> None:

@@ -6,31 +6,28 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.files import (
-    MAX_LINE_BYTES,
-    MEGABYTE,
-    decode_text,
-    parse_json,
-    read_bytes,
-)
+from pediabench_lm.core.files import MAX_LINE_BYTES, decode_text, not_text, parse_json, read_bytes
+from pediabench_lm.core.garbled import CAUSE, is_garbled
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.rows import HEADER_SEARCH_ROWS, Origin, Row
 from pediabench_lm.core.text import excerpt
-from pediabench_lm.core.xlsx import FILLED_ROWS, LAST_ROW, Limit, is_workbook, read_sheets
+from pediabench_lm.core.xlsx import (
+    CELLS,
+    FILLED_ROWS,
+    MAX_SHEET_BYTES,
+    Limit,
+    is_workbook,
+    read_sheets,
+)
 from pediabench_lm.store.sheets.names import Column, ReplyLayout, column_named
 from pediabench_lm.store.sheets.notes import Notes
 
-MAX_SHEET_BYTES = 128 * MEGABYTE
 _COLUMNS = Limit(1_000, "columns")
-_LAYOUTS = Limit(1_000, "different sets of keys")
 _LINE_LENGTH = Limit(MAX_LINE_BYTES, "characters in a cell or a line")
-_RECORDS = Limit(LAST_ROW + 1, "rows, counting the empty ones")
-_SEPARATORS = Limit(10_000_000, "separators")
 
 _HEADER_SEARCH_CHARACTERS = 200_000
 _DELIMITERS = ",\t;|"
@@ -45,21 +42,27 @@ def read_rows(path: Path, notes: Notes, layout: ReplyLayout = _LAYOUT) -> list[R
     """The rows under every header, without the empty ones."""
     content = read_bytes(path, MAX_SHEET_BYTES)
     if is_workbook(content) or path.suffix.lower() == ".xlsx":
-        rows = _workbook_rows(content, path, notes, layout)
-    else:
-        text = _decode(content, path)
-        del content
-        rows = (_json_rows if _JSON_START.match(text) else _csv_rows)(text, path, layout)
+        return _workbook_rows(content, path, notes, layout)
+    text = decode_text(content, str(path)).lstrip("\ufeff").rstrip("\x1a")
+    del content
+    first_row = text[:_HEADER_SEARCH_CHARACTERS].lstrip().partition("\n")[0]
+    if "\0" in first_row:  # UTF-16 without a BOM
+        raise not_text(path)
+    rows = (_json_rows if _JSON_START.match(text) else _csv_rows)(text, path, layout)
     if rows is None:
-        raise InputError(f"{path}, row 1: no header was found. {layout.needs}")
+        raise _no_header(path, first_row, layout)
     return rows
 
 
-def _workbook_rows(
-    content: bytes, path: Path, notes: Notes, layout: ReplyLayout
-) -> list[Row] | None:
+def _no_header(path: Path, first_row: str, layout: ReplyLayout) -> InputError:
+    cause = f"Its first row is not readable. {CAUSE}" if is_garbled(first_row) else layout.needs
+    return InputError(f"{path}, row 1: no header was found. {cause}")
+
+
+def _workbook_rows(content: bytes, path: Path, notes: Notes, layout: ReplyLayout) -> list[Row]:
     tables, hidden = [], []
-    for sheet in read_sheets(content, path):
+    sheets = read_sheets(content, path)
+    for sheet in sheets:
         name = excerpt(sheet.name)
         _COLUMNS.check(max((len(r) - r.count(None) for r in sheet.rows), default=0), path)
         if sheet.hidden:
@@ -72,17 +75,10 @@ def _workbook_rows(
             notes.add(Notice("sheet_without_header", name=name))
     if hidden and not tables:
         raise InputError(f"{path} has its replies on the hidden sheet {hidden[0]}. Unhide it.")
-    return [row for rows in tables for row in rows] if tables else None
-
-
-def _decode(content: bytes, path: Path) -> str:
-    # Without a BOM, UTF-16 that starts with Chinese shows only in its separators and newlines.
-    is_wide = content.count(0, 0, 200) > 1 and b"\0\0\0" not in content[:200]
-    for encoding in ("utf-16-le", "utf-16-be") if is_wide else ():
-        if content.find("\n".encode(encoding)) % 2 == 0:
-            with suppress(UnicodeDecodeError):
-                return content.decode(encoding).lstrip("\ufeff")
-    return decode_text(content, str(path)).lstrip("\ufeff").rstrip("\x1a")
+    if not tables:
+        first = next(filter(None, sheets[0].rows), ())
+        raise _no_header(path, " ".join(str(cell) for cell in first if cell), layout)
+    return [row for rows in tables for row in rows]
 
 
 def _csv_rows(text: str, path: Path, layout: ReplyLayout) -> list[Row] | None:
@@ -91,7 +87,6 @@ def _csv_rows(text: str, path: Path, layout: ReplyLayout) -> list[Row] | None:
         delimiter = _find_delimiter(text[:_HEADER_SEARCH_CHARACTERS], layout)
         if delimiter is None:
             return None
-        _SEPARATORS.check(text.count(delimiter) + text.count("\n"), path)
         records = list(_csv_records(text, delimiter, path))
     finally:
         csv.field_size_limit(previous_limit)
@@ -103,10 +98,17 @@ def _csv_rows(text: str, path: Path, layout: ReplyLayout) -> list[Row] | None:
 
 def _split(text: str, delimiter: str, *, strict: bool) -> Iterator[list[str]]:
     # Python 3.10's reader refuses NUL, so a surrogate, which no decoded text has, stands in for it.
-    lines = (line[0].replace("\0", "\ud800") for line in _LINE.finditer(text))
+    lines = (line[0].replace("\0", "\ud800") for line in _lines(text))
     spaced = f'{delimiter} "' in text[:_HEADER_SEARCH_CHARACTERS].partition("\n")[0]
     for cells in csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=spaced):
         yield [cell.replace("\ud800", "\0") for cell in cells]
+
+
+def _lines(text: str) -> Iterator[re.Match[str]]:
+    for line in _LINE.finditer(text):
+        if line.end() - line.start() > _LINE_LENGTH.most:
+            raise csv.Error("field limit")
+        yield line
 
 
 def _find_delimiter(start: str, layout: ReplyLayout) -> str | None:
@@ -119,10 +121,11 @@ def _find_delimiter(start: str, layout: ReplyLayout) -> str | None:
 
 def _csv_records(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
     """Quoting must be sound: one stray quote would swallow the rows after it."""
-    number = filled = 0
+    number = filled = size = 0
     try:
         for number, cells in enumerate(_split(text, delimiter, strict=True), 1):
-            _RECORDS.check(number, path)
+            size += len(cells) or 1
+            CELLS.check(size, path)
             if any(cells):
                 filled += 1
                 FILLED_ROWS.check(filled, path)
@@ -152,15 +155,16 @@ def _check_widths(rows: list[Row], header_width: int) -> None:
 def _json_rows(text: str, path: Path, layout: ReplyLayout) -> list[Row] | None:
     origin = Origin(path, record="item" if _JSON_LIST.match(text) else "line")
     headers: dict[tuple[str, ...], dict[str, int]] = {}
-    rows = []
+    rows, size = [], 0
     for number, record in _json_records(text, origin):
         if not isinstance(record, dict):
             raise InputError(
                 f"{path}, {origin.place(number)} is not a JSON object. Write one object per reply."
             )
+        size += len(record)
         _COLUMNS.check(len(record), path)
+        CELLS.check(size, path)
         if (names := tuple(record)) not in headers:
-            _LAYOUTS.check(len(headers), path)
             headers[names] = layout.read_header(names, origin, number)
         cells = [_json_cell(value, column_named(name)) for name, value in record.items()]
         rows.append(Row(origin, number, headers[names], cells))
@@ -169,7 +173,6 @@ def _json_rows(text: str, path: Path, layout: ReplyLayout) -> list[Row] | None:
 
 def _json_records(text: str, origin: Origin) -> Iterator[tuple[int, object]]:
     path = origin.path
-    _SEPARATORS.check(text.count(","), path)
     if origin.record == "item":
         items = parse_json(text, str(path))
         FILLED_ROWS.check(len(items), path)
@@ -177,7 +180,7 @@ def _json_records(text: str, origin: Origin) -> Iterator[tuple[int, object]]:
         return
     filled = 0
     for number, line in enumerate(_LINE.finditer(text), 1):
-        _RECORDS.check(number, path)
+        CELLS.check(number, path)
         _LINE_LENGTH.check(line.end() - line.start(), path)
         if line[0].strip():
             filled += 1

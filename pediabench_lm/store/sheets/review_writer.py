@@ -1,6 +1,8 @@
 """The sheet in which clinicians grade. It is in Chinese, and shows no model or judge."""
 
+import io
 import math
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,8 +14,9 @@ from openpyxl.worksheet.dimensions import RowDimension
 from openpyxl.worksheet.properties import PageSetupProperties
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.files import atomic_path, explain_write_errors
-from pediabench_lm.core.xlsx_writer import cell_name, cell_text, escape_codes
+from pediabench_lm.core.files import explain_write_errors
+from pediabench_lm.core.outputs import write_output_file
+from pediabench_lm.core.xlsx_writer import cell_name, cell_text
 from pediabench_lm.scoring.review_sample import DrawnRow
 from pediabench_lm.store.sheets import review_columns as names
 from pediabench_lm.store.sheets.formats import read_rows
@@ -35,6 +38,7 @@ _WIDTHS = {
     names.COMMENT: 20,
 }
 _TEXTS = (names.QUESTION, names.REFERENCE, names.ANSWER)
+_ESCAPE_START = re.compile("_(?=x[0-9A-Fa-f]{4})")  # Excel reads _x000D_ as a character's code
 _LINE_HEIGHT, _MOST_LINES = 13.5, 28  # a row is at most 409 points high
 
 _INSTRUCTIONS = (
@@ -123,8 +127,9 @@ def write_review_sheet(path: Path, rows: Sequence[DrawnRow]) -> None:
     sheet.print_title_rows = f"{header}:{header}"
     sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
     sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
-    with atomic_path(path) as temporary:
-        book.save(temporary)
+    content = io.BytesIO()
+    book.save(content)
+    write_output_file(path, content.getvalue())
 
 
 def _write_instructions(sheet: Any, rows: Sequence[DrawnRow]) -> int:
@@ -180,7 +185,7 @@ def _lines(text: str, width: int) -> list[str]:
 
 
 def _put(cell: Any, value: str | int | None, font: Font) -> Any:
-    cell.value = escape_codes(value) if isinstance(value, str) else value
+    cell.value = _ESCAPE_START.sub("_x005F_", value) if isinstance(value, str) else value
     if isinstance(value, str):  # it stays text, even if it starts with = and someone edits it
         cell.data_type, cell.quotePrefix = "s", value.startswith(("=", "+", "-", "@"))
     cell.font, cell.alignment, cell.border = font, _TOP_LEFT, _BORDER

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.files import explain_write_errors, write_jsonl, write_text
+from pediabench_lm.core.files import explain_write_errors, json_line, utf8
 from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.outputs import write_output_file
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.rows import Row, is_filled
 from pediabench_lm.core.xlsx_writer import Table, write_workbook
@@ -85,10 +86,14 @@ def _write_csv(path: Path, records: Sequence[dict[str, str]]) -> None:
     writer = csv.DictWriter(text, list(_WIDTHS))
     writer.writeheader()
     writer.writerows(records)
-    write_text(path, text.getvalue())
+    write_output_file(path, utf8(text.getvalue()))
 
 
-_WRITERS = {".xlsx": _write_xlsx, ".csv": _write_csv, ".jsonl": write_jsonl}
+def _write_jsonl(path: Path, records: Sequence[dict[str, str]]) -> None:
+    write_output_file(path, map(json_line, records))
+
+
+_WRITERS = {".xlsx": _write_xlsx, ".csv": _write_csv, ".jsonl": _write_jsonl}
 
 
 def _is_blank_template(path: Path) -> bool:

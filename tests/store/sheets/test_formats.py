@@ -10,10 +10,12 @@ from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MAX_LINE_BYTES
 from pediabench_lm.core.records import QuestionType
+from pediabench_lm.core.xlsx import MAX_SHEET_BYTES
 from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.sources import DEMO_FOLDER
 from pediabench_lm.store.sheets import read_sheet
-from pediabench_lm.store.sheets.formats import MAX_SHEET_BYTES
+from pediabench_lm.store.sheets.formats import read_rows
+from pediabench_lm.store.sheets.notes import Notes
 from tests.support.sheets import (
     DIFFICULTY,
     GROUP,
@@ -41,11 +43,24 @@ def clean(table, tmp_path):
 
 
 @pytest.mark.parametrize("delimiter", ",\t;|")
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
 def test_encodings_and_separators(table, clean, tmp_path, encoding, delimiter):
     assert contents(save_csv(tmp_path / "表 1.csv", table, encoding, delimiter=delimiter)) == clean
+
+
+@pytest.mark.parametrize("header", ["id,模型回答", "id,reply"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_other_encodings_are_refused_with_the_mend(tmp_path, header, encoding):
+    (tmp_path / "a.csv").write_bytes(f"{header}\nmc-0002,A\n".encode(encoding))
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        read_sheet(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("reply", ["5μg", "正确", "\x1b[0m对", 'charset="gbk" 正确'])
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_a_tiny_file_is_not_taken_for_the_other_encoding(tmp_path, reply, encoding):
+    path = save_csv(tmp_path / "a.csv", [["id", "reply"], ["es-0002", reply]], encoding)
+    assert read_sheet(path).replies["es-0002"].text == reply
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
@@ -215,7 +230,7 @@ def test_a_malformed_text_file_is_refused(tmp_path, text, words):
 
 PAST_THE_LIMITS = {
     "200,000 rows": lambda: "id,reply\n" + "a,b\n" * 200_001,
-    "separators": lambda: "id,reply\n" + "," * 10_000_001,
+    "12,000,000 cells": lambda: "id,reply\n" + "," * 12_000_001,
     "1,000 columns": lambda: "id,reply\n" + "a," * 1001,
     "in a cell or a line": lambda: "id,reply\nes-0002," + "a" * (MAX_LINE_BYTES + 1),
     "nested too deeply": lambda: '{"reply":' + "[" * 200_000,
@@ -232,8 +247,18 @@ def test_a_text_file_past_a_limit_is_refused(tmp_path, words):
 def test_an_oversized_file_is_refused(tmp_path):
     with (tmp_path / "a.csv").open("wb") as file:
         file.truncate(MAX_SHEET_BYTES + 1)
-    with pytest.raises(InputError, match="over the limit of 128 MB"):
+    with pytest.raises(InputError, match="over the limit of 1024 MB"):
         read_sheet(tmp_path / "a.csv")
+
+
+def test_a_full_sheet_with_long_thinking_is_within_the_limits(tmp_path):
+    reply = f"<think>{'想，' * 4000}{',' * 2000}</think>对"
+    line = json.dumps({"id": "tof-0002", "reply": reply}, ensure_ascii=False).encode() + b"\n"
+    path = tmp_path / "a.jsonl"
+    path.write_bytes(line * 5749)
+    assert path.stat().st_size > 138_000_000
+    assert len(read_rows(path, Notes(path.name))) == 5749
+    path.unlink()
 
 
 def test_our_own_report_is_refused(table, tmp_path):

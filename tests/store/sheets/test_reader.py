@@ -61,7 +61,11 @@ def test_the_authors_sample_is_read_as_labelled(sample):
 
 @pytest.mark.parametrize(
     ("meaning", "points", "warns"),
-    [(None, [(33.5, 57), (26.5, 61)], True), ("pass-rate", [(26.5, 50.5), (22.5, 62)], False)],
+    [
+        (None, [(26.5, 50.5), (22.5, 62)], False),
+        ("dc", [(33.5, 57), (26.5, 61)], True),
+        ("pass-rate", [(26.5, 50.5), (22.5, 62)], False),
+    ],
 )
 def test_the_samples_difficulty_column(sample, meaning, points, warns):
     card = api.score(sample, difficulty_column=meaning).card

@@ -1,7 +1,7 @@
 import pytest
 
 from pediabench_lm.core.provenance import ModelInfo
-from pediabench_lm.leaderboard.privacy import public_model, public_name
+from pediabench_lm.report.privacy import public_model, public_name
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,108 @@
+"""Which way a sheet's 难度系数 column runs.
+
+The authors describe it as Dc, which is higher for a harder question. In their own sample it is a
+pass rate. Read the wrong way it turns the weights over, so the replies must show which it is.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from statistics import correlation, fmean
+from typing import NamedTuple
+
+from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
+from pediabench_lm.scoring.difficulty import Direction
+from pediabench_lm.scoring.rules import Grade, grade_reply
+from pediabench_lm.scoring.run import Run
+
+_TWO_SIDED_1_PERCENT, _ONE_SIDED_5_PERCENT = 2.576, 1.645
+
+
+class _Point(NamedTuple):
+    id: str
+    type: QuestionType
+    value: float  # in the column
+    credit: float
+
+
+def with_directions(runs: Sequence[Run]) -> list[Run]:
+    """Of runs that are scored together, each without a direction gets the one that all show."""
+    if not any(map(_is_open, runs)):
+        return list(runs)
+    points = []
+    for run in runs:
+        grades = (grade_reply(*answer) for answer in run.answers(*WEIGHTED_TYPES))
+        points.append(_points(run, grades))
+    direction = _direction(_by_question(point for own in points for point in own))
+    if {"dc", "pass-rate"} <= set(map(_direction, points)):
+        direction = None  # one direction would be wrong for some of them
+    return [replace(run, column_meaning=direction) if _is_open(run) else run for run in runs]
+
+
+def with_stored_direction(run: Run) -> Run:
+    """A folder's run, with None for a direction that is still open."""
+    if run.column_meaning == "undecided":
+        return replace(run, column_meaning=None)
+    if run.difficulty_column and not run.column_meaning:
+        return replace(run, column_meaning="dc")
+    return run
+
+
+def direction_warnings(run: Run, grades: Sequence[Grade]) -> Iterator[Notice]:
+    """Says if the replies speak against the direction that the user or an older folder chose."""
+    points = _points(run, grades)
+    as_pass_rate = run.column_meaning == "pass-rate"
+    against = -_evidence(points) if as_pass_rate else _evidence(points)
+    if against >= _ONE_SIDED_5_PERCENT:
+        found = [
+            Notice("correlation", r=r, type=kind.value) for kind, r, _ in _correlations(points)
+        ]
+        code = "column_looks_like_dc" if as_pass_rate else "column_looks_like_pass_rate"
+        yield Notice(code, found=found)
+
+
+def _is_open(run: Run) -> bool:
+    return bool(run.difficulty_column) and not run.column_meaning
+
+
+def _points(run: Run, grades: Iterable[Grade]) -> list[_Point]:
+    column = run.difficulty_column
+    return [
+        _Point(grade.question.id, grade.question.type, column[grade.question.id], grade.credit)
+        for grade in grades
+        if grade.question.id in column and grade.credit is not None
+    ]
+
+
+def _by_question(points: Iterable[_Point]) -> list[_Point]:
+    """Several replies to a question count as one, or a sheet given twice would prove itself."""
+    credits: dict[_Point, list[float]] = {}
+    for point in points:
+        credits.setdefault(point._replace(credit=0), []).append(point.credit)
+    return [point._replace(credit=fmean(own)) for point, own in credits.items()]
+
+
+def _direction(points: Sequence[_Point]) -> Direction | None:
+    evidence = _evidence(points)
+    if abs(evidence) <= _TWO_SIDED_1_PERCENT:
+        return None
+    return "pass-rate" if evidence > 0 else "dc"
+
+
+def _evidence(points: Sequence[_Point]) -> float:
+    """A z-score, above 0 if the column is higher where the replies are right.
+
+    By chance alone, r has the variance 1 / (n - 1). Each type counts by its size.
+    """
+    found = list(_correlations(points))
+    freedom = sum(count - 1 for _, _, count in found)
+    return sum(r * (count - 1) for _, r, count in found) / math.sqrt(freedom) if freedom else 0
+
+
+def _correlations(points: Sequence[_Point]) -> Iterator[tuple[QuestionType, float, int]]:
+    for kind in WEIGHTED_TYPES:
+        values = [point.value for point in points if point.type is kind]
+        credits = [point.credit for point in points if point.type is kind]
+        if len(set(values)) > 1 and len(set(credits)) > 1:
+            yield kind, correlation(values, credits), len(values)

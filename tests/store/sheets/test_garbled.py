@@ -1,0 +1,86 @@
+"""A sheet whose Chinese was lost on the way is refused with that cause, and never scored."""
+
+import json
+
+import pytest
+
+from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.garbled import is_garbled
+from pediabench_lm.core.records import QuestionType
+from pediabench_lm.dataset import load_questions
+from pediabench_lm.store.sheets import read_sheet
+from tests.support.runs import right_reply
+from tests.support.sheets import authors_table, save_csv, save_jsonl, save_xlsx
+
+
+def misread(right, wrong):
+    return lambda text: text.encode(right).decode(wrong, "replace")
+
+
+DAMAGE = {
+    "question marks": lambda text: text.encode("ascii", "replace").decode(),
+    "UTF-8 as GBK": misread("utf-8", "gbk"),
+    "UTF-8 as GBK, by Excel": lambda text: misread("utf-8", "gbk")(text).replace("\ufffd", "?"),
+    "UTF-8 as Western": misread("utf-8", "cp1252"),
+    "UTF-8 as Mac Roman": misread("utf-8", "mac-roman"),
+    "GBK as Western": misread("gbk", "latin-1"),
+    "GBK as UTF-8": misread("gbk", "utf-8"),
+}
+CAUSE = "wrong encoding. Export it again"
+
+
+def replies(kind, damage=str):
+    return [[question.id, damage(right_reply(question))] for question in load_questions(kind)]
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("kind", ["tof", "pa", "es"])
+def test_damaged_replies_of_one_type_are_refused(tmp_path, kind, damage):
+    rows = [["id", "reply"], *replies("mc"), *replies(kind, DAMAGE[damage])]
+    with pytest.raises(InputError, match=rf"a\.jsonl, line \d+: 模型回答 is .*{CAUSE}"):
+        read_sheet(save_jsonl(tmp_path / "a.jsonl", rows))
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("header", [None, ["type", "group", "key", "reply", "dc", "grade"]])
+@pytest.mark.parametrize(("save", "name"), [(save_xlsx, "a.xlsx"), (save_csv, "a.csv")])
+def test_a_damaged_header_or_type_names_the_same_cause(tmp_path, damage, header, save, name):
+    rows = [[DAMAGE[damage](c) if isinstance(c, str) else c for c in r] for r in authors_table(1)]
+    rows[0] = header or rows[0]
+    with pytest.raises(InputError, match=CAUSE):
+        read_sheet(save(tmp_path / name, rows))
+
+
+def test_one_odd_reply_is_the_models_own_and_is_pointed_out(tmp_path):
+    rows = [["id", "reply"], *replies("tof")]
+    rows[3][1] = "?"
+    run = read_sheet(save_csv(tmp_path / "a.csv", rows))
+    assert [note.values["note"].code for note in run.provenance.notes] == ["sheet_garbled"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "對",
+        "錯誤",
+        "×",
+        "√",
+        "5 μg",
+        "37°C",
+        "硫唑嘌呤",
+        "Is it A? Yes",
+        "为什么?",
+        "café",
+        "Привет",
+    ],
+)
+def test_other_writing_is_not_garbled(text):
+    assert not is_garbled(text)
+
+
+def test_no_real_reply_or_official_text_is_garbled(official, real_replies_file):
+    texts = [json.loads(line)["response"] for line in real_replies_file.read_bytes().splitlines()]
+    for kind in QuestionType:
+        for question in load_questions(kind):
+            texts += [question.text, question.answer, *question.options.values()]
+    assert list(filter(is_garbled, texts)) == []
