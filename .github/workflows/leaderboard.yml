@@ -26,16 +26,16 @@ jobs:
     permissions:
       contents: read
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           ref: ${{ github.event.pull_request.base.sha }}
           path: trusted
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: pip install ./trusted
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           path: untrusted
           fetch-depth: 2 # the merge commit, and the base as its first parent
@@ -53,6 +53,8 @@ jobs:
             if [ "$(realpath -m "$path")" != "$path" ]; then
               echo "$name is a link, or lies behind one."
               status=1
+            elif [ "$name" = data/submissions/.pediabench-files ]; then
+              continue # `calibrate` leaves it beside its table
             elif [ -e "$path" ] && [ "$name" != data/submissions/difficulty.json ]; then
               pediabench verify "$path" || status=1
             fi
@@ -67,10 +69,10 @@ jobs:
     permissions:
       contents: read
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: pip install .
@@ -86,7 +88,7 @@ jobs:
           pediabench leaderboard data/submissions --out site "${weights[@]}" \
             --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
           echo "::$resume::"
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
 
@@ -102,4 +104,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
