@@ -26,6 +26,7 @@ from pediabench_lm.store import load_run
 from pediabench_lm.store.chosen_keys import with_chosen_keys
 from pediabench_lm.store.folder import locked
 from pediabench_lm.store.inputs import Inputs
+from pediabench_lm.store.manifest import JudgeRequest, store_judge
 from pediabench_lm.store.saving import Destination
 
 if TYPE_CHECKING:
@@ -160,6 +161,8 @@ def write_report(
         run = run.with_reviews(reviews)
         run = with_saved_check(run)
         notices = [*remarks, *destination.save(run, question_text=question_text)]
+        if judge and _has_judges_grades(run):
+            store_judge(folder, JudgeRequest(**judge.to_store()))
         reading = None
         if judge and extract_with_judge:
             run, reading = read_by_judge(run, judge, folder, progress)
@@ -220,7 +223,7 @@ def answers_to_grade(run: Run, judge: "JudgeSettings") -> list[tuple[Question, R
     """The ES and CA answers of which the run has no grade by this judge."""
     from pediabench_lm.judge import identify_judge
 
-    return run.ungraded_by(identify_judge(judge))
+    return run.ungraded_by(identify_judge(judge, run))
 
 
 def _judged(run: Run, judge: "JudgeSettings", progress: Progress | None) -> tuple[Run, "Grading"]:
@@ -229,7 +232,7 @@ def _judged(run: Run, judge: "JudgeSettings", progress: Progress | None) -> tupl
 
     if not run.answers(*JUDGED_TYPES):
         return run, grade_answers([], judge)
-    who = identify_judge(judge)
+    who = identify_judge(judge, run)
     answers = run.ungraded_by(who)
     replaces = _has_judges_grades(run) and run.all_verdicts[-1][0] != who
     kept = f"Nothing was changed, and the grades by {run.provenance.judge} are kept."
@@ -238,7 +241,8 @@ def _judged(run: Run, judge: "JudgeSettings", progress: Progress | None) -> tupl
             check_judge(judge)
         except PediaBenchError as error:
             raise type(error)(f"{error} {kept}") from None
-    grading = grade_answers(answers, judge, progress)
+    earlier = run.with_verdicts(who, {}).grades_given.values()
+    grading = grade_answers(answers, judge, progress, earlier=earlier)
     judged = run.with_verdicts(who, grading.verdicts)
     failed = list(grading.failures.values())
     if replaces and failed and not _has_judges_grades(judged):

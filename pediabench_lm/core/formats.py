@@ -66,8 +66,11 @@ def validate(record_type: type[RecordT], value: object, where: str) -> RecordT:
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         place = excerpt(".".join(map(str, first["loc"])), 80) or "the top level"
+        # pydantic's own words for this would name one of our classes.
+        is_no_mapping = first["type"] in ("model_type", "dataclass_type")
+        problem = "it should hold names and their values" if is_no_mapping else first["msg"]
         raise InputError(
-            f"{where}: {place}: {first['msg']}. Correct that value, or make the file again."
+            f"{where}: {place}: {problem}. Correct that value, or make the file again."
         ) from None
 
 

@@ -123,6 +123,9 @@ def _check_complete(scored: ScoredRun, track: Track) -> None:
         fixes.append("Finish the run: give every shard, and leave out `limit` and `sample`.")
     if any(grade.credit is None for grade in grades):
         fixes.append("Grade it: write its report again, in place, with `judge`.")
+    stuck = [caveat.english for caveat in scored.card.caveats if caveat.kind == "stuck"]
+    if stuck:
+        raise _refusal(run, stuck[0])
     if impossible:
         fixes.append(f"Correct these {len(impossible):,} grades.")
     if fixes and not objective:

@@ -87,7 +87,7 @@ class Submission(Document):
     """submission.json, in the order that a reviewer reads it."""
 
     model_config = ConfigDict(extra="forbid")
-    migrations = (_with_scoring_version,)
+    migrations = (_with_scoring_version, dict)  # version 3 only added fields
 
     name: str = Field(max_length=MAX_NAME_CHARACTERS, pattern=r"\S")
     about: About = About()

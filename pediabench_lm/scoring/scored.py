@@ -17,6 +17,7 @@ from pediabench_lm.scoring.difficulty import (
     table_weighting,
 )
 from pediabench_lm.scoring.intervals import SEED
+from pediabench_lm.scoring.levels import level_of
 from pediabench_lm.scoring.review import with_review
 from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.run import Run, model_labels
@@ -118,7 +119,10 @@ def grade_run(run: Run, weighting: Weighting = UNWEIGHTED) -> tuple[Grade, ...]:
 def weighting_of(run: Run) -> Weighting:
     ids = [question.id for question, _ in run.answers(*WEIGHTED_TYPES)]
     if run.table:
-        return table_weighting(run.table, run.questions.values(), run.provenance.data)
+        weighting = table_weighting(run.table, run.questions.values(), run.provenance.data)
+        failed = run.provenance.failed.keys() & run.table.models_right.keys()
+        levels = {key: level_of(run.table.coefficient(key)) for key in failed}
+        return replace(weighting, levels={**weighting.levels, **levels})
     column = {key: run.difficulty_column[key] for key in ids if key in run.difficulty_column}
     if not column:
         return UNWEIGHTED

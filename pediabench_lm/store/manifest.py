@@ -83,3 +83,11 @@ def read_manifest(folder: Path) -> Manifest:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     write_json(folder / MANIFEST, manifest.model_dump(mode="json"))
+
+
+def store_judge(folder: Path, judge: JudgeRequest) -> None:
+    """Keep the judge with a run's own settings. A copy has none, since it may be shared."""
+    manifest = read_manifest(folder)
+    if manifest.request and manifest.request.judge != judge:
+        request = manifest.request.model_copy(update={"judge": judge})
+        write_manifest(folder, manifest.model_copy(update={"request": request}))

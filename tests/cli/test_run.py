@@ -84,19 +84,25 @@ def test_data_judge_and_table_are_checked_before_the_model_is_asked(server, tmp_
 
 
 def test_a_run_killed_three_times_and_three_shards_give_the_unbroken_report(server, tmp_path):
-    assert pediabench(*command(server, tmp_path / "whole")).code == 0
+    def one_at_a_time(folder, *more):
+        return command(server, folder, *more, more="num_concurrent=1")
+
+    assert pediabench(*one_at_a_time(tmp_path / "whole")).code == 0
     for stored in (25, 50, 75):
-        server.script = answer_only(25)
-        with start(command(server, tmp_path / "killed")) as process:
+        server.script, server.requests[:] = answer_only(25), []
+        with start(one_at_a_time(tmp_path / "killed")) as process:
             wait_for_replies(process, tmp_path / "killed", stored)
+            # The server would count a call that is on its way only after the next start.
+            while len(server.requests) < 26 and process.poll() is None:
+                time.sleep(0.01)
             process.kill()
     server.script, server.requests[:] = middling, []
-    assert pediabench(*command(server, tmp_path / "killed")).code == 0
+    assert pediabench(*one_at_a_time(tmp_path / "killed")).code == 0
     assert len(server.requests) == 102 - 75
 
     shards = [tmp_path / f"shard-{index}" for index in (1, 2, 3)]
     for index, folder in enumerate(shards, 1):
-        assert pediabench(*command(server, folder, "--shard", f"{index}/3")).code == 0
+        assert pediabench(*one_at_a_time(folder, "--shard", f"{index}/3")).code == 0
     assert "2/3" in pediabench("report", *shards[::2], "--out", tmp_path / "some").text
     assert pediabench("report", *shards, "--out", tmp_path / "merged").code == 0
 
