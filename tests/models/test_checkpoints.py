@@ -40,7 +40,7 @@ routes = pytest.mark.parametrize("route", ["tuned", "stock", "lm_eval"])
 
 @pytest.fixture
 def ask(tmp_path_factory, monkeypatch):
-    """Ask two questions. `ask.seen` then holds the text of each sequence that the model was given."""
+    """Ask two questions. `ask.seen` then holds the text of each prompt's tokens."""
     encode = transformers.PreTrainedTokenizerFast._encode_plus
 
     def spy(tokenizer, text, *arguments, **options):

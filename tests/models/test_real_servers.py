@@ -84,7 +84,7 @@ def test_thinking_that_is_cut_off_is_unanswered(url, tmp_path):
 
 def test_a_prompt_beyond_the_context_never_passes_in_silence(url, tmp_path):
     finished = run(url, tmp_path, "--tasks", "pediabench_tof", "--system_instruction", "请" * 1500)
-    if finished.code == 0:  # Ollama cuts it, and llama.cpp refuses it
-        assert "server_cuts_prompts" in [note.code for note in load_run(tmp_path).provenance.notes]
-    else:
-        assert "exceeds the available context size" in " ".join(finished.text.split())
+    said = " ".join(finished.text.split())
+    assert finished.code == 1 and "3 of 3 questions have no reply" in said
+    # Ollama cuts it, and llama.cpp refuses it.
+    assert "the server cut the prompt" in said or "exceeds the available context size" in said
