@@ -20,7 +20,7 @@ _MOVED = {
     "xlsx": "core.xlsx",
     "xlsx_writer": "core.xlsx_writer",
     "extract.thinking": "core.thinking",
-    "extract.wording": "extract.cues",
+    "extract.cleaning": "extract.text",
     "report.calibration": "report.terminal",
     "report.frames": "report.comparison",
     "dataset.flagged": "dataset.sources",

@@ -1,34 +1,26 @@
-"""Measure the answer extractor: accuracy on labelled replies, and time on awkward 1 MB replies.
+"""Time the answer extractor: on a full run with reasons, and on awkward 1 MB replies.
 
-    python scripts/benchmark_extraction.py [LABELLED.jsonl ...] [--runs RUN ...]
+    python scripts/benchmark_extraction.py [--against TREE ...]
 
-Each row has `response` and `given` (letters, 对, 错 or null), and may have `question` and `finish`.
-Multiple-choice rows also have `options` and `multi`. Pairing rows have `blanks` and `candidates`,
-and `given` lists a candidate or null for each blank.
-
-With --runs, the replies in those run folders that tests/extract/granite_labels.jsonl labels are
-measured. That file holds no reply, since replies quote the questions.
+TREE is the source tree of another release. Each tree reads the same replies to the official
+questions, in a process of its own. Times are CPU time, and the best of five.
 """
 
 import argparse
+import json
+import os
+import subprocess
 import sys
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.core.files import MEGABYTE, read_jsonl
-from pediabench_lm.core.records import OBJECTIVE_TYPES
+from pediabench_lm.core.errors import PediaBenchError
+from pediabench_lm.core.files import MEGABYTE
+from pediabench_lm.core.records import QuestionType
+from pediabench_lm.dataset import load_questions
 from pediabench_lm.extract import read_choice, read_pairs, read_true_false
-from pediabench_lm.store import load_run
-from pediabench_lm.store.logs import reply_fingerprint
 
-Row = dict[str, Any]
-
-GRANITE_LABELS = Path(__file__).parent.parent / "tests" / "extract" / "granite_labels.jsonl"
-RIGHT, NOT_GIVEN, MISSED = "read right", "read as an answer not given", "answer missed"
 OPTIONS = {"A": "维生素D缺乏", "B": "腹部B超", "C": "低钙血症", "D": "肝", "E": "8个月"}
 BLANKS = ["热退之后才出疹的是（）。", "皮疹很痒的是（）。", "口腔有白斑的是（）。"]
 CANDIDATES = ["水痘", "麻疹", "8个月"]
@@ -73,113 +65,92 @@ AWKWARD_UNITS = (
     *BLANKS,
     "".join(BLANKS),
 )
-ORDINARY_REPLIES = {
-    "the answer alone": ("对", "C", "1. 麻疹\n2. 水痘\n3. 8个月"),
-    "with a reason": (
-        "对。热退之后出疹是这种病的特点，多见于两岁以内的婴幼儿。",
-        "C. 低钙血症\n理由：患儿无热抽搐，发作后活动如常，血钙偏低，与A项不符。",
-        repr([list(pair) for pair in zip(BLANKS, CANDIDATES, strict=True)]),
-    ),
+REASON = "患儿无热抽搐，发作后活动如常，血钙偏低，与A项不符。因此应先补充钙剂，再作进一步的检查。"
+FORMS = {
+    "the answer, then a reason": "{answer}\n\n理由：" + REASON,
+    "reasons, then the answer": "1. **分析**：" + REASON + "\n2. " + REASON + "\n\n答案：{answer}",
 }
-
-
-def read(row: Row) -> tuple[str, str, object]:
-    """A row's question type, the rule that read it, and the answer."""
-    reply, question = row["response"], row.get("question", "")
-    cut_off = row.get("finish") == "cut_off"
-    if "candidates" in row:
-        answers, reading = read_pairs(reply, row["blanks"], row["candidates"], cut_off=cut_off)
-        named = [answer if answer in row["candidates"] else None for answer in answers or ()]
-        return "PA", reading.rule, named if any(named) else None
-    if "options" in row:
-        multi = row.get("multi", False)
-        reading = read_choice(reply, row["options"], multi, question, cut_off=cut_off)
-        return "MC", reading.rule, reading.answer
-    reading = read_true_false(reply, question, cut_off=cut_off)
-    return "ToF", reading.rule, reading.answer
-
-
-def labelled_rows(path: Path) -> Iterator[Row]:
-    for row, where, _ in read_jsonl(path):
-        if not (isinstance(row, dict) and isinstance(row.get("response"), str) and "given" in row):
-            raise InputError(f"{where}: give each row a response and a given answer.")
-        yield row
-
-
-def labelled_in(runs: Sequence[Path], part: str, labels: Path = GRANITE_LABELS) -> Iterator[Row]:
-    """A label holds only for the very reply that it was given to."""
-    answers = (answer for run in runs for answer in load_run(run).answers(*OBJECTIVE_TYPES))
-    replies = {(q.id, reply_fingerprint(reply.text)): (q, reply) for q, reply in answers}
-    for label, _, _ in read_jsonl(labels):
-        if label["part"] != part or not (
-            found := replies.get((label["id"], label["reply_fingerprint"]))
-        ):
-            continue
-        (question, reply), given = found, label["given"]
-        row: Row = {"question": question.text, "response": reply.text, "finish": reply.finish}
-        if question.options:
-            yield row | {"options": question.options, "multi": question.multi, "given": given}
-        elif question.blanks:
-            named = dict(zip("ABCDEFG", question.candidates, strict=False))
-            pairs = {"blanks": question.blanks, "candidates": question.candidates}
-            yield row | pairs | {"given": given and [named.get(letter) for letter in given]}
-        else:
-            yield row | {"given": given}
-
-
-def report_accuracy(name: str, rows: Iterable[Row]) -> None:
-    outcomes: dict[str, Counter[str]] = defaultdict(Counter)
-    rules: dict[str, Counter[str]] = defaultdict(Counter)
-    for row in rows:
-        kind, rule, answer = read(row)
-        outcomes[kind][RIGHT if answer == row["given"] else NOT_GIVEN if answer else MISSED] += 1
-        rules[kind][rule] += 1
-    if not outcomes:
-        raise InputError(f"{name}: there is no labelled reply. Check that it is the right input.")
-    for kind, counts in outcomes.items():
-        by_rule = ", ".join(f"{rule} {count}" for rule, count in rules[kind].most_common())
-        print(f"{name}: {counts.total():,} {kind} replies ({by_rule})")
-        for outcome in (RIGHT, NOT_GIVEN, MISSED):
-            print(f"  {outcome:<28}{counts[outcome]:>6,} {counts[outcome] / counts.total():>7.1%}")
-
-
-def seconds(reader: Callable[[str], object], reply: str, times: int = 1) -> float:
+# It uses only names that every release has.
+TIMER = """
+import json, sys, time
+from pediabench_lm import extract
+calls = [(getattr(extract, name), arguments) for name, *arguments in json.load(sys.stdin)]
+def seconds():
     start = time.process_time()
-    for _ in range(times):
-        reader(reply)
+    for reader, arguments in calls:
+        reader(*arguments)
+    return time.process_time() - start
+print(min(seconds() for _ in range(5)), extract.__path__[0])
+"""
+
+
+def full_run(form: str) -> list[tuple[object, ...]]:
+    """For each objective question, a reader's name and its arguments."""
+    calls: list[tuple[object, ...]] = []
+    for question in load_questions(QuestionType.TOF):
+        calls.append(("extract_true_false", form.format(answer=question.answer), question.text))
+    for question in load_questions(QuestionType.MC):
+        options = dict(question.options)
+        answer = "\n".join(f"{letter}. {options[letter]}" for letter in question.answer)
+        reply = form.format(answer=answer)
+        calls.append(("extract_choice", reply, options, question.multi, question.text))
+    for question in load_questions(QuestionType.PA):
+        pairs = [list(pair) for pair in zip(question.blanks, question.pair_answers, strict=True)]
+        calls.append(("extract_pairs", repr(pairs), question.blanks, question.candidates))
+    return calls
+
+
+def report_full_runs(trees: list[Path]) -> None:
+    for name, form in FORMS.items():
+        calls = full_run(form)
+        print(f"{len(calls):,} replies with {name}")
+        for tree in trees:
+            timed = subprocess.run(
+                [sys.executable, "-c", TIMER],
+                input=json.dumps(calls),
+                cwd=tree,
+                env=os.environ | {"PYTHONPATH": str(tree)},
+                stdout=subprocess.PIPE,
+                text=True,
+                check=True,
+            )
+            taken, package = timed.stdout.strip().split(" ", 1)
+            print(f"  {float(taken):>6.2f} s  {package}")
+
+
+def seconds(reader: Callable[[str], object], reply: str) -> float:
+    start = time.process_time()
+    reader(reply)
     return time.process_time() - start
 
 
-def report_times() -> None:
-    print(f"Slowest of {len(AWKWARD_UNITS)} awkward replies of a million characters, in CPU time")
+def report_awkward_replies() -> None:
+    print(f"Slowest of {len(AWKWARD_UNITS)} awkward replies of a million characters")
     for name, reader in READERS.items():
         slowest, unit = max(
             (seconds(reader, unit * (MEGABYTE // len(unit))), unit) for unit in AWKWARD_UNITS
         )
-        print(f"  {name:<28}{slowest:>6.2f} s  {unit!a}")
-    counts = [kind.official_count for kind in OBJECTIVE_TYPES]
-    print(f"{sum(counts):,} ordinary replies, in CPU time")
-    for name, replies in ORDINARY_REPLIES.items():
-        readers = [READERS[kind.label] for kind in OBJECTIVE_TYPES]
-        print(f"  {name:<28}{sum(map(seconds, readers, replies, counts)):>6.2f} s")
+        print(f"  {slowest:>6.2f} s  {name}, {unit!a}")
+
+
+def source_tree(path: str) -> Path:
+    if not (Path(path) / "pediabench_lm").is_dir():
+        raise argparse.ArgumentTypeError(f"{path} holds no pediabench_lm folder")
+    return Path(path).resolve()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("labelled", nargs="*", type=Path, help="JSONL files of labelled replies")
-    parser.add_argument("--runs", nargs="+", type=Path, default=[], help="The Granite models' runs")
+    parser.add_argument("--against", nargs="+", type=source_tree, default=[], metavar="TREE")
     arguments = parser.parse_args()
     try:
-        for path in arguments.labelled:
-            report_accuracy(path.name, labelled_rows(path))
-        for part in ("tuning", "unseen") if arguments.runs else ():
-            report_accuracy(part, labelled_in(arguments.runs, part))
+        report_full_runs([Path(__file__).resolve().parent.parent, *arguments.against])
     except PediaBenchError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_code)
-    report_times()
+    report_awkward_replies()
 
 
 if __name__ == "__main__":

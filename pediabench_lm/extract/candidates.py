@@ -1,4 +1,4 @@
-"""Which candidate one answer of a pairing reply names."""
+"""A pairing set's blanks and candidates, and which candidate one answer of a reply names."""
 
 import re
 from collections.abc import Sequence
@@ -6,17 +6,50 @@ from enum import IntEnum
 from string import ascii_uppercase
 from typing import NamedTuple
 
+from rapidfuzz import fuzz
+
 from pediabench_lm.core.text import comparable
-from pediabench_lm.extract.cleaning import plain
-from pediabench_lm.extract.cues import CONCLUSION, REASON, RULED_OUT, is_asserted, sentence_before
-from pediabench_lm.extract.literals import CELL_BREAK
+from pediabench_lm.extract.cues import REASON, RULED_OUT, concludes, is_asserted
 from pediabench_lm.extract.matching import (
     PLACEHOLDER,
-    find_phrases,
-    mask,
+    mask_phrases,
     near_copy_of,
     phrase_of,
+    placeholder_for,
     unmask,
+)
+from pediabench_lm.extract.text import plain
+
+CELL_BREAK = "\t"
+ANSWER_LABEL = re.compile(
+    r"[\[【]?(?:正确|最终|对应|匹配)?的?(?:答案|答|(?i:answer))(?:依次|分别)?"
+    r"(?:[\]】]:?|[是为]:?|:) ?"
+)
+ARROW = re.compile(
+    rf"{CELL_BREAK}|\||[-=—]{{1,3}}>|<-{{1,3}}>?|[→⇒➔➡↔⟶]|—+|-{{2,}}| [-–=] |(?<!\d):|:(?!\d)"
+)
+_MOST_CELLS = 12
+_SIMILAR_BLANK, _CLEAR_LEAD = 70, 3  # of 100, for a question that is retyped or shortened
+_GAP = " ()。.?:_…"
+_EDGES = " \t\"'“”‘’「」『』《》【】,;。、!?…"
+_TEMPLATE = re.compile(
+    r"(?![\W\d]*\d[\W\d]*$)"  # a number may be an answer
+    r"(?:序号|编号|问题|题[目干]|配对|所选|[候备]选|正确|对应|答案|内容|原文|文本|[的xX]|[\W_\d]){0,40}$"
+    r"|(?:无|没有|未知|略|空|(?i:none|null|n/a|unknown))$"
+    r"|.{0,8}(?:[无没]法|不[能太]?)(?:确定|判断|知道|清楚|回答|匹配)"
+)
+_LETTER = re.compile(r"(?:选项?)?[(\[]?([A-Za-z])(?:[)\]]?项?$|[.、:)\],(] ?| (?![A-Za-z]))")
+_OPENING = re.compile(rf"[{_EDGES}(\[\-]{{0,4}}(?:{_LETTER.pattern})?[{_EDGES}(\[]{{0,3}}")
+_QUOTES = r"[ \"'“‘「【(\[]{0,3}$"
+_CUE = re.compile(
+    r"(?:[是为选用予行:→>=—\-\t|。?( ]|选择|对应于?|匹配|配对?|考虑|符合|提示|见于|属于"
+    rf"|诊断|采取|支持|(?i:is|matches|with)){_QUOTES}"
+)
+_RULED_OUT = re.compile(RULED_OUT + _QUOTES)
+_ENDS_ANSWER = re.compile(
+    r"[\"'”’」】\]]{0,2} ?(?:$|[。;:(\t|—\n!)]|[.\-] |\.$|最|的?(?:典型|特征|特点|表现|可能性最)"
+    rf"|相?(?:对应|匹配)|可[以用]|用于|适用|治疗$|{REASON}"
+    rf"|,(?![伴并合及和或加再且]|然后|同时|以及| ?{PLACEHOLDER}))"
 )
 
 
@@ -33,168 +66,116 @@ class Answer(NamedTuple):
     clarity: Clarity
     row: int = 0  # where the reply gives it
 
-    def in_passing(self) -> "Answer":
-        """The same answer, but unable to replace one that was given plainly."""
-        return self._replace(clarity=min(self.clarity, Clarity.IN_PROSE))
 
+class PairingSet:
+    """The blanks and candidates of one set. Its methods take text in which they are masked."""
 
-ANSWER_LABEL = re.compile(
-    r"[\[【]?(?:正确|最终|对应|匹配)?的?(?:答案|答|(?i:answer))(?:依次|分别)?"
-    r"(?:[\]】]:?|[是为]:?|:) ?"
-)
-ARROW = re.compile(
-    rf"{CELL_BREAK}|\||[-=—]{{1,3}}>|<-{{1,3}}>?|[→⇒➔➡↔⟶]|—+|-{{2,}}| [-–=] |(?<!\d):|:(?!\d)"
-)
-_MOST_CELLS = 12
-_EDGES = " \t\"'“”‘’「」『』《》【】,;。、!?…"
-_BRACKETS = ("()", "[]", "<>", "{}")
-_TEMPLATE = re.compile(
-    r"(?:序号|编号|问题|题[目干]|配对|所选|[候备]选|正确|对应|答案|内容|原文|文本|[的xX]|[\W_\d]){0,40}"
-)
-_DECLINES = re.compile(
-    r"(?:无|没有|未知|略|空|(?i:none|null|n/a|unknown))$"
-    r"|.{0,8}(?:[无没]法|不[能太]?)(?:确定|判断|知道|清楚|回答|匹配)"
-)
-_LETTER = re.compile(r"(?:选项?)?[(\[]?([A-Za-z])(?:[)\]]?项?$|[.、:)\]] ?| (?![A-Za-z]))")
-_LETTER_AND_REMARK = re.compile(r"([A-Z]) ?[,。(][^A-Z]+")
-_OPENING = re.compile(rf"[{_EDGES}(\[\-]{{0,4}}(?:{_LETTER.pattern})?[{_EDGES}(\[]{{0,3}}")
-_QUOTES = r"[ \"'“‘「【(\[]{0,3}$"
-_CUE = re.compile(
-    r"(?:[是为选用予行:→>=—\-\t|。?( ]|选择|对应于?|匹配|配对?|考虑|符合|提示|见于|属于"
-    rf"|诊断|采取|支持|(?i:is|matches|with)){_QUOTES}"
-)
-_RULED_OUT = re.compile(RULED_OUT + _QUOTES)
-_ENDS_ANSWER = re.compile(
-    r"[\"'”’」】\]]{0,2} ?(?:$|[。;:(\t|—\n!)]|[.\-] |\.$|最|的?(?:典型|特征|特点|表现|可能性最)"
-    rf"|相?(?:对应|匹配)|可[以用]|用于|适用|治疗$|{REASON}"
-    rf"|,(?![伴并合及和或加再且]|然后|同时|以及| ?{PLACEHOLDER}))"
-)
-_SEPARATOR = re.compile(r"[\s,;、。/\[\]]+")
-
-
-class Candidates:
-    """The candidates of one set, in the order shown."""
-
-    def __init__(self, offered: Sequence[str], order_known: bool = True) -> None:
+    def __init__(self, blanks: Sequence[str], offered: Sequence[str], order_known: bool) -> None:
         self.offered = list(offered)
-        spelt = [plain(candidate) for candidate in offered]
-        self.phrases = [_trim(text) for text in spelt]
-        self._exact = {
-            comparable(text): candidate
-            for texts in (self.phrases, spelt)
-            for text, candidate in zip(texts, offered, strict=True)
-            if text
-        }
-        self._longest_copy = 2 * max(map(len, spelt)) + 20
-        has_letters = any(re.fullmatch("[A-Za-z]", phrase) for phrase in self.phrases)
+        self.blanks = [" ".join(plain(blank).split()).rstrip(_GAP) for blank in blanks]
+        self.texts = [_trim(plain(candidate)) for candidate in offered]
+        self.phrases = self.blanks + self.texts
+        first, last = placeholder_for(len(blanks)), placeholder_for(len(self.phrases))
+        self.any_blank = re.compile(f"(?!{first})[{placeholder_for(0)}-{first}]")
+        self.any_candidate = re.compile(f"[{first}-{last}]")
+        self._exact = dict(zip(map(comparable, self.texts), offered, strict=True))
+        has_letters = any(re.fullmatch("[A-Za-z]", text) for text in self.texts)
         letters = ascii_uppercase if order_known and not has_letters else ""
         self._lettered = dict(zip(letters, offered, strict=False))
 
-    def exactly(self, text: str) -> str | None:
-        """The candidate that a text is, or whose letter it is."""
-        if len(text) > self._longest_copy:
+    def mask(self, text: str) -> str:
+        return mask_phrases(text, self.phrases)
+
+    def begins_blank(self, line: str) -> bool:
+        begun = unmask(line, self.phrases).replace(" ", "")
+        return not self.exactly(line) and any(
+            b.replace(" ", "").startswith(begun) for b in self.blanks
+        )
+
+    def similar_blank(self, cell: str) -> int | None:
+        """The index of the blank that a cell retypes or shortens, if one clearly fits best."""
+        cell = unmask(cell, self.phrases).strip(_GAP)
+        if len(cell) < 3 or self.exactly(cell):
             return None
-        trimmed = _trim(text)
-        if candidate := self._exact.get(comparable(text)) or self._exact.get(comparable(trimmed)):
+        scores = [95.0 if cell in p and cell != p else fuzz.ratio(cell, p) for p in self.phrases]
+        runner_up, best = sorted(scores)[-2:]
+        is_clear = best >= max(_SIMILAR_BLANK, runner_up + _CLEAR_LEAD)
+        return scores.index(best) if is_clear and best in scores[: len(self.blanks)] else None
+
+    def exactly(self, cell: str) -> str | None:
+        """The candidate that a cell is, or whose letter it is."""
+        cell = unmask(_trim(cell), self.phrases)
+        if cell and (candidate := self._exact.get(comparable(cell))):
             return candidate
-        letter = _LETTER.match(trimmed)
-        if not letter:
+        if not (letter := _LETTER.match(cell)):
             return None
-        rest = trimmed[letter.end() :]
+        rest = _trim(cell[letter.end() :])
         return self._exact.get(comparable(rest)) if rest else self._lettered.get(letter[1].upper())
 
-    def are_in(self, text: str) -> bool:
-        return bool(find_phrases(text, self.phrases))
-
-    def listed_in(self, text: str, size: int) -> list[str]:
-        """The items of a line that lists candidates, or `size` answers of which most are."""
+    def listed_in(self, text: str) -> list[str]:
+        """The items of a line that lists candidates, or an answer for each blank."""
         if CELL_BREAK in text:
             items = text.split(CELL_BREAK)
-            return items if len(items) > 2 and self._count(items) > len(items) / 2 else []
-        masked = re.sub(f"和(?={PLACEHOLDER})", "、", self._mask(text))
-        items = [item for item in _SEPARATOR.split(masked.strip(_EDGES)) if item]
-        if any(len(item) > 1 and re.search(PLACEHOLDER, item) for item in items):
-            return []
-        if len(items) == 1 and re.fullmatch(f"[A-Z]{{{size}}}", items[0]):
-            items = list(items[0])
-        items = [unmask(item, self.phrases) for item in items]
-        named = self._count(items)
-        is_list = named > 1 and (named == len(items) or len(items) == size < 2 * named)
-        return items if is_list else []
+        elif re.fullmatch(f"[A-Z]{{{len(self.blanks)}}}", text.strip(_EDGES)):
+            items = list(text.strip(_EDGES))
+        else:
+            items = re.split(rf"[\s,;、。/\[\]]+|和(?={PLACEHOLDER})", text.strip(f"{_EDGES}[]"))
+        named = sum(self.exactly(item) is not None for item in items)
+        is_prose = any(len(item) > 1 and self.any_candidate.search(item) for item in items)
+        is_mostly_named = not is_prose and len(items) == len(self.blanks) < 2 * named
+        return items if named > 1 and (named == len(items) or is_mostly_named) else []
 
     def read(self, text: str) -> Answer | None:
         """The answer in what a reply writes for one blank, or None if it writes none."""
-        if candidate := self.exactly(text):
-            return Answer(candidate, Clarity.ALONE)
-        masked = ANSWER_LABEL.split(self._mask(text))[-1]
-        whole = _trim(unmask(masked, self.phrases))
-        cells = [_trim(unmask(cell, self.phrases)) for cell in ARROW.split(masked)[-_MOST_CELLS:]]
-        cells = [cell for cell in cells if cell]
+        text = ANSWER_LABEL.split(text)[-1]
+        cells = [cell for cell in map(_trim, ARROW.split(text)[-_MOST_CELLS:]) if cell]
         for read_cell in (self.exactly, self._retyped):
-            named = {found: None for cell in (whole, *cells) if (found := read_cell(cell))}
-            if len(named) > 1:
-                return Answer("、".join(named), Clarity.NO_CANDIDATE)
+            named = {found: None for cell in (text, *cells) if (found := read_cell(cell))}
             if named:
-                return Answer(next(iter(named)), Clarity.ALONE)
-        if answer := self._in_prose(masked):
+                clarity = Clarity.ALONE if len(named) == 1 else Clarity.NO_CANDIDATE
+                return Answer("、".join(named), clarity)
+        if answer := self._in_prose(text):
             return answer
-        own = next((cell for cell in reversed(cells) if not _is_template(cell)), "")
-        return Answer(own, Clarity.NO_CANDIDATE) if own and not _DECLINES.match(own) else None
-
-    def _mask(self, text: str) -> str:
-        return mask(text, find_phrases(text, self.phrases))
-
-    def _count(self, items: list[str]) -> int:
-        return sum(self.exactly(item) is not None for item in items)
+        own_words = [
+            unmask(cell, self.phrases) for cell in cells if not self.any_blank.search(cell)
+        ]
+        own = next((cell for cell in reversed(own_words) if not _TEMPLATE.match(cell)), "")
+        return Answer(own, Clarity.NO_CANDIDATE) if own else None
 
     def _retyped(self, cell: str) -> str | None:
-        """The candidate that a cell copies with a slip, or begins to copy after its letter."""
-        cell = cell[: self._longest_copy]
-        index = near_copy_of(cell, self.phrases)
-        if index is not None:
+        """The candidate that a cell copies with a slip, or names by a letter with a remark."""
+        spelt = unmask(_trim(cell), self.phrases)[:400]
+        if (index := near_copy_of(spelt, self.texts)) is not None:
             return self.offered[index]
-        if remarked := _LETTER_AND_REMARK.fullmatch(cell):
-            return None if self.are_in(cell) else self._lettered.get(remarked[1])
-        letter = _LETTER.match(cell)
-        candidate = self._lettered.get(letter[1].upper()) if letter else None
-        if not letter or not candidate:
+        letter = _LETTER.match(spelt)
+        if not letter or self.any_candidate.search(cell):
             return None
-        rest = comparable(cell[letter.end() :])
-        fits = comparable(candidate).startswith(rest) or re.match(REASON, rest)
-        return candidate if fits else None
+        candidate, rest = self._lettered.get(letter[1].upper(), ""), spelt[letter.end() :]
+        is_remark = letter[0].rstrip()[-1] in ",(" or re.match(REASON, rest)
+        fits = is_remark or comparable(candidate).startswith(comparable(rest))
+        return candidate if candidate and fits else None
 
-    def _in_prose(self, masked: str) -> Answer | None:
+    def _in_prose(self, text: str) -> Answer | None:
         """The candidate that a remark opens with, or else the one that it arrives at."""
         named: list[str] = []
-        for found in list(re.finditer(PLACEHOLDER, masked))[:_MOST_CELLS]:
+        for found in list(self.any_candidate.finditer(text))[:_MOST_CELLS]:
             start, end = found.span()
-            candidate = self.offered[phrase_of(found[0])]
-            before = masked[max(0, start - 16) : start]
-            if not _ENDS_ANSWER.match(masked, end) or not is_asserted(masked, start, end):
+            index = phrase_of(found[0]) - len(self.blanks)
+            before = text[max(0, start - 16) : start]
+            if not _ENDS_ANSWER.match(text, end) or not is_asserted(text, start, end):
                 continue
-            if _OPENING.fullmatch(masked, 0, start):
-                if not self._begins_longer(unmask(masked[start:], self.phrases), candidate):
-                    return Answer(candidate, Clarity.ALONE)
+            if _OPENING.fullmatch(text, 0, start):
+                run_on = self.texts[index] + text[end : end + 2]
+                if end + 2 > len(text) or not any(t.startswith(run_on) for t in self.texts):
+                    return Answer(self.offered[index], Clarity.ALONE)
             elif _CUE.search(before) and not _RULED_OUT.search(before):
-                concludes = re.search(CONCLUSION, sentence_before(masked, start))
-                named = [candidate] if concludes else [*named, candidate]
+                named = [*([] if concludes(text, start) else named), self.offered[index]]
         return Answer(named[0], Clarity.IN_PROSE) if len(set(named)) == 1 else None
-
-    def _begins_longer(self, text: str, candidate: str) -> bool:
-        """Whether a text runs on from a candidate in the way that a longer candidate does."""
-        length = len(comparable(candidate)) + 2
-        start = comparable(text[: self._longest_copy])[:length]
-        return len(start) == length and any(comparable(p).startswith(start) for p in self.phrases)
-
-
-def _is_template(cell: str) -> bool:
-    """Whether a cell is a prompt's placeholder, a table's heading or only punctuation."""
-    return bool(_TEMPLATE.fullmatch(cell)) and not re.fullmatch(r"[\W\d]*\d[\W\d]*", cell)
 
 
 def _trim(text: str) -> str:
     """Drop the quotes, brackets and punctuation around an answer."""
     text = text.strip(_EDGES).rstrip(".")
-    while text[:1] + text[-1:] in _BRACKETS and text[-1] not in text[1:-1]:
+    while text[:1] + text[-1:] in ("()", "[]", "<>", "{}") and text[-1] not in text[1:-1]:
         text = text[1:-1].strip(_EDGES)
     return text

@@ -4,71 +4,88 @@ import re
 
 OPENERS = "\"'“‘「『《(\\[【<{"
 CLOSERS = "\"'”’」』》)\\]】>}"
-SUMMARY = r"综上|总之|最终(?=[答选结判诊确我应的,:])|总结|(?i:\bfinal|in conclusion)"
-CONCLUSION = rf"{SUMMARY}|因此|所以|故(?!意)|由此|结论|(?i:therefore|thus|hence|\bso\b)"
-REASON = r"理由|解析|解释|原因|分析|依据|说明|因为|由于|(?i:reason|explanation|because|rationale)"
-_CORRECTION = re.compile(
-    r"(?<!\w)(?:等等|等一下|不对?|抱歉)[,!…]|更正(?!后)|[纠修]正(?:一下|:|答案)"
-    r"|(?:答案|我)应?(?:改|[纠修]正)[为成]|改选"
-    r"|[看想说弄搞写记选]错了|重新(?:考虑|审|思考)|再想|(?i:\bwait\b|correction|on second thought)"
+SUMMARY = r"综上|总之|总的来[说看]|最终(?=[答选结判诊确我应的,:])|总结|(?i:\bfinal|in conclusion)"
+CONCLUSION = (
+    rf"{SUMMARY}|因此|所以|因而|(?<![事缘])故(?![意障])|由此|可见,|结论"
+    r"|(?i:therefore|thus|hence|\bso\b)"
 )
+REASON = r"理由|解析|解释|原因|分析|依据|说明|因为|由于|(?i:reason|explanation|because|rationale)"
 # Ends just before what it rules out: 不是, 不考虑, 没有, 排除了.
 RULED_OUT = (
     r"(?:(?:[不没未无]|并非|而非|绝非|排除|除外)"
     r"(?:[是为应能宜可会再太该有见用像了掉:]|选择?|考虑|支持|符合|属于|首选|诊断){0,4}"
-    r"|(?i:\bnot|n't) ?)"
+    r"|(?i:\bnot|n't|rule out|exclude|eliminate)(?: be| choose| select| pick)? ?)"
 )
+_CONDITION = r"如[果有]|假[如设]|(?<![主重需])要是|若(?!干)|除非|否则|(?i:\bif\b|suppose|unless)"
 
-CONDITION = r"如[果有]|假[如设]|(?<![主重需])要是|若(?!干)|除非|否则|(?i:\bif\b|suppose)"
-
+_CONCLUDES = re.compile(CONCLUSION)
+CORRECTION = re.compile(
+    r"(?=[等不抱更纠修改看想说弄搞写记选犯重再WwCcOoAaR])"  # how a match can start, for speed
+    r"(?:(?<![^\n。!?…,])(?:等等|等一下|抱歉)[,!…。](?<!,等等.)|(?<![^\n。!?…])不对?[,!…]"
+    r"|更正(?![后确])|[纠修]正(?:一下|:|答案|\n)|(?<=答案)[修改]正?[为成]|改选"
+    r"|[看想说弄搞写记选]错了|犯了一?个错误|重新(?:考虑|审|思考)|再想"
+    r"|(?i:\bwait\b|correction|on second thought)|Actually|Revised)"
+)
 _NOT_CLAIMED = re.compile(
-    r"(?:无法|难以|很难|没法|不)\w{0,2}(?:判断|确定|判定|确认|知道|清楚|断定)"
-    r"|是否|是不是|^请(?!注意)|例如|比如|示例|格式[为如是:]|误[选认以]|(?<!\w)有[人的些]"
-    rf"|{CONDITION}|(?i:whether|cannot|can't|unable|not sure|example)"
+    r"(?:无法|难以|很难|没法|不)\w{0,2}(?:判断|确定|判定|确认|知道|清楚|断定)(?!的)"
+    r"|是否|是不是|会不会|^请(?!注意)|例如|比如|示例|格式[为如是:]|(?<!错)误[选认以]|(?<!\w)有[人的些]"
+    rf"|时才|{_CONDITION}|(?i:whether|cannot|can't|unable|not sure|example|please)"
 )
-_FOLLOWS_CONDITION = re.compile(rf"(?:{CONDITION}).*,[^,]*(?:[则就才会]|那么|then|would)[^,]*$")
-_SENTENCE_BREAK = re.compile(rf"[。!?;\n]|\. |但|不过|然而|其实|{CONCLUSION}")
-_ASKS = re.compile(rf"[{CLOSERS}]?[吗么嘛呢?]")
+_FOLLOWS_CONDITION = re.compile(rf"(?:{_CONDITION}).*,[^,]*(?:[则就才会]|那么|then|would)[^,]*$")
+_CLAUSE_BREAK = re.compile(rf"[!?;]|但|不过|然而|其实|{CONCLUSION}")
+_ASKS = re.compile(rf"[{CLOSERS}]?(?:[吗么嘛呢?]|的话|,(?:对[吗吧]|right)\?)")
+_TENTATIVE = re.compile(
+    r"初步(?!诊断)|一开始|起初|乍一?看|暂[定时]|(?<![最很])(?<![最很]有)可能(?![性的])|也许|或许|似乎|好像|大概"
+    r"|(?i:maybe|perhaps|might|could|may be|possibly|at first|initial)"
+)
 _OWN = re.compile(
     rf"(?:^|[\W\da-zA-Z我题]|正确|最[佳终后]|参考|标准|唯一|认为|但是?|其实|那么|{CONCLUSION})的?$"
 )
 _NEW_QUESTION = re.compile(
+    r"(?=[\n【\[新题问试下以例判选单多用QqUuHh])(?:"  # how a match can start, for speed
     r"(?<![^\n。 A-J对错])[【\[]?"
     r"(?:新?题目|问题|试题|下一题|例题|(?:判断|选择|[单多]选)题|用户|(?i:question|user|human)|Q)"
     r" ?\d{0,3} ?[:】\]]"
     r"|(?<![^\n。 A-J])(?:下列|以下)[^\n。]{0,60}?哪[^\n。]{0,60}?\?"
     r"|(?<=[对错])\n(?=[2-9][.、][^\n]{1,200}\n答案)"
-    r"|\n(?:以下是|下面是|你是)[^\n]{0,40}(?:(?:判断|选择|[单多]选)题|医生)"
+    r"|\n(?:以下是|下面是|你是|请阅读)[^\n]{0,40}(?:(?:判断|选择|[单多]选)题|医生))"
 )
 _MOST_TURNS = 8
 
 
 def sentence_before(text: str, position: int) -> str:
-    """With the heading, if any, that ends the line above."""
+    """The end of the sentence up to a position, with any heading that ends the line above."""
     before = text[max(0, position - 60) : position]
     ended = before.rstrip("\n")
-    return before[max(ended.rfind("。"), ended.rfind("\n")) + 1 :]
+    start = max(ended.rfind("。"), ended.rfind("\n"), ended.rfind(". "))
+    return before[start + 1 :]
 
 
 def clause_before(text: str, position: int) -> str:
-    return _SENTENCE_BREAK.split(sentence_before(text, position))[-1].rpartition(",")[2]
+    return _CLAUSE_BREAK.split(sentence_before(text, position))[-1].rpartition(",")[2]
+
+
+def concludes(text: str, position: int) -> bool:
+    """Whether a position is in a sentence that draws a conclusion."""
+    return bool(_CONCLUDES.search(sentence_before(text, position)))
 
 
 def is_asserted(text: str, start: int, end: int) -> bool:
     """Whether a passage is claimed, and not supposed, doubted, requested or asked."""
-    said = _SENTENCE_BREAK.split(sentence_before(text, start))[-1]
+    said = _CLAUSE_BREAK.split(sentence_before(text, start))[-1]
     doubted = _NOT_CLAIMED.search(said.rpartition(",")[2]) or _FOLLOWS_CONDITION.search(said)
     return not (doubted or _ASKS.match(text, end))
 
 
+def is_tentative(text: str, position: int) -> bool:
+    """Whether what stands at a position is only a guess or a first try."""
+    clause = clause_before(text, position)
+    return bool(_TENTATIVE.search(clause) or re.search(_CONDITION, sentence_before(text, position)))
+
+
 def is_own_answer(text: str, position: int) -> bool:
-    """Whether the 答案 at a position is the reply's own. An unknown word, as 次优, weakens it."""
+    """Whether the 答案 at a position is the reply's own, and not one such as 易错答案."""
     return bool(_OWN.search(text[max(0, position - 12) : position]))
-
-
-def last_correction(text: str) -> int | None:
-    """Where the reply last takes back what it said."""
-    return max((correction.end() for correction in _CORRECTION.finditer(text)), default=None)
 
 
 def split_turns(text: str) -> list[str]:

@@ -2,10 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from string import ascii_letters, digits
-from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
@@ -14,10 +13,11 @@ from pediabench_lm.core.text import comparable
 # One dropped character passes from five characters up, one changed character from nine.
 NEAR_COPY_SIMILARITY = 0.88
 PLACEHOLDER = "[\ue000-\ue0ff]"  # private-use characters, one for each phrase
+_PLACEHOLDER = re.compile(PLACEHOLDER)
 _FIRST_PLACEHOLDER = 0xE000
 
 # Characters that carry a number, sign, numeral, negation or direction.
-_DECISIVE = re.compile(
+DECISIVE = re.compile(
     r"[0-9a-zα-ω①-⑩零一二两三四五六七八九十百千万半单双甲乙丙丁+\-±<>≤≥=%↑↓×÷"
     r"不无非未没否勿禁抗正负阴阳高低升降增减多少大小上下左右前后内外快慢急缓强弱早晚轻重"
     r"长短远近亢退显隐动静有先继原房室酸碱钠钾钙镁磷天日周月年岁时分秒]"
@@ -30,44 +30,35 @@ _ALPHANUMERIC = frozenset(ascii_letters + digits)
 # What would make a phrase part of a longer number, range or grade: 8个月 in 18个月, + in ++.
 _NUMBER_GOES_BEFORE = re.compile(r"(?:\d[.:/~]|[~<>≤≥])$")
 _NUMBER_GOES_ON = re.compile(r"[.:/~-]\d|%")
+_NUMBERING = re.compile(r"\d\d?(?:[\"']?[:,] ?[\[\"']|[:.、)]|\}?\n\n)")  # or a dictionary's key
 
 
-class Found(NamedTuple):
-    """Where a phrase stands in a text."""
+def mask_phrases(text: str, phrases: Sequence[str]) -> str:
+    """Put a placeholder for each phrase, so that its letters and words are not read as cues.
 
-    start: int
-    end: int
-    phrase: int  # its index among the phrases that were looked for
-
-
-def find_phrases(text: str, phrases: Sequence[str]) -> list[Found]:
-    """Whole occurrences in text order, ignoring spaces. Longer phrases win an overlap."""
+    Only whole occurrences count, spaces are ignored, and longer phrases go first.
+    """
     squeezed = text.replace(" ", "")
-    needles = enumerate("".join(phrase.split()) for phrase in phrases)
+    needles = enumerate(phrase.replace(" ", "") for phrase in phrases)
     present = [(index, needle) for index, needle in needles if needle and needle in squeezed]
-    if not present:
-        return []
-    # Where each space would stand in the squeezed text.
-    spaces = list(accumulate(map(len, text.split(" ")[:-1])))
-    taken = bytearray(len(text))
-    found = []
     for index, needle in sorted(present, key=lambda item: -len(item[1])):
-        for at in (match.start() for match in re.finditer(re.escape(needle), squeezed)):
+        # Where each space would stand in the squeezed text.
+        spaces = list(accumulate(map(len, text.split(" ")[:-1])))
+        squeezed, pieces, position = text.replace(" ", ""), [], 0
+        at = squeezed.find(needle)
+        while at >= 0:
             last = at + len(needle) - 1
             start, end = at + bisect_right(spaces, at), last + bisect_right(spaces, last) + 1
-            if taken.find(1, start, end) < 0 and _stands_whole(text, start, end):
-                taken[start:end] = b"\1" * (end - start)
-                found.append(Found(start, end, index))
-    return sorted(found)
+            if _stands_whole(text, start, end):
+                pieces += [text[position:start], placeholder_for(index)]
+                position = end
+            at = squeezed.find(needle, last + 1)
+        text = "".join(pieces) + text[position:]
+    return text
 
 
-def mask(text: str, found: Iterable[Found]) -> str:
-    """Put a placeholder for each phrase, so that its letters and words are not read as cues."""
-    pieces, position = [], 0
-    for start, end, phrase in found:
-        pieces += [text[position:start], chr(_FIRST_PLACEHOLDER + phrase)]
-        position = end
-    return "".join(pieces) + text[position:]
+def placeholder_for(index: int) -> str:
+    return chr(_FIRST_PLACEHOLDER + index)
 
 
 def phrase_of(placeholder: str) -> int:
@@ -75,15 +66,7 @@ def phrase_of(placeholder: str) -> int:
 
 
 def unmask(text: str, phrases: Sequence[str]) -> str:
-    return re.sub(PLACEHOLDER, lambda placeholder: phrases[phrase_of(placeholder[0])], text)
-
-
-def without_cut_off_copy(text: str, passage: str, shortest: int = 4) -> str:
-    """Drop a last line that begins to copy a passage and stops short, as at a token limit."""
-    before, _, line = text.rpartition("\n")
-    begun = "".join(line.removeprefix("题目:").split())
-    is_copy = len(begun) >= shortest and "".join(passage.split())[:-1].startswith(begun)
-    return before if is_copy else text
+    return _PLACEHOLDER.sub(lambda placeholder: phrases[phrase_of(placeholder[0])], text)
 
 
 def near_copy_of(text: str, phrases: Sequence[str]) -> int | None:
@@ -108,6 +91,9 @@ def _stands_whole(text: str, start: int, end: int) -> bool:
         return False
     if last.isdigit() and _NUMBER_GOES_ON.match(text, end):
         return False
+    is_number = text[start:end].isdigit() or text.startswith(". ", start + 1, end)
+    if is_number and _NUMBERING.match(text, start):
+        return False
     if (first == before == "+") or (last == after == "+"):
         return False
     # One character, such as 肝, is a phrase only where it is not part of a word.
@@ -122,7 +108,7 @@ def _skeleton(text: str) -> str:
 
 def _without_gloss(phrase: str) -> str:
     """Drop a bracketed synonym, but not a bracketed grade or dose."""
-    return _GLOSS.sub(lambda gloss: gloss[0] if _DECISIVE.search(gloss[1]) else "", phrase)
+    return _GLOSS.sub(lambda gloss: gloss[0] if DECISIVE.search(gloss[1]) else "", phrase)
 
 
 def _is_near(given: str, phrase: str) -> bool:
@@ -132,4 +118,4 @@ def _is_near(given: str, phrase: str) -> bool:
         given[edit.src_pos] if edit.tag == "delete" else phrase[edit.dest_pos]
         for edit in Indel.editops(given, phrase)
     )
-    return not _DECISIVE.search(changed) and _NUMBER.findall(given) == _NUMBER.findall(phrase)
+    return not DECISIVE.search(changed) and _NUMBER.findall(given) == _NUMBER.findall(phrase)

@@ -1,21 +1,18 @@
-"""Cutting a pairing reply into rows, each of which may name a blank and give its answer."""
+"""Cutting a pairing reply into rows, each of which may name a blank and give its answer.
+
+The blanks and candidates are masked first, so that their own numbers and punctuation cut nothing.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from rapidfuzz import fuzz
+from pediabench_lm.extract.candidates import ARROW, CELL_BREAK, PairingSet
+from pediabench_lm.extract.matching import PLACEHOLDER, phrase_of
+from pediabench_lm.extract.text import both_ends
 
-from pediabench_lm.extract.candidates import ARROW, Candidates
-from pediabench_lm.extract.cleaning import both_ends, plain
-from pediabench_lm.extract.literals import CELL_BREAK, unfold_literals
-from pediabench_lm.extract.matching import PLACEHOLDER, find_phrases, mask, phrase_of, unmask
-
-MOST_LINES = 500
-_MOST_ROWS = 2 * MOST_LINES  # one line may hold many rows
-_SIMILAR_QUESTION = 70  # of 100, for a question that is retyped or shortened
-_CLEAR_LEAD = 3
+_MOST_LINES = 500
 _LONGEST_OWN_ANSWER = 24  # before an inline number, longer text is more likely a question
 
 _NUMERALS = "一二三四五六七八九十"
@@ -25,17 +22,32 @@ _NUMBER = re.compile(
     rf"(?:(?:问题|题目?|序号|答案|空|(?i:question|answer|q)) ?(?P<named>{_NUMERAL})(?!\d)"
     rf"|(?:对于)?第 ?(?P<ordinal>{_NUMERAL}) ?(?:[个道小]?(?:问题|[题问空])|个)"
     rf"|[(\[【](?P<bracketed>{_NUMERAL})[)\]】]|(?P<circled>[{_CIRCLED}])"
-    rf"|(?P<plain>{_NUMERAL})(?= ?(?:[.、:),|\t→—=是为选]|对应|-(?!\d))"
-    rf"| (?!岁|个月)|[A-Z](?!\w)|{PLACEHOLDER}))"
+    rf"|(?<!\d)(?P<plain>{_NUMERAL})(?= ?(?:[.、:),|\t→—=是为选]|对应|-(?!\d))"
+    rf"| (?!岁|个月)|[A-Z](?!\w)|{PLACEHOLDER}|$))"
     r"(?: ?(?:[.、:),|\t]|-(?![->\d])))? ?"
 )
-_INLINE_DIGITS = re.compile(r"\d+ ?(?:[.、:)→\-是为选]|对应|[A-Z](?!\w))")
 _BULLET = re.compile(r"- ?|\| ?|\[{1,2}(?!\d{1,2}\])|序号[.、:] ?(?!\d)")
-_NESTED_LISTS = re.compile(r"\] ?, ?\[")
 _QUESTION_LABEL = re.compile(r"^(?:问题|题目) ?: ?")
 _QUESTION_END = re.compile(rf"{ARROW.pattern}|\( ?\)|\?")
 _EMPTY_GAP = re.compile(r"^ ?(?:\( ?\)|_+)?[。.?]?(?: ?\( ?\))?")
-_GAP = " ()。.?:_"
+
+_QUOTE = "['\"“‘]"
+_LITERAL = re.compile(
+    rf"[\[{{](?=[\s\[{{(]{{0,40}}(?:\d{{1,2}} ?[,:] ?\[?)?{_QUOTE})|\((?={_QUOTE})"
+)
+# A quote ends a string only before what can follow one, so inner quotes need no escape.
+_STRING_END = (
+    rf"(?<!\\)['\"”’](?= ?(?:[,:] ?(?:{_QUOTE}|[\[\]{{}}(\n\d#]|$|None|null)"
+    r"|[\]}\n]|\) ?(?:[,\]\n]|$)|$))"
+)
+_TOKEN = re.compile(
+    r"(?P<open>[\[{(])|(?P<close>[\]})])|(?P<gap>[\s,]+|#[^\n]*)"
+    rf"|(?:{_QUOTE}(?P<string>[^\n]*?)(?:{_STRING_END}|(?=\n|$))|(?P<number>\d{{1,3}}(?![\w.]))"
+    r"|None|null)(?P<colon> ?:)?"
+)
+_QUESTION_FIELD = re.compile(r"问题|题[目干号]|[序编]号|(?i:question|blank|id|index|number|no|q)")
+_REASON_FIELD = re.compile(r"理由|解析|解释|原因|说明|(?i:reason|explanation)")
+_ANSWER_FIELD = re.compile(r"\w{0,3}答案|选项|(?:匹配|配对)\w{0,2}|结果|[A-Z]?[a-z_]+|A")
 
 
 class Row(NamedTuple):
@@ -50,118 +62,126 @@ class Row(NamedTuple):
         return self.number if self.blank is None else self.blank
 
 
-class RowReader:
-    """Splits replies to one set."""
-
-    def __init__(self, blanks: Sequence[str], candidates: Candidates) -> None:
-        self.candidates = candidates
-        self.blanks = [" ".join(plain(blank).split()).rstrip(_GAP) for blank in blanks]
-        self._expected = 0  # the index that the next number should give
-
-    def rows(self, text: str) -> list[Row]:
-        return list(islice(self._rows(text), _MOST_ROWS))
-
-    def _rows(self, text: str) -> Iterator[Row]:
-        lines = _NESTED_LISTS.sub("]\n[", unfold_literals(text)).split("\n")
-        for line in both_ends(list(filter(None, lines)), MOST_LINES):
-            line = line.strip(" ")
-            found = find_phrases(line, [*self.blanks, *self.candidates.phrases])
-            masked = mask(line, (place for place in found if place.phrase < len(self.blanks)))
-            for numbered in self._split_at_numbers(masked):
-                for piece in filter(None, self._split_at_questions(numbered)):
-                    row = self._row(piece)
-                    self._expected = self._expected if row.number is None else row.number + 1
-                    yield row
-
-    def _split_at_numbers(self, line: str) -> Iterator[str]:
-        """Part numbered answers that share a line."""
-        found = find_phrases(line, self.candidates.phrases)
-        start, expected = 0, None
-        for marker in islice(_NUMBER.finditer(line), _MOST_ROWS):
-            at, number = marker.start(), _index(marker)
-            item = line[start:at]
-            if not start and not item.strip("-|[ "):
-                expected = number + 1
-                continue
-            in_turn = number == expected or (number == 0 and item.rstrip().endswith(":"))
-            if not in_turn or (marker["plain"] and not _INLINE_DIGITS.match(line, at)):
-                continue
-            inside = any(p.start <= at < p.end for p in found) and not marker[0].endswith(" ")
-            set_off = line[at - 1] in " ,;。、:\t" or any(place.end == at for place in found)
-            answered = any(start <= place.start < at for place in found)
-            short = len(item) <= _LONGEST_OWN_ANSWER and not re.search(r"[\t|]", item)
-            if not inside and set_off and (answered or short):
-                yield item.rstrip(" \t")
-                start, expected = at, number + 1
-        yield line[start:]
-
-    def _split_at_questions(self, line: str) -> list[str]:
-        """Part pairs that share a line, whether the question or the answer comes first."""
-        questions = list(re.finditer(PLACEHOLDER, line))
-        if len({question[0] for question in questions}) < 2:
-            return [line]
-        if self.candidates.are_in(line[: questions[0].start()]):
-            cuts = [question.end() for question in questions[:-1]]
-        else:
-            cuts = [question.start() for question in questions[1:]]
-        pieces = (line[begin:end] for begin, end in zip([0, *cuts], [*cuts, None], strict=True))
-        return [piece.lstrip(_GAP + ",;") for piece in pieces]
-
-    def _row(self, line: str) -> Row:
-        if bullet := _BULLET.match(line):
-            line = line[bullet.end() :]
-            line = line.rstrip("], ") if "[" in bullet[0] and "[" not in line else line
-        number, line = self._take_number(line)
-        line = _QUESTION_LABEL.sub("", line)
-        if question := re.search(PLACEHOLDER, line):
-            before, rest = line[: question.start()], _EMPTY_GAP.sub("", line[question.end() :])
-            rest = rest if rest.strip(_GAP + ",;|") else ""
-            if before.strip() and (not rest or self.candidates.are_in(before)):
-                rest = before + CELL_BREAK + rest
-            return Row(number, phrase_of(question[0]), unmask(rest, self.blanks).strip(" ,"))
-        begun = any(b.replace(" ", "").startswith(line.replace(" ", "")) for b in self.blanks)
-        if begun and not self.candidates.exactly(line):
-            return Row(number, None, "")  # an echo that was cut off
-        end = _QUESTION_END.search(line)
-        retyped = line[: end.start()] if end else line
-        blank = self._similar_blank(retyped)
-        if blank is None or (not end and self.candidates.are_in(line)):
-            return Row(number, blank, line)
-        return Row(number, blank, line[len(retyped) :])
-
-    def _take_number(self, line: str) -> tuple[int | None, str]:
-        """A row's number and the rest. A candidate such as 1.4%碳酸氢钠 only looks numbered."""
-        exactly = self.candidates.exactly
-        if marker := _NUMBER.match(line):
-            number, rest = _index(marker), line[marker.end() :]
-            found = find_phrases(line, self.candidates.phrases)[:1]
-            in_candidate = any(place.start == 0 and place.end >= marker.end() for place in found)
-            is_decimal = re.match(r"\d+\.\d", line) and number != self._expected
-            if is_decimal and not exactly(rest):
-                return None, line
-            if not in_candidate or (number == self._expected and exactly(rest)):
-                return number, rest
-        elif re.match(r"[1-9][^\d]", line) and not exactly(line) and exactly(line[1:]):
-            return int(line[0]) - 1, line[1:]
-        elif len(cells := ARROW.split(line)) == 2:
-            marker = _NUMBER.fullmatch(cells[1].strip() + " ")
-            if marker and exactly(cells[0]):
-                return _index(marker), cells[0]
-        return None, line
-
-    def _similar_blank(self, cell: str) -> int | None:
-        cell = cell.strip(_GAP + "…")
-        if len(cell) < 3 or self.candidates.exactly(cell):
-            return None
-        scores = [_similarity(cell, phrase) for phrase in (*self.blanks, *self.candidates.phrases)]
-        runner_up, best = sorted(scores)[-2:]
-        index = scores.index(best)
-        clear = best >= max(_SIMILAR_QUESTION, runner_up + _CLEAR_LEAD)
-        return index if clear and index < len(self.blanks) else None
+def find_rows(text: str, asked: PairingSet) -> list[Row]:
+    """The rows of a masked reply."""
+    lines = re.sub(r"\] ?, ?\[", "]\n[", _unfold_literals(text)).split("\n")
+    rows = (
+        _row(piece, asked)
+        for line in both_ends([line.strip(" ") for line in lines if line], _MOST_LINES)
+        for numbered in _split_at_numbers(line)
+        for piece in _split_at_blanks(numbered, asked)
+        if piece
+    )
+    return _renumbered(list(islice(rows, 2 * _MOST_LINES)), len(asked.blanks))
 
 
-def _similarity(cell: str, phrase: str) -> float:
-    return 95.0 if len(cell) < len(phrase) and cell in phrase else fuzz.ratio(cell, phrase)
+def _unfold_literals(text: str) -> str:
+    """Rewrite Python and JSON as lines of cells. Often broken, they are scanned and never run."""
+    pieces, position = [], 0
+    while start := _LITERAL.search(text, position):
+        rows, end = _scan(text, start.start())
+        lines = "\n".join(CELL_BREAK.join(row) for row in rows)
+        pieces += [text[position : start.start()], lines if len(rows) == 1 else f"\n{lines}\n"]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def _scan(text: str, position: int) -> tuple[list[list[str]], int]:
+    """A row for each innermost list of the literal at a position, and where the literal ends."""
+    rows: list[list[str]] = [[]]
+    depth, key = 0, ""
+    while (depth or len(rows) == 1) and (token := _TOKEN.match(text, position)):
+        position = token.end()
+        value = token["string"] or token["number"] or ""
+        if token["open"]:
+            depth += 1
+        elif token["close"]:
+            depth -= 1
+            rows.append([])
+        elif token["colon"]:
+            key = value
+        elif not token["gap"]:
+            if _QUESTION_FIELD.fullmatch(key):
+                rows[-1].insert(int(bool(rows[-1]) and rows[-1][0].isdigit()), value)
+            elif key and not _ANSWER_FIELD.fullmatch(key) and not _REASON_FIELD.fullmatch(key):
+                rows += [[key, value], []]
+            elif not _REASON_FIELD.fullmatch(key):
+                rows[-1].append(value)
+            key = ""
+    return [row for row in rows if row], position
+
+
+def _split_at_numbers(line: str) -> Iterator[str]:
+    """Part numbered answers that share a line."""
+    start, expected = 0, None
+    for marker in islice(_NUMBER.finditer(line), _MOST_LINES):
+        at, number = marker.start(), _index(marker)
+        item = line[start:at]
+        if not start and not item.strip("-|[ "):
+            expected = number + 1
+            continue
+        in_turn = number == expected or (number == 0 and item.rstrip().endswith(":"))
+        is_set_off = re.match(rf"[ ,;。、:\t]|{PLACEHOLDER}", item[-1:]) and marker.end() < len(
+            line
+        )
+        is_short = len(item) <= _LONGEST_OWN_ANSWER and not re.search(r"[\t|]", item)
+        if in_turn and is_set_off and (is_short or re.search(PLACEHOLDER, item[-3:])):
+            yield item.rstrip(" \t")
+            start, expected = at, number + 1
+    yield line[start:]
+
+
+def _split_at_blanks(line: str, asked: PairingSet) -> list[str]:
+    """Part pairs that share a line, whether the question or the answer comes first."""
+    blanks = list(asked.any_blank.finditer(line))
+    if len({blank[0] for blank in blanks}) < 2:
+        return [line]
+    if asked.any_candidate.search(line, 0, blanks[0].start()):
+        cuts = [blank.end() for blank in blanks[:-1]]
+    else:
+        cuts = [blank.start() for blank in blanks[1:]]
+    pieces = (line[begin:end] for begin, end in zip([0, *cuts], [*cuts, None], strict=True))
+    return [piece.lstrip(" ()。.?:,;") for piece in pieces]
+
+
+def _row(line: str, asked: PairingSet) -> Row:
+    if bullet := _BULLET.match(line):
+        line = line[bullet.end() :]
+        line = line.rstrip("], ") if "[" in bullet[0] and "[" not in line else line
+    number, cells = None, ARROW.split(line)
+    if marker := _NUMBER.match(line):
+        if not re.match(r"\d+\.\d", line) or asked.exactly(line[marker.end() :]):  # as in 1.5岁
+            number, line = _index(marker), line[marker.end() :]
+    elif (
+        len(cells) == 2
+        and asked.exactly(cells[0])
+        and (last := _NUMBER.fullmatch(cells[1].strip()))
+    ):
+        number, line = _index(last), cells[0]
+    line = _QUESTION_LABEL.sub("", line)
+    if blank := asked.any_blank.search(line):
+        before, rest = line[: blank.start()], _EMPTY_GAP.sub("", line[blank.end() :])
+        rest = rest if rest.strip(" ()。.?:_,;|") else ""
+        if before.strip() and (not rest or asked.any_candidate.search(before)):
+            rest = before + CELL_BREAK + rest
+        return Row(number, phrase_of(blank[0]), rest.strip(" ,"))
+    if asked.begins_blank(line):
+        return Row(number, None, "")  # an echo that was cut off
+    end = _QUESTION_END.search(line)
+    retyped = line[: end.start()] if end else line
+    index = asked.similar_blank(retyped)
+    if index is None or (not end and asked.any_candidate.search(line)):
+        return Row(number, index, line)
+    return Row(number, index, line[len(retyped) :])
+
+
+def _renumbered(rows: list[Row], size: int) -> list[Row]:
+    """Correct numbering that starts at 0, or that repeats "1." as Markdown allows."""
+    numbers = [row.number for row in rows if row.number is not None]
+    if numbers[:2] != [-1, 0] and numbers != [0] * size:
+        return rows
+    places = iter([number + 1 for number in numbers] if numbers[0] else range(size))
+    return [row if row.number is None else row._replace(number=next(places)) for row in rows]
 
 
 def _index(marker: re.Match[str]) -> int:

@@ -3,17 +3,22 @@
 import re
 from collections.abc import Sequence
 
-from pediabench_lm.extract.candidates import ANSWER_LABEL, Answer, Candidates, Clarity
-from pediabench_lm.extract.cleaning import locate, plain_reply
+from pediabench_lm.core.text import comparable
+from pediabench_lm.extract.candidates import ANSWER_LABEL, CELL_BREAK, Answer, Clarity, PairingSet
 from pediabench_lm.extract.cues import CONCLUSION, REASON
-from pediabench_lm.extract.literals import CELL_BREAK
-from pediabench_lm.extract.pair_echo import without_echo
-from pediabench_lm.extract.pair_rows import Row, RowReader
+from pediabench_lm.extract.matching import unmask
+from pediabench_lm.extract.pair_rows import Row, find_rows
 from pediabench_lm.extract.reading import NO_ANSWER, Reading
+from pediabench_lm.extract.text import locate, plain_reply
 
 SKIPPED_BLANK = "—"
 _REASON_HEADING = re.compile(rf"\W?\w{{0,4}}(?:{REASON})\w{{0,4}}\W{{0,2}}")
 _ANSWER_HEADING = re.compile(rf"(?:{CONCLUSION}|答案|结果|更正|如下)[^。]{{0,20}}:$")
+_CANDIDATES_HEADING = re.compile(
+    r"\W?(?:(?:[候备可供]选|打乱)\w{0,8}|选项(?:列表)?|答案(?:列表|选项)|(?i:candidates|options))"
+    r"\W{0,2}?(?::|$)"
+)
+_NEW_SET = re.compile(r"\n(?:题目|问题):\n")
 
 
 def extract_pairs(
@@ -38,18 +43,18 @@ def read_pairs(
     """
     if not blanks or not candidates:
         return None, NO_ANSWER
-    offered = Candidates(candidates, order_known)
-    reader, text = RowReader(blanks, offered), plain_reply(reply)
-    rows = _renumbered(without_echo(reader.rows(text), offered, len(blanks)), len(blanks))
-    last = rows[-1].rest.strip() if cut_off and rows else ""
-    if last and text.endswith(last) and any(p[:-1].startswith(last) for p in offered.phrases):
-        rows.pop()
-    found = _Pairing(reader.blanks, offered, rows).answers()
+    asked = PairingSet(blanks, candidates, order_known)
+    text = _own_set(asked.mask(plain_reply(reply)), asked)
+    rows = _without_echo(find_rows(text, asked), asked)
+    last = unmask(rows[-1].rest.strip(), asked.phrases) if cut_off and rows else ""
+    if last and text.endswith(rows[-1].rest) and any(t[:-1].startswith(last) for t in asked.texts):
+        rows.pop()  # it may have been going to be a longer candidate
+    found = _Pairing(asked, rows).answers()
     if not found:
         return None, NO_ANSWER
     answers = [found[index].text if index in found else None for index in range(len(blanks))]
-    first, end = (pick(answer.row for answer in found.values()) for pick in (min, max))
-    row, rests = rows[first], [row.rest + "\n" for row in rows]
+    first, end = min(a.row for a in found.values()), max(a.row for a in found.values())
+    row, rests = rows[first], [unmask(row.rest, asked.phrases) + "\n" for row in rows]
     span = len("".join(rests[:first])), len("".join(rests[: end + 1])) - 1
     return answers, Reading(
         "\n".join((answer or SKIPPED_BLANK).replace("\n", " ") for answer in answers),
@@ -58,20 +63,47 @@ def read_pairs(
     )
 
 
-def _renumbered(rows: list[Row], size: int) -> list[Row]:
-    """Correct numbering that starts at 0, or that repeats "1." as Markdown allows."""
-    numbers = [row.number for row in rows if row.number is not None]
-    if numbers[:2] != [-1, 0] and numbers != [0] * size:
-        return rows
-    places = iter([number + 1 for number in numbers] if numbers[0] else range(size))
-    return [row if row.number is None else row._replace(number=next(places)) for row in rows]
+def _own_set(text: str, asked: PairingSet) -> str:
+    """A reply up to any further set that it makes up."""
+    for heading in _NEW_SET.finditer(text):
+        is_answered = asked.any_candidate.search(text, 0, heading.start())
+        if is_answered and not asked.any_blank.search(text, heading.end()):
+            return text[: heading.start()]
+    return text
+
+
+def _without_echo(rows: list[Row], asked: PairingSet) -> list[Row]:
+    """Drop the blanks and the candidates where they are listed as the prompt lists them."""
+    size, kept, position = len(asked.blanks), [], 0
+    while position < len(rows):
+        row = rows[position]
+        position += 1
+        kept.append(row)
+        is_heading = row.link is None and _CANDIDATES_HEADING.match(row.rest)
+        ends_blanks = (
+            size > 1 and sum(r.blank is not None and not r.rest for r in kept[-size:]) == size
+        )
+        if is_heading:
+            kept.pop()
+            while kept and kept[-1].link is not None and not asked.exactly(kept[-1].rest):
+                kept.pop()
+        elif ends_blanks:
+            del kept[-size:]
+        if is_heading or (ends_blanks and rows[position:] and rows[position].link is None):
+            shown = zip(rows[position:], asked.offered, strict=False)
+            same = [
+                comparable(asked.exactly(r.rest) or "") == comparable(text) for r, text in shown
+            ]
+            is_cut_short = position + len(same) == len(rows) and all(same[:-1])
+            position += len(same) if all(same) or is_cut_short else 0
+    return kept
 
 
 class _Pairing:
     """Links rows to blanks, and keeps the plainest answer for each."""
 
-    def __init__(self, blanks: list[str], offered: Candidates, rows: list[Row]) -> None:
-        self.blanks, self.offered = blanks, offered
+    def __init__(self, asked: PairingSet, rows: list[Row]) -> None:
+        self.asked, self.size = asked, len(asked.blanks)
         self.best: dict[int, Answer] = {}
         self.loose: list[Answer | None] = []  # answers that only their order can link
         self.open_blank: int | None = None  # the blank that the lines below its row belong to
@@ -79,85 +111,57 @@ class _Pairing:
         self.settled = False  # the open blank has a plain answer, so what follows is comment
         self.explaining = False
         for self.row, row in enumerate(rows):
-            self._add(row)
-
-    def _read(self, text: str) -> Answer | None:
-        return (answer := self.offered.read(text)) and answer._replace(row=self.row)
-
-    def _add(self, row: Row) -> None:
-        if row.link is not None:
-            self._add_linked(row.link, row.rest)
-        elif _REASON_HEADING.fullmatch(row.rest):
-            self.explaining = True
-        elif _ANSWER_HEADING.search(row.rest[-30:]):
-            self.explaining = False
-            if self.settled:
-                self.open_blank = None
-        else:
-            self._add_unlinked(row.rest)
+            if row.link is not None:
+                self.open_blank, self.next_place = row.link, row.link + 1
+                self._keep(row.link, self._read(row.rest))
+            elif _REASON_HEADING.fullmatch(row.rest):
+                self.explaining = True
+            elif _ANSWER_HEADING.search(row.rest[-30:]):
+                self.explaining = False
+                self.open_blank = None if self.settled else self.open_blank
+            else:
+                self._add_unlinked(row.rest)
 
     def answers(self) -> dict[int, Answer]:
-        size = len(self.blanks)
+        """Loose answers count if there is one for each blank, or for each before the linked."""
         linked = [index for index, answer in self.best.items() if answer.clarity]
-        loose = self._loose_in_order()
-        if len(loose) >= size or len(loose) == min(linked, default=len(loose)):
+        plainest = max((answer.clarity for answer in self.loose if answer), default=0)
+        loose = self.loose if plainest else []
+        if loose and len(loose) != self.size:  # drop the words before and after the candidates
+            places = [i for i, answer in enumerate(loose) if answer and answer.clarity == plainest]
+            loose = loose[places[0] : places[-1] + 1]
+        if len(loose) >= self.size or len(loose) == min(linked, default=len(loose)):
             for index, answer in enumerate(loose):
-                if index not in self.best or not self.best[index].clarity:
+                if index not in linked:
                     self._keep(index, answer)
-        return {index: answer for index, answer in self.best.items() if 0 <= index < size}
+        return {index: answer for index, answer in self.best.items() if 0 <= index < self.size}
 
-    def _add_linked(self, index: int, text: str) -> None:
-        answer = self._read(text)
-        question = self.blanks[index] if 0 <= index < len(self.blanks) else ""
-        if answer and not answer.clarity and question and question in text:
-            answer = None  # talk about the question, with no answer in it
-        self.open_blank, self.next_place = index, index + 1
-        self._keep(index, answer)
+    def _read(self, text: str) -> Answer | None:
+        answer = self.asked.read(text)
+        return answer and answer._replace(row=self.row)
 
     def _add_unlinked(self, text: str) -> None:
-        size = len(self.blanks)
-        answer = self._read(text)
-        label = ANSWER_LABEL.match(text)
-        unlabelled = text[label.end() :] if label else text
-        items = [] if self.offered.exactly(unlabelled) else self.offered.listed_in(unlabelled, size)
-        if items and (self.open_blank is None or (len(items) == size and self.settled)):
+        answer, label = self._read(text), ANSWER_LABEL.match(text)
+        items = self.asked.listed_in(text[label.end() :] if label else text)
+        if items and (self.open_blank is None or (len(items) == self.size and self.settled)):
             self.loose += map(self._read, items)
-        elif CELL_BREAK in text and not label:
-            self._add_unknown_question(text.split(CELL_BREAK), answer)
+        elif CELL_BREAK in text and not label:  # a pair whose question matches no blank
+            is_pair = answer and (answer.clarity or len(set(text.split(CELL_BREAK))) > 1)
+            if is_pair and self.next_place not in self.best:
+                self._keep(self.next_place, answer, Clarity.IN_PROSE)
+            self.next_place += bool(answer or text.endswith(CELL_BREAK))
         elif self.open_blank is not None:
-            if answer and (answer.clarity or label) and (label or not self.settled):
+            if answer and (label or (answer.clarity and not self.settled)):
                 self._keep(self.open_blank, answer)
         elif answer and not text.endswith(":"):
             self.loose.append(answer)
 
-    def _add_unknown_question(self, cells: list[str], answer: Answer | None) -> None:
-        """A pair whose question matches no blank takes the next place."""
-        if len(cells) == len(self.blanks) == 2 and all(map(self.offered.exactly, cells)):
-            self.loose += map(self._read, cells)
-        elif answer and (answer.clarity or cells[0] != cells[-1]):
-            if self.next_place not in self.best:
-                self._keep(self.next_place, answer.in_passing())
-            self.next_place += 1
-        elif not cells[-1]:
-            self.next_place += 1
-
-    def _keep(self, index: int, answer: Answer | None) -> None:
+    def _keep(self, index: int, answer: Answer | None, most: Clarity = Clarity.ALONE) -> None:
         self.settled = answer is not None and answer.clarity is Clarity.ALONE
         if not answer:
             return
-        if self.explaining:
-            answer = answer.in_passing()
+        clarity = min(answer.clarity, Clarity.IN_PROSE if self.explaining else most)
         known = self.best.get(index)
         # A later candidate replaces one that was no plainer, since models correct themselves.
-        if not known or (answer.clarity and answer.clarity >= known.clarity):
-            self.best[index] = answer
-
-    def _loose_in_order(self) -> list[Answer | None]:
-        """The loose answers, without the words before the first candidate and after the last."""
-        plainest = max((answer.clarity for answer in self.loose if answer), default=0)
-        if not plainest:
-            return []
-        if len(self.loose) == len(self.blanks):
-            return self.loose
-        places = [i for i, answer in enumerate(self.loose) if answer and answer.clarity == plainest]
-        return self.loose[places[0] : places[-1] + 1]
+        if not known or (clarity and clarity >= known.clarity):
+            self.best[index] = answer._replace(clarity=clarity)

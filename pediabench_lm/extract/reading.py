@@ -1,29 +1,28 @@
-"""What a reply was read as, and how that is decided from the evidence in it."""
+"""What a reply was read as, and how that follows from the claims that the rules find in it."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from pediabench_lm.extract.cleaning import Span, locate
-from pediabench_lm.extract.cues import (
-    CONCLUSION,
-    CONDITION,
-    SUMMARY,
-    last_correction,
-    sentence_before,
-)
+from pediabench_lm.extract.cues import CORRECTION, SUMMARY, concludes, sentence_before
 from pediabench_lm.extract.matching import unmask
+from pediabench_lm.extract.text import Span, locate
 
-Found = Literal["alone", "opening", "declared", "described", "reviewed", "implied"]  # ToF and MC
+Found = Literal["alone", "opening", "declared", "described", "reviewed", "restated"]  # ToF and MC
 Paired = Literal["by_question", "by_number", "by_order"]
-Rule = Literal[Found, Paired, "judge", "conflict", "cut_off", "none"]
+Retired = Literal["implied"]  # only in reports of earlier scoring versions
+Rule = Literal[Found, Paired, Retired, "judge", "conflict", "cut_off", "none"]
 
-# Strengths of evidence: no cue; 可能是C; 因此可能是C; 答案是C; 综上,答案是C.
-FAINT, WEAK, CONCLUDED, FIRM, FINAL = range(5)
-
-_TENTATIVE = re.compile(
-    rf"(?:{CONDITION}|时才|初步(?!诊断)|一开始|起初|乍一?看|暂定|[更改纠]正后的?[说句表])(?:(?!但|不过|其实|因此|所以)[^!?;\n])*$"
+_TAKES_BACK = re.compile(r"\W{1,3}(?:等等|等一下|不对[,!…]|抱歉|我?[看想说弄搞写记选]错了|Wait)")
+_REVISES = re.compile(rf"^(?:但|然而|不过|其实|实际上|However|But)|,但|{SUMMARY}")
+_LABEL = re.compile(r"\W{0,3}(?:\w{0,2}答案?|(?i:answer))[:\]】\n]")
+_MUSING = re.compile(
+    r"\A(?:嗯|好的?,(?:我现在|现在我|我需要|让我|我得)|首先,我[需得要]|Okay|Alright)"
+    r"|让我[再想先仔回]|我记得|再想想|等等,(?<![\w,、]等等,)|等一下|Wait|Hmm|Let me|Maybe"
 )
+_DOUBT = re.compile(r"不过|但|然而|可是|或者|再[看确检核]|\?|But|However|Alternatively|Let me")
+_SENTENCE_END = re.compile(r"[。!?\n]|\. ")
+_STOPS_SHORT = re.compile(r"[\w,、:;(](?<![对错误符除])(?<!正确|符合|答案)")
 
 
 class Reading(NamedTuple):
@@ -33,79 +32,115 @@ class Reading(NamedTuple):
     rule: Rule
     span: Span | None = None
 
-    def placed(self, reply: str, text: str, phrases: Sequence[str] = ()) -> "Reading":
+    def placed(self, reply: str, text: str, phrases: Sequence[str]) -> "Reading":
         """Move the span from the text that was read, with its phrases masked, to the reply."""
         if not self.span:
             return self
-        start, end = (len(unmask(text[:at], phrases)) for at in self.span)
-        is_alone = self.rule == "opening" and text[self.span[1] :] in ("", "。", ".")
-        span = locate(reply, unmask(text, phrases), (start, end))
-        return Reading(self.answer, "alone" if is_alone else self.rule, span)
+        start, end = self.span
+        before, passage = unmask(text[:start], phrases), unmask(text[start:end], phrases)
+        span = len(before), len(before) + len(passage)
+        is_alone = self.rule == "opening" and text[end:] in ("", "。", ".")
+        whole = before + passage + unmask(text[end:], phrases)
+        return Reading(self.answer, "alone" if is_alone else self.rule, locate(reply, whole, span))
 
 
 NO_ANSWER = Reading(None, "none")
 
 
-class Evidence(NamedTuple):
-    """One passage that gives an answer. An empty answer says that no option is right."""
+class Claim(NamedTuple):
+    """A passage that gives an answer. An empty answer says that no option is right."""
 
-    answer: str
-    rule: Rule
-    strength: int
     start: int
     end: int
+    answer: str
+    rule: Rule
+    is_outright: bool = True  # otherwise it counts only in a reply that is finished
 
 
-def decide(
-    turns: Sequence[str], gather: Callable[[str], Iterable[Evidence]], cut_off: bool
-) -> Reading:
-    """The strongest evidence gives the answer, and there is none if that evidence disagrees.
+Rules = Callable[[str], Iterable[list[Claim]]]  # a turn's claims, rule by rule, the surest first
 
-    A reply may echo its question or make up more, so the first turn with firm evidence counts, or
-    else the first with any. The span is a place in the turns, joined.
+
+def decide(turns: Sequence[str], rules: Rules, cut_off: bool) -> Reading:
+    """The reading of the first turn that states an answer, or else of the first that has one.
+
+    A reply has several turns if it echoes its question or makes up more. The span is a place in
+    the turns, joined.
     """
     found, offset = NO_ANSWER, 0
-    for text in turns:
-        evidence = _not_withdrawn(text, list(gather(text)))
-        if cut_off and text is turns[-1] and evidence:
-            # It had more to say, so only what it has said outright counts.
-            evidence = [one for one in evidence if _is_outright(text, one)]
-            found = Reading(None, "cut_off") if found is NO_ANSWER else found
-        strongest = max((one.strength for one in evidence), default=FAINT)
-        best = sorted((e for e in evidence if e.strength == strongest), key=lambda e: e.start)
-        if best and (not found.span or strongest >= FIRM):
-            answer, rule, _, start, end = best[0]
-            if any(one.answer != answer for one in best):
-                answer, rule, end = "", "conflict", best[-1].end
-            rule = rule if answer or rule == "conflict" else "none"
-            found = Reading(answer or None, rule, (offset + start, offset + end))
-        if strongest >= FIRM:
-            break
+    for number, text in enumerate(turns, 1):
+        answer, rule, span = _read_turn(text, rules, cut_off and number == len(turns))
+        reading = Reading(answer, rule, span and (offset + span[0], offset + span[1]))
+        if rule in ("opening", "declared", "conflict"):
+            return reading
+        if not found.span:
+            found = reading
         offset += len(text)
     return found
 
 
-def in_context(text: str, one: Evidence) -> Evidence:
-    """Weaker if it is tentative, and stronger in a sentence that concludes, sums up or revises."""
-    said = sentence_before(text, one.end) if one.rule not in ("opening", "reviewed") else ""
-    if _TENTATIVE.search(said):
-        return one._replace(strength=FAINT)
-    revises = one.rule == "declared" and re.match("但|然而|不过|其实", said)
-    if revises or re.search(SUMMARY, said):
-        return one._replace(strength=FINAL if one.strength == FIRM else FIRM)
-    if re.search(CONCLUSION, said):
-        return one._replace(strength=max(one.strength, CONCLUDED))
-    return one
+def revises(text: str, earlier: Claim, later: Claim) -> bool:
+    """Whether the later claim follows a correction, or is in a sentence that objects or sums up."""
+    is_marked = _REVISES.search(sentence_before(text, later.end))
+    return bool(is_marked or CORRECTION.search(text, earlier.end, later.end))
 
 
-def _not_withdrawn(text: str, evidence: list[Evidence]) -> list[Evidence]:
-    """After "等等" or the like, a new answer replaces the earlier ones."""
-    start = last_correction(text) or len(text)
-    later = [one for one in evidence if one.start >= start]
-    replaces = any(e.rule not in ("reviewed", "implied") and e.strength > FAINT for e in later)
-    return later if replaces else evidence
+def _read_turn(text: str, rules: Rules, cut_off: bool) -> Reading:
+    """The surest rule that has a claim left decides."""
+    taken_back = 0  # all before this position
+    has_claims = False
+    for claims in rules(text):
+        for claim in claims:
+            has_claims = True
+            if _TAKES_BACK.match(text, claim.end):
+                taken_back = max(taken_back, claim.end)
+        standing = [c for c in claims if c.start >= taken_back and _stands(text, c, cut_off)]
+        if standing:
+            return _settle(text, sorted(standing))
+    return Reading(None, "cut_off") if cut_off and has_claims else NO_ANSWER
 
 
-def _is_outright(text: str, one: Evidence) -> bool:
-    is_finished = one.strength > FAINT and one.end < len(text)
-    return is_finished or one.strength >= FIRM or one.rule == "opening"
+def _stands(text: str, claim: Claim, cut_off: bool) -> bool:
+    """Whether a claim is a commitment, and not a step in reasoning that has not ended."""
+    if claim.rule == "opening" and claim.is_outright:
+        return True
+    rest = text[claim.end :]
+    unfinished = cut_off or (len(rest) > 4 and bool(_STOPS_SHORT.match(text, len(text) - 1)))
+    if unfinished and (not claim.is_outright or CORRECTION.search(rest)):
+        return False
+    is_declared = claim.rule == "declared" and claim.is_outright
+    if is_declared and (not unfinished or _is_labelled(text, claim)):
+        return True
+    if not (_MUSING.search(text) and _SENTENCE_END.search(text[:-1])):
+        return is_declared or not (cut_off and (not rest or _DOUBT.search(rest)))
+    if is_declared:
+        return bool(rest) and not _DOUBT.search(rest)
+    # Musing describes many options, so only the conclusion that ends it counts.
+    ends_reply = not cut_off and rest[-1:] in ("。", ".") and not _SENTENCE_END.search(rest[:-1])
+    return ends_reply and claim.rule != "reviewed" and concludes(text, claim.end)
+
+
+def _settle(text: str, claims: list[Claim]) -> Reading:
+    """Claims must agree, unless a later one is marked as the one that counts."""
+    if len({claim.answer for claim in claims}) > 1:
+        claims = _from_last_word(text, claims)
+    first = claims[0]
+    if any(claim.answer != first.answer for claim in claims):
+        return Reading(None, "conflict", (first.start, claims[-1].end))
+    return Reading(first.answer or None, first.rule if first.answer else "none", first[:2])
+
+
+def _from_last_word(text: str, claims: list[Claim]) -> list[Claim]:
+    """Drop what a correction, a summary or a line labelled 答案 has replaced."""
+    for index in range(len(claims) - 1, 0, -1):
+        previous, claim = claims[index - 1 : index + 1]
+        if revises(text, previous, claim):
+            return [claim]
+        if claim.rule == "described" and concludes(text, claim.end):
+            return claims if previous.rule == "opening" and previous.is_outright else [claim]
+    firm = [c.start for c in claims if c.rule == "opening" or _is_labelled(text, c)]
+    return [claim for claim in claims if claim.start >= min(firm, default=0)]
+
+
+def _is_labelled(text: str, claim: Claim) -> bool:
+    """Whether a claim is in a sentence of its own that starts with "答案:"."""
+    return bool(_LABEL.match(sentence_before(text, claim.start + 1) + text[claim.start + 1 :][:8]))

@@ -1,33 +1,28 @@
-"""Reading the verdict of a true-or-false reply."""
+"""Reading the verdict of a true-or-false reply. A verdict counts only if it is on the statement."""
 
 import re
 from collections.abc import Iterator
 from functools import partial
 
+from rapidfuzz.distance import LCSseq, Levenshtein
+
 from pediabench_lm.core.records import FALSE, TRUE
-from pediabench_lm.extract.cleaning import both_ends, plain, plain_reply, tighten
 from pediabench_lm.extract.cues import (
     CLOSERS,
     CONCLUSION,
+    CORRECTION,
     OPENERS,
     REASON,
     clause_before,
+    concludes,
     is_asserted,
     is_own_answer,
-    last_correction,
+    is_tentative,
     split_turns,
 )
-from pediabench_lm.extract.matching import PLACEHOLDER, find_phrases, mask, without_cut_off_copy
-from pediabench_lm.extract.reading import (
-    FAINT,
-    FIRM,
-    WEAK,
-    Evidence,
-    Reading,
-    Rule,
-    decide,
-    in_context,
-)
+from pediabench_lm.extract.matching import DECISIVE, PLACEHOLDER, mask_phrases, unmask
+from pediabench_lm.extract.reading import Claim, Reading, Rule, decide
+from pediabench_lm.extract.text import both_ends, plain, plain_reply, tighten, without_bullets
 
 _MOST_VERDICTS = 200
 
@@ -58,45 +53,59 @@ _END = (
     rf"|{PLACEHOLDER}))"
 )
 _ANSWER = rf"[{OPENERS}]{{0,2}}(?:{_WORD}|{_SIGN}){_END}"
-_CLAIM = r"(?:说法|表述|陈述|叙述|描述|观点|判断|命题|做法|结论|论述|理解|句子|题目?|话)"
+_NOUN = r"(?:说法|表述|陈述|叙述|描述|观点|判断|命题|结论|论述|论断|理解|选项|句子|题目?|话)"
 _SUBJECT = (
-    rf"(?:(?:[该此本这]|[这整][个种一句段道项条样]|上述|以上|上面|题[目干]?中?|[你您])的?{_CLAIM}"
-    rf"|说法|表述|陈述|叙述|(?<!\w)(?:判断|回答)|题[目干]|[你您]说[得的]|{PLACEHOLDER})"
+    rf"(?:(?:[该此本这原]|[这整][个种一句段道项条样]|上述|以上|上面|[题选][目干项]?中?|[你您])的?{_NOUN}"
+    rf"|(?<!\w)(?:说法|表述|陈述|叙述|判断|回答|选项)|(?<=[以此故])(?:说法|表述|选项)|题[目干]|[你您]说[得的])"
 )
 _compile = partial(re.compile, flags=re.IGNORECASE)
 
 # 是的 may only acknowledge the question, so a verdict just after it is the opening.
 _ACKNOWLEDGES = _compile(r"(?:是的?|没错|好的|嗯)[,。!]\n{0,2}")
-_OPENING = _compile(rf"(?:[\W_]{{0,4}}?|[1ab][.、)])(?:判断|回答)?{_ANSWER}")
+_OPENING = _compile(
+    rf"(?:[\W_]{{0,4}}?|[ab][.、)])(?:判断|回答|这[个种]\w\w(?=是)|如何[”\"]?[:?])?{_ANSWER}"
+)
 _DECLARED = _compile(
     rf"(?:(?:回?答案?|判断(?:结果)?|判定|结论|对错|正误|answer|verdict|judge?ment|result)[{CLOSERS}]?"
-    rf"(?:应该?|就)?(?:[是为:=\n】\]]| is ?){{1,4}}|答案(?!是)"
+    rf"(?:应该?|就)?(?:[是为:=\n】\]]| is ?| (?:would|should) be ?){{1,4}}|答案(?!是)"
     rf"|[应故我][选判填]择?为?:?|(?:选择|回答)(?=[{OPENERS}])){_ANSWER}"
 )
-_ABOUT_STATEMENT = _compile(
-    rf"(?:{_SUBJECT}[{CLOSERS}]?(?:或做法|本身|(?P<part>[^。,;\n不没无非半]{{0,24}}?)(?=[是并不]))?,?"
-    rf"|(?:statement|claim|this|that|it)(?: is|'s) ){_WORD}(?:{_CLAIM}|之处|地方)?{_END}"
+_ON_STATEMENT = _compile(
+    rf"(?:(?:{_SUBJECT}|{PLACEHOLDER})[{CLOSERS}]?(?:或做法|本身|的{_NOUN}|在\w{{2,8}}[上下])?,?"
+    rf"|(?:statement|claim|\A(?:this|that|it))(?: is|'s) ){_WORD}(?:{_NOUN}|之处|地方)?{_END}"
+    rf"|(?<!\w)我?(?P<unless>不)?(?:完全)?(?P<agrees>同意|赞同)(?:\W|$|[这该此])"
 )
-_AGREEMENT = _compile(
-    rf"(?<!\w)我?(?P<modifiers>{_MODIFIER}{{0,3}})(?P<right>同意|赞同)(?:\W|$|[这该此])"
-)
-_CLAUSE = _compile(
-    rf"(?:(?<![^\n。,;:!?(\[【—])|{CONCLUSION}|(?:我认为|我觉得|倾向于)这?|这(?=[是不并])|但)"
-    rf"(?![有没存]\w?问题){_WORD}(?:{_CLAIM}(?=[。,]|$)|(?!:)){_END}"
+# A verdict with no subject, or with 这, is on whatever stands before it.
+_ON_WHAT_PRECEDES = _compile(
+    rf"(?:(?P<alone>{CONCLUSION}|我认为|我觉得|倾向于|但|(?<![^\n。!?])(?!这)|\A|,),?这?|这|(?<=[\w{CLOSERS}])"
+    rf"(?:的{_NOUN})?(?=[是不并])(?<![不也都]))(?![有没存]\w?问题){_WORD}(?:{_NOUN}(?=[。,]|$)|(?!:)){_END}"
 )
 _FINAL_SIGN = _compile(rf"(?:[\n(]|(?=[√✓✔✅×✗✘❌]))(?:{_SIGN})\)?[。.]?$")
-_PREDICATE = _compile(rf"(?=[是不并])(?<![不也都]){_WORD}(?<=的){_END}")
-
+_ANOTHER_STATEMENT = re.compile(
+    r"(?:[更改纠修]正?[后为成]|(?:有些?人|有的\w{0,2}|[常误]被?)[认以]为)[^。]*。?$"
+)
+_NO_OTHER_SUBJECT = re.compile(rf"{_NOUN}|^(?:根据|[从对])[^,]*,?$")
+_QUOTED = re.compile(r"[“\"「]([^“\"「]{4,200})[”\"」],?$")
 _BOTH_WAYS = _compile(
     rf"(?:a[.、)])?[{OPENERS}]?(?:对|正确|是|√|true|yes|\bt)的?[{CLOSERS}]?"
     r"(?:或者?|,?还是|[/、和与]|\n{1,2}(?=.{1,5}(?:\n|$))| ?or ?|,?也[有可]{1,2}能)是?"
     rf"(?:b[.、)])?[{OPENERS}]?(?:错误?|不对|不正确|否|×|false|no|f\b)的?[{CLOSERS}]?"
     rf"|(?:不?正确|错误)[就则请]回?答:?[{OPENERS}]?[对错]?"  # a prompt's instruction
-    r"|对不对|正不正确|(?:正确|对)与否|有对有错|[既也]对[也又]错"
+    r"|是否正确。正确|答案:X”|对不对|正不正确|(?:正确|对)与否|有对有错|[既也]对[也又]错"
 )
 _SPACED_VERDICT = re.compile(r"^(不?对|错误?|不?正确) (?![/或和])")
 _DENIAL = _compile(r"不(?:认为|觉得|能说|能认为|能算|代表|意味)|(?:don't|do not) (?:think|believe)")
 _NOT = _compile(r"[不没无]|非(?!常)|not")
+
+_SENTENCE = re.compile(r"[^。!?\n]+")
+_LEAD_IN = re.compile(rf"^(?:{CONCLUSION}|答案?|所述|可以得出|可知|[是为说,:\"“]){{1,8}}")
+_AFTERTHOUGHT = re.compile(",(?:而不?是|而非|因为|以[免防便]|但如果)")
+_QUALIFIES = re.compile(f"[仅只全都均否]|{DECISIVE.pattern}")
+_NEGATION = re.compile(r"[不没无未]|非(?!常)|禁[止用忌]|避免")
+_FILLER = re.compile(
+    r"确实|通常|一般|(?<=无)法|(?<=不)用|[^\w+%<>≤≥]|[的了是为应该当需要必须可以能会得有并也就还则其于在宜]"
+)
+_LEAST_SHARED = 0.7  # of the statement's characters
 
 
 def extract_true_false(reply: str, question: str = "") -> bool | None:
@@ -106,40 +115,112 @@ def extract_true_false(reply: str, question: str = "") -> bool | None:
 
 
 def read_true_false(reply: str, question: str = "", *, cut_off: bool = False) -> Reading:
-    """Given the statement as `question`, an echo of it is never read as a verdict."""
+    """Given the statement as `question`, an echo is ignored, and a restatement can be read."""
     if reply in (TRUE, FALSE):
         return Reading(reply, "alone", (0, 1))
-    text = _SPACED_VERDICT.sub(r"\1,", plain_reply(reply))
-    statement = plain(question).rstrip(" ()。.?")
-    if len(statement) > len("不正确"):
-        text = without_cut_off_copy(text, statement)
-        text = mask(text, find_phrases(text, [statement]))
-    turns = [_BOTH_WAYS.sub("如何", tighten(turn)) for turn in split_turns(text)]
-    reading = decide(turns, lambda turn: (in_context(turn, one) for one in _gather(turn)), cut_off)
+    text = tighten(_SPACED_VERDICT.sub(r"\1,", without_bullets(plain_reply(reply))))
+    statement = tighten(plain(question)).rstrip("()。.?")
+    if len(statement) <= len("不正确"):
+        statement = ""
+    before, _, last_line = text.rpartition("\n")
+    if len(last_line) >= 4 and statement[:-1].startswith(last_line.removeprefix("题目:")):
+        text = before  # an echo that was cut short
+    text = mask_phrases(text, [statement])
+    turns = [_BOTH_WAYS.sub("如何", turn) for turn in split_turns(text)]
+    reading = decide(turns, partial(_claims, statement=statement), cut_off)
     return reading.placed(reply, "".join(turns), [statement])
 
 
-def _gather(text: str) -> Iterator[Evidence]:
+def _claims(text: str, statement: str) -> Iterator[list[Claim]]:
+    """The claims of each rule in turn. A rule runs only if the surer ones found nothing."""
+    stated = [*_on_statement(text, statement), *_declared(text)]
+    stated += _opening(text, [claim.start for claim in stated])
+    yield [claim for claim in stated if claim.is_outright]
+    yield [claim for claim in stated if not claim.is_outright]
+    yield list(_on_what_precedes(text, statement))
+    yield list(_restated(text, statement)) if statement else []
+
+
+def _opening(text: str, other_verdicts: list[int]) -> Iterator[Claim]:
+    """The verdict that the reply opens with, and the one after each correction."""
     greeting = _ACKNOWLEDGES.match(text)
-    after = greeting.end() if greeting else 0
-    about = _asserted(_ABOUT_STATEMENT, text) + _asserted(_AGREEMENT, text)
-    is_greeting = after and (_OPENING.match(text, after) or any(m.start() == after for m in about))
-    for start in {after if is_greeting else 0, last_correction(text)}:
-        if start is not None and (match := _OPENING.match(text, start)):
-            yield _evidence(match, "opening", FIRM)
-    for match in _asserted(_DECLARED, text):
-        strength = FIRM if is_own_answer(text, match.start()) else WEAK
-        yield _evidence(match, "declared", strength)
-    for match in about:
-        # Within a sentence, or qualified, 这种说法 may be a part of the claim or another one.
-        is_other = "做法" in match[0] or match.groupdict().get("part")
-        is_main = not is_other and not clause_before(text, match.start()).strip("(:")
-        strength = FIRM if is_main else WEAK
-        yield _evidence(match, "described", strength)
-    if final := _FINAL_SIGN.search(text, max(0, len(text) - 8)):
-        yield _evidence(final, "implied", WEAK)
-    for match in _asserted(_CLAUSE, text) or _asserted(_PREDICATE, text):
-        yield _evidence(match, "implied", FAINT)
+    start = greeting.end() if greeting else 0
+    if start not in other_verdicts and not _OPENING.match(text, start):
+        start = 0
+    corrections = both_ends(list(CORRECTION.finditer(text)), _MOST_VERDICTS)
+    for position in (start, *(correction.end() for correction in corrections)):
+        if verdict := _OPENING.match(text, position):
+            yield _claim(verdict, "opening")
+
+
+def _declared(text: str) -> Iterator[Claim]:
+    for verdict in _asserted(_DECLARED, text):
+        is_firm = is_own_answer(text, verdict.start()) and not is_tentative(text, verdict.end())
+        yield _claim(verdict, "declared", is_firm)
+    if sign := _FINAL_SIGN.search(text, max(0, len(text) - 8)):
+        yield _claim(sign, "declared", is_outright=False)
+
+
+def _on_statement(text: str, statement: str) -> Iterator[Claim]:
+    """Each "这句话是错误的". After a quotation, it is on that quotation."""
+    for verdict in _asserted(_ON_STATEMENT, text):
+        before = text[max(0, verdict.start() - 204) : verdict.start()]
+        quoted = _QUOTED.search(before)
+        agrees = _compare(quoted[1], statement) if quoted and statement else True
+        if agrees is not None and not _ANOTHER_STATEMENT.search(before):
+            clause = clause_before(text, verdict.start()).strip(f"{OPENERS}{CLOSERS}:\n选项")
+            is_main = bool(quoted) or not unmask(clause, [""])
+            yield _claim(verdict, "described", is_main, is_reversed=not agrees)
+
+
+def _on_what_precedes(text: str, statement: str) -> Iterator[Claim]:
+    """Each "所以正确", and each "…是错误的" that is said of the statement or of its negation."""
+    for verdict in _asserted(_ON_WHAT_PRECEDES, text):
+        subject = re.split("[。!?\n]", text[: verdict.start()].rstrip("。")[-400:])[-1]
+        if (agrees := _compare(subject, statement)) is not None:
+            yield _claim(verdict, "restated", concludes(text, verdict.end()), not agrees)
+            continue
+        has_subject = text[verdict.start() - 1 : verdict.start()] not in "。!?\n"
+        is_on_other = statement and has_subject and not _NO_OTHER_SUBJECT.search(subject)
+        if verdict["alone"] is not None and not (is_on_other and verdict[0].endswith("的")):
+            yield _claim(verdict, "described", is_outright=False)
+
+
+def _restated(text: str, statement: str) -> Iterator[Claim]:
+    """The statement or its negation as the conclusion. Elsewhere a plain copy may be an echo."""
+    sentences = both_ends(list(_SENTENCE.finditer(text)), _MOST_VERDICTS)
+    for sentence in sentences:
+        is_conclusion = bool(re.match(f"{CONCLUSION}|答", sentence[0]))
+        if not is_conclusion and sentence not in (sentences[0], sentences[-1]):
+            continue
+        agrees = _compare(_AFTERTHOUGHT.split(sentence[0])[0], statement)
+        is_claim = agrees is not None and (is_conclusion or not agrees)
+        if is_claim and is_asserted(text, sentence.start(), sentence.end()):
+            yield Claim(*sentence.span(), TRUE if agrees else FALSE, "restated", False)
+
+
+def _compare(passage: str, statement: str) -> bool | None:
+    """True if a passage says the statement again, False if it negates it, and else None.
+
+    Words may be added or left out. None may be swapped, since one changed name or number makes
+    another statement.
+    """
+    passage = _LEAD_IN.sub("", unmask(passage, [statement]))
+    said, asked = _FILLER.sub("", passage), _FILLER.sub("", statement)
+    if not asked or LCSseq.similarity(said, asked) < _LEAST_SHARED * len(asked):
+        return None
+    negations = 0
+    for edit in Levenshtein.opcodes(asked, said):
+        end = edit.src_end
+        dropped, added = asked[edit.src_start : end], said[edit.dest_start : edit.dest_end]
+        if edit.tag == "equal" or (end == 0 and not _NEGATION.search(added)):
+            continue
+        negations += len(_NEGATION.findall(dropped + added))
+        dropped, added = _NEGATION.sub("", dropped), _NEGATION.sub("", added)
+        is_at_an_end = (end == 0 or end == len(asked)) and dropped + added
+        if (dropped and added) or is_at_an_end or _QUALIFIES.search(dropped + added):
+            return None
+    return None if negations > 1 else negations == 0
 
 
 def _asserted(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
@@ -147,9 +228,12 @@ def _asserted(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
     return [match for match in found if is_asserted(text, match.end(), match.end())]
 
 
-def _evidence(match: re.Match[str], rule: Rule, strength: int) -> Evidence:
-    parts = match.groupdict()
-    negations = len(_NOT.findall(parts.get("modifiers") or ""))
-    negations += bool(_DENIAL.search(clause_before(match.string, match.end())))
-    is_true = bool(parts.get("right") or parts.get("yes")) != bool(negations % 2)
-    return Evidence(TRUE if is_true else FALSE, rule, strength, *match.span())
+def _claim(
+    verdict: re.Match[str], rule: Rule, is_outright: bool = True, is_reversed: bool = False
+) -> Claim:
+    parts = verdict.groupdict()
+    negations = len(_NOT.findall(parts.get("modifiers") or parts.get("unless") or ""))
+    negations += bool(_DENIAL.search(clause_before(verdict.string, verdict.end()))) + is_reversed
+    approves = any(parts.get(name) for name in ("right", "yes", "agrees"))
+    answer = TRUE if approves != bool(negations % 2) else FALSE
+    return Claim(*verdict.span(), answer, rule, is_outright)

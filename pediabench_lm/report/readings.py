@@ -15,6 +15,7 @@ RULE_LABELS: Mapping[Rule, Words] = {
     "declared": Words("A declared answer", "明确给出的答案"),
     "described": Words("A description", "叙述中的答案"),
     "reviewed": Words("A review of the options", "逐项判断"),
+    "restated": Words("The statement, said again or negated", "重述或否定原句"),
     "implied": Words("An implied answer", "隐含的答案"),
     "by_question": Words("Paired by the question's text", "按题目原文配对"),
     "by_number": Words("Paired by number", "按序号配对"),

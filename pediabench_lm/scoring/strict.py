@@ -5,7 +5,7 @@ import re
 from pediabench_lm.core.provenance import AnswerPlace, TaskSetup
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.dataset.prompts import BUILT_IN_STYLES, load_prompt_style
-from pediabench_lm.extract.cleaning import plain_reply
+from pediabench_lm.extract.text import plain_reply
 from pediabench_lm.scoring.rules import Grade
 
 _ANSWER = r"[(\[\"“]?(对|错|[A-J](?:(?:[、,] ?| )?[A-J](?![a-z]))*)[)\]\"”]?"

@@ -3,7 +3,7 @@
 import pytest
 
 from pediabench_lm.extract import read_choice, read_pairs, read_true_false
-from pediabench_lm.extract.cleaning import HEAD_LENGTH, TAIL_LENGTH
+from pediabench_lm.extract.text import HEAD_LENGTH, TAIL_LENGTH
 
 OPTIONS = dict(zip("ABCDE", ["麻疹", "风疹", "水痘", "猩红热", "幼儿急疹"], strict=True))
 BLANKS, CANDIDATES = ["皮疹很痒的是（）。", "口腔有白斑的是（）。"], ["麻疹", "水痘"]
@@ -103,7 +103,7 @@ def test_the_one_called_wrong_answers_a_question_that_asks_for_it(stem):
         ("答案：B、D (A和C是干扰项)", "BD"),
         ("(B)(D)", "BD"),
         ("答案：A\n答案：B\n答案：C\n答案：D", None),
-        ("正确答案的序号是：2、4", "BD"),
+        ("答案：A、B、D。等等，A不对。答案：B、D", "BD"),
     ],
 )
 def test_multi_select_evidence_is_weighed(reply, given):
@@ -189,11 +189,11 @@ def pairs(reply):
         (choice, "⟦C. 水痘⟧\n理由：C项有疱疹。", "opening"),
         (choice, "C项有疱疹吗？有。\n\n**答案：** ⟦Ｃ⟧", "declared"),
         (choice, "<think>答案是C</think>答案是⟦C⟧", "declared"),
-        (choice, "患儿低热，C反应蛋白正常，最可能的诊断是⟦（C）⟧", "declared"),
+        (choice, "患儿低热，C反应蛋白正常，最可能的诊断是⟦（C）⟧", "described"),
         (choice, "有疱疹。$\\boxed{⟦C⟧}$", "declared"),
         (choice, "排除麻疹，最可能的是⟦水痘⟧。", "described"),
         (choice, "A错误，B错误，⟦C⟧正确，D错误", "reviewed"),
-        (choice, "疱疹常见于⟦水痘⟧。", "implied"),
+        (choice, "疱疹常见于⟦水痘⟧。", "described"),
         (choice, "答案是⟦A。答案是B⟧。", "conflict"),
         (choice, "有疱疹。\n" * (HEAD_LENGTH + TAIL_LENGTH) + "答案：⟦C⟧", "declared"),
         (read_true_false, "**⟦錯誤⟧**。", "alone"),

@@ -162,3 +162,31 @@ def test_verdicts(reply, given):
 def test_an_echo_of_the_statement_is_no_verdict(reply, given):
     statement = "腹泻时长期禁食，这种做法是错误的。"
     assert extract_true_false(reply.format(statement), statement) is given
+
+
+@pytest.mark.parametrize(
+    ("reply", "given"),
+    [
+        ("因此，腹泻患儿确实需要继续喂养3天。", True),
+        ("腹泻患儿应继续喂养3天是正确的。", True),
+        ("“腹泻患儿不必继续喂养3天”是错误的。", True),
+        ("腹泻患儿不需要继续喂养3天。", False),
+        ("因此，腹泻患儿不应继续喂养3天，而是5天。", False),
+        ("“腹泻患儿无需继续喂养3天”这句话是正确的。", False),
+        ("腹泻患儿不必继续喂养3天，这是对的。", False),
+        ("错。“禁食3天”这个说法才是正确的。", False),
+        ("因此，腹泻患儿应继续喂养5天。", None),
+        ("因此，肺炎患儿应继续喂养3天。", None),
+        ("因此，腹泻患儿应继续喂养3天以上。", None),
+        ("因此，腹泻患儿不仅应继续喂养3天。", None),
+        ("因此，不能确定腹泻患儿应继续喂养3天。", None),
+        ("因此，腹泻患儿应继续喂养3天的说法有待商榷。", None),
+        ("长期禁食是错误的。", None),
+        ("长期禁食，这是错误的。", None),
+        ("长期禁食会加重病情，因此是错误的。", None),
+        ("有人认为应当禁食。这种观点是错误的。", None),
+        ("“禁食3天”这个说法是正确的。", None),
+    ],
+)
+def test_a_verdict_or_a_conclusion_counts_only_for_the_statement_itself(reply, given):
+    assert extract_true_false(reply, "腹泻患儿应继续喂养3天。") is given

@@ -1,0 +1,144 @@
+"""Which options stand at a given place in a multiple-choice reply, by letter or by text.
+
+Nothing here searches a reply for letters. A rule names the place, and a letter counts only if
+what follows it shows that it is no part of a word or a term.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from pediabench_lm.extract.cues import CLOSERS, OPENERS, REASON
+from pediabench_lm.extract.matching import mask_phrases, phrase_of
+from pediabench_lm.extract.text import TERM_ENDING, plain, tighten
+
+STEM, TEXT = "\ue000", "[\ue001-\ue0ff]"  # the placeholders of the stem and of an option's text
+_SHORTEST_STEM = 4  # fewer characters could match by chance
+
+_OPEN, _CLOSE = f"[{OPENERS}]{{0,3}}", f"[{CLOSERS}]{{0,3}}"
+_ITEM = re.compile(
+    rf"{_OPEN}(?:(?P<named>选项|(?i:options?|choices?|statements?) ?)?{_OPEN}"
+    rf"(?P<letters>[A-J]{{1,10}}|[a-j]{{1,10}})(?![A-Za-z0-9])(?P<close>{_CLOSE})"
+    r"(?P<suffix>[两三四五]?个?选?项(?!目))?"
+    rf"(?:[.:、,\-—即| ]{{0,3}}{_OPEN}(?P<own>{TEXT}){_CLOSE})?"
+    rf"|(?P<text>{TEXT}){_CLOSE}(?:(?:\(|,即|,对应)(?:即?选项)?(?P<label>[A-J])选?项?(?:\)|(?!\w)))?)"
+)
+_AFTER_LETTER = re.compile(
+    r"$|\.(?! ?coli|[a-z]\.)|[/+&](?=[A-J](?!\w))|-(?!\w)|'(?![a-z])|[^\w ./+&\-'=^\\]"
+    r"| (?:[^A-Za-z0-9]|[A-J]+(?![A-Za-z0-9])|(?<!I )would"
+    r"|(?:is|are|and|or|because|as|since|seems|here)\b)"
+    rf"|[都均也是为即和与及或吧错不最更才的而中呢吗]|正确|对(?!\w)|还是|以及|符合|[说表叙描][法述]|[当应]选|{REASON}"
+)
+_TERM = re.compile(f"-|{TERM_ENDING}")
+_AFTER_SMALL_LETTER = re.compile(r"$|[\n。,、;:)]|\.(?!\w)|[和与]")
+_WORDS = re.compile("(?i)aced?|a[dhi]|abed|bade?|be|bead|be[dg]|ca[bd]|chi|d[ae]b|de[cfg]|eh|hi")
+_JOINER = re.compile(
+    r",? ?(?:和|与|以?及|还有|and ?|(?P<either>(?:或者?|还是|也有?可[能以])(?:是|选(?!项))?|or ?))"
+    r"|[.。]?[、,;/+& ]|"
+)
+_RANGE = re.compile(r"([A-J])(?<![A-Za-z].)[-~至到]([A-J])(?![A-Za-z0-9])")
+_NEW_CLAUSE = re.compile(rf"(?!{REASON})\w")
+
+
+class Options:
+    """A question's stem and options, spelt as in a reply's plain text."""
+
+    def __init__(self, options: Mapping[str, str], multi: bool, question: str) -> None:
+        self.labels = "".join(sorted(options))
+        self.multi = multi
+        self.texts = [tighten(plain(options[label])).rstrip("。.;,") for label in self.labels]
+        self._question = question
+
+    @cached_property
+    def stem(self) -> str:
+        return tighten(plain(self._question))
+
+    @cached_property
+    def phrases(self) -> list[str]:
+        """What is masked: the stem, and each option's text unless it looks like labels."""
+        stem = self.stem.rstrip("()。.?:")
+        if len(stem) < _SHORTEST_STEM or any(stem in text for text in self.texts):
+            stem = ""
+        return [stem, *(t if t.upper().strip(f"{self.labels}、,和") else "" for t in self.texts)]
+
+    def mask(self, text: str) -> str:
+        """Put placeholders for the stem and the options' texts, and spell out "A-C"."""
+        own = dict(zip(self.labels, self.texts, strict=True)).get(text[0])
+        if own and text.startswith(own, 1) and not any(text[0] + own in t for t in self.texts):
+            text = f"{text[0]}.{text[1:]}"  # B7天 is option B, 7天
+        return _RANGE.sub(self._spell_out, mask_phrases(text, self.phrases))
+
+    def label_of(self, placeholder: str) -> str:
+        """The label of a masked text, or "" if two options share that text."""
+        index = phrase_of(placeholder) - 1
+        return self.labels[index] if self.texts.count(self.texts[index]) == 1 else ""
+
+    def _spell_out(self, span: re.Match[str]) -> str:
+        return "".join(label for label in self.labels if span[1] <= label <= span[2]) or span[0]
+
+
+class Pick(NamedTuple):
+    """An option, or options that are named together, as in "A、C和D"."""
+
+    start: int
+    end: int
+    letters: str  # sorted
+    by_letter: bool
+    is_marked: bool  # by 选项 or by its own text, so it is surely an option
+
+
+def pick_at(text: str, position: int, options: Options) -> Pick | None:
+    """The options that start at a position. None if it wavers, as in "A或B"."""
+    first = _item_at(text, position, options)
+    if not first:
+        return None
+    items, joiners = [first], []
+    while len(items) < 12 and (joiner := _JOINER.match(text, items[-1].end)):
+        item = _item_at(text, joiner.end(), options)
+        if not item or item.by_letter != first.by_letter or _opens_remark(text, item):
+            break
+        if joiner["either"]:
+            return None
+        items.append(item)
+        joiners.append(joiner[0])
+    # The comma ends a clause in "B,A、C错误", but not in "B,A,C".
+    end = items[-1].end
+    commas = [index for index, joiner in enumerate(joiners, 1) if joiner in (",", ";", " ")]
+    is_even_list = len(commas) == len(joiners) > 1 and len(first.letters) == 1
+    is_pair = len(items) == 2 and len(items[1].letters) == 1 and text.startswith(("都", "均"), end)
+    if commas and not (is_even_list or is_pair) and _NEW_CLAUSE.match(text, end):
+        del items[commas[0] :]
+    letters = "".join(sorted({letter for item in items for letter in item.letters}))
+    is_marked = any(item.is_marked for item in items)
+    return Pick(position, items[-1].end, letters, first.by_letter, is_marked)
+
+
+def _item_at(text: str, position: int, options: Options) -> Pick | None:
+    item = _ITEM.match(text, position)
+    if not item:
+        return None
+    if item["text"]:
+        label = item["label"] or options.label_of(item["text"])
+        is_option = label and label in options.labels
+        return Pick(position, item.end(), label, bool(item["label"]), True) if is_option else None
+    written, letters = item["letters"], item["letters"].upper()
+    is_marked = bool(item["named"] or item["suffix"] or item["own"])
+    if len(set(letters) & set(options.labels)) < len(letters):
+        return None
+    in_order = list(letters) == sorted(letters)
+    if len(letters) > 1 and not (in_order and written.isupper()):
+        could_be_word = _WORDS.fullmatch(written) or not (in_order or written.isupper())
+        if could_be_word or not options.multi:
+            return None
+    after = _AFTER_LETTER if written.isupper() else _AFTER_SMALL_LETTER
+    is_listed = text.endswith("、", 0, position) and not _TERM.match(text, item.end())
+    is_sure = written.isupper() and (is_marked or is_listed)
+    if not (is_sure or item["close"] or after.match(text, item.end())):
+        return None
+    return Pick(position, item.end(), letters, True, is_marked)
+
+
+def _opens_remark(text: str, item: Pick) -> bool:
+    """As in "B(A、C不对)"."""
+    return text[item.start] in "([【" and text[item.end - 1] not in ")]】"

@@ -1,0 +1,10 @@
+import pytest
+
+from scripts.measure_extraction import labelled_rows
+
+
+@pytest.fixture(scope="session")
+def real_replies(real_replies_file):
+    """Every labelled reply in the files of real replies: MC and ToF."""
+    names = (real_replies_file.name, "unlabelled.jsonl", "true-false.jsonl")
+    return [row for name in names for row in labelled_rows(real_replies_file.with_name(name))]
