@@ -8,7 +8,7 @@ from pydantic_core import to_json
 
 from pediabench_lm.core.phrases import in_chinese
 from pediabench_lm.core.text import printable
-from pediabench_lm.extract.cleaning import Span
+from pediabench_lm.extract.text import Span
 from pediabench_lm.report import diagnostic_tables, figures, paper_scale
 from pediabench_lm.report.answers import AnswerRow
 from pediabench_lm.report.grid import Cell, Grid

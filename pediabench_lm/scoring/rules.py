@@ -22,8 +22,8 @@ from pediabench_lm.extract import (
     read_true_false,
     strip_thinking,
 )
-from pediabench_lm.extract.cleaning import Span
 from pediabench_lm.extract.reading import Rule
+from pediabench_lm.extract.text import Span
 from pediabench_lm.scoring.levels import Level
 
 # Raise it whenever a stored reply can score differently: a change to these rules or the extractor.
