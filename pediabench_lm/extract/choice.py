@@ -26,7 +26,7 @@ from pediabench_lm.extract.stances import (
 from pediabench_lm.extract.text import both_ends, plain_reply, tighten, without_bullets
 
 _ALONE = re.compile(r"\s*(?:答案[:：] ?)?([A-J](?:[.．、] ?(\S+))?)[。.]?\s*")
-_PREAMBLE = re.compile(r"(?:[\n。,.:!\- ]|好的|嗯|(?i:assistant)){0,8}")
+_PREAMBLE = re.compile(r"(?:[\n。,.:!\- ✅👉]|好的|嗯|(?i:assistant)){0,8}")
 _ENDS_CLAUSE = re.compile(r"$|[\W_]|(?<=[)\]】])|吧|作为|而不?[是非]|因为|理由|解析")
 # "1. B 2. C" answers questions that were not asked, and so does what follows a new stem.
 _ANSWER_SHEET = re.compile(r"1\W{0,2}[A-J](?:[\s,;]{1,2}2\W{0,2}[A-J]|.{0,20}\n2\W{0,2}A)\b")
@@ -42,7 +42,7 @@ _IS = (
 )
 _DECLARES = re.compile(
     r"(?=[答回正最选结改更AaCcSsPpGgOo])(?:"  # how a match can start, for speed
-    r"(?P<answer>(?:答案(?:修正)?|答(?=[:>])|回答|(?:正确|最佳|最终)的?(?:选项|选择)|(?i:answers?))"
+    r"(?P<answer>(?:答案(?:修正)?|答(?=[:>])|回答|(?:正确|最佳|最终)的?(?:选项|选择)|(?i:answers?|\bans(?=:)))"
     r"|(?:选择|结论|结果|(?i:choices?|option))(?=\"?:(?!\n)))"
     rf"(?:的?(?:选项|字母|序号)(?![A-J]))?{_IS}{{0,9}}"
     r"|(?:(?<![误错可筛首备候入供])选(?!项)择?了?(?:的是)?|改[为成]|更正"
@@ -56,7 +56,7 @@ _NO_OPTION = re.compile(r"(?:无|没有|不存在|都不|均不)(?:\W|$|正确|�
 _DESCRIBES = re.compile(
     r"(?:(?<![因作认A-J])(?<![A-J]项)(?<![A-J]选项)[是为]|[的只]有|首选|考虑|诊断|符合|患有|属于"
     rf"|构成了?|对应于?|倾向于|[选采使]用|我认为|我觉得|{STEM}(?:\(\))?[。?,]?"
-    r"|\b(?:is|it's|are|be|to|matches)\b ?"
+    r"|\b(?:is|[Ii]t's|are|be|to|matches)\b ?"
     rf"|(?<![反适对效供])[应宜](?:\w{{0,16}}(?={TEXT}))?|答案[:\]】]\w{{1,20}}(?={TEXT})"
     rf"|(?P<loose>包括|提示|见于|给予|进行|引[起发]|导致|产生|[生现约]在)|(?P<uncued>\w)(?={TEXT}))"
     rf"[:\n]{{0,3}}(?=\W{{0,3}}(?:[A-J]|选项|[Oo]ption|{TEXT}))"
@@ -71,8 +71,9 @@ _GOES_ON = re.compile("[和与及或加伴、+]|合并")
 _REJECTS_ALL = re.compile(r"(?:选项|以上)中?[都均全]不|没有(?:正确|合适|符合)|无法(?:回答|确定)")
 _APART = re.compile(
     rf"(?<=。\n\n)(?={TEXT})|(?<=[\0-\n。?])(?=\W?[选A-J])|(?=\((?:选项)?[A-J]\)\W?$)"
+    rf"|(?:(?:{cues.CONCLUSION}|综上所述)[,:]? ?|[a-z]\. )(?=\W?[A-J]+\W{{0,2}}$)"
 )
-_ENDS_REPLY = re.compile(r"(?:。|(?<=\))\.)?[\0-\x1f\x7f]*\Z")
+_ENDS_REPLY = re.compile(r"(?:。|(?<=\))\.|(?<=[a-z],[A-J])\.)?[\0-\x1f\x7f]*\Z")
 _CONCLUDES_ON_LETTER = re.compile(rf"(?:{cues.CONCLUSION})[^。]{{0,60}}[A-J]")
 _FIRST_SENTENCE = re.compile(r"(?:\W?(?:正确)?答案[是为:\]】]{1,2}|Answer:)?([^。\n]{6,400})")
 
@@ -212,7 +213,9 @@ class _Turn:
         for pick, stance in self._stances if not self.options.multi else ():
             is_best = _IS_FOREMOST.match(text, pick.end) and not self._wants_false
             if (stance is Stance.CHOSEN or is_best) and cues.is_asserted(text, *pick[:2]):
-                is_outright = stance is Stance.CHOSEN or cues.concludes(text, pick.start)
+                ends_reply = pick.by_letter and not re.search("[。\n].", text[pick.end :])
+                concludes = ends_reply or cues.concludes(text, pick.start)
+                is_outright = stance is Stance.CHOSEN or concludes
                 claims.append(Claim(*pick[:3], "described", is_outright))
         return claims
 

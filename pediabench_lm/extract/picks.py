@@ -28,7 +28,7 @@ _AFTER_LETTER = re.compile(
     r"$|\.(?! ?coli|[a-z]\.)|[/+&](?=[A-J](?!\w))|-(?!\w)|'(?![a-z])|[^\w ./+&\-'=^\\]"
     r"| (?:[^A-Za-z0-9]|[A-J]+(?![A-Za-z0-9])|(?<!I )would"
     r"|(?:is|are|and|or|because|as|since|seems|here)\b)"
-    rf"|[都均也是为即和与及或吧错不最更才的而中呢吗]|正确|对(?!\w)|还是|以及|符合|[说表叙描][法述]|[当应]选|{REASON}"
+    rf"|[都均也是为即和与及或吧啦啊哦了错不最更才的而中呢吗]|正确|对(?!\w)|还是|以及|符合|[说表叙描][法述]|[当应]选|{REASON}"
 )
 _TERM = re.compile(f"-|{TERM_ENDING}")
 _AFTER_SMALL_LETTER = re.compile(r"$|[\n。,、;:)]|\.(?!\w)|[和与]")

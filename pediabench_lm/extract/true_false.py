@@ -55,7 +55,8 @@ _END = (
 _ANSWER = rf"[{OPENERS}]{{0,2}}(?:{_WORD}|{_SIGN}){_END}"
 _NOUN = r"(?:说法|表述|陈述|叙述|描述|观点|判断|命题|结论|论述|论断|理解|选项|句子|题目?|话)"
 _SUBJECT = (
-    rf"(?:(?:[该此本这原]|[这整][个种一句段道项条样]|上述|以上|上面|[题选][目干项]?中?|[你您])的?{_NOUN}"
+    rf"(?:(?:[该此本这原]|[这整][个种一句段道项条样]|上述|以上|上面|[题选][目干项]?中?|[你您]"
+    rf"|[该此本原][句题]|这句话|题[目干]中?关于\w{{1,20}})的?{_NOUN}"
     rf"|(?<!\w)(?:说法|表述|陈述|叙述|判断|回答|选项)|(?<=[以此故])(?:说法|表述|选项)|题[目干]|[你您]说[得的])"
 )
 _compile = partial(re.compile, flags=re.IGNORECASE)
@@ -99,7 +100,7 @@ _NOT = _compile(r"[不没无]|非(?!常)|not")
 
 _SENTENCE = re.compile(r"[^。!?\n]+")
 _LEAD_IN = re.compile(rf"^(?:{CONCLUSION}|答案?|所述|可以得出|可知|[是为说,:\"“]){{1,8}}")
-_AFTERTHOUGHT = re.compile(",(?:而不?是|而非|因为|以[免防便]|但如果)")
+_AFTERTHOUGHT = re.compile(",(?:而不?是|而[非应]|因为|以[免防便]|但如果)")
 _QUALIFIES = re.compile(f"[仅只全都均否]|{DECISIVE.pattern}")
 _NEGATION = re.compile(r"[不没无未]|非(?!常)|禁[止用忌]|避免")
 _FILLER = re.compile(
@@ -190,7 +191,8 @@ def _restated(text: str, statement: str) -> Iterator[Claim]:
     """The statement or its negation as the conclusion. Elsewhere a plain copy may be an echo."""
     sentences = both_ends(list(_SENTENCE.finditer(text)), _MOST_VERDICTS)
     for sentence in sentences:
-        is_conclusion = bool(re.match(f"{CONCLUSION}|答", sentence[0]))
+        is_below_label = text[: sentence.start()].rstrip("\n").endswith(("答案:", "结论:"))
+        is_conclusion = is_below_label or bool(re.match(f"{CONCLUSION}|答", sentence[0]))
         if not is_conclusion and sentence not in (sentences[0], sentences[-1]):
             continue
         agrees = _compare(_AFTERTHOUGHT.split(sentence[0])[0], statement)

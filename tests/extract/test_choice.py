@@ -12,6 +12,13 @@ LISTED = "\n".join(f"{label}. {text}" for label, text in OPTIONS.items())
 BY_LETTER = {
     "C": [
         "c",
+        "👉 **C**",
+        "Ans: C",
+        "It's C.",
+        "Thus, C.",
+        "因此，C。",
+        "答案就是C啦！",
+        "The calcium is low. C",
         "（C）",
         "C。",
         "C项",
