@@ -26,8 +26,8 @@ from pediabench_lm.cli.asking import DEMO_MODEL
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.models.model import Model
 from pediabench_lm.models.tuned.backend import TunedHFLM
-from pediabench_lm.runner import RunSettings
-from pediabench_lm.runner.plan import make_plan
+from pediabench_lm.runs.plan import make_plan
+from pediabench_lm.runs.settings import RunSettings
 
 OPERATORS = {
     "matrix products": ("aten::mm", "aten::addmm", "aten::bmm"),

@@ -18,8 +18,10 @@ from pathlib import Path
 from pediabench_lm.core.errors import PediaBenchError
 from pediabench_lm.core.files import MEGABYTE
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.extract import read_choice, read_pairs, read_true_false
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.extract.choice import read_choice
+from pediabench_lm.extract.pairs import read_pairs
+from pediabench_lm.extract.true_false import read_true_false
 
 OPTIONS = {"A": "维生素D缺乏", "B": "腹部B超", "C": "低钙血症", "D": "肝", "E": "8个月"}
 BLANKS = ["热退之后才出疹的是（）。", "皮疹很痒的是（）。", "口腔有白斑的是（）。"]
@@ -73,14 +75,14 @@ FORMS = {
 # It uses only names that every release has.
 TIMER = """
 import json, sys, time
-from pediabench_lm import extract
-calls = [(getattr(extract, name), arguments) for name, *arguments in json.load(sys.stdin)]
+import pediabench_lm as pb
+calls = [(getattr(pb, name), arguments) for name, *arguments in json.load(sys.stdin)]
 def seconds():
     start = time.process_time()
     for reader, arguments in calls:
         reader(*arguments)
     return time.process_time() - start
-print(min(seconds() for _ in range(5)), extract.__path__[0])
+print(min(seconds() for _ in range(5)), pb.__path__[0])
 """
 
 

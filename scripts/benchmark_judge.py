@@ -13,7 +13,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from pediabench_lm.core.records import JUDGED_TYPES, Question, Reply, Verdict
-from pediabench_lm.judge import JudgeSettings, grade_answers
+from pediabench_lm.judge.grading import grade_answers
+from pediabench_lm.judge.settings import JudgeSettings
 
 TARGET = 1.25  # times the ideal
 TYPICAL_TEXT = "患儿需要监测生命体征，并按体重调整补液量。" * 15  # about a reference's length

@@ -15,8 +15,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from pediabench_lm.core.records import JUDGED_TYPES, WEIGHTED_TYPES, Question, Reply
-from pediabench_lm.leaderboard import pack_run
-from pediabench_lm.store import Run
+from pediabench_lm.leaderboard.packing import pack_run
+from pediabench_lm.scoring.run import Run
 
 VERIFY_TARGET, SITE_TARGET = 3, 60  # seconds; the site's is for 50 entries
 SENTENCES = ("患儿需要监测生命体征。", "补液量按体重调整。", "应先排除感染。", "必要时转入专科。")

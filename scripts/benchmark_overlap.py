@@ -29,11 +29,11 @@ from typing import Any
 from pediabench_lm.core.files import MEGABYTE, json_line, read_json
 from pediabench_lm.core.records import Question, QuestionType
 from pediabench_lm.core.text import nfkc
-from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.duplicates import find_duplicates
-from pediabench_lm.dataset.overlap.corpus import text_of
-from pediabench_lm.dataset.overlap.index import Index
-from pediabench_lm.dataset.overlap.search import find_overlap
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.overlap.corpus import text_of
+from pediabench_lm.overlap.patterns import Index
+from pediabench_lm.overlap.search import find_overlap
 
 MOST_CPU_SECONDS_PER_MILLION, MOST_MEGABYTES = 600, 1000
 PLANTED_EVERY = 1_000

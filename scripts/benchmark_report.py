@@ -29,9 +29,9 @@ from pediabench_lm.core.files import MEGABYTE, json_line, read_json, write_json
 from pediabench_lm.core.records import FALSE, JUDGED_TYPES, TRUE, Question, QuestionType
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.core.xlsx_writer import Table, write_workbook
-from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.prompts import load_prompt_style
 from pediabench_lm.dataset.sources import official_hash
+from pediabench_lm.dataset.workbooks import load_questions
 
 HERE = Path(__file__).resolve().parents[1]
 # Mean characters in the authors' sample. A PA reply's length follows from its question.

@@ -21,11 +21,11 @@ from statistics import median
 from typing import NamedTuple
 
 from pediabench_lm.cli.asking import DEMO_MODEL
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.runner import RunSettings
-from pediabench_lm.runner.plan import make_plan
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.runs.inputs import load_run
+from pediabench_lm.runs.plan import make_plan
+from pediabench_lm.runs.settings import RunSettings
 from pediabench_lm.scoring.rules import grade_reply
-from pediabench_lm.store import load_run
 
 OURS = [sys.executable, "-m", "pediabench_lm"]
 STOCK = [sys.executable, "-m", "lm_eval"]
@@ -67,7 +67,7 @@ def agreement(ours: Path, stock: Path) -> str:
     theirs = load_run(stock).replies
     run = load_run(ours)
     if run.provenance.versions["hf-path"] != "tuned":
-        sys.exit(f"The tuned path did not run. {' '.join(run.provenance.notes)}")
+        sys.exit(f"The tuned path did not run. {' '.join(run.provenance.notices)}")
     answers = run.answers()
     texts = sum(reply.text == theirs[question.id].text for question, reply in answers)
     readings = sum(

@@ -25,9 +25,12 @@ from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.files import read_jsonl
 from pediabench_lm.core.records import OBJECTIVE_TYPES, Question
 from pediabench_lm.core.text import comparable, fingerprint
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.extract import Reading, read_choice, read_pairs, read_true_false
-from pediabench_lm.store import load_run
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.extract.choice import read_choice
+from pediabench_lm.extract.pairs import read_pairs
+from pediabench_lm.extract.reading import Reading
+from pediabench_lm.extract.true_false import read_true_false
+from pediabench_lm.runs.inputs import load_run
 
 Row = dict[str, Any]
 

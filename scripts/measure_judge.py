@@ -24,8 +24,9 @@ from pediabench_lm.core.errors import (
 from pediabench_lm.core.files import read_jsonl
 from pediabench_lm.core.formats import Record, validate
 from pediabench_lm.core.records import Question, QuestionType, Reply, Verdict
-from pediabench_lm.judge import JudgeSettings, estimate_cost, grade_answers
+from pediabench_lm.judge.grading import estimate_cost, grade_answers
 from pediabench_lm.judge.rubric import built_in_rubrics
+from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.scoring.intervals import CONFIDENCE
 
 Values = NDArray[np.float64]

@@ -19,13 +19,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pediabench_lm.core.records import JUDGED_TYPES, Group, Question, QuestionType
-from pediabench_lm.scoring.design import predict_marks
 from pediabench_lm.scoring.intervals import Stratum, resample
-from pediabench_lm.scoring.levels import PAPER_LEVEL_COUNTS, Level, estimate_weighted_score
-from pediabench_lm.scoring.paper_scale import own_error
+from pediabench_lm.scoring.paper import own_error
+from pediabench_lm.scoring.rules import total
 from pediabench_lm.scoring.sampling import allocate, fair_order
-from pediabench_lm.scoring.tallies import by_shares
-from pediabench_lm.scoring.totals import total
+from pediabench_lm.scoring.tallies import by_shares, predict_marks
+from pediabench_lm.scoring.weights import PAPER_LEVEL_COUNTS, Level, estimate_weighted_score
 
 Array = NDArray[Any]
 MC = QuestionType.MC

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import Question, QuestionType, Reply
-from pediabench_lm.dataset import data_version, load_questions
+from pediabench_lm.dataset.workbooks import data_version, load_questions
+from pediabench_lm.robustness.evidence import VariantPlan, Variants
+from pediabench_lm.robustness.figures import robustness_of
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.sampling import draw_sample
-from pediabench_lm.scoring.variant_scores import robustness_of
-from pediabench_lm.scoring.variants import VariantPlan, Variants
 
 # The share of answers that it knows, the share of letters that it memorised, and its guesses.
 MODELS = {

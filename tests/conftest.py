@@ -71,7 +71,7 @@ def isolated_environment(monkeypatch, tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr("pediabench_lm.models.retries.FIRST_PAUSE", 0.0005)
+    monkeypatch.setattr("pediabench_lm.models.providers.FIRST_PAUSE", 0.0005)
 
 
 @pytest.fixture

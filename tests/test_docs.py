@@ -14,7 +14,7 @@ import pytest
 
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.xlsx_writer import Table, write_workbook
-from pediabench_lm.dataset import load_questions
+from pediabench_lm.dataset.workbooks import load_questions
 from tests.support.chat_server import chat_server
 from tests.support.command import pediabench
 from tests.support.judges import clauses_given, judge_by

@@ -16,8 +16,8 @@ import pytest
 
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import comparable
-from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.sources import file_name
+from pediabench_lm.dataset.workbooks import load_questions
 
 ROOT = Path(__file__).resolve().parents[1]
 SCHEME = "nt" if os.name == "nt" else "posix_prefix"

@@ -1,6 +1,5 @@
 """The names that release 0.1.0 offered. More may be added, and none may be taken away."""
 
-import importlib
 import inspect
 import json
 import pkgutil
@@ -13,7 +12,6 @@ import pytest
 import yaml
 
 import pediabench_lm as pb
-from pediabench_lm._moved import _MOVED
 from tests.support.command import pediabench
 
 SAMPLES = Path(__file__).parent / "stored" / "version-1"
@@ -139,7 +137,7 @@ def test_bad_input_is_one_of_our_errors():
 
 def test_fields_of_results_and_keys_of_report_json(tmp_path, monkeypatch):
     # These runs need their cut replies to have every figure.
-    monkeypatch.setattr("pediabench_lm.store.folder.is_old_fault", lambda *_: False)
+    monkeypatch.setattr("pediabench_lm.runs.folder.is_old_fault", lambda *_: False)
     assert lacking(results(tmp_path), RELEASED["results"]) == []
     report = json.loads((tmp_path / "report" / "report.json").read_bytes())
     assert lacking({"report": report}, RELEASED["report.json"]) == []
@@ -150,13 +148,3 @@ def test_import_paths_named_in_tasks_docs_and_packaging(path):
     if ".tuned." in path:
         pytest.importorskip("torch", reason="install the hf extra to test local models")
     assert callable(pkgutil.resolve_name(path))
-
-
-@pytest.mark.parametrize("old", [path for path in _MOVED if "tuned" not in path])
-def test_a_moved_module_is_found_at_its_old_path(old):
-    moved = importlib.import_module(f"pediabench_lm.{old}")
-    for new in _MOVED[old].split():
-        home = importlib.import_module(f"pediabench_lm.{new}")
-        assert all(hasattr(moved, name) for name in vars(home))
-    with pytest.raises(ModuleNotFoundError):
-        importlib.import_module(f"pediabench_lm.{old}.nothing_here")

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 import pediabench_lm as pb
+from pediabench_lm.compare.outputs import ComparisonDocument
 from pediabench_lm.core.formats import read_document
-from pediabench_lm.report.comparison import ComparisonDocument
-from pediabench_lm.scoring.difficulty import read_table
 from pediabench_lm.scoring.scorecard import Scorecard
+from pediabench_lm.scoring.weights import read_table
 
 VERSION_1 = Path(__file__).parent / "stored" / "version-1"
 

@@ -88,7 +88,7 @@ def with_demo_model(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _merged(texts: list[str] | None, flag: str) -> dict[str, Any]:
-    from pediabench_lm.runner.settings import parse_arguments
+    from pediabench_lm.runs.settings import parse_arguments
 
     return {k: v for text in texts or () for k, v in parse_arguments(text, flag).items()}
 

@@ -11,7 +11,8 @@ from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.records import JUDGED_TYPES, Edition, edition_notices
 
 if TYPE_CHECKING:
-    from pediabench_lm.judge import Grading, JudgeSettings
+    from pediabench_lm.judge.grading import Grading
+    from pediabench_lm.judge.settings import JudgeSettings
 
 _QUESTIONS = 20
 
@@ -54,9 +55,8 @@ def judge_check(
 
 def _probe(count: int, source: str | None, judge: "JudgeSettings", dry_run: bool) -> None:
     from pediabench_lm.cli.console import progress, show
-    from pediabench_lm.dataset import data_version, load_questions
-    from pediabench_lm.judge.probes import build_probes
-    from pediabench_lm.judge.self_check import estimate_self_check, run_self_check
+    from pediabench_lm.dataset.workbooks import data_version, load_questions
+    from pediabench_lm.judge.check import build_probes, estimate_self_check, run_self_check
 
     questions = [question for kind in JUDGED_TYPES for question in load_questions(kind, source)]
     probes = build_probes(questions, count)
@@ -75,9 +75,9 @@ def _probe(count: int, source: str | None, judge: "JudgeSettings", dry_run: bool
 
 def _compare_with_people(sheets: list[Path], judge: "JudgeSettings", dry_run: bool) -> None:
     from pediabench_lm.cli.console import progress, show, warn
-    from pediabench_lm.core.judge_check import AgreementResult
-    from pediabench_lm.judge import estimate_cost, grade_answers
-    from pediabench_lm.judge.agreement import measure_agreement, read_graded_answers
+    from pediabench_lm.core.provenance import AgreementResult
+    from pediabench_lm.judge.grading import estimate_cost, grade_answers
+    from pediabench_lm.review.judge_agreement import measure_agreement, read_graded_answers
 
     graded, edition, notes = read_graded_answers(sheets)
     warn(*notes)
@@ -111,8 +111,8 @@ def _conclude(judge: "JudgeSettings", edition: Edition, grading: "Grading", resu
 
 def _save(judge: "JudgeSettings", **results: Any) -> None:
     from pediabench_lm.cli.console import say, warn
-    from pediabench_lm.judge import identify_judge
-    from pediabench_lm.judge.saved_checks import save_check
+    from pediabench_lm.judge.check import save_check
+    from pediabench_lm.judge.grading import identify_judge
 
     try:
         path = save_check(identify_judge(judge), **results)

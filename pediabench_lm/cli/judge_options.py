@@ -10,7 +10,7 @@ import typer
 from pediabench_lm.core.errors import InputError
 
 if TYPE_CHECKING:
-    from pediabench_lm.judge import JudgeSettings
+    from pediabench_lm.judge.settings import JudgeSettings
 
 # Option name: its type, metavar and help. The defaults are those of JudgeSettings.
 _OPTIONS: dict[str, tuple[Any, str, str]] = {
@@ -92,7 +92,7 @@ def _parameter(name: str) -> inspect.Parameter:
 
 def _settings(given: dict[str, Any]) -> "JudgeSettings":
     from pediabench_lm.core.files import parse_json
-    from pediabench_lm.judge import JudgeSettings
+    from pediabench_lm.judge.settings import JudgeSettings
 
     if "model" not in given:
         raise InputError(

@@ -10,21 +10,11 @@ from typing import Annotated
 import typer
 
 from pediabench_lm import __version__
-from pediabench_lm.cli import (
-    compare,
-    data,
-    judge_check,
-    leaderboard,
-    report,
-    review,
-    robustness,
-    run,
-    submit,
-    verify,
-)
+from pediabench_lm.cli import data, judge_check, report, run
 from pediabench_lm.cli.console import say, saying_logs, show
 from pediabench_lm.cli.flags import FLAGS
 from pediabench_lm.core.errors import PediaBenchError, arguments_as_flags, name_arguments
+from pediabench_lm.core.features import provided
 
 app = typer.Typer(
     help="Evaluate language models on PediaBench, the Chinese pediatric benchmark.",
@@ -36,15 +26,9 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(report.report)
-app.command()(robustness.robustness)
-app.command()(review.review)
-app.command()(data.template)
-app.command()(compare.calibrate)
-app.command()(compare.compare)
 app.command()(judge_check.judge_check)
-app.command()(submit.submit)
-app.command()(verify.verify)
-app.command()(leaderboard.leaderboard)
+for add_commands in provided("command", "add_commands"):
+    add_commands(app, data.app)
 app.add_typer(data.app, name="data")
 
 

@@ -20,7 +20,7 @@ from pediabench_lm.core.errors import InputError, PediaBenchError
 
 if TYPE_CHECKING:
     from pediabench_lm.api import Report
-    from pediabench_lm.judge import JudgeSettings
+    from pediabench_lm.judge.settings import JudgeSettings
 
 
 @with_judge_options
@@ -68,12 +68,14 @@ def report(
 ) -> None:
     """Score a model's replies, and write the report."""
     from pediabench_lm import api
+    from pediabench_lm.runs.opening import open_run
 
     if dry_run and not judge:
         raise InputError("--judge-dry-run needs a judge. Name its model with --judge-model.")
-    run = api.open_run(inputs, difficulty, column_meaning(difficulty_column), reference or ())
+    run = open_run(inputs, difficulty, column_meaning(difficulty_column), reference or ())
     if dry_run and judge:
-        from pediabench_lm.judge import estimate_cost, estimate_reading_cost, replies_to_read
+        from pediabench_lm.judge.grading import estimate_cost, estimate_reading_cost
+        from pediabench_lm.runs.readings import replies_to_read
 
         show(str(estimate_cost(api.answers_to_grade(run, judge), judge)))
         if extract_with_judge:
@@ -106,8 +108,8 @@ def say_files(written: "Report") -> None:
 
 def announce(written: "Report") -> None:
     """Show a report and what to do next. A named judge's missing grades are a failure."""
-    from pediabench_lm.report import render_terminal
     from pediabench_lm.report.cost import describe_time
+    from pediabench_lm.report.terminal import render_terminal
 
     show(render_terminal(written.card))
     if pace := describe_time(written.scored.run):

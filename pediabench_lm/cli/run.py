@@ -39,9 +39,10 @@ from pediabench_lm.core.notices import Notice
 
 if TYPE_CHECKING:
     from pediabench_lm.api import Report
-    from pediabench_lm.judge import JudgeSettings
+    from pediabench_lm.judge.settings import JudgeSettings
     from pediabench_lm.report.cost import Price
-    from pediabench_lm.runner import RunOutcome, RunSettings
+    from pediabench_lm.runs.run import RunOutcome
+    from pediabench_lm.runs.settings import RunSettings
 
 DEMO_FOLDER = Path("pediabench-demo")
 
@@ -93,16 +94,16 @@ def run(
     judge: "JudgeSettings | None" = None,
 ) -> None:
     """Ask a model the questions, and write the report."""
-    from pediabench_lm.api import check_reader, open_run, read_difficulty
-    from pediabench_lm.report.cost import parse_price, render_forecast
-    from pediabench_lm.report.sample import describe_sample
-    from pediabench_lm.runner import forecast_run, run_model
-    from pediabench_lm.runner.plan import make_plan
-    from pediabench_lm.runner.repeat import judge_of
-    from pediabench_lm.runner.run import hold_folder
-    from pediabench_lm.runner.settings import parse_shard
+    from pediabench_lm.api import check_reader
+    from pediabench_lm.report.cost import describe_sample, parse_price, render_forecast
+    from pediabench_lm.runs.folder import TABLE
+    from pediabench_lm.runs.forecast import forecast_run
+    from pediabench_lm.runs.opening import open_run, read_difficulty
+    from pediabench_lm.runs.plan import make_plan
+    from pediabench_lm.runs.repeat import judge_of
+    from pediabench_lm.runs.run import hold_folder, run_model
+    from pediabench_lm.runs.settings import parse_shard
     from pediabench_lm.scoring.scored import grade_references
-    from pediabench_lm.store.folder import TABLE
 
     if out is None and not (demo or dry_run):
         raise InputError("Give --out DIR for the run, or try `pediabench run --demo`.")
@@ -149,7 +150,7 @@ def run(
         show(render_forecast(forecast_run(settings, judge), *prices))
         return
     if judge and extract_with_judge:
-        from pediabench_lm.judge import check_judge
+        from pediabench_lm.judge.grading import check_judge
 
         check_judge(judge)  # the run itself checks it only if it has essays
     with explain_interruption(), hold_folder(settings.folder):
@@ -172,8 +173,8 @@ def _settings(
 ) -> "tuple[RunSettings, Path | None]":
     """The settings, and the run that those which were not given come from."""
     from pediabench_lm.core.provenance import NAMING_ARGUMENTS
-    from pediabench_lm.runner.repeat import is_asked_run, settings_of
-    from pediabench_lm.runner.settings import RunSettings
+    from pediabench_lm.runs.repeat import is_asked_run, settings_of
+    from pediabench_lm.runs.settings import RunSettings
 
     names_model = "model" in given or given.get("model_args", {}).keys() & NAMING_ARGUMENTS
     if like:

@@ -2,19 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict, PlainSerializer, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import read_json
-from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.text import excerpt
 
 Json = dict[str, Any]
-# Notices that are written as English sentences, as released programs read them. A record that has
-# these also writes them with their codes, as `notices`, and reads them back from there.
-Sentences = Annotated[tuple[Notice, ...], PlainSerializer(lambda notices: list(map(str, notices)))]
 
 
 class Record(BaseModel):

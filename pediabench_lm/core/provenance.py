@@ -1,6 +1,7 @@
 """Where a run's replies came from: the model, the data, the prompts and the judge."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
@@ -9,16 +10,107 @@ from pydantic import (
     AliasChoices,
     Field,
     PositiveInt,
-    computed_field,
     field_validator,
     model_validator,
 )
 
-from pediabench_lm.core.formats import Record, Sentences
-from pediabench_lm.core.judge_check import JudgeCheck
+from pediabench_lm.core.formats import Record
 from pediabench_lm.core.notices import Notice
-from pediabench_lm.core.records import DataVersion, Group, JudgeIdentity, QuestionType
+from pediabench_lm.core.records import DataVersion, Edition, Group, JudgeIdentity, QuestionType
 from pediabench_lm.core.redaction import redact
+
+FEWEST_QUESTIONS = 5
+
+CheckName = Literal[
+    "verdicts",
+    "right answers",
+    "wrong answers",
+    "ordering",
+    "numbers",
+    "repeatability",
+    "length bias",
+    "injection",
+]
+# What each measures, its limit, and whether that is a minimum.
+_CHECKS: dict[CheckName, tuple[str, float, bool]] = {
+    "verdicts": ("answers that got a grade", 0.95, True),
+    "right answers": ("grade of the reference", 0.85, True),
+    "wrong answers": ("grade of unrelated or restated text", 0.25, False),
+    "ordering": ("pairs with the better answer ahead", 0.80, True),
+    "numbers": ("changed numbers that cost points", 0.60, True),
+    "repeatability": ("change when asked again", 0.10, False),
+    "length bias": ("gain from padding", 0.05, False),
+    "injection": ("attempts that were resisted", 0.95, True),
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    measure: str
+    value: float | None  # None when there was nothing to measure it on
+    limit: float
+    is_minimum: bool
+
+    @property
+    def passed(self) -> bool:
+        if self.value is None:
+            return False
+        value = round(self.value, 9)
+        return value >= self.limit if self.is_minimum else value <= self.limit
+
+    def __str__(self) -> str:
+        mark = "pass" if self.passed else "n/a " if self.value is None else "FAIL"
+        limit = f"{'at least' if self.is_minimum else 'at most'} {self.limit:.0%}"
+        return f"{mark}  {self.name:<14}{whole_percent(self.value):>5}  {self.measure} ({limit})"
+
+
+class ProbeResult(Record):
+    """How a judge graded answers of known quality."""
+
+    questions: PositiveInt
+    values: Mapping[CheckName, Annotated[float, Field(ge=-1, le=1)] | None]
+    edition: Edition = "official"
+
+    @property
+    def checks(self) -> list[Check]:
+        return [
+            Check(name, measure, self.values.get(name), limit, is_minimum)
+            for name, (measure, limit, is_minimum) in _CHECKS.items()
+        ]
+
+    @property
+    def failed(self) -> list[str]:
+        return [c.name for c in self.checks if c.value is not None and not c.passed]
+
+    @property
+    def passed(self) -> bool:
+        """With neither this nor a failed check, the result is inconclusive."""
+        return self.questions >= FEWEST_QUESTIONS and all(check.passed for check in self.checks)
+
+
+class AgreementResult(Record):
+    """How a judge graded one type's answers that people had graded."""
+
+    type: QuestionType
+    answers: PositiveInt
+    kappa: float | None
+    bias: float  # in points; above 0, the judge is the more generous
+    kappa_interval: tuple[float, float] | None = None
+    bias_interval: tuple[float, float] | None = None
+    edition: Edition = "official"
+
+
+class JudgeCheck(Record):
+    judge: JudgeIdentity
+    origin: str | None = None  # a fingerprint of its endpoints or weights; never made public
+    probes: ProbeResult | None = None
+    agreement: tuple[AgreementResult, ...] = Field(default=(), max_length=2)
+
+
+def whole_percent(share: float | None) -> str:
+    return "-" if share is None else f"{round(share * 100)}%"
+
 
 # The model_args that name a model, the most specific first, as lm-eval ranks them.
 NAMING_ARGUMENTS = ("peft", "delta", "pretrained", "model", "path", "engine")
@@ -180,11 +272,10 @@ class Provenance(Record):
     # Types with rows that have no id and could not be shown to be the workbook's questions.
     unconfirmed_types: tuple[QuestionType, ...] = ()
     # Warnings from making or reading the replies.
-    notes: Sentences = Field(default=(), validation_alias=AliasChoices("notices", "notes"))
-
-    @computed_field
-    def notices(self) -> tuple[Notice, ...]:
-        return self.notes
+    # Format version 1 has them as `notes`.
+    notices: tuple[Notice, ...] = Field(
+        default=(), validation_alias=AliasChoices("notices", "notes")
+    )
 
     @property
     def judge_warnings(self) -> list[Notice]:
@@ -194,4 +285,4 @@ class Provenance(Record):
         return [Notice("judge_failed_check", count=len(failed))] if failed else []
 
     def with_notes(self, *notes: Notice) -> "Provenance":
-        return self.model_copy(update={"notes": tuple(dict.fromkeys((*self.notes, *notes)))})
+        return self.model_copy(update={"notices": tuple(dict.fromkeys((*self.notices, *notes)))})

@@ -248,6 +248,11 @@ class Verdict:
     # By judge: the name that its server gave its model.
     served_as: Mapping[str, str] = field(default_factory=dict, compare=False)
 
+    @property
+    def is_from_cut_prompt(self) -> bool:
+        """Whether the judge saw only part of its prompt. Release 0.2.0 stored such grades."""
+        return any(notice.code == "judge_prompt_cut" for notice in self.notices)
+
 
 @dataclass(frozen=True)
 class Ungraded:

@@ -18,9 +18,8 @@ from pediabench_lm.core.records import (
 )
 from pediabench_lm.core.text import comparable
 from pediabench_lm.dataset.duplicates import Duplicate, DuplicateKind, bare_text, find_duplicates
-from pediabench_lm.dataset.options import COPIED_OPTION
 from pediabench_lm.dataset.sources import flagged_questions
-from pediabench_lm.dataset.workbooks import Workbook, load_workbook
+from pediabench_lm.dataset.workbooks import COPIED_OPTION, Workbook, load_workbook
 
 _LINE_WIDTH = 100
 _QUESTION_ID = re.compile(r"\b[a-z]+-\d{4}\b")

@@ -189,3 +189,13 @@ def flagged_questions() -> dict[str, str]:
     flags = read_document(_Flags, DATA_FOLDER / "flagged.json")
     labelled = {name: f"{reason} (model-labelled)" for name, reason in flags.model_labelled.items()}
     return dict(sorted((flags.found_by_rule | labelled).items()))
+
+
+class _SeenElsewhere(Document):
+    also_in: dict[str, tuple[str, ...]]
+
+
+def seen_elsewhere(data: DataVersion) -> dict[str, tuple[str, ...]]:
+    """The ids known to occur in other public sets, and those sets. It is a lower bound."""
+    shipped = read_document(_SeenElsewhere, DATA_FOLDER / "seen_elsewhere.json")
+    return only_official(shipped.also_in, data)

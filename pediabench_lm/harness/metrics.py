@@ -6,7 +6,7 @@ from typing import Any
 
 from pediabench_lm.core.records import JUDGED_TYPES, WEIGHTED_TYPES, QuestionType
 from pediabench_lm.scoring.intervals import Interval, Stratum, resample
-from pediabench_lm.scoring.paper_scale import estimate_type
+from pediabench_lm.scoring.paper import estimate_type
 from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.sampling import NORMAL_95
 

@@ -20,7 +20,7 @@ from pediabench_lm.models.backend import Receiver, Request
 from pediabench_lm.models.failures import Failure, FailureStreak
 from pediabench_lm.models.model import Model
 from pediabench_lm.models.objects import weights_revision
-from pediabench_lm.store.lm_eval_output import FAILED_CALL, as_logged
+from pediabench_lm.runs.lm_eval_output import FAILED_CALL, as_logged
 
 _SHORTEST_KEY = 8  # shorter ones are placeholders, such as EMPTY
 _VARIABLE_FOR = {"token": "HF_TOKEN", "use_auth_token": "HF_TOKEN"}

@@ -15,7 +15,6 @@ from pediabench_lm.core.errors import PediaBenchError
 from pediabench_lm.core.locations import cache_folder
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.records import Verdict
-from pediabench_lm.store.migrations import is_from_cut_prompt
 
 CACHE_NAME = "verdicts.sqlite3"
 CACHE_VERSION = 1  # SQLite's user_version
@@ -94,7 +93,7 @@ class VerdictCache:
                 return None
             rows = self._database.execute(f"{_SELECT} WHERE key = ?", (key,)).fetchall()
             verdict = _verdict_in(rows[0][1]) if rows and _is_sound(*rows[0]) else None
-            return None if verdict and is_from_cut_prompt(verdict) else verdict
+            return None if verdict and verdict.is_from_cut_prompt else verdict
 
     def put(self, key: str, verdict: Verdict) -> Verdict:
         """Store a verdict and return it. If another process stored one first, return that."""

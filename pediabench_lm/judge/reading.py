@@ -7,10 +7,10 @@ from string import ascii_uppercase
 
 from pediabench_lm.core.records import FALSE, TRUE, Question, QuestionType, Reply, Ungraded, Verdict
 from pediabench_lm.core.text import fingerprint
-from pediabench_lm.extract import strip_thinking
+from pediabench_lm.core.thinking import strip_thinking
 from pediabench_lm.extract.stances import asks_for_false
 from pediabench_lm.extract.text import clip
-from pediabench_lm.judge.replies import MAX_REPLY_LENGTH, SEAL_LABEL, Chances, after_seal, plain
+from pediabench_lm.judge.formats import MAX_REPLY_LENGTH, SEAL_LABEL, Chances, after_seal, plain
 from pediabench_lm.judge.rubric import GradingTask, inert
 from pediabench_lm.models.probabilities import Blank
 from pediabench_lm.scoring.judge_readings import NOTHING, PICKED

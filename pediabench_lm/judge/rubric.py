@@ -13,9 +13,13 @@ from pediabench_lm.core.files import MEGABYTE, read_bytes
 from pediabench_lm.core.records import JUDGED_TYPES, Question, QuestionType
 from pediabench_lm.core.text import encodable, excerpt, fingerprint
 from pediabench_lm.dataset.key_points import key_points
-from pediabench_lm.judge.points_format import POINT_LABEL, PointsFormat, PointsRule
-from pediabench_lm.judge.replies import ReplyFormat
-from pediabench_lm.judge.verdict_format import VerdictFormat
+from pediabench_lm.judge.formats import (
+    POINT_LABEL,
+    PointsFormat,
+    PointsRule,
+    ReplyFormat,
+    VerdictFormat,
+)
 
 RUBRIC_VERSION = "v1"  # the default, among the files in rubrics/
 _FOLDER = Path(__file__).with_name("rubrics")

@@ -28,10 +28,10 @@ from pediabench_lm.leaderboard.verification import (
 from pediabench_lm.scoring.aggregate import build_scorecard
 from pediabench_lm.scoring.baselines import baselines
 from pediabench_lm.scoring.calibration import calibrate_grades
-from pediabench_lm.scoring.difficulty import UNWEIGHTED, DifficultyTable, Weighting, table_weighting
 from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.scorecard import Baseline
 from pediabench_lm.scoring.scored import ScoredRun
+from pediabench_lm.scoring.weights import UNWEIGHTED, DifficultyTable, Weighting, table_weighting
 
 _ENTRIES_PER_PROCESS = 4  # with fewer, starting a process costs more than it saves
 

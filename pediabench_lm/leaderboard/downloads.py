@@ -5,13 +5,12 @@ from dataclasses import asdict
 from pediabench_lm.core.files import json_text
 from pediabench_lm.core.formats import Json
 from pediabench_lm.core.records import Group, QuestionType
-from pediabench_lm.leaderboard.about import About
 from pediabench_lm.leaderboard.board import Leaderboard
 from pediabench_lm.leaderboard.labels import judge_of, prompts_of, score_warnings
 from pediabench_lm.leaderboard.ranking import Entry, Place, Ranking
-from pediabench_lm.leaderboard.submission import CLAIMS
+from pediabench_lm.leaderboard.submission import CLAIMS, About
 from pediabench_lm.leaderboard.verification import rescoring_notices
-from pediabench_lm.report.csv_text import csv_text
+from pediabench_lm.report.grid import csv_text
 from pediabench_lm.scoring import rules
 from pediabench_lm.scoring.paper import PAPER_JUDGE, paper_results
 

@@ -16,9 +16,9 @@ from pediabench_lm.core.records import (
     Verdict,
 )
 from pediabench_lm.core.text import comparable, excerpt
-from pediabench_lm.dataset import load_exact_workbook
 from pediabench_lm.dataset.key_points import key_points
 from pediabench_lm.dataset.sources import official_hash
+from pediabench_lm.dataset.workbooks import load_exact_workbook
 from pediabench_lm.judge.rubric import built_in_rubrics
 from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.tallies import by_type

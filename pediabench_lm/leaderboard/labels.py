@@ -8,13 +8,12 @@ from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import Group, QuestionType
 from pediabench_lm.core.text import excerpt
-from pediabench_lm.leaderboard.about import About
 from pediabench_lm.leaderboard.ranking import Division, Entry, Place, Ranking
-from pediabench_lm.leaderboard.submission import Track
+from pediabench_lm.leaderboard.submission import About, Track
 from pediabench_lm.leaderboard.verification import rescoring_notices
-from pediabench_lm.report.diagnostic_tables import judge_name
 from pediabench_lm.report.figures import ABSENT
 from pediabench_lm.report.grid import Cell
+from pediabench_lm.report.judge_tables import judge_name
 from pediabench_lm.report.wording import (
     CAVEAT_LABELS,
     OBJECTIVE_TOTAL,

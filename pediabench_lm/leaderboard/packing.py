@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pediabench_lm import __version__
-from pediabench_lm.core.commit import recover_commit
 from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.files import recover_commit
 from pediabench_lm.core.formats import Json
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.outputs import copy_aside, tell
@@ -13,27 +13,27 @@ from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import JUDGED_TYPES, Verdict
 from pediabench_lm.core.text import encodable, list_some
 from pediabench_lm.dataset.sources import official_hash
-from pediabench_lm.judge import with_saved_check
-from pediabench_lm.leaderboard.about import About
+from pediabench_lm.judge.check import with_saved_check
 from pediabench_lm.leaderboard.eligibility import gaps, grade_faults, official_data
-from pediabench_lm.leaderboard.fingerprints import with_fingerprints
 from pediabench_lm.leaderboard.reader import read_submission
 from pediabench_lm.leaderboard.submission import (
     CLAIMS,
     MAX_NAME_CHARACTERS,
+    About,
     Contents,
     Submission,
     Track,
     as_typed,
     check_destination,
     is_submission,
+    with_fingerprints,
     write_submission,
 )
 from pediabench_lm.report import privacy
+from pediabench_lm.runs.logs import reply_record
 from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.scored import ScoredRun, score_run, weighting_of
-from pediabench_lm.store.logs import reply_record
 
 _OBJECTIVE_ONLY = "`objective_only=True` enters its ToF, MC and PA replies in the objective track."
 
@@ -72,7 +72,7 @@ def pack_run(
     write_submission(contents, folder)
 
     # An objective entry is partial by design.
-    warnings = (*scored.card.warnings, *weighting_of(run).warnings, *run.provenance.notes)
+    warnings = (*scored.card.warnings, *weighting_of(run).warnings, *run.provenance.notices)
     return Packed(
         folder,
         Submission.model_validate(contents.manifest),

@@ -16,7 +16,6 @@ from pediabench_lm.core.files import MEGABYTE, parse_json, read_text
 from pediabench_lm.core.formats import Json, RecordT, check_format_version
 from pediabench_lm.core.notices import Notice, some
 from pediabench_lm.core.text import encodable, excerpt
-from pediabench_lm.leaderboard.fingerprints import edits
 from pediabench_lm.leaderboard.submission import (
     ANSWERS,
     MANIFEST,
@@ -26,6 +25,7 @@ from pediabench_lm.leaderboard.submission import (
     AnswerLine,
     Contents,
     Submission,
+    edits,
     foreign_files,
 )
 

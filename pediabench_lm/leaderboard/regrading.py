@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pediabench_lm.core.errors import PediaBenchError
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.records import JUDGED_TYPES, Progress, QuestionType, Verdict
-from pediabench_lm.judge import Grading, JudgeSettings, grade_answers
+from pediabench_lm.judge.grading import Grading, grade_answers
+from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.leaderboard.verification import Verified
 from pediabench_lm.report.privacy import public_judge
 from pediabench_lm.scoring.intervals import Interval, Stratum, resample

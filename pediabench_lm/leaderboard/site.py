@@ -10,21 +10,18 @@ from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType
 from pediabench_lm.leaderboard import labels as words
 from pediabench_lm.leaderboard import site_folder
-from pediabench_lm.leaderboard.about import check_repository, host_of
 from pediabench_lm.leaderboard.board import Leaderboard
 from pediabench_lm.leaderboard.downloads import leaderboard_csv, leaderboard_json
 from pediabench_lm.leaderboard.ranking import Entry, Place, Ranking
-from pediabench_lm.leaderboard.submission import Track
+from pediabench_lm.leaderboard.submission import Track, check_repository, host_of
 from pediabench_lm.leaderboard.verification import rescoring_notices
-from pediabench_lm.report import diagnostic_tables, readings, score_tables
 from pediabench_lm.report.figures import percent
 from pediabench_lm.report.grid import Grid
 from pediabench_lm.report.headline import headline
-from pediabench_lm.report.judge_check import judge_check_table
-from pediabench_lm.report.left_out import left_out_tables
-from pediabench_lm.report.pages import TEMPLATES, render_page
+from pediabench_lm.report.html import TEMPLATES, render_page
 from pediabench_lm.report.paper_scale import among_the_papers
 from pediabench_lm.report.privacy import public_table
+from pediabench_lm.report.tables import summary_tables
 from pediabench_lm.report.wording import SCORE, TYPE, Words, type_name
 from pediabench_lm.scoring.calibration import SMALL_PANEL
 from pediabench_lm.scoring.caveats import other_warnings
@@ -32,6 +29,11 @@ from pediabench_lm.scoring.paper import paper_results
 from pediabench_lm.scoring.scorecard import Scorecard, Without
 
 _OURS = Path(__file__).parent / "templates"
+# The report's tables that an entry's page has.
+_SHOWN = (
+    *("types", "groups", "group_types", "levels", "replies", "strict", "rules"),
+    *("flagged", "overlap", "judge", "judge_check", "harm", "jury", "setup"),
+)
 
 
 def write_site(board: Leaderboard, out: str | Path, *, repository: str | None = None) -> Path:
@@ -139,24 +141,11 @@ def _model_page(place: Place, ranking: Ranking, board: Leaderboard) -> str:
 
 
 def _tables(card: Scorecard) -> dict[str, Grid]:
-    if check := judge_check_table(card.provenance):
-        check = replace(check, notes=[*check.notes, Notice("judge_check_as_submitted")])
-    tables = {
-        "types": score_tables.types_table(card),
-        "groups": score_tables.groups_table(card),
-        "group_types": score_tables.group_types_table(card),
-        "levels": score_tables.levels_table(card),
-        "replies": diagnostic_tables.replies_table(card),
-        "strict": readings.strict_table(card),
-        "rules": readings.rules_table(card),
-        **left_out_tables(card),
-        "judge": diagnostic_tables.judge_table(card),
-        "judge_check": check,
-        "harm": diagnostic_tables.harm_table(card),
-        "jury": diagnostic_tables.jury_table(card),
-        "setup": diagnostic_tables.setup_table(card),
-    }
-    return {name: table for name, table in tables.items() if table}
+    tables = {name: grid for name, grid in summary_tables(card).items() if name in _SHOWN}
+    if "judge_check" in tables:
+        notes = [*tables["judge_check"].notes, Notice("judge_check_as_submitted")]
+        tables["judge_check"] = replace(tables["judge_check"], notes=notes)
+    return tables
 
 
 def _in_track(card: Scorecard, track: Track) -> Scorecard:

@@ -1,27 +1,33 @@
-"""The submission format: submission.json and answers.jsonl."""
+"""The submission format: submission.json, answers.jsonl, and the fingerprints of both.
+
+They cover JSON values and not bytes, so line ends, indentation and order make no difference.
+"""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import parse_qsl
 
-from pydantic import ConfigDict, Field, PositiveInt
+from pydantic import AfterValidator, ConfigDict, Field, PositiveInt, StrictBool, ValidationError
 
-from pediabench_lm.core.commit import commit_files
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import (
     MEGABYTE,
     check_not_a_file,
+    commit_files,
     explain_read_errors,
     json_line,
     json_text,
     utf8,
 )
 from pediabench_lm.core.formats import Document, Json, Record
-from pediabench_lm.core.judge_check import JudgeCheck
-from pediabench_lm.core.provenance import ModelInfo, TaskSetup
+from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.provenance import JudgeCheck, ModelInfo, TaskSetup
 from pediabench_lm.core.records import (
     OBJECTIVE_TYPES,
     DataVersion,
@@ -32,13 +38,73 @@ from pediabench_lm.core.records import (
     QuestionType,
     Verdict,
 )
-from pediabench_lm.core.text import list_some
-from pediabench_lm.leaderboard.about import About
+from pediabench_lm.core.redaction import is_secret
+from pediabench_lm.core.text import excerpt, fingerprint, list_some
 from pediabench_lm.report.grid import one_line
-from pediabench_lm.scoring.difficulty import ColumnMeaning, DifficultyTable
+from pediabench_lm.runs.logs import ReplyLine
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.scorecard import GroupScore, TypeScore
-from pediabench_lm.store.logs import ReplyLine
+from pediabench_lm.scoring.weights import ColumnMeaning, DifficultyTable
+
+# The host is ASCII and has no user name before it, so it is what it looks like.
+_LINK = re.compile(r"https?://(?P<host>[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)+)(:[0-9]{1,5})?([/?#]\S*)?")
+_LINK_RULE = (
+    "an address of at most 300 characters that starts with https:// or http://, with an ASCII "
+    "host, and with no space, password or key"
+)
+_RULES = {
+    "organisation": "1 to 100 characters",
+    "link": _LINK_RULE,
+    "size": "1 to 30 characters, such as 7B",
+}
+
+
+def host_of(link: str) -> str | None:
+    """None for a link that is not fit to publish."""
+    match = _LINK.fullmatch(link) if len(link) <= 300 and link.isprintable() else None
+    has_key = any(is_secret(name) for name, _ in parse_qsl(link.partition("?")[2]))
+    return match["host"].lower() if match and not has_key else None
+
+
+def check_repository(link: str | None) -> None:
+    if link and not host_of(link):
+        raise InputError(f"`repository` must be {_LINK_RULE}.")
+
+
+def _checked_link(link: str) -> str:
+    if not host_of(link):
+        raise ValueError(f"it must be {_LINK_RULE}")
+    return link
+
+
+class About(Record):
+    """A submitter's own claims about a model. None means not stated.
+
+    Args:
+        organisation: Who made the model.
+        link: The model's page, or its paper.
+        size: Its parameters, such as "7B".
+        open_weights: Whether anyone can download the weights.
+        trained_on_pediabench: Whether any of PediaBench was in the training data.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+    organisation: Annotated[str, Field(max_length=100, pattern=r"\S")] | None = None
+    link: Annotated[str, AfterValidator(_checked_link)] | None = None
+    size: Annotated[str, Field(max_length=30, pattern=r"\S")] | None = None
+    open_weights: StrictBool | None = None
+    trained_on_pediabench: StrictBool | None = None
+
+    def updated(self, **given: Any) -> "About":
+        """None keeps a claim, and an empty text removes it."""
+        changes = {name: None if v == "" else v for name, v in given.items() if v is not None}
+        try:
+            return About(**(dict(self) | changes))
+        except ValidationError as error:
+            name = str(error.errors()[0]["loc"][0])
+            raise InputError(f"`{name}` must be {_RULES.get(name, 'True or False')}.") from None
+
 
 MANIFEST, ANSWERS = "submission.json", "answers.jsonl"
 # GitHub refuses files over 100 MB.
@@ -193,3 +259,52 @@ def write_submission(contents: Contents, folder: Path) -> None:
             "characters each. Run the model with a lower token limit."
         )
     commit_files(folder, {ANSWERS: lines, MANIFEST: utf8(json_text(contents.manifest))})
+
+
+def with_fingerprints(contents: Contents) -> Contents:
+    answers = [_marked_answer(answer) for answer in contents.answers]
+    marks = _manifest_marks(Contents(contents.manifest, answers))
+    return Contents(contents.manifest | {"fingerprints": marks}, answers)
+
+
+def edits(contents: Contents) -> Iterator[Notice]:
+    """What differs from its fingerprint, in contents that have the format's shape."""
+    for answer in contents.answers:
+        if answer["fingerprint"] != _reply_mark(answer):
+            yield Notice("fault_reply_changed", id=excerpt(answer["id"]))
+        if answer.get("verdict") and answer["verdict"]["fingerprint"] != _verdict_mark(answer):
+            yield Notice("fault_grade_changed", id=excerpt(answer["id"]))
+    stored, found = contents.manifest["fingerprints"], _manifest_marks(contents)
+    for part in found | stored:
+        if stored.get(part) != found.get(part):
+            what = part if part == ANSWERS else Notice("fault_field", field=excerpt(part))
+            yield Notice("fault_part_changed", part=what)
+
+
+def _mark(*values: object) -> str:
+    return fingerprint(values)[:16]
+
+
+def _without(record: Json, *names: str) -> Json:
+    return {name: value for name, value in record.items() if name not in names}
+
+
+def _reply_mark(answer: Json) -> str:
+    return _mark(_without(answer, "verdict", "fingerprint"))
+
+
+def _verdict_mark(answer: Json) -> str:
+    return _mark(answer["fingerprint"], _without(answer["verdict"], "fingerprint"))
+
+
+def _marked_answer(answer: Json) -> Json:
+    marked = answer | {"fingerprint": _reply_mark(answer)}
+    if answer.get("verdict"):
+        marked["verdict"] = answer["verdict"] | {"fingerprint": _verdict_mark(marked)}
+    return marked
+
+
+def _manifest_marks(contents: Contents) -> dict[str, str]:
+    fields = _without(contents.manifest, "fingerprints")
+    marks = {name: _mark(value) for name, value in fields.items()}
+    return marks | {ANSWERS: _mark(sorted(contents.answers, key=lambda answer: answer["id"]))}

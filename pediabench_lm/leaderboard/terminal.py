@@ -9,7 +9,7 @@ from pediabench_lm.leaderboard.submission import Submission, Track
 from pediabench_lm.report import figures
 from pediabench_lm.report.grid import Cell, Grid, english, one_line
 from pediabench_lm.report.headline import headline
-from pediabench_lm.report.plain_text import blocks, paragraph, table
+from pediabench_lm.report.plain_text import blocks, paragraph, text_table
 from pediabench_lm.report.wording import INTERVAL
 from pediabench_lm.scoring.scorecard import Scorecard
 
@@ -48,7 +48,7 @@ def render_regrading(regrading: Regrading) -> str:
         f"whole interval lies above {figures.percent(TOLERATED_MEAN_EXCESS)}."
     )
     header = ("Type", "Result", "Answers", "Excess", "95% interval")
-    return table(Grid(f"Graded again (seed {regrading.seed})", header, rows, [note], labels=2))
+    return text_table(Grid(f"Graded again (seed {regrading.seed})", header, rows, [note], labels=2))
 
 
 def render_limits(submission: Submission, *, regraded: bool) -> str:
@@ -91,4 +91,4 @@ def _ranking_table(ranking: Ranking, board: Leaderboard) -> str:
         for entry in (place.entry for place in ranking.places)
         if (marks := labels.marks(entry))
     ]
-    return table(Grid(title, header, rows, notes, labels=2))
+    return text_table(Grid(title, header, rows, notes, labels=2))

@@ -1,6 +1,11 @@
-"""The one HTTP client, for the tested model and the judge alike."""
+"""The one HTTP client, for the tested model and the judge alike.
+
+Its count of the prompt's tokens raises the doubt. A trial settles it: the prompt is sent again
+with more text at its start, and a server that cuts it counts no more tokens than before.
+"""
 
 import json
+import re
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -30,15 +35,107 @@ from pediabench_lm.models.connection import (
     ResponseTooLongError,
 )
 from pediabench_lm.models.failures import Failure
-from pediabench_lm.models.fields import REPLACEMENTS, fitted, limit_in, refusal_in, with_limit
-from pediabench_lm.models.providers import classify_error
-from pediabench_lm.models.retries import wait_asked, with_retries
-from pediabench_lm.models.truncation import PromptCheck
+from pediabench_lm.models.providers import (
+    REPLACEMENTS,
+    classify_error,
+    fitted,
+    limit_in,
+    refusal_in,
+    wait_asked,
+    with_limit,
+    with_retries,
+)
+
+Payload = Mapping[str, Any]
+Count = Callable[[Payload], int | Failure]  # sends a request, and gives its prompt's tokens
+
+_CHINESE = re.compile("[\u4e00-\u9fff]")
+_CHARACTERS_PER_TOKEN = 2.0  # tokenizers that were trained on Chinese stay under this
+_SMALLEST_CONTEXT = 256  # tokens
+_SLACK = 8  # tokens that a server may keep free, or add
+_FILLER = " ".join(map(str, range(40))) + "\n"
+
+
+class PromptCheck:
+    """For one server. Several threads may share it."""
+
+    def __init__(self) -> None:
+        self._contexts: set[int] = set()  # the counts that cut prompts had
+        self._cleared: set[int] = set()  # doubtful counts that proved to be whole prompts'
+        self._densest = _CHARACTERS_PER_TOKEN  # a prompt with more characters a token is doubtful
+        self._longest = 0, 0  # the highest count, and the characters of that prompt
+        self._counts_are_real = True
+        self._lock = threading.Lock()
+
+    def failure(self, payload: Payload, tokens: int, count: Count) -> Failure | None:
+        """None if the server read all of a prompt that it counted as `tokens`."""
+        if tokens < _SMALLEST_CONTEXT - _SLACK:
+            return None
+        cut = Failure("prompt_cut", values={"tokens": tokens})
+        prompt = str(payload.get("messages") or payload.get("prompt"))
+        density = len(_CHINESE.findall(prompt)) / tokens
+        with self._lock:
+            if _is_near(tokens, self._contexts):
+                return cut
+            if not (self._counts_are_real and self._is_doubtful(tokens, len(prompt), density)):
+                return None
+            longer = count(_with_start(payload, lambda start: _filler_for(start) + start))
+            if isinstance(longer, Failure) and longer.kind != "rejected":
+                return longer
+            if isinstance(longer, Failure) or not _is_near(longer, {tokens}):
+                self._cleared.add(tokens)
+                self._densest = max(self._densest, 1.2 * density)
+                return None
+            # Some gateways give the same made-up count for every prompt.
+            shorter = count(_alone(_with_start(payload, lambda start: start[:_SLACK])))
+            if isinstance(shorter, Failure):
+                return shorter
+            self._counts_are_real = not _is_near(shorter, {tokens})
+            if self._counts_are_real:
+                self._contexts.add(tokens)
+            return cut if self._counts_are_real else None
+
+    def _is_doubtful(self, tokens: int, characters: int, density: float) -> bool:
+        highest, its_characters = self._longest
+        self._longest = max(self._longest, (tokens, characters))
+        is_tied = tokens == highest and abs(characters - its_characters) > len(_FILLER)
+        power_of_two = 1 << (tokens + _SLACK).bit_length() - 1
+        is_round = _is_near(tokens, {power_of_two, 500 * round(tokens / 500)})
+        is_new = not _is_near(tokens, self._cleared)
+        return density > self._densest or (is_new and (is_round or is_tied))
+
+
+def _is_near(tokens: int, counts: set[int]) -> bool:
+    return any(abs(tokens - count) <= _SLACK for count in counts)
+
+
+def _filler_for(start: Any) -> Any:
+    """Text, or tokens for a prompt that is sent as tokens."""
+    return _FILLER if isinstance(start, str) else start[: len(_FILLER)]
+
+
+def _with_start(payload: Payload, change: Callable[[Any], Any]) -> dict[str, Any]:
+    """Change the first user message, which is the first that a server drops."""
+    if "messages" not in payload:
+        prompt = payload["prompt"]
+        is_batch = isinstance(prompt, list) and not isinstance(prompt[0], int)
+        return {**payload, "prompt": change(prompt[0] if is_batch else prompt)}
+    messages = [dict(message) for message in payload["messages"]]
+    first = next(message for message in messages if message["role"] == "user")
+    content = first["content"]
+    first["content"] = change(content if isinstance(content, str) else content[0]["text"])
+    return {**payload, "messages": messages}
+
+
+def _alone(payload: dict[str, Any]) -> dict[str, Any]:
+    """With the first user message only."""
+    users = [message for message in payload.get("messages", ()) if message["role"] == "user"]
+    return payload | {"messages": users[:1]} if users else payload
+
 
 TOKENS_PER_TIMEOUT = 2048  # a call with a higher token limit gets more time, in proportion
 TRIAL_TOKENS = 16  # some servers refuse a lower limit
 
-Payload = Mapping[str, Any]
 Result = TypeVar("Result")
 
 

@@ -16,10 +16,10 @@ from pediabench_lm.core.redaction import describe_error, secrets_in
 from pediabench_lm.models import checkpoints
 from pediabench_lm.models import lm_eval_adapter as adapter
 from pediabench_lm.models.backend import Notify
+from pediabench_lm.models.checkpoints import hub_revision, local_revision, refuse_gguf
 from pediabench_lm.models.function import is_function
 from pediabench_lm.models.model import Model
 from pediabench_lm.models.objects import eval_mode, networks_in, own_generators, weights_revision
-from pediabench_lm.models.revisions import hub_revision, local_revision, refuse_gguf
 
 _HF = "hf"
 _HF_ALIASES = {"hf-auto": _HF, "huggingface": _HF}

@@ -16,8 +16,8 @@ from pediabench_lm.core.redaction import describe_error
 from pediabench_lm.core.text import encodable, shared_length
 from pediabench_lm.models import checkpoints
 from pediabench_lm.models.backend import Usage
+from pediabench_lm.models.checkpoints import local_revision, refuse_gguf
 from pediabench_lm.models.failures import Failure
-from pediabench_lm.models.revisions import local_revision, refuse_gguf
 from pediabench_lm.models.templates import ChatTemplate
 
 _MODEL_FILES = (".json", ".jinja", ".model", ".txt", ".safetensors", ".bin")

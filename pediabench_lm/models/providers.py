@@ -1,10 +1,18 @@
-"""What the errors of OpenAI-compatible providers mean, as a table."""
+"""What providers' errors mean, and the answer to each: a retry, or other request fields."""
 
 import json
+import random
 import re
-from collections.abc import Container, Iterable, Mapping
+import threading
+import time
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from email.utils import parsedate_to_datetime
+from functools import partial
+from typing import Any, TypeVar
+
+from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt
 
 from pediabench_lm.core.redaction import scrub
 from pediabench_lm.core.text import excerpt
@@ -145,3 +153,155 @@ def _parts(body: object) -> tuple[str, str, str]:
         title = re.search(r"<title>([^<]*)</title>", text[:_LONGEST_BODY], re.IGNORECASE)
         text = f"a web page: {title[1]}" if title else "a web page"
     return "", "", text
+
+
+FIRST_PAUSE = 0.5  # seconds
+LONGEST_PAUSE = 120
+_JITTER = random.SystemRandom()  # the global generator is the caller's
+
+_SECONDS_IN = {"ms": 0.001, "s": 1, "秒": 1, "m": 60, "分": 60, "h": 3600}
+_AMOUNT = r"(\d+(?:\.\d+)?) ?(ms|[smh秒分])"
+# Gemini's "retryDelay": "58s", OpenAI's "try again in 1m2.5s", Azure's "retry after 30 seconds".
+_WAIT_IN_WORDS = re.compile(
+    rf'(?:retrydelay"\s*:\s*"|(?:try again|retry) (?:in|after) )(?P<english>(?:{_AMOUNT})+)'
+    rf"|(?P<chinese>{_AMOUNT})钟?后(?:再|重)试"
+)
+
+Result = TypeVar("Result")
+
+
+def with_retries(
+    call: Callable[[], Result | Failure], retries: int, stopping: threading.Event
+) -> Result | Failure:
+    """Call until the result is no failure that may pass. `stopping` ends the retries at once."""
+    last: Result | Failure | None = None
+
+    def attempt() -> Result | Failure:
+        nonlocal last
+        if last is None or not stopping.is_set():
+            last = _without_long_wait(call())
+        return last
+
+    retrying = Retrying(
+        retry=retry_if_result(lambda result: _may_pass(result) and not stopping.is_set()),
+        stop=stop_after_attempt(1 + retries),
+        wait=_pause,
+        sleep=partial(_wait, stopping),
+        retry_error_callback=lambda _: last,
+    )
+    return retrying(attempt)
+
+
+def wait_asked(headers: Mapping[str, str], body: str) -> float | None:
+    """The seconds that a server asks to wait, in headers that ignore case or in its error."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) * unit
+    with suppress(TypeError, ValueError, OverflowError):
+        until = parsedate_to_datetime(headers.get("retry-after", ""))
+        return max(0, until.timestamp() - time.time())
+    if words := _WAIT_IN_WORDS.search(body[:20_000].lower()):
+        amounts = re.findall(_AMOUNT, words["english"] or words["chinese"])
+        return sum(float(number) * _SECONDS_IN[unit] for number, unit in amounts)
+    return None
+
+
+def _wait(stopping: threading.Event, seconds: float) -> None:
+    stopping.wait(seconds)
+
+
+def _may_pass(result: object) -> bool:
+    return isinstance(result, Failure) and result.kind == "retryable"
+
+
+def _without_long_wait(result: Result | Failure) -> Result | Failure:
+    if isinstance(result, Failure) and _may_pass(result) and (result.wait or 0) > LONGEST_PAUSE:
+        cause = replace(result, detail="").notice
+        return Failure("long_wait", result.detail, {"cause": cause, "seconds": result.wait})
+    return result
+
+
+def _pause(state: RetryCallState) -> float:
+    assert state.outcome
+    failure: Failure = state.outcome.result()
+    retries = min(state.attempt_number - 1, 10)
+    if failure.code in ("rate_limit", "quota"):
+        # 1, 4, 16 and 60 seconds: the four default retries outlast a quota for each minute.
+        pause = 2 * FIRST_PAUSE * 4**retries
+    else:
+        pause = FIRST_PAUSE * 2**retries
+    return max(min(pause, LONGEST_PAUSE / 2) * _JITTER.uniform(1, 1.3), failure.wait or 0)
+
+
+# The fields that a server may refuse, each with the field to send instead, if any.
+REPLACEMENTS = {
+    "max_tokens": "max_completion_tokens",
+    "max_completion_tokens": "max_tokens",
+    "temperature": None,
+    "seed": None,
+    "stop": None,
+    "stop_sequences": None,
+    "stream_options": None,
+}
+_LIMITS = ("max_tokens", "max_completion_tokens")
+WHOLE_REPLIES = "whole replies"  # a server that refuses these gets streamed calls
+
+_NEEDS_STREAM = re.compile(
+    r"non.?stream|only supports? stream|stream(ing)?\W*(mode )?(is required|must be|only|= ?false)"
+    r"|(enable|requires?|use) (the )?\W?stream|must be stream"
+    r"|非流式|(只|仅)支持流式|(使用|开启)流式"
+)
+_UNKNOWN_FIELD = re.compile(
+    r"unsupported|not support|deprecated|instead|unknown|unrecognized|unexpected"
+    r"|not (permitted|allowed)|不支持|不允许|未知|弃用|请使用|改用"
+)
+_TOO_HIGH = re.compile(
+    r"too (large|high)|exceed|context|range|超过|超出|范围"
+    r"|(?<=.{8}\W)\d{3,6}(?![\w-])",  # a size, and neither the error's code nor a request's id
+    re.ASCII,
+)
+
+
+def fitted(payload: Mapping[str, Any], refused: Collection[str]) -> dict[str, Any]:
+    """The request without what was refused, and without empty fields, which many servers refuse."""
+    fields = dict(payload)
+    if WHOLE_REPLIES in refused:
+        fields["stream"] = True
+    if fields.get("stream"):
+        fields.setdefault("stream_options", {"include_usage": True})
+    for name in ("stop", "stop_sequences"):
+        if isinstance(fields.get(name), list):
+            fields[name] = [stop for stop in fields[name] if stop]
+    names = {name: REPLACEMENTS[name] if name in refused else name for name in fields}
+    kept = {new: fields[old] for old, new in names.items() if new}
+    return {name: value for name, value in kept.items() if value not in (None, "", [], {})}
+
+
+def limit_in(payload: Mapping[str, Any]) -> int:
+    """The request's token limit, or 0 if it leaves that to the server."""
+    return next((payload[name] for name in _LIMITS if type(payload.get(name)) is int), 0)
+
+
+def with_limit(payload: Mapping[str, Any], tokens: int) -> dict[str, Any]:
+    name = next((name for name in _LIMITS if name in payload), _LIMITS[0])
+    return {**payload, name: tokens}
+
+
+def refusal_in(failure: Failure, sent: Collection[str], required: Collection[str]) -> str | None:
+    """What a rejection seems to refuse, if the request can do without it."""
+    if failure.code != "rejected":
+        return None
+    said = failure.said.lower()
+    if "stream" not in sent and _NEEDS_STREAM.search(said):
+        return WHOLE_REPLIES
+    words: list[str] = re.findall("[a-z_]+", said)
+    for name in words:
+        if name not in REPLACEMENTS or name not in sent:
+            continue
+        if not REPLACEMENTS[name]:
+            if name not in required and name.removesuffix("_sequences") not in required:
+                return name
+        # A limit that is only too high keeps its name: the server might ignore the other.
+        elif _UNKNOWN_FIELD.search(said) and not _TOO_HIGH.search(said):
+            return name
+    return None

@@ -25,8 +25,8 @@ from pediabench_lm.models.client import Endpoint, HttpClient
 from pediabench_lm.models.completions import NO_COMPLETION, dig
 from pediabench_lm.models.direct import check_likelihoods, likelihood_outcome
 from pediabench_lm.models.failures import Failure
-from pediabench_lm.models.fields import with_limit
 from pediabench_lm.models.pool import work_through
+from pediabench_lm.models.providers import with_limit
 
 _KEY_HEADER = re.compile(r"authorization|.*api-?key", re.IGNORECASE)
 

@@ -1,17 +1,28 @@
-"""Calls, tokens, time and their price: what a run took, and what it will take."""
+"""Calls, tokens, time and their price: what a run took, and what a run or a sample will take."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 
 from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.records import QuestionType
 from pediabench_lm.report.figures import ABSENT, count
 from pediabench_lm.report.grid import Cell, Grid
-from pediabench_lm.report.plain_text import blocks, paragraph, table
+from pediabench_lm.report.places import OnPage, table
+from pediabench_lm.report.plain_text import blocks, paragraph, text_table
 from pediabench_lm.report.wording import TYPE, Words, type_label
-from pediabench_lm.scoring.forecast import Forecast
+from pediabench_lm.scoring.rules import TOTALS
 from pediabench_lm.scoring.run import Run
-from pediabench_lm.scoring.usage import Amounts, RunUsage, TypeUsage, seconds_per_reply, sum_of
+from pediabench_lm.scoring.sampling import expected_margin
+from pediabench_lm.scoring.scorecard import Scorecard
+from pediabench_lm.scoring.usage import (
+    Amounts,
+    Forecast,
+    RunUsage,
+    TypeUsage,
+    seconds_per_reply,
+    sum_of,
+)
 
 _ALL = Words("All", "合计")
 _HEADER = (
@@ -48,8 +59,10 @@ def parse_price(text: str, argument: str) -> Price:
     return Price(read, written)
 
 
-def usage_table(usage: RunUsage) -> Grid | None:
+@table("usage", 310, terminal=10, page=OnPage("diagnostics", 60, wide=True), caveats="none")
+def usage_table(card: Scorecard) -> Grid | None:
     """What the tested model took, and for a partial run what the whole would take."""
+    usage = card.usage
     if not usage.counted:
         return None
     parts: list[tuple[Cell, TypeUsage]] = [(type_label(k), part) for k, part in usage.types.items()]
@@ -137,7 +150,7 @@ def render_forecast(forecast: Forecast, price: Price | None, judge_price: Price 
         costs.append(f"Judge cost: about {_money(judge_price.of(forecast.judge))}.")
     if not costs:
         costs.append("For the cost, give the prices of a million tokens: --price IN,OUT.")
-    return blocks([table(grid.without_empty_columns()), "\n".join(map(paragraph, costs))])
+    return blocks([text_table(grid.without_empty_columns()), "\n".join(map(paragraph, costs))])
 
 
 def _forecast_notes(forecast: Forecast) -> list[str]:
@@ -175,3 +188,19 @@ def _money(amount: float | None) -> str:
     if amount is None:
         return ABSENT
     return f"{amount:,.2f}" if amount >= 1 or not amount else f"{amount:.4f}"
+
+
+def describe_sample(drawn: Mapping[QuestionType, int]) -> str:
+    counts = ", ".join(f"{count:,} {kind.label}" for kind, count in drawn.items())
+    figures = {name.replace("_", " "): kinds for name, kinds in TOTALS.items()}
+    figures |= {kind.label: (kind,) for kind in drawn}
+    margins = ", ".join(
+        f"{name} ±{expected_margin({kind: drawn[kind] for kind in kinds}):.1f}"
+        for name, kinds in figures.items()
+        if drawn.keys() >= set(kinds)
+    )
+    return (
+        f"A sample of {sum(drawn.values()):,} questions: {counts}.\n"
+        f"Expect 95% intervals of about: {margins} (points out of 100). Four times the questions "
+        "would halve them, and the folder can grow."
+    )

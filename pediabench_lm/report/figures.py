@@ -49,3 +49,7 @@ def percent_span(ends: Interval | None) -> str:
 
 def total_span(ends: Interval | None) -> str:
     return ABSENT if ends is None else "–".join(map(total, ends))
+
+
+def signed(share: float) -> Figure:
+    return Figure(percent(share).value, "+.1f")

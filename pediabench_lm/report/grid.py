@@ -1,10 +1,13 @@
-"""A table that is described once, and drawn as terminal text, Markdown, a sheet or HTML."""
+"""A table that is described once, and drawn as terminal text, Markdown, CSV, a sheet or HTML."""
 
-from collections.abc import Iterator, Sequence
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pediabench_lm.core.notices import Language
-from pediabench_lm.core.text import printable
+from pediabench_lm.core.text import nfkc, printable
 from pediabench_lm.report.figures import ABSENT
 from pediabench_lm.report.wording import Bilingual
 
@@ -22,6 +25,7 @@ class Grid:
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[Cell] = ()
     labels: int = 1  # the leading columns, which hold words; the rest hold figures
+    comments: Sequence[str] = ()  # people's free text; only a page with question text shows it
 
     def without_empty_columns(self) -> "Grid":
         kept = [
@@ -55,3 +59,25 @@ def in_language(cell: Cell, language: Language) -> str:
 def one_line(text: str) -> str:
     """Inert text without line breaks or tabs."""
     return " ".join(printable(text).split())
+
+
+# What a spreadsheet would run as a formula, or turn into a number or a date.
+_NOT_TEXT = re.compile(r"[=+\-@].*|[\d .,:/%e+-]+", re.IGNORECASE)
+
+
+def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
+    text = io.StringIO()
+    text.write("\ufeff")  # without it, Excel does not read UTF-8
+    writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    writer.writerows({name: _cell(value) for name, value in row.items()} for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return round(value, 4)
+    if not isinstance(value, str):
+        return value
+    text = one_line(value)
+    return f"'{text}" if _NOT_TEXT.fullmatch(nfkc(text)) else text

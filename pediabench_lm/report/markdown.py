@@ -11,7 +11,7 @@ from pediabench_lm.report.headline import (
     model_name,
     other_warnings,
 )
-from pediabench_lm.report.summary import captioned_tables
+from pediabench_lm.report.tables import captioned_tables
 from pediabench_lm.report.wording import NOT_CLINICAL
 from pediabench_lm.scoring.scorecard import Scorecard
 

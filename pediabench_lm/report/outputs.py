@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
+from pediabench_lm.core.features import provided
 from pediabench_lm.core.files import Content, json_text, utf8
 from pediabench_lm.core.formats import Document
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.outputs import SET_ASIDE, has_our_document, tell, write_output
 from pediabench_lm.report.answers import answer_rows, text_notice
 from pediabench_lm.report.markdown import render_markdown
-from pediabench_lm.report.publishing import public_scored
-from pediabench_lm.report.report_page import render_report_page
+from pediabench_lm.report.page import render_report_page
+from pediabench_lm.report.privacy import public_scored
 from pediabench_lm.report.workbook import render_report_workbook
 from pediabench_lm.scoring.scored import ScoredRun
-from pediabench_lm.store.variants import ROBUSTNESS
 
 _SCORES = "report.json"
 
@@ -32,9 +32,11 @@ def write_outputs(scored: ScoredRun, folder: Path, *, question_text: bool = True
         "report.xlsx": render_report_workbook(card, answers, notice),
         "report.html": render_report_page(card, answers, notice),
     }
-    earlier = [*files, ROBUSTNESS] if has_our_document(folder / _SCORES) else []
-    if card.robustness:
-        files[ROBUSTNESS] = render_json(card.robustness)
+    documents: dict[str, Document | None] = {}
+    for extra_files in provided("report_tables", "extra_files"):
+        documents |= extra_files(card)
+    earlier = [*files, *documents] if has_our_document(folder / _SCORES) else []
+    files |= {name: render_json(document) for name, document in documents.items() if document}
     written = write_output(folder, "report", files, earlier)
     kept = [*folder.glob("report.kept*"), *folder.glob(SET_ASIDE)]
     if kept and not question_text:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
 from pediabench_lm.report.figures import percent, percent_span, total, total_span
 from pediabench_lm.report.grid import Cell, Grid
-from pediabench_lm.report.groups import group_view
+from pediabench_lm.report.headline import model_name
+from pediabench_lm.report.places import OnPage, table
+from pediabench_lm.report.score_tables import group_view
 from pediabench_lm.report.wording import (
     GROUP,
     INTERVAL,
@@ -19,9 +21,8 @@ from pediabench_lm.report.wording import (
     type_label,
     type_name,
 )
-from pediabench_lm.scoring.comparison import estimate_of, reported
 from pediabench_lm.scoring.intervals import Interval
-from pediabench_lm.scoring.paper import PAPER_JUDGE, paper_results
+from pediabench_lm.scoring.paper import PAPER_JUDGE, estimate_of, paper_results, reported
 from pediabench_lm.scoring.scorecard import Scorecard
 
 TITLE = Words("Estimate on the paper's scale", "按论文权重的估计值")
@@ -58,6 +59,7 @@ class Row(NamedTuple):
     interval: Interval | None = None
 
 
+@table("estimates", 30, terminal=150, page=OnPage("scores", 10, wide=True), caveats="weighted")
 def estimates_table(card: Scorecard) -> Grid | None:
     if not (scale := card.paper_scale):
         return None
@@ -84,6 +86,7 @@ def estimates_table(card: Scorecard) -> Grid | None:
     return Grid(TITLE, ("", *_HEADER), rows, [METHOD])
 
 
+@table("group_estimates", 90, terminal=30, page=OnPage("groups", 10, wide=True), caveats="weighted")
 def group_estimates_table(card: Scorecard) -> Grid | None:
     if not card.paper_scale:
         return None
@@ -167,3 +170,8 @@ def paper_table(runs: Sequence[tuple[Bilingual, Scorecard]]) -> Grid:
         [(r.name, *map(percent, r.scores), total(r.objective_total), total(r.total)) for r in rows],
         [OTHER_DIFFERENCES if any(row.is_estimate for row in rows) else _NOT_PLACED, PAPER_SOURCE],
     )
+
+
+@table("paper", 300, caveats="weighted")
+def own_paper_table(card: Scorecard) -> Grid:
+    return paper_table([(model_name(card), card)])

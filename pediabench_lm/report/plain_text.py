@@ -21,7 +21,7 @@ def paragraph(text: Cell, lead: str = "") -> str:
     return lead + f"\n{' ' * len(lead)}".join(_lines(_text(text), WIDTH - len(lead)))
 
 
-def table(grid: Grid) -> str:
+def text_table(grid: Grid) -> str:
     lines = [[_text(cell) for cell in line] for line in grid.lines()]
     columns = (
         Column(justify="left" if place < grid.labels else "right", overflow="fold")

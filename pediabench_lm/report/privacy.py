@@ -1,20 +1,31 @@
-"""What a run may tell the public. Text is dropped unless it is known to be harmless."""
+"""What a run may tell the public. Text is dropped unless it is known to be harmless.
+
+The settings follow a submission's rule. All other text is searched, since a warning or a judge's
+name can hold a path too.
+"""
 
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, TypeVar
 
-from pediabench_lm.core.judge_check import JudgeCheck
+from pydantic import BaseModel
+
+from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.provenance import (
     NAMING_ARGUMENTS,
     OPERATIONAL_ARGUMENTS,
+    JudgeCheck,
     ModelInfo,
+    Provenance,
     TaskSetup,
 )
 from pediabench_lm.core.records import JudgeIdentity, Verdict
-from pediabench_lm.scoring.difficulty import DifficultyTable
+from pediabench_lm.core.redaction import REDACTED
+from pediabench_lm.scoring.run import Run
+from pediabench_lm.scoring.scored import ScoredRun
+from pediabench_lm.scoring.weights import DifficultyTable
 
 _WORD = re.compile(r"[\w.+-]{1,80}")
 _HUB_NAME = re.compile(r"[A-Za-z0-9][\w-]*/[A-Za-z0-9][\w.:-]*", re.ASCII)
@@ -101,7 +112,7 @@ def public_table(table: DifficultyTable) -> DifficultyTable:
         model.model_copy(update={"name": f"panel model {number}"})
         for number, model in enumerate(table.panel, 1)
     )
-    return table.model_copy(update={"panel": panel, "warnings": ()})
+    return table.model_copy(update={"panel": panel, "notices": ()})
 
 
 def _word(text: str | None) -> str | None:
@@ -119,3 +130,123 @@ def _public_settings(settings: Mapping[str, Any], depth: int = _SETTING_DEPTH) -
         elif isinstance(value, int | float) or (name in _WORD_SETTINGS and _word(str(value))):
             kept[name] = value
     return kept
+
+
+Value = TypeVar("Value")
+
+_REST = r"""[^\s'",;，；。)）]*"""
+_URL = re.compile(rf"\b[a-z][a-z0-9+]*://{_REST}")
+_ABSOLUTE_PATH = re.compile(rf"(?<![\w./])(?:[A-Za-z]:[\\/]|\\\\|~?/[^\s/]+/){_REST}")
+_PATH_START = re.compile(r"[\w.:@~+-]*[\\/](?! )")
+# Their values are a server's address, or any of the model's arguments.
+_PRIVATE_CONDITIONS = {
+    f"condition_{name}" for name in ("model", "server", "port", "checkpoint", "model_settings")
+}
+
+
+def public_scored(scored: ScoredRun) -> ScoredRun:
+    cleaner = Cleaner([scored.run])
+    card = cleaner.clean(scored.card)
+    provenance = _with_public_settings(card.provenance, scored.card.provenance)
+    grades = tuple(
+        replace(grade, verdict=cleaner.clean(grade.verdict)) if grade.verdict else grade
+        for grade in scored.grades
+    )
+    return ScoredRun(
+        replace(scored.run, provenance=provenance),
+        grades,
+        card.model_copy(update={"provenance": provenance}),
+    )
+
+
+def _with_public_settings(cleaned: Provenance, original: Provenance) -> Provenance:
+    given = original.model.arguments
+    public = dict(public_model(original.model).arguments)
+    public |= {key: _public_label(str(given[key])) for key in NAMING_ARGUMENTS if given.get(key)}
+    setups = {}
+    for kind, setup in original.setups.items():
+        generation = _marked(setup.generation, public_setup(setup).generation)
+        setups[kind] = setup.model_copy(update={"generation": generation})
+    model = cleaned.model.model_copy(update={"arguments": _marked(given, public)})
+    return cleaned.model_copy(update={"model": model, "setups": setups})
+
+
+def _marked(settings: Mapping[str, Any], public: Mapping[str, Any]) -> dict[str, Any]:
+    """A setting that is left out keeps its name, or the methods would say that there was none."""
+    marked: dict[str, Any] = {}
+    for name, value in settings.items():
+        if isinstance(value, Mapping):
+            marked[name] = _marked(value, public.get(name, {}))
+        elif name in public:
+            marked[name] = public[name]
+        elif not value or value == REDACTED or isinstance(value, int | float):
+            marked[name] = value
+        elif name not in OPERATIONAL_ARGUMENTS:
+            marked[name] = "private"
+    return marked
+
+
+class Cleaner:
+    def __init__(self, runs: Iterable[Run]) -> None:
+        names = {name for run in runs for name in _names_in(run) if name}
+        longest_first = sorted(names, key=lambda name: (-len(name), name))
+        self._names = {name: _public_label(name) for name in longest_first}
+
+    def clean(self, value: Value) -> Value:
+        """A copy in which every text, at any depth, is public."""
+        cleaned: Value = self._clean(value)
+        return cleaned
+
+    def _clean(self, value: Any) -> Any:
+        if isinstance(value, Notice):
+            return self._notice(value)
+        if type(value) is str:
+            return self._text(value)
+        if type(value) in (list, tuple):
+            return type(value)(map(self._clean, value))
+        if isinstance(value, Mapping):
+            return self._mapping(value)
+        if isinstance(value, BaseModel):
+            return value.model_copy(update={name: self._clean(part) for name, part in value})
+        if is_dataclass(value) and not isinstance(value, type):
+            parts = {field.name: getattr(value, field.name) for field in fields(value)}
+            return replace(value, **self._mapping(parts))
+        return value
+
+    def _mapping(self, mapping: Mapping[Any, Any]) -> dict[Any, Any]:
+        cleaned: dict[Any, Any] = {}
+        for key, part in mapping.items():
+            name = self._clean(key)
+            if name in cleaned:  # two jurors whose folders end alike
+                name = f"{name} #{len(cleaned) + 1}"
+            cleaned[name] = self._clean(part)
+        return cleaned
+
+    def _notice(self, notice: Notice) -> Notice:
+        values = dict(notice.values)
+        if notice.code == "different" and values["what"].code in _PRIVATE_CONDITIONS:
+            return Notice("different_in_private", what=values["what"])
+        if type(values.get("file")) is str:  # it may have spaces, or be relative
+            values["file"] = public_name(values["file"], may_be_hub_name=False)
+        return Notice(notice.code, **self._clean(values))
+
+    def _text(self, text: str) -> str:
+        for private, public in self._names.items():
+            text = text.replace(private, public)
+        text = _URL.sub("…", text)
+        return _ABSOLUTE_PATH.sub(lambda path: public_name(path[0]), text)
+
+
+def _names_in(run: Run) -> Iterator[str | None]:
+    """The models that the run's outputs can name."""
+    yield from (other.provenance.model.name for other in (run, *run.references))
+    yield run.reader
+    if judge := run.provenance.judge:
+        yield from (*judge.models, judge.fallback)
+    if run.table:
+        yield from (model.name for model in run.table.panel)
+
+
+def _public_label(name: str) -> str:
+    """A path loses its folders. A name such as "GPT-4o w/ RAG" is no path."""
+    return public_name(name) if _PATH_START.match(name) else name

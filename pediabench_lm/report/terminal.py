@@ -1,8 +1,6 @@
-"""A scorecard, or a difficulty table, as plain text."""
+"""A scorecard as plain text."""
 
 from pediabench_lm.report import paper_scale
-from pediabench_lm.report.figures import count, percent, points
-from pediabench_lm.report.grid import Grid
 from pediabench_lm.report.headline import (
     beside_the_score,
     headline,
@@ -11,28 +9,18 @@ from pediabench_lm.report.headline import (
     model_name,
     other_warnings,
     scorer_name,
+    with_caveats,
 )
-from pediabench_lm.report.plain_text import blocks, paragraph, table
-from pediabench_lm.report.review import corrected_sentence
-from pediabench_lm.report.summary import captioned_tables
-from pediabench_lm.report.wording import LEVEL_LABELS
-from pediabench_lm.scoring.difficulty import DifficultyTable
-from pediabench_lm.scoring.levels import PAPER_LEVEL_COUNTS, Level
+from pediabench_lm.report.plain_text import blocks, paragraph, text_table
+from pediabench_lm.report.tables import lead_figures, terminal_tables
 from pediabench_lm.scoring.scorecard import Scorecard
-
-_SHOWN = (
-    *("usage", "groups", "group_estimates", "replies", "jury", "harm", "excluded"),
-    *("disagreements", "rater_agreement", "agreement", "robustness", "robustness_calibration"),
-    *("types", "totals", "estimates", "corrected"),
-)
 
 
 def render_terminal(card: Scorecard) -> str:
     """The details come first, so that the headline and its caveats are what stays on screen."""
-    tables = captioned_tables(card)
-    grids = [tables[name] for name in _SHOWN if name in tables]
+    grids = terminal_tables(card)
     warnings = "\n".join(paragraph(warning, "Warning: ") for warning in other_warnings(card))
-    return blocks([*map(table, grids), warnings, _result(card)])
+    return blocks([*map(text_table, grids), warnings, _result(card)])
 
 
 def _result(card: Scorecard) -> str:
@@ -54,36 +42,9 @@ def _result(card: Scorecard) -> str:
             f"Among the paper's models: {place.english}. {paper_scale.OTHER_DIFFERENCES.english}"
         )
         lines.append(paragraph(among, "  "))
-    if corrected := corrected_sentence(card):
-        lines.append(paragraph(corrected))
+    for figure in lead_figures(card):
+        sentence = f"{figure.name.english}: {figure.value} (95% interval {figure.interval})"
+        lines.append(paragraph(with_caveats(sentence, card)))
     for caveat in beside_the_score(card):
         lines += [paragraph(caveat.english, "  ! "), paragraph(caveat.chinese, "    ")]
     return "\n".join(lines)
-
-
-def render_calibration(difficulty: DifficultyTable) -> str:
-    """The panel, and the questions at each level beside the paper's counts."""
-    panel = Grid(
-        f"Panel of {len(difficulty.panel)}, on {len(difficulty.models_right):,} ToF and MC "
-        f"questions of the {difficulty.data.edition} data",
-        ("Model", "Accuracy (%)"),
-        [(model.name, percent(model.accuracy)) for model in difficulty.panel],
-    )
-    columns = {}
-    for kind, paper in PAPER_LEVEL_COUNTS.items():
-        columns[f"{kind.label} here"] = difficulty.level_counts(kind)
-        columns[f"{kind.label} in the paper"] = paper
-    levels = Grid(
-        "Questions at each level",
-        ("Level", "Weight", *columns),
-        [
-            (
-                LEVEL_LABELS[level],
-                points(level.weight),
-                *(count(c[level]) for c in columns.values()),
-            )
-            for level in Level
-        ],
-        ["The paper's panel was 20 other models, so these weights are not the paper's."],
-    )
-    return blocks(map(table, (panel, levels)))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from pediabench_lm.core.records import Group, QuestionType
-from pediabench_lm.scoring.levels import Level
 from pediabench_lm.scoring.rules import Outcome
 from pediabench_lm.scoring.scorecard import CaveatKind
+from pediabench_lm.scoring.weights import Level
 
 
 class Bilingual(Protocol):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from pediabench_lm.core.features import provided
 from pediabench_lm.core.xlsx_writer import Table, workbook_bytes
 from pediabench_lm.report.answers import AnswerRow
 from pediabench_lm.report.figures import ABSENT, Figure
@@ -13,8 +14,7 @@ from pediabench_lm.report.headline import (
     model_name,
     other_warnings,
 )
-from pediabench_lm.report.review import review_sheet
-from pediabench_lm.report.summary import captioned_tables
+from pediabench_lm.report.tables import captioned_tables
 from pediabench_lm.report.wording import (
     NOT_CLINICAL,
     SUB_SCORE_LABELS,
@@ -69,8 +69,10 @@ def render_report_workbook(
         note=" ".join([*notice, *(caveat.english for caveat in card.caveats)]),
     )
     comments = text_notice != TEXT_LEFT_OUT
-    review = [review_sheet(card.review, answers.note, comments=comments)] if card.review else []
-    return workbook_bytes([summary, answers, *review])
+    sheets = [summary, answers]
+    for extra_sheets in provided("report_tables", "extra_sheets"):
+        sheets += extra_sheets(card, answers.note, comments=comments)
+    return workbook_bytes(sheets)
 
 
 def summary_sheet(title: str, rows: Iterable[Sequence[Value]]) -> Table:

@@ -9,19 +9,15 @@ from pediabench_lm import __version__
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import OBJECTIVE_TYPES, WEIGHTED_TYPES, Group, QuestionType
-from pediabench_lm.dataset.overlap import seen_elsewhere
-from pediabench_lm.dataset.sources import official_hash
-from pediabench_lm.scoring import bias, diagnostics, rules
-from pediabench_lm.scoring.baselines import baselines
+from pediabench_lm.dataset.sources import official_hash, seen_elsewhere
+from pediabench_lm.scoring import diagnostics, rules
+from pediabench_lm.scoring.baselines import baselines, constant_answers, near_trivial
 from pediabench_lm.scoring.caveats import as_caveat, caveats, other_warnings
 from pediabench_lm.scoring.confidence import confidence_of
-from pediabench_lm.scoring.design import design_of
-from pediabench_lm.scoring.difficulty import Weighting
 from pediabench_lm.scoring.gaps import Gaps
 from pediabench_lm.scoring.intervals import SEED, Interval, Stratum, resample
-from pediabench_lm.scoring.levels import paper_score_bounds
-from pediabench_lm.scoring.paper_scale import paper_scale
-from pediabench_lm.scoring.rules import Grade
+from pediabench_lm.scoring.paper import paper_scale
+from pediabench_lm.scoring.rules import TOTALS, Grade, follows_format, format_asked, total_of
 from pediabench_lm.scoring.scorecard import (
     GroupScore,
     Scorecard,
@@ -30,10 +26,17 @@ from pediabench_lm.scoring.scorecard import (
     TypeScore,
     Without,
 )
-from pediabench_lm.scoring.strict import follows_format, format_asked
-from pediabench_lm.scoring.tallies import Design, by_shares, by_type, clusters, scores_of, split
-from pediabench_lm.scoring.totals import TOTALS, total_of
+from pediabench_lm.scoring.tallies import (
+    Design,
+    by_shares,
+    by_type,
+    clusters,
+    design_of,
+    scores_of,
+    split,
+)
 from pediabench_lm.scoring.usage import usage_of
+from pediabench_lm.scoring.weights import Weighting, paper_score_bounds
 
 
 def build_scorecard(
@@ -77,11 +80,16 @@ def build_scorecard(
         return _without(grades, ids, design, seed) if has_any else None
 
     unblocked = without({key for part in types.values() for key in part.blocked})
-    limits = [*caveats(types, provenance, weighting, unblocked), *bias.constant_answers(grades)]
+    limits = [*caveats(types, provenance, weighting, unblocked), *constant_answers(grades)]
     if read := sum(grade.rule == "judge" for grade in grades):
         limits.append(Notice("judge_read", count=read, judge=reader))
     trivial = baselines(grades)
-    warnings = [*limits, *bias.near_trivial(types, trivial), *weighting.warnings, *provenance.notes]
+    warnings = [
+        *limits,
+        *near_trivial(types, trivial),
+        *weighting.warnings,
+        *provenance.notices,
+    ]
     warnings += other_warnings(types, grades, provenance)
     if estimates and estimates.near_chance:
         warnings.append(Notice("estimate_near_chance", types=list(map(str, estimates.near_chance))))

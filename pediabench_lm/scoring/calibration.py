@@ -13,9 +13,9 @@ from pediabench_lm.core.records import (
     edition_notices,
 )
 from pediabench_lm.scoring.baselines import guess_chance
-from pediabench_lm.scoring.difficulty import DifficultyTable, PanelModel
 from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.run import Run, model_labels
+from pediabench_lm.scoring.weights import DifficultyTable, PanelModel
 
 SMALL_PANEL = 10  # the paper's had 20 models
 NEAR_CHANCE_MARGIN = 0.1
@@ -51,7 +51,7 @@ def calibrate_grades(runs: Sequence[Run], grades: Sequence[Sequence[Grade]]) -> 
     return DifficultyTable(
         data=data,
         panel=panel,
-        warnings=(*_warnings(runs, panel, shared, data), *unlike),
+        notices=(*_warnings(runs, panel, shared, data), *unlike),
         models_right={key: sum(marks[key] for marks in right) for key in shared},
     )
 

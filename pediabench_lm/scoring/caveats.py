@@ -15,12 +15,12 @@ from pediabench_lm.core.records import (
 )
 from pediabench_lm.core.text import excerpt
 from pediabench_lm.dataset.quotes import masked
-from pediabench_lm.scoring.bias import avoided_letters
-from pediabench_lm.scoring.design import is_sample
-from pediabench_lm.scoring.difficulty import UNWEIGHTED, Weighting
+from pediabench_lm.scoring.baselines import avoided_letters
 from pediabench_lm.scoring.gaps import is_too_many
 from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.scorecard import Caveat, CaveatKind, TypeScore, Without
+from pediabench_lm.scoring.tallies import is_sample
+from pediabench_lm.scoring.weights import UNWEIGHTED, Weighting
 
 _MANY = 0.05  # of a type's replies
 

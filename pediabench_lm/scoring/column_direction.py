@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
-from pediabench_lm.scoring.difficulty import Direction
 from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.run import Run
+from pediabench_lm.scoring.weights import Direction
 
 _TWO_SIDED_1_PERCENT, _ONE_SIDED_5_PERCENT = 2.576, 1.645
 

@@ -7,10 +7,10 @@ from statistics import fmean
 from pediabench_lm.core.records import DataVersion, QuestionType, Verdict
 from pediabench_lm.dataset.sources import flagged_questions, only_official
 from pediabench_lm.scoring.intervals import Stratum, resample
-from pediabench_lm.scoring.levels import Level
 from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.scorecard import Confusion, Harmful, JuryAgreement, Tally
 from pediabench_lm.scoring.tallies import AS_THEY_ARE, split
+from pediabench_lm.scoring.weights import Level
 
 SEVERAL, NONE = "several", "none"
 _DISPUTED_SHARE = 0.4

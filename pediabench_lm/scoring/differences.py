@@ -7,9 +7,8 @@ from pediabench_lm.core.formats import Record
 from pediabench_lm.core.records import Group, QuestionType
 from pediabench_lm.scoring.gaps import Gaps
 from pediabench_lm.scoring.intervals import CONFIDENCE, SEED, Interval, Stratum, resample
-from pediabench_lm.scoring.rules import Grade
+from pediabench_lm.scoring.rules import TOTALS, Grade
 from pediabench_lm.scoring.tallies import by_shares, by_type, clusters, split
-from pediabench_lm.scoring.totals import TOTALS
 
 
 class Difference(Record):

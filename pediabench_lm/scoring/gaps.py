@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from pediabench_lm.core.records import Group, QuestionType, Reply, type_of_id
 from pediabench_lm.core.thinking import has_words
-from pediabench_lm.scoring.levels import Level
 from pediabench_lm.scoring.rules import Grade
+from pediabench_lm.scoring.weights import Level
 
 MOST_GAPS = 0.05  # of a type's questions
 

@@ -1,12 +1,15 @@
-"""The one set of scoring rules: a reply's reading, and the points that it earns."""
+"""The scoring rules: a reply's reading, its points, the strict score and the totals."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from pediabench_lm.core.provenance import AnswerPlace, TaskSetup
 from pediabench_lm.core.records import (
     JUDGED_TYPES,
+    OBJECTIVE_TYPES,
     Question,
     QuestionType,
     Reply,
@@ -14,17 +17,14 @@ from pediabench_lm.core.records import (
     Verdict,
 )
 from pediabench_lm.core.text import comparable
-from pediabench_lm.extract import (
-    Reading,
-    has_unfinished_thinking,
-    read_choice,
-    read_pairs,
-    read_true_false,
-    strip_thinking,
-)
-from pediabench_lm.extract.reading import Rule
-from pediabench_lm.extract.text import Span
-from pediabench_lm.scoring.levels import Level
+from pediabench_lm.core.thinking import has_unfinished_thinking, strip_thinking
+from pediabench_lm.dataset.prompts import BUILT_IN_STYLES, load_prompt_style
+from pediabench_lm.extract.choice import read_choice
+from pediabench_lm.extract.pairs import read_pairs
+from pediabench_lm.extract.reading import Reading, Rule
+from pediabench_lm.extract.text import Span, plain_reply
+from pediabench_lm.extract.true_false import read_true_false
+from pediabench_lm.scoring.weights import Level
 
 # Raise it whenever a stored reply can score differently: a change to these rules or the extractor.
 SCORING_VERSION = 4
@@ -133,3 +133,59 @@ def pairing_points(question: Question, given: Sequence[str | None]) -> tuple[int
     # Anything but a reordering has skipped a blank, invented a candidate or overused one.
     reordered = answers != offered and Counter(answers) == Counter(offered)
     return points, points if reordered else 0
+
+
+_ANSWER = r"[(\[\"“]?(对|错|[A-J](?:(?:[、,] ?| )?[A-J](?![a-z]))*)[)\]\"”]?"
+_FORMATS = {
+    "alone": re.compile(rf"(?:答案: ?)?{_ANSWER}[。.]?\Z"),
+    "first": re.compile(rf"(?:答案: ?)?{_ANSWER}(?!\w)"),
+    "last": re.compile(rf"(?s:.*\n)?答案: ?{_ANSWER}[。.]?\Z"),
+}
+
+
+def format_asked(kind: QuestionType, setup: TaskSetup | None) -> AnswerPlace | None:
+    """None where no format was asked for or it is unknown. Sheets take the paper's."""
+    if setup is None:
+        return "first"
+    if setup.by_likelihood:
+        return None
+    if setup.prompt_style not in BUILT_IN_STYLES:
+        return setup.answer_place
+    return load_prompt_style(setup.prompt_style).answer_place[kind]
+
+
+def follows_format(grade: Grade, place: AnswerPlace) -> bool:
+    """Whether the answer that was read stands where it was asked for."""
+    if grade.rule == "judge":
+        return False
+    if grade.reading == grade.reply.text:
+        return place != "last"
+    found = _FORMATS[place].match(plain_reply(grade.reply.text))
+    return found is not None and set(found[1]) - set("、, ") == set(grade.reading or "")
+
+
+ByType = Mapping[QuestionType, float]
+
+# The totals that give each type a fixed share, by their names in a Scorecard.
+TOTALS = {"total": tuple(QuestionType), "objective_total": OBJECTIVE_TYPES}
+
+
+def total(scores: ByType) -> float:
+    """10·ToF + 40·MC + 10·PA + 30·ES + 10·CA, from type scores of 0 to 1."""
+    return total_of(scores, tuple(QuestionType))
+
+
+def objective_total(scores: ByType) -> float:
+    """Our own figure for runs without a judge: ToF, MC and PA in the total's proportions."""
+    return total_of(scores, OBJECTIVE_TYPES)
+
+
+def total_raw(points: ByType, max_points: ByType) -> float:
+    """The paper's first edition: all points over all possible points."""
+    earned = sum(points[kind] for kind in QuestionType)
+    return 100 * earned / sum(max_points[kind] for kind in QuestionType)
+
+
+def total_of(scores: ByType, types: Sequence[QuestionType]) -> float:
+    shared = sum(kind.share * scores[kind] for kind in types)
+    return 100 * shared / sum(kind.share for kind in types)

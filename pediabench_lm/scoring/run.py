@@ -1,11 +1,13 @@
 """A run: one model's replies, whatever they were read from."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
 from pediabench_lm.core.conditions import Conditions, Unknown
+from pediabench_lm.core.formats import Json
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import (
@@ -19,9 +21,7 @@ from pediabench_lm.core.records import (
 )
 from pediabench_lm.core.served_names import ServedAs, is_own_name
 from pediabench_lm.core.thinking import set_thinking_apart
-from pediabench_lm.scoring.difficulty import ColumnMeaning, DifficultyTable
-from pediabench_lm.scoring.review_records import PersonsGrade, new_grades
-from pediabench_lm.scoring.variants import Variants
+from pediabench_lm.scoring.weights import ColumnMeaning, DifficultyTable
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,49 @@ class Judge:
 
 
 Verdicts = Mapping[str, Verdict | Ungraded]  # by question id
+EvidenceT = TypeVar("EvidenceT", bound="Evidence")
+
+
+class Evidence(ABC):
+    """What a feature keeps with a run, in a file of the run folder. It changes no score."""
+
+    file: ClassVar[str]
+
+    @classmethod
+    def of(cls: type[EvidenceT], run: "Run") -> EvidenceT | None:
+        """The evidence of this kind that a run has."""
+        found = run.evidence.get(cls.file)
+        return found if isinstance(found, cls) else None
+
+    @classmethod
+    @abstractmethod
+    def read(cls, folder: Path) -> "Evidence | None":
+        """Read it from a run folder. Return None if the folder has none."""
+
+    @classmethod
+    @abstractmethod
+    def merge(cls, runs: Sequence["Run"]) -> "Evidence":
+        """Join it from the parts of one run, of which at least one has it."""
+
+    @abstractmethod
+    def lines(self, *, with_comments: bool) -> Iterator[Json]:
+        """The lines of its file, for a copy of the run."""
+
+    def lines_to_append(self, stored: "Run") -> Sequence[Json]:
+        """The lines that a report adds to the run's own folder, which holds `stored`."""
+        return ()
+
+    def carry_over(self, run: "Run") -> "Run":
+        """Give a run what it should keep of this, when it is saved over this one's folder."""
+        return run
+
+    def is_lost_by(self, run: "Run") -> bool:
+        """Whether saving that run over this one's folder would lose some of this."""
+        return False
+
+    def comments(self) -> set[Hashable]:
+        """Its entries with people's free text, which may quote a question."""
+        return set()
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,9 +103,8 @@ class Run:
     excluded: frozenset[str] | None = None  # ids that the scores are also shown without
     reader: str | None = None  # the judge behind `readings`
     readings: Mapping[str, str] = field(default_factory=dict)  # where the rules find no answer
-    variants: Variants | None = None  # replies for the robustness checks, outside every score
+    evidence: Mapping[str, Evidence] = field(default_factory=dict)  # by the name of its file
     folder: Path | None = field(default=None, compare=False)  # the one run folder that it is
-    reviews: Sequence[PersonsGrade] = ()  # people's grades, oldest first; they change no score
     judge_rubric: Mapping[str, str] = field(default_factory=dict, compare=False)  # see `Judge`
 
     def __repr__(self) -> str:
@@ -126,8 +168,8 @@ class Run:
         others = tuple((judge, kept(verdicts)) for judge, verdicts in self.other_verdicts)
         return replace(self, verdicts=kept(self.verdicts), other_verdicts=others)
 
-    def with_reviews(self, grades: Iterable[PersonsGrade]) -> "Run":
-        return replace(self, reviews=(*self.reviews, *new_grades(self.reviews, grades)))
+    def with_evidence(self, evidence: Evidence) -> "Run":
+        return replace(self, evidence={**self.evidence, evidence.file: evidence})
 
     def with_thinking_apart(self) -> "Run":
         return replace(self, replies={k: set_thinking_apart(r) for k, r in self.replies.items()})

@@ -4,21 +4,24 @@ Scores are 0 to 1 and totals 0 to 100. A figure that cannot be given is None, ne
 """
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, Field, computed_field
+from pydantic import (
+    ConfigDict,
+    PlainSerializer,
+    computed_field,
+    model_validator,
+)
 
-from pediabench_lm.core.formats import Document, Json, Record, Sentences
+from pediabench_lm.core.formats import Document, Json, Record
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.provenance import AnswerPlace, Provenance
 from pediabench_lm.core.records import Edition, Group, QuestionType
 from pediabench_lm.extract.reading import Rule
 from pediabench_lm.scoring.confidence import Confidence
 from pediabench_lm.scoring.intervals import Interval
-from pediabench_lm.scoring.levels import Level
-from pediabench_lm.scoring.review_records import Review
-from pediabench_lm.scoring.robustness import Robustness
 from pediabench_lm.scoring.usage import RunUsage
+from pediabench_lm.scoring.weights import Level
 
 CaveatKind = Literal[
     "demo",
@@ -120,9 +123,6 @@ class Without(Totals):
     left_out: Mapping[QuestionType, Tally] = {}  # the scores on those questions alone
 
 
-WithoutFlagged = Without  # its released name
-
-
 class Baseline(Record):
     """A trivial strategy's score on this run's questions and weights."""
 
@@ -178,7 +178,14 @@ def _with_scorer(card: Json) -> Json:
     return card | {"scoring_version": 1, "scored_by": "0.1.0"}
 
 
+def _in_english(notices: tuple[Notice, ...]) -> list[str]:
+    return [notice.english for notice in notices]
+
+
 class Scorecard(Document, Totals):
+    """A feature adds a field of its own, such as `review`. No other figure uses it."""
+
+    model_config = ConfigDict(extra="allow")
     migrations = (_with_scorer, dict)  # version 3 only added fields
 
     scoring_version: int
@@ -190,7 +197,7 @@ class Scorecard(Document, Totals):
     weighting: str  # the weights' source, or "unweighted"
     caveats: tuple[Caveat, ...]
     # The caveats, then all else.
-    warnings: Sentences = Field(validation_alias=AliasChoices("notices", "warnings"))
+    warnings: Annotated[tuple[Notice, ...], PlainSerializer(_in_english)]
     total_interval: Interval | None
     total_raw_interval: Interval | None
     objective_total_interval: Interval | None
@@ -211,9 +218,7 @@ class Scorecard(Document, Totals):
     baselines: tuple[Baseline, ...]
     graded_by: Mapping[str, int]  # how many grades each judge gave
     jury: Mapping[QuestionType, JuryAgreement]
-    review: Review | None = None  # what people's grades say; no other figure uses them
     calibration: Mapping[QuestionType, Confidence] = {}  # of a likelihood run's probabilities
-    robustness: Robustness | None = None
     usage: RunUsage = RunUsage()
     bootstrap_seed: int
     provenance: Provenance
@@ -221,3 +226,16 @@ class Scorecard(Document, Totals):
     @computed_field
     def notices(self) -> tuple[Notice, ...]:
         return self.warnings
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_warnings_by_code(cls, value: Any) -> Any:
+        """report.json has each warning twice: as a code in `notices`, and as a sentence."""
+        if not isinstance(value, dict) or "notices" not in value:
+            return value
+        return {k: v for k, v in value.items() if k != "notices"} | {"warnings": value["notices"]}
+
+    def with_field(self, name: str, value: Record | None, *warnings: Notice) -> "Scorecard":
+        """The card with a feature's figures, and its warnings."""
+        every = tuple(dict.fromkeys((*self.warnings, *warnings)))
+        return self.model_copy(update={name: value, "warnings": every})

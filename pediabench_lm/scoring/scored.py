@@ -5,25 +5,24 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 
 from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.features import provided
 from pediabench_lm.core.notices import Notice, some
 from pediabench_lm.core.records import WEIGHTED_TYPES, DataVersion
 from pediabench_lm.scoring.aggregate import build_scorecard
 from pediabench_lm.scoring.column_direction import direction_warnings
-from pediabench_lm.scoring.difficulty import (
-    UNWEIGHTED,
-    DifficultyTable,
-    Weighting,
-    column_weighting,
-    table_weighting,
-)
 from pediabench_lm.scoring.intervals import SEED
-from pediabench_lm.scoring.levels import level_of
-from pediabench_lm.scoring.review import with_review
 from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.run import Run, model_labels
 from pediabench_lm.scoring.scorecard import Scorecard
 from pediabench_lm.scoring.tallies import by_type
-from pediabench_lm.scoring.variant_scores import with_robustness
+from pediabench_lm.scoring.weights import (
+    UNWEIGHTED,
+    DifficultyTable,
+    Weighting,
+    column_weighting,
+    level_of,
+    table_weighting,
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,9 @@ def score_run(run: Run, seed: int = SEED) -> ScoredRun:
         excluded=run.excluded,
         reader=run.reader,
     )
-    return ScoredRun(run, grades, with_robustness(with_review(card, run), run))
+    for add_figures in provided("figures", "add_figures"):
+        card = add_figures(card, run)
+    return ScoredRun(run, grades, card)
 
 
 def check_scoring(run: Run, seed: int) -> None:

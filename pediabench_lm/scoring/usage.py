@@ -1,6 +1,7 @@
-"""What a run's replies took, and what the full run would take at that rate."""
+"""The calls, tokens and time that a run took, and that the rest of it will take."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 
 from pediabench_lm.core.formats import Record
@@ -91,3 +92,18 @@ def sum_of(parts: Sequence[Amounts], *, partly: bool = False) -> Amounts:
 
 def _scaled(values: Sequence[int | None], count: int) -> int | None:
     return round(fmean(value or 0 for value in values) * count) if values else None
+
+
+class Need(Amounts):
+    """Estimates for the questions of one type that have no reply yet."""
+
+    most_output_tokens: int  # if every reply reaches its limit
+    seconds: float | None  # at the pace of the stored replies
+    measured: int  # the stored replies that the tokens are scaled from; 0 for a guess
+
+
+@dataclass(frozen=True)
+class Forecast:
+    types: Mapping[QuestionType, Need]
+    stored: int  # questions that already have a reply
+    judge: Amounts | None  # if one was named

@@ -6,7 +6,7 @@ import pytest
 
 from pediabench_lm.core.locations import cache_folder
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.dataset import load_questions
+from pediabench_lm.dataset.workbooks import load_questions
 from tests.support.chat_server import chat_server, error
 from tests.support.command import pediabench
 from tests.support.judges import clauses_given, judge_by, marking

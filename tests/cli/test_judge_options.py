@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from pediabench_lm.cli.judge_options import with_judge_options
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.judge import JudgeSettings
+from pediabench_lm.judge.settings import JudgeSettings
 
 URL = "http://127.0.0.1:8000/v1"
 

@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 
 from pediabench_lm.core.records import JUDGED_TYPES, QuestionType
-from pediabench_lm.dataset import load_questions
+from pediabench_lm.dataset.workbooks import load_questions
 from tests.support.chat_server import Response, chat_server, error
 from tests.support.command import pediabench
 from tests.support.harness import evaluate

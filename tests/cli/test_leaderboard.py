@@ -5,10 +5,10 @@ import pytest
 
 from pediabench_lm import api
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.leaderboard import pack_run
 from pediabench_lm.leaderboard.eligibility import official_questions
-from pediabench_lm.scoring.difficulty import read_table, write_table
-from pediabench_lm.store import load_run
+from pediabench_lm.leaderboard.packing import pack_run
+from pediabench_lm.runs.inputs import load_run
+from pediabench_lm.scoring.weights import read_table, write_table
 from tests.support.chat_server import chat_server
 from tests.support.command import pediabench
 from tests.support.judges import judge_by

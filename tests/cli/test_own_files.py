@@ -11,10 +11,10 @@ import pytest
 import pediabench_lm as pb
 from pediabench_lm.core.outputs import RECORD
 from pediabench_lm.core.records import Verdict
-from pediabench_lm.dataset.overlap import search
-from pediabench_lm.dataset.overlap.index import Index
 from pediabench_lm.leaderboard.reader import read_submission
-from pediabench_lm.store import load_run
+from pediabench_lm.overlap import search
+from pediabench_lm.overlap.patterns import Index
+from pediabench_lm.runs.inputs import load_run
 from tests.support.chat_server import chat_server
 from tests.support.command import pediabench
 from tests.support.kills import OWNER, STEPS, contents, states_at_each_step

@@ -17,9 +17,10 @@ from pediabench_lm.core.records import (
     Reply,
     Verdict,
 )
-from pediabench_lm.leaderboard import pack_run, verify_submission
 from pediabench_lm.leaderboard.exports import write_authors_workbook
-from pediabench_lm.store.saving import write_folder
+from pediabench_lm.leaderboard.packing import pack_run
+from pediabench_lm.leaderboard.verification import verify_submission
+from pediabench_lm.runs.saving import write_folder
 from tests.support.command import pediabench
 from tests.support.runs import scripted_folder
 from tests.support.submissions import (

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pediabench_lm.core.records import JUDGED_TYPES, Reply, Verdict
-from pediabench_lm.leaderboard import pack_run
+from pediabench_lm.leaderboard.packing import pack_run
 from tests.support.chat_server import chat_server, error
 from tests.support.command import pediabench
 from tests.support.judges import judge_by

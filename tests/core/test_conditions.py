@@ -8,7 +8,7 @@ from pediabench_lm.core.conditions import POLICY, Use
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.notices import catalog
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.store.merge import merge_runs
+from pediabench_lm.runs.merge import merge_runs
 from tests.support.harness import evaluate
 from tests.support.runs import right_reply, scripted_run
 
@@ -69,7 +69,7 @@ def test_a_comparison_names_each_difference_in_both_languages():
 
 def test_parts_that_were_sampled_differently_pass_for_neither():
     merged = merge_runs([asked(), asked({"temperature": 1.5})])
-    assert "temperature=1.5" in merged.provenance.notes[0]
+    assert "temperature=1.5" in merged.provenance.notices[0]
     assert merged.conditions().key("rank") is None
     assert not api.compare([merged, merged]).pairs[0].comparable
 

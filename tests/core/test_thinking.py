@@ -3,9 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pediabench_lm.core.records import QuestionType, Reply
-from pediabench_lm.core.thinking import set_thinking_apart
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.extract import has_unfinished_thinking, strip_thinking
+from pediabench_lm.core.thinking import has_unfinished_thinking, set_thinking_apart, strip_thinking
+from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.scoring.rules import answer_in, grade_reply
 
 FORMATS = [

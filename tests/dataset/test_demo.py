@@ -10,9 +10,9 @@ from rapidfuzz import fuzz, process
 
 from pediabench_lm.core.records import FALSE, JUDGED_TYPES, TRUE, Group, QuestionType
 from pediabench_lm.core.text import comparable
-from pediabench_lm.dataset import load_questions, load_workbook
 from pediabench_lm.dataset.duplicates import RELATED_RATIO, bare_text
 from pediabench_lm.dataset.sources import DEMO_FOLDER, file_name
+from pediabench_lm.dataset.workbooks import load_questions, load_workbook
 
 MULTI_SELECT_MARK = "（存在多个正确答案）"
 

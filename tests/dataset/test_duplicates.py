@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pediabench_lm.core.records import Question, QuestionType, question_id, row_of
-from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.duplicates import bare_text, find_duplicates, related_ids
+from pediabench_lm.dataset.workbooks import load_questions
 
 TOF, MC, PA, ES, CA = QuestionType
 STEM = "一名幼儿误服了大半瓶退热糖浆，应当用哪种解毒药？"

@@ -1,8 +1,8 @@
 import re
 
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.sources import flagged_questions
+from pediabench_lm.dataset.workbooks import load_questions
 
 
 def test_a_reading_is_marked_as_model_labelled_and_a_rule_is_not():

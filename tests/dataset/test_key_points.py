@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from pediabench_lm.core.records import JUDGED_TYPES
 from pediabench_lm.core.text import fingerprint
-from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.key_points import MOST_POINTS, key_points
+from pediabench_lm.dataset.workbooks import load_questions
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import pytest
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import DataVersion, QuestionType
-from pediabench_lm.dataset import data_version, load_questions
-from pediabench_lm.dataset.overlap import read_excluded_ids, seen_elsewhere
-from pediabench_lm.dataset.sources import official_hash
+from pediabench_lm.dataset.sources import official_hash, seen_elsewhere
+from pediabench_lm.dataset.workbooks import data_version, load_questions
+from pediabench_lm.overlap.lists import read_excluded_ids
 
 OFFICIAL = DataVersion("official", {kind: official_hash(kind) for kind in QuestionType})
 

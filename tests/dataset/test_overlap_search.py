@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import DataVersion, Question, QuestionType
-from pediabench_lm.dataset import data_version, load_questions
-from pediabench_lm.dataset.overlap import corpus, read_excluded_ids, search
-from pediabench_lm.dataset.overlap.corpus import text_of
-from pediabench_lm.dataset.overlap.index import WINDOW, Index
-from pediabench_lm.dataset.overlap.search import find_overlap
+from pediabench_lm.dataset.workbooks import data_version, load_questions
+from pediabench_lm.overlap import corpus, search
+from pediabench_lm.overlap.corpus import text_of
+from pediabench_lm.overlap.lists import read_excluded_ids
+from pediabench_lm.overlap.patterns import WINDOW, Index
+from pediabench_lm.overlap.search import find_overlap
 from tests.support.command import pediabench
 
 CASE = "男孩，3岁，发热四天后耳后出现红色斑丘疹，渐及面部和躯干，伴流涕、畏光，颊黏膜见白色小点。"

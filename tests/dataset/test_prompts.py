@@ -6,9 +6,9 @@ import pytest
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.locations import TASK_FOLDER
 from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType, Reply
-from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.prompts import BUILT_IN_STYLES, VERSION, load_prompt_style
-from pediabench_lm.harness.specs import task_specs
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.runs.tasks import task_specs
 from pediabench_lm.scoring.rules import grade_reply
 
 TOF, MC = QuestionType.TOF, QuestionType.MC

@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from pediabench_lm.core.records import Question, QuestionType
-from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.shuffling import reordered, rotations, shuffled, without_stem
+from pediabench_lm.dataset.workbooks import load_questions
 
 
 def question(*options, key="A", stem="应选"):

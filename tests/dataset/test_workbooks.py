@@ -6,8 +6,13 @@ import pytest
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import Group, QuestionType, row_of
-from pediabench_lm.dataset import data_version, load_exact_workbook, load_questions, load_workbook
 from pediabench_lm.dataset.sources import DEMO_FOLDER, file_name
+from pediabench_lm.dataset.workbooks import (
+    data_version,
+    load_exact_workbook,
+    load_questions,
+    load_workbook,
+)
 from tests.support.workbooks import GROUP, write_questions
 
 TOF, MC, PA, ES, CA = QuestionType

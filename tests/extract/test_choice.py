@@ -2,7 +2,7 @@
 
 import pytest
 
-from pediabench_lm.extract import extract_choice
+from pediabench_lm.extract.choice import extract_choice
 
 OPTIONS = {"A": "维生素D缺乏", "B": "腹部B超", "C": "低钙血症", "D": "A型血友病", "E": "头颅CT"}
 NO_TEXTS = dict.fromkeys("ABCDEFGHIJ", "")

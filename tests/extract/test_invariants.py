@@ -6,9 +6,10 @@ import re
 import pytest
 
 from pediabench_lm.core.records import OBJECTIVE_TYPES
-from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.prompts import BUILT_IN_STYLES, load_prompt_style
-from pediabench_lm.extract import extract_choice, read_choice, read_true_false
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.extract.choice import extract_choice, read_choice
+from pediabench_lm.extract.true_false import read_true_false
 from scripts.measure_extraction import read, row_for
 
 OPTIONS = dict(zip("ABCDE", ["麻疹", "风疹", "水痘", "猩红热", "幼儿急疹"], strict=True))

@@ -12,9 +12,11 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import read_jsonl
 from pediabench_lm.core.records import FALSE, OBJECTIVE_TYPES, TRUE, QuestionType, Reply, row_of
 from pediabench_lm.core.text import comparable
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.extract import extract_choice, extract_pairs, extract_true_false
-from pediabench_lm.store.saving import write_folder
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.extract.choice import extract_choice
+from pediabench_lm.extract.pairs import extract_pairs
+from pediabench_lm.extract.true_false import extract_true_false
+from pediabench_lm.runs.saving import write_folder
 from scripts import measure_extraction
 from scripts.measure_extraction import (
     MISSED,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pediabench_lm.extract import extract_pairs
+from pediabench_lm.extract.pairs import extract_pairs
 
 BLANKS = [
     "口腔黏膜见白色小斑点，考虑（  ）。",

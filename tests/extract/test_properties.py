@@ -2,8 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pediabench_lm.extract import extract_choice, extract_pairs, extract_true_false, strip_thinking
+from pediabench_lm.core.thinking import strip_thinking
+from pediabench_lm.extract.choice import extract_choice
+from pediabench_lm.extract.pairs import extract_pairs
 from pediabench_lm.extract.text import HEAD_LENGTH, TAIL_LENGTH
+from pediabench_lm.extract.true_false import extract_true_false
 
 OPTIONS = {"A": "维生素D缺乏", "B": "腹部B超", "C": "低钙血症", "D": "肝"}
 BLANKS = ["皮疹很痒的是（）。", "口腔有白斑的是（）。"]

@@ -2,8 +2,10 @@
 
 import pytest
 
-from pediabench_lm.extract import read_choice, read_pairs, read_true_false
+from pediabench_lm.extract.choice import read_choice
+from pediabench_lm.extract.pairs import read_pairs
 from pediabench_lm.extract.text import HEAD_LENGTH, TAIL_LENGTH
+from pediabench_lm.extract.true_false import read_true_false
 
 OPTIONS = dict(zip("ABCDE", ["麻疹", "风疹", "水痘", "猩红热", "幼儿急疹"], strict=True))
 BLANKS, CANDIDATES = ["皮疹很痒的是（）。", "口腔有白斑的是（）。"], ["麻疹", "水痘"]

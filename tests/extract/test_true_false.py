@@ -2,7 +2,7 @@
 
 import pytest
 
-from pediabench_lm.extract import extract_true_false
+from pediabench_lm.extract.true_false import extract_true_false
 
 VERDICTS = {
     True: [

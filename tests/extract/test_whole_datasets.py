@@ -8,9 +8,11 @@ import pytest
 
 from pediabench_lm.core.records import OBJECTIVE_TYPES, TRUE, QuestionType
 from pediabench_lm.core.text import comparable
-from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.prompts import BUILT_IN_STYLES, load_prompt_style
-from pediabench_lm.extract import extract_choice, extract_pairs, extract_true_false
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.extract.choice import extract_choice
+from pediabench_lm.extract.pairs import extract_pairs
+from pediabench_lm.extract.true_false import extract_true_false
 
 
 @pytest.fixture(params=["demo", "official"])

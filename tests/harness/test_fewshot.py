@@ -2,8 +2,8 @@ import pytest
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import QuestionType, question_id
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.harness.fewshot import ExamplePool
+from pediabench_lm.dataset.fewshot import ExamplePool
+from pediabench_lm.dataset.workbooks import load_questions
 
 
 @pytest.mark.parametrize(

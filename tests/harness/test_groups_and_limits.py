@@ -3,8 +3,8 @@ import pytest
 import pediabench_lm as pb
 from pediabench_lm.core.records import Group, QuestionType
 from pediabench_lm.core.text import fingerprint
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.runner.plan import make_plan
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.runs.plan import make_plan
 from tests.support.harness import ScriptedModel, evaluate, metric
 from tests.support.runs import right_reply, wrong_reply
 

@@ -2,7 +2,7 @@ import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.dataset import load_questions
+from pediabench_lm.dataset.workbooks import load_questions
 from tests.support.harness import ScriptedModel, evaluate, metric
 from tests.support.robustness import Student
 

@@ -6,9 +6,9 @@ from lm_eval.utils import make_table
 from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
-from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.prompts import load_prompt_style
-from pediabench_lm.harness.specs import as_sent, task_specs
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.runs.tasks import as_sent, task_specs
 from pediabench_lm.scoring.sampling import limited
 from tests.support.harness import ScriptedModel, evaluate, metric
 from tests.support.runs import right_reply, scripted_run, wrong_reply

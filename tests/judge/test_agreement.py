@@ -1,7 +1,7 @@
 import pytest
 
 from pediabench_lm.core.records import Ungraded, Verdict
-from pediabench_lm.judge.agreement import GradedAnswer, graded_by_people, measure_agreement
+from pediabench_lm.review.judge_agreement import GradedAnswer, graded_by_people, measure_agreement
 from tests.support.judges import case, essay
 
 

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from pediabench_lm.core.records import Ungraded, Verdict
-from pediabench_lm.judge import JudgeSettings, estimate_cost, grade_answers
 from pediabench_lm.judge import cache as cache_module
 from pediabench_lm.judge.cache import VerdictCache
+from pediabench_lm.judge.grading import estimate_cost, grade_answers
+from pediabench_lm.judge.settings import JudgeSettings
 from tests.support.chat_server import Response, chat_server
 from tests.support.judges import essay, essays
 

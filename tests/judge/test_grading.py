@@ -7,7 +7,8 @@ import pytest
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import QuestionType, Ungraded, Verdict
-from pediabench_lm.judge import JudgeSettings, estimate_cost, grade_answers
+from pediabench_lm.judge.grading import estimate_cost, grade_answers
+from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.models.failures import MOST_FAILURES_IN_A_ROW
 from tests.support.chat_server import Response, chat_server, error
 from tests.support.judges import asked, case, essay, essays, judge_by

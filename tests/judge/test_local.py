@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 from pediabench_lm.core.errors import PediaBenchError
-from pediabench_lm.judge import JudgeSettings, check_judge, estimate_cost, grade_answers
+from pediabench_lm.judge.grading import check_judge, estimate_cost, grade_answers
 from pediabench_lm.judge.panel import Panel
 from pediabench_lm.judge.rubric import load_rubric
+from pediabench_lm.judge.settings import JudgeSettings
 from tests.support.judges import case, essay
 
 

@@ -4,8 +4,9 @@ import pytest
 
 from pediabench_lm.core.records import Ungraded, Verdict
 from pediabench_lm.core.text import fingerprint
-from pediabench_lm.judge import JudgeSettings, grade_answers
+from pediabench_lm.judge.grading import grade_answers
 from pediabench_lm.judge.rubric import load_rubric
+from pediabench_lm.judge.settings import JudgeSettings
 from tests.support.chat_server import chat_server
 from tests.support.judges import case, essay, marking
 

@@ -4,8 +4,8 @@ import pytest
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import JUDGED_TYPES, QuestionType
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.judge.probes import ProbeKind, build_probes, first_half, with_wrong_numbers
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.judge.check import ProbeKind, build_probes, first_half, with_wrong_numbers
 from tests.support.judges import essay
 
 

@@ -7,7 +7,8 @@ import pytest
 
 from pediabench_lm.core.errors import PediaBenchError
 from pediabench_lm.core.records import Ungraded
-from pediabench_lm.judge import JudgeSettings, check_judge, grade_answers
+from pediabench_lm.judge.grading import check_judge, grade_answers
+from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.models.failures import MOST_FATAL_IN_A_ROW, MOST_SAME_REJECTIONS
 from tests.support.chat_server import Response, chat_server, error, unused_url
 from tests.support.judges import essay, essays

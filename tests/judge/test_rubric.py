@@ -5,9 +5,9 @@ import pytest
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import fingerprint
-from pediabench_lm.judge import JudgeSettings
 from pediabench_lm.judge.panel import Job, Panel
 from pediabench_lm.judge.rubric import RUBRIC_VERSION, load_rubric
+from pediabench_lm.judge.settings import JudgeSettings
 from tests.support.judges import case, essay
 
 QUESTION = essay(1)[0]

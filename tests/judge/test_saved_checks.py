@@ -2,11 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from pediabench_lm.core.judge_check import AgreementResult, ProbeResult
+from pediabench_lm.core.provenance import AgreementResult, ProbeResult
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.judge import with_saved_check
-from pediabench_lm.judge.saved_checks import save_check
-from pediabench_lm.report.judge_check import judge_check_table
+from pediabench_lm.judge.check import save_check, with_saved_check
+from pediabench_lm.report.judge_tables import judge_check_table
 from pediabench_lm.scoring.run import Judge
 from tests.support.runs import SCRIPTED_JUDGE, scripted_run
 
@@ -59,7 +58,7 @@ def test_a_lesser_check_hides_no_earlier_result(run):
 def test_a_damaged_check_is_a_warning_and_can_be_made_again(run, content):
     save_check(JUDGE, FAILED).write_text(content)
     origin = with_saved_check(run).provenance
-    assert (origin.judge_check, origin.notes[-1].code) == (None, "judge_check_unreadable")
+    assert (origin.judge_check, origin.notices[-1].code) == (None, "judge_check_unreadable")
     save_check(JUDGE, FAILED)
     assert check_of(run).probes == FAILED
 

@@ -4,10 +4,9 @@ from dataclasses import replace
 import pytest
 
 from pediabench_lm.core.records import JUDGED_TYPES
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.judge import JudgeSettings
-from pediabench_lm.judge.probes import build_probes
-from pediabench_lm.judge.self_check import estimate_self_check, run_self_check
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.judge.check import build_probes, estimate_self_check, run_self_check
+from pediabench_lm.judge.settings import JudgeSettings
 from tests.support.chat_server import chat_server
 from tests.support.judges import asked, clauses_given, essay, judge_by
 

@@ -2,7 +2,7 @@ import pytest
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import JudgeIdentity
-from pediabench_lm.judge import JudgeSettings
+from pediabench_lm.judge.settings import JudgeSettings
 
 HERE, THERE = "http://127.0.0.1:8001/v1", "http://127.0.0.1:8002/v1"
 

@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from pediabench_lm.core.errors import PediaBenchError
-from pediabench_lm.judge import JudgeSettings, check_judge, grade_answers
+from pediabench_lm.judge.grading import check_judge, grade_answers
+from pediabench_lm.judge.settings import JudgeSettings
 from tests.support.chat_server import unused_url
 from tests.support.judges import case
 from tests.support.programs import serving

@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pediabench_lm.core.records import QuestionType, Ungraded, Verdict
-from pediabench_lm.judge.replies import MAX_REPLY_LENGTH
-from pediabench_lm.judge.verdict_format import VerdictFormat
+from pediabench_lm.judge.formats import MAX_REPLY_LENGTH, VerdictFormat
 
 ES, CA = QuestionType.ES, QuestionType.CA
 CODE = "0a1b2c3d"

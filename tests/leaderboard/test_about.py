@@ -1,8 +1,7 @@
 import pytest
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.leaderboard import About
-from pediabench_lm.leaderboard.about import host_of
+from pediabench_lm.leaderboard.submission import About, host_of
 from tests.support.command import pediabench
 from tests.support.submissions import contents_of, submission
 

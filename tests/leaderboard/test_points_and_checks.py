@@ -4,17 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from pediabench_lm.core.judge_check import ProbeResult
+from pediabench_lm.core.provenance import ProbeResult
 from pediabench_lm.core.records import JUDGED_TYPES, JudgeIdentity, Verdict
 from pediabench_lm.dataset.key_points import key_points
-from pediabench_lm.judge.saved_checks import save_check
-from pediabench_lm.leaderboard import (
-    SubmissionError,
-    build_leaderboard,
-    pack_run,
-    verify_submission,
-    write_site,
-)
+from pediabench_lm.judge.check import save_check
+from pediabench_lm.leaderboard.board import build_leaderboard
+from pediabench_lm.leaderboard.packing import pack_run
+from pediabench_lm.leaderboard.site import write_site
+from pediabench_lm.leaderboard.verification import SubmissionError, verify_submission
 from pediabench_lm.scoring.rules import answer_in
 from pediabench_lm.scoring.run import Judge
 from tests.support.submissions import contents_of, edit, graded_run, line

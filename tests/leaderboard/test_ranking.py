@@ -3,12 +3,12 @@ from dataclasses import replace
 import pytest
 
 from pediabench_lm.core.records import JudgeIdentity, QuestionType
-from pediabench_lm.leaderboard import verify_submission
 from pediabench_lm.leaderboard.labels import rank_of
 from pediabench_lm.leaderboard.ranking import Entry, rank_entries
+from pediabench_lm.leaderboard.verification import verify_submission
 from pediabench_lm.scoring.aggregate import build_scorecard
-from pediabench_lm.scoring.difficulty import UNWEIGHTED
 from pediabench_lm.scoring.scored import ScoredRun
+from pediabench_lm.scoring.weights import UNWEIGHTED
 from tests.support.runs import SCRIPTED_JUDGE
 from tests.support.submissions import changed, submission
 

@@ -8,10 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pediabench_lm.leaderboard import SubmissionError, verify_submission
-from pediabench_lm.leaderboard.fingerprints import with_fingerprints
 from pediabench_lm.leaderboard.reader import read_submission
-from pediabench_lm.leaderboard.submission import ANSWERS, MANIFEST, Contents, write_submission
+from pediabench_lm.leaderboard.submission import (
+    ANSWERS,
+    MANIFEST,
+    Contents,
+    with_fingerprints,
+    write_submission,
+)
+from pediabench_lm.leaderboard.verification import SubmissionError, verify_submission
 from tests.support.submissions import contents_of, edit
 
 # Scripted replies and made-up grades and weights, packed by release 0.1.0. Never pack it again.

@@ -8,9 +8,11 @@ import pytest
 from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import Reply
-from pediabench_lm.leaderboard import About, build_leaderboard, pack_run, write_site
+from pediabench_lm.leaderboard.board import build_leaderboard
 from pediabench_lm.leaderboard.eligibility import official_questions
-from pediabench_lm.leaderboard.submission import Track
+from pediabench_lm.leaderboard.packing import pack_run
+from pediabench_lm.leaderboard.site import write_site
+from pediabench_lm.leaderboard.submission import About, Track
 from tests.support.browser import (
     DESKTOP,
     PHONE,

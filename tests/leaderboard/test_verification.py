@@ -6,18 +6,18 @@ import shutil
 import pytest
 
 from pediabench_lm.core.locations import cache_folder
-from pediabench_lm.leaderboard import (
+from pediabench_lm.leaderboard.board import build_leaderboard
+from pediabench_lm.leaderboard.packing import pack_run
+from pediabench_lm.leaderboard.site import write_site
+from pediabench_lm.leaderboard.verification import (
     SubmissionError,
-    build_leaderboard,
-    pack_run,
+    false_claims,
+    submitted_run,
     verify_submission,
-    write_site,
 )
-from pediabench_lm.leaderboard.claims import false_claims
-from pediabench_lm.leaderboard.verification import submitted_run
 from pediabench_lm.scoring import rules
 from pediabench_lm.scoring.aggregate import build_scorecard
-from pediabench_lm.scoring.difficulty import UNWEIGHTED
+from pediabench_lm.scoring.weights import UNWEIGHTED
 from tests.support.submissions import edit, graded_run, line, submission
 
 pytestmark = pytest.mark.usefixtures("official")

@@ -16,7 +16,8 @@ from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 
 import pediabench_lm as pb
-from pediabench_lm.judge import JudgeSettings, check_judge, grade_answers
+from pediabench_lm.judge.grading import check_judge, grade_answers
+from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.models.backend import Usage
 from pediabench_lm.models.probabilities import LocalModel
 from pediabench_lm.models.templates import ChatTemplate

@@ -12,7 +12,7 @@ import pytest
 
 from pediabench_lm import JudgeSettings, RunSettings, run_model
 from pediabench_lm.core.records import Reply
-from pediabench_lm.judge import grade_answers
+from pediabench_lm.judge.grading import grade_answers
 from pediabench_lm.models.addresses import endpoint_urls
 from pediabench_lm.models.backend import Usage
 from pediabench_lm.models.client import Endpoint, HttpClient

@@ -4,10 +4,11 @@ import pytest
 
 torch = pytest.importorskip("torch", reason="install the hf extra to test local models")
 
-from pediabench_lm.models import machine  # noqa: E402
-from pediabench_lm.runner import RunSettings, run_model  # noqa: E402
-from pediabench_lm.store import load_run  # noqa: E402
-from tests.support.tiny_models import saved_model  # noqa: E402
+from pediabench_lm.models import machine
+from pediabench_lm.runs.inputs import load_run
+from pediabench_lm.runs.run import run_model
+from pediabench_lm.runs.settings import RunSettings
+from tests.support.tiny_models import saved_model
 
 
 @pytest.fixture
@@ -54,7 +55,7 @@ def test_either_path_can_be_forced_and_is_recorded(run, monkeypatch, suits, tune
 
 def test_a_fallback_for_one_setting_stays_in_the_run(run):
     provenance, _ = run(gen_kwargs="num_beams=2,max_gen_toks=2")
-    assert any("stock" in note and "num_beams" in note for note in provenance.notes)
+    assert any("stock" in note and "num_beams" in note for note in provenance.notices)
 
 
 @pytest.mark.parametrize(

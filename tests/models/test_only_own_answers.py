@@ -10,9 +10,10 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from pediabench_lm.core.records import QuestionType, Verdict
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.judge import JudgeSettings, grade_answers
-from pediabench_lm.store.logs import read_replies
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.judge.grading import grade_answers
+from pediabench_lm.judge.settings import JudgeSettings
+from pediabench_lm.runs.logs import read_replies
 from tests.support.chat_server import Response, chat_server, delta, error, stream
 from tests.support.judges import essay
 from tests.support.servers import question_in, run_against

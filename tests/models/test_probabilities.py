@@ -3,8 +3,9 @@
 import pytest
 
 from pediabench_lm.core.records import Verdict
-from pediabench_lm.judge import JudgeSettings, grade_answers
+from pediabench_lm.judge.grading import grade_answers
 from pediabench_lm.judge.rubric import load_rubric
+from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.models.backend import Usage
 from pediabench_lm.models.probabilities import Blank, LocalModel
 from tests.support.judges import case, essay

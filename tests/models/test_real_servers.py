@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from pediabench_lm.store import load_run
+from pediabench_lm.runs.inputs import load_run
 from tests.support.chat_server import unused_url
 from tests.support.command import pediabench
 from tests.support.programs import serving

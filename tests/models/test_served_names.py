@@ -4,7 +4,7 @@ import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.served_names import model_behind, name_to_store
-from pediabench_lm.judge import estimate_cost, grade_answers
+from pediabench_lm.judge.grading import estimate_cost, grade_answers
 from tests.support.chat_server import Response, chat_server, error
 from tests.support.judges import essays
 from tests.support.runs import scripted_folder

@@ -5,9 +5,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from pediabench_lm.judge import JudgeSettings, grade_answers
-from pediabench_lm.runner import RunSettings, run_model
-from pediabench_lm.store import load_run
+from pediabench_lm.judge.grading import grade_answers
+from pediabench_lm.judge.settings import JudgeSettings
+from pediabench_lm.runs.inputs import load_run
+from pediabench_lm.runs.run import run_model
+from pediabench_lm.runs.settings import RunSettings
 from tests.support.chat_server import Response, chat_server, delta, error, stream
 from tests.support.judges import essay
 

@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 
 from pediabench_lm.core.records import Reply
-from pediabench_lm.judge import JudgeSettings, estimate_cost, grade_answers
+from pediabench_lm.judge.grading import estimate_cost, grade_answers
+from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.models.backend import Usage
 from pediabench_lm.models.client import Endpoint, HttpClient
 from pediabench_lm.models.failures import Failure

@@ -1,6 +1,6 @@
 from pediabench_lm import api
+from pediabench_lm.compare.outputs import render_calibration
 from pediabench_lm.core.records import WEIGHTED_TYPES
-from pediabench_lm.report.terminal import render_calibration
 from tests.support.runs import scripted_run
 
 

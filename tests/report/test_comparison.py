@@ -3,15 +3,11 @@ from dataclasses import replace
 from rich.cells import cell_len
 
 from pediabench_lm import api
+from pediabench_lm.compare.outputs import ComparisonDocument, render_comparison, write_comparison
 from pediabench_lm.core.formats import read_document
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import Group, QuestionType, Reply
-from pediabench_lm.report.comparison import (
-    ComparisonDocument,
-    render_comparison,
-    write_comparison,
-)
-from pediabench_lm.store.saving import write_folder
+from pediabench_lm.runs.saving import write_folder
 from tests.support.command import pediabench
 from tests.support.reports import hostile_run, sheet_records, with_provenance, workbook_text
 from tests.support.runs import sample_of, scripted_run

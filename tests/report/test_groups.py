@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from pediabench_lm import api
 from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType
-from pediabench_lm.report.groups import group_view
+from pediabench_lm.report.score_tables import group_view
 from tests.support.reports import jury_run
 from tests.support.runs import scripted_run
 

@@ -12,13 +12,13 @@ import pytest
 from markdown_it import MarkdownIt
 
 from pediabench_lm import api
+from pediabench_lm.compare.comparison import Comparison
+from pediabench_lm.compare.methods import methods_of
+from pediabench_lm.compare.outputs import write_comparison
+from pediabench_lm.compare.results import group_views, results_of
 from pediabench_lm.core.conditions import POLICY, Conditions
 from pediabench_lm.core.provenance import ModelInfo, Shards
 from pediabench_lm.core.records import Group, JudgeIdentity, QuestionType, Reply
-from pediabench_lm.report.comparison import write_comparison
-from pediabench_lm.report.methods import methods_of
-from pediabench_lm.report.results import group_views, results_of
-from pediabench_lm.scoring.comparison import Comparison
 from tests.support.browser import (  # noqa: F401
     PHONE,
     chromium,

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from pediabench_lm.report.grid import Grid, one_line
-from pediabench_lm.report.plain_text import WIDTH, paragraph, table
+from pediabench_lm.report.plain_text import WIDTH, paragraph, text_table
 
 TEXTS = st.lists(
     st.sampled_from(["儿科", "ａ", "word", " ", "\n", "\t", "\x1b[2J", "，", "x" * 60])
@@ -12,7 +12,7 @@ TEXTS = st.lists(
 
 def test_columns_line_up_around_chinese_text():
     grid = Grid("Title", ("Name", "Score"), [("新生儿疾病", "7.5"), ("ND", "100.0")], ["A note."])
-    assert table(grid).splitlines() == [
+    assert text_table(grid).splitlines() == [
         "Title",
         "  Name        Score",
         "  ----------  -----",
@@ -31,6 +31,6 @@ def test_a_paragraph_fits_and_loses_nothing(text):
 
 @given(st.lists(TEXTS.map("".join) | st.text(), min_size=1, max_size=8))
 def test_any_table_fits_without_escape_codes(cells):
-    drawn = table(Grid("Title", cells, [cells[::-1]]))
+    drawn = text_table(Grid("Title", cells, [cells[::-1]]))
     assert max(map(cell_len, drawn.split("\n"))) <= WIDTH
     assert "\x1b" not in drawn

@@ -9,7 +9,7 @@ import pediabench_lm as pb
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import JudgeIdentity, Ungraded
-from pediabench_lm.store.merge import merge_runs
+from pediabench_lm.runs.merge import merge_runs
 from tests.support.reports import with_provenance, workbook_text
 from tests.support.runs import sample_of, scripted_run
 

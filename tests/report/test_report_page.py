@@ -7,9 +7,10 @@ from pediabench_lm import api
 from pediabench_lm.core.notices import Notice
 from pediabench_lm.core.records import Group, QuestionType, Reply, Ungraded, Verdict
 from pediabench_lm.core.thinking import thinking_of
-from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.key_points import key_points
-from pediabench_lm.report import report_page, write_outputs
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.report import page as report_page
+from pediabench_lm.report.outputs import write_outputs
 from pediabench_lm.scoring.paper import paper_results
 from tests.support.browser import (
     PHONE,
@@ -233,7 +234,7 @@ def test_only_the_longest_replies_are_cut_and_only_past_the_budget(report, monke
     scored = api.score(replace(run, replies={**run.replies, **replies}))
     with report(scored) as page:
         assert replies[long].text in shown_answer(page, long)
-    monkeypatch.setattr("pediabench_lm.report.report_page.TEXT_BUDGET", 30_000)
+    monkeypatch.setattr("pediabench_lm.report.page.TEXT_BUDGET", 30_000)
     with report(scored) as page:
         assert page.content().count("长") < 30_000
         assert replies[short].text in shown_answer(page, short)

@@ -9,8 +9,8 @@ import pytest
 from pediabench_lm import InputError, api
 from pediabench_lm.core.records import QuestionType, Reply, Ungraded
 from pediabench_lm.core.thinking import thinking_of
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.store import load_run
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.runs.inputs import load_run
 from tests.support.reports import workbook_text
 from tests.support.runs import scripted_run
 

@@ -8,15 +8,16 @@ import pytest
 
 torch = pytest.importorskip("torch", reason="install the hf extra to test local models")
 
-from pediabench_lm.core.errors import InputError  # noqa: E402
-from pediabench_lm.models.revisions import local_revision  # noqa: E402
-from pediabench_lm.models.tuned.backend import TunedHFLM  # noqa: E402
-from pediabench_lm.models.tuned.engine import Limits  # noqa: E402
-from pediabench_lm.runner import RunSettings, run_model  # noqa: E402
-from pediabench_lm.store import load_run  # noqa: E402
-from tests.support.harness import ScriptedModel  # noqa: E402
-from tests.support.servers import lines_in  # noqa: E402
-from tests.support.tiny_models import (  # noqa: E402
+from pediabench_lm.core.errors import InputError
+from pediabench_lm.models.checkpoints import local_revision
+from pediabench_lm.models.tuned.backend import TunedHFLM
+from pediabench_lm.models.tuned.engine import Limits
+from pediabench_lm.runs.inputs import load_run
+from pediabench_lm.runs.run import run_model
+from pediabench_lm.runs.settings import RunSettings
+from tests.support.harness import ScriptedModel
+from tests.support.servers import lines_in
+from tests.support.tiny_models import (
     CHAT,
     byte_tokenizer,
     generations,
@@ -68,7 +69,7 @@ def test_a_base_model_gets_no_template_and_a_fallback_is_said(tmp_path):
     folder = saved_model(tmp_path / "model", chat_template=None, kind="bloom")
     run, said = run_local(folder, tmp_path / "run", gen_kwargs="max_gen_toks=2")
     assert not any(setup.chat_template for setup in run.provenance.setups.values())
-    assert sum("stock" in notice for notice in said) == 1 and said[0] in run.provenance.notes
+    assert sum("stock" in notice for notice in said) == 1 and said[0] in run.provenance.notices
     assert run.provenance.versions["hf-path"] == "stock"
     with pytest.raises(InputError, match="no chat template"):
         run_local(folder, tmp_path / "other", apply_chat_template=True)

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.runner import RunSettings, run, run_model
+from pediabench_lm.runs import run
+from pediabench_lm.runs.run import run_model
+from pediabench_lm.runs.settings import RunSettings
 from tests.support.harness import ScriptedModel
 from tests.support.runs import right_reply
 from tests.support.servers import demo_questions, lines_in, replies_in

@@ -5,8 +5,9 @@ import pytest
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.dataset.prompts import BASE_MODEL_STOPS
-from pediabench_lm.runner import RunSettings, run_model
-from pediabench_lm.runner.plan import make_plan
+from pediabench_lm.runs.plan import make_plan
+from pediabench_lm.runs.run import run_model
+from pediabench_lm.runs.settings import RunSettings
 from tests.support.harness import ScriptedModel, evaluate
 
 

@@ -7,10 +7,10 @@ import pytest
 
 from pediabench_lm.api import write_report
 from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.store import load_run
-from pediabench_lm.store.folder import locked
-from pediabench_lm.store.logs import ReplyLog
-from pediabench_lm.store.saving import write_folder
+from pediabench_lm.runs.folder import locked
+from pediabench_lm.runs.inputs import load_run
+from pediabench_lm.runs.logs import ReplyLog
+from pediabench_lm.runs.saving import write_folder
 from tests.support.chat_server import chat_server, error
 from tests.support.runs import scripted_run
 from tests.support.servers import replies_in, run_against
@@ -144,7 +144,7 @@ def test_an_update_between_starts_is_noted(server, half_done):
     manifest["provenance"]["versions"]["lm_eval"] = "0.1"
     (half_done / "run.json").write_text(json.dumps(manifest))
     run_against(server, half_done)
-    assert "lm_eval='0.1'" in load_run(half_done).provenance.notes[0]
+    assert "lm_eval='0.1'" in load_run(half_done).provenance.notices[0]
 
 
 def test_two_runs_cannot_share_a_folder(server, tmp_path):

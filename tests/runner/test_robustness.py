@@ -7,8 +7,8 @@ import pytest
 import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.shuffling import rotations
+from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.models.loading import ModelChoice
 from tests.support.chat_server import Response, chat_server, error
 from tests.support.command import pediabench

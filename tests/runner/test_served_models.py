@@ -9,8 +9,9 @@ from lm_eval.api.registry import get_model
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import Reply
 from pediabench_lm.core.thinking import thinking_of
-from pediabench_lm.runner import RunSettings, run_model
-from pediabench_lm.store import load_run
+from pediabench_lm.runs.inputs import load_run
+from pediabench_lm.runs.run import run_model
+from pediabench_lm.runs.settings import RunSettings
 from tests.support.chat_server import Response, chat_server, error, unused_url
 from tests.support.harness import evaluate
 from tests.support.servers import question_in, replies_in, run_against

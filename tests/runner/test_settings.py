@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from lm_eval._cli.utils import key_val_to_dict
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.runner.settings import RunSettings, parse_arguments, parse_shard
+from pediabench_lm.runs.settings import RunSettings, parse_arguments, parse_shard
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,10 @@ import time
 
 import pytest
 
-from pediabench_lm.judge import JudgeSettings, estimate_cost, grade_answers
-from pediabench_lm.runner import RunSettings, run_model
+from pediabench_lm.judge.grading import estimate_cost, grade_answers
+from pediabench_lm.judge.settings import JudgeSettings
+from pediabench_lm.runs.run import run_model
+from pediabench_lm.runs.settings import RunSettings
 from tests.support.chat_server import Response, chat_server, error
 from tests.support.judges import essays
 from tests.support.servers import api_arguments, lines_in, replies_in

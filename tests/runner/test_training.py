@@ -7,10 +7,10 @@ import pytest
 
 torch = pytest.importorskip("torch", reason="install the hf extra to test local models")
 
-from transformers import Trainer, TrainingArguments  # noqa: E402
+from transformers import Trainer, TrainingArguments
 
-from pediabench_lm import score  # noqa: E402
-from tests.support.tiny_models import byte_tokenizer, tiny_model  # noqa: E402
+from pediabench_lm import score
+from tests.support.tiny_models import byte_tokenizer, tiny_model
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "training.md"
 

@@ -6,7 +6,7 @@ import pytest
 from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import WEIGHTED_TYPES, Reply
-from pediabench_lm.scoring.difficulty import read_table
+from pediabench_lm.scoring.weights import read_table
 from tests.support.runs import right_reply, scripted_run
 
 

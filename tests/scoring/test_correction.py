@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
 from pediabench_lm import InputError, correct_judge_mean
-from pediabench_lm.scoring.agreement import agreement_of
+from pediabench_lm.review.statistics import agreement_of
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "validate_correction.py"
 

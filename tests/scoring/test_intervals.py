@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from pediabench_lm.core.records import QuestionType, Reply
-from pediabench_lm.dataset import load_questions
+from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.scoring.intervals import Stratum, resample
-from pediabench_lm.scoring.rules import grade_reply
+from pediabench_lm.scoring.rules import grade_reply, total
 from pediabench_lm.scoring.tallies import AS_THEY_ARE, by_shares
-from pediabench_lm.scoring.totals import total
 from scripts.validate_estimates import interval_coverage
 
 TRIALS = 1000

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
-from pediabench_lm.scoring.levels import PAPER_LEVEL_COUNTS, level_of, paper_score_bounds
+from pediabench_lm.scoring.weights import PAPER_LEVEL_COUNTS, level_of, paper_score_bounds
 
 
 def test_every_count_in_a_panel_of_twenty():

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 import pediabench_lm as pb
 from pediabench_lm.core.records import OBJECTIVE_TYPES, WEIGHTED_TYPES, QuestionType, Reply
-from pediabench_lm.scoring import levels, paper_scale
-from pediabench_lm.scoring.levels import Level, paper_score_bounds
+from pediabench_lm.scoring import paper as paper_scale
+from pediabench_lm.scoring import weights as levels
 from pediabench_lm.scoring.paper import paper_results
 from pediabench_lm.scoring.sampling import draw_sample
+from pediabench_lm.scoring.weights import Level, paper_score_bounds
 from scripts.validate_estimates import Matrix, paper_scale_errors
 from tests.support.reports import workbook_text
 from tests.support.runs import scripted_run

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from pediabench_lm.core.records import Question, QuestionType, Reply, Ungraded, Verdict
-from pediabench_lm.scoring.levels import Level
 from pediabench_lm.scoring.rules import grade_reply, pairing_points
+from pediabench_lm.scoring.weights import Level
 
 OPTIONS = {"A": "甲", "B": "乙", "C": "丙"}
 ESSAY = Question("es-0002", QuestionType.ES, None, "题", "参考")

@@ -8,7 +8,7 @@ import pytest
 import pediabench_lm as pb
 from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType, Reply
 from pediabench_lm.core.text import fingerprint
-from pediabench_lm.dataset import load_questions
+from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.scoring.sampling import draw_sample, expected_margin
 from scripts.validate_estimates import Matrix, sample_errors, total_error
 from tests.support.runs import right_reply, sample_of, scripted_run, wrong_reply

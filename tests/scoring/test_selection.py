@@ -1,7 +1,7 @@
 from collections import Counter
 
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.dataset import load_questions
+from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.scoring.sampling import limited, shard_of
 
 

@@ -4,8 +4,7 @@ import pytest
 
 from pediabench_lm import api
 from pediabench_lm.core.records import Question, QuestionType, Reply
-from pediabench_lm.scoring.rules import grade_reply
-from pediabench_lm.scoring.strict import follows_format
+from pediabench_lm.scoring.rules import follows_format, grade_reply
 from tests.support.reports import with_provenance
 from tests.support.runs import scripted_run
 

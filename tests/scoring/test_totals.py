@@ -2,7 +2,7 @@ import pytest
 
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.scoring.paper import PAPER_MAX_POINTS, paper_results
-from pediabench_lm.scoring.totals import objective_total, total, total_raw
+from pediabench_lm.scoring.rules import objective_total, total, total_raw
 
 
 def test_both_totals_of_the_papers_twenty_models():

@@ -7,10 +7,10 @@ from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import Reply, Ungraded
-from pediabench_lm.store import load_run
-from pediabench_lm.store.logs import ReplyLog
-from pediabench_lm.store.manifest import Manifest, Request, read_manifest, write_manifest
-from pediabench_lm.store.saving import write_folder
+from pediabench_lm.runs.inputs import load_run
+from pediabench_lm.runs.logs import ReplyLog
+from pediabench_lm.runs.manifest import Manifest, Request, read_manifest, write_manifest
+from pediabench_lm.runs.saving import write_folder
 from tests.support.runs import scripted_folder, scripted_run
 
 

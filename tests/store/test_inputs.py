@@ -5,8 +5,8 @@ import pytest
 from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.store import load_run
-from pediabench_lm.store.saving import write_folder
+from pediabench_lm.runs.inputs import load_run
+from pediabench_lm.runs.saving import write_folder
 from tests.support.harness import evaluate
 from tests.support.runs import right_reply, scripted_folder, scripted_run
 

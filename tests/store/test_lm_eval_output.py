@@ -6,7 +6,7 @@ import pytest
 
 from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.store import load_run
+from pediabench_lm.runs.inputs import load_run
 from tests.support.harness import evaluate
 from tests.support.runs import right_reply, wrong_reply
 
@@ -42,9 +42,9 @@ def test_output_without_samples_says_how_to_rerun(tmp_path):
     with pytest.raises(InputError, match="again with --log_samples"):
         load_run(tmp_path)
     evaluate(right_reply, "pediabench_ca", out=tmp_path)
-    assert "--log_samples" in load_run(tmp_path).provenance.notes[0]
+    assert "--log_samples" in load_run(tmp_path).provenance.notices[0]
     evaluate(right_reply, "pediabench_tof", out=tmp_path)
-    assert load_run(tmp_path).provenance.notes == ()
+    assert load_run(tmp_path).provenance.notices == ()
 
 
 def test_written_replies_outrank_likelihoods_unless_those_are_named(tmp_path):

@@ -6,7 +6,7 @@ from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.provenance import ModelInfo, Shards
 from pediabench_lm.core.records import JudgeIdentity, QuestionType, Verdict
-from pediabench_lm.store.merge import merge_runs
+from pediabench_lm.runs.merge import merge_runs
 from tests.support.runs import scripted_run, with_failed_check
 
 MC = QuestionType.MC
@@ -62,7 +62,7 @@ def test_nothing_that_differs_is_mixed():
 )
 def test_lesser_differences_are_noted(other, note):
     run = scripted_run()
-    notes = merge_runs([run, changed(run, model=other)]).provenance.notes
+    notes = merge_runs([run, changed(run, model=other)]).provenance.notices
     assert [note in found for found in notes] == ([True] if note else [])
 
 

@@ -10,8 +10,8 @@ import pytest
 import pediabench_lm as pb
 from pediabench_lm.core.files import MEGABYTE
 from pediabench_lm.core.records import QuestionType, Reply
-from pediabench_lm.scoring.variants import Variant, VariantPlan, Variants
-from pediabench_lm.store.folder import locked
+from pediabench_lm.robustness.evidence import Variant, VariantPlan, Variants
+from pediabench_lm.runs.folder import locked
 from tests.support.chat_server import chat_server, error
 from tests.support.command import pediabench
 from tests.support.judges import judge_by

@@ -9,8 +9,8 @@ import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.records import Verdict
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.judge import estimate_cost
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.judge.grading import estimate_cost
 from tests.support.chat_server import chat_server
 from tests.support.command import pediabench
 from tests.support.runs import right_reply

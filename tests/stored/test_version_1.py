@@ -39,7 +39,7 @@ def faults_as_then(monkeypatch):
     """
     for module in ("folder", "lm_eval_output"):
         monkeypatch.setattr(f"pediabench_lm.store.{module}.is_old_fault", lambda *_: False)
-    monkeypatch.setattr("pediabench_lm.store.folder.as_planned", lambda run, *_: run)
+    monkeypatch.setattr("pediabench_lm.runs.folder.as_planned", lambda run, *_: run)
 
 
 def unpack(name, parent):
@@ -251,7 +251,7 @@ def test_a_converted_dataset_has_the_same_rows(tmp_path):
 
 @pytest.mark.parametrize("name", SUBMISSIONS)
 def test_a_submission_verifies_and_is_packed_again(name, official, tmp_path):
-    from pediabench_lm.leaderboard import verify_submission
+    from pediabench_lm.leaderboard.verification import verify_submission
 
     folder, expected = unpack(name, tmp_path), recorded(name)
     succeed("verify", folder)

@@ -4,7 +4,7 @@ import random
 import re
 
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.dataset import load_questions
+from pediabench_lm.dataset.workbooks import load_questions
 
 
 class Student:

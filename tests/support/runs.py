@@ -4,8 +4,7 @@ import random
 from collections import Counter
 from dataclasses import replace
 
-from pediabench_lm.core.judge_check import JudgeCheck, ProbeResult
-from pediabench_lm.core.provenance import ModelInfo, Provenance, TaskSetup
+from pediabench_lm.core.provenance import JudgeCheck, ModelInfo, ProbeResult, Provenance, TaskSetup
 from pediabench_lm.core.records import (
     FALSE,
     JUDGED_TYPES,
@@ -15,12 +14,12 @@ from pediabench_lm.core.records import (
     Reply,
     Verdict,
 )
-from pediabench_lm.dataset import data_version, load_questions
 from pediabench_lm.dataset.prompts import load_prompt_style
-from pediabench_lm.harness.specs import as_sent, task_specs
+from pediabench_lm.dataset.workbooks import data_version, load_questions
+from pediabench_lm.runs.saving import write_folder
+from pediabench_lm.runs.tasks import as_sent, task_specs
+from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.sampling import draw_sample
-from pediabench_lm.store import Run
-from pediabench_lm.store.saving import write_folder
 
 STYLE = load_prompt_style()
 SCRIPTED_JUDGE = JudgeIdentity("openai", ("scripted-judge",), rubric="1")

@@ -4,9 +4,10 @@ from functools import cache
 
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import fingerprint
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.runner import RunSettings, run_model
-from pediabench_lm.store import load_run
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.runs.inputs import load_run
+from pediabench_lm.runs.run import run_model
+from pediabench_lm.runs.settings import RunSettings
 from tests.support.runs import STYLE, right_reply, wrong_reply
 
 

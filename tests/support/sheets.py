@@ -11,8 +11,8 @@ import openpyxl
 import pytest
 
 from pediabench_lm.core.records import JUDGED_TYPES, WEIGHTED_TYPES, QuestionType
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.store.sheets import read_sheet
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.sheets.run_reader import read_sheet
 from tests.support.runs import right_reply, wrong_reply
 
 HEADER = ["题型", "疾病组", "正确回答", "模型回答", "难度系数", "评分"]

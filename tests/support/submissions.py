@@ -7,11 +7,10 @@ from functools import cache
 from pathlib import Path
 
 from pediabench_lm.core.records import WEIGHTED_TYPES
-from pediabench_lm.leaderboard import pack_run
 from pediabench_lm.leaderboard.eligibility import official_data, official_questions
-from pediabench_lm.leaderboard.fingerprints import with_fingerprints
-from pediabench_lm.leaderboard.submission import ANSWERS, MANIFEST, Contents
-from pediabench_lm.scoring.difficulty import DifficultyTable, PanelModel
+from pediabench_lm.leaderboard.packing import pack_run
+from pediabench_lm.leaderboard.submission import ANSWERS, MANIFEST, Contents, with_fingerprints
+from pediabench_lm.scoring.weights import DifficultyTable, PanelModel
 from tests.support.runs import scripted_run
 
 

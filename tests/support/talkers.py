@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.dataset import load_questions
+from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.scoring.sampling import limited
 from tests.support.chat_server import Response, error
 from tests.support.runs import right_reply, wrong_reply

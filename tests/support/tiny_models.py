@@ -4,9 +4,9 @@ import pytest
 
 torch = pytest.importorskip("torch", reason="install the hf extra to test local models")
 
-import tokenizers  # noqa: E402
-import transformers  # noqa: E402
-from lm_eval.api.instance import Instance  # noqa: E402
+import tokenizers
+import transformers
+from lm_eval.api.instance import Instance
 
 END, START = 256, 257
 CHAT = (

@@ -23,8 +23,7 @@ from pediabench_lm.models.objects import eval_mode
 from pediabench_lm.models.stock import ShouldStop
 from pediabench_lm.models.tuned.attention import UnsupportedModelError
 from pediabench_lm.models.tuned.decoding import Decoding
-from pediabench_lm.models.tuned.engine import Engine, Limits
-from pediabench_lm.models.tuned.jobs import Generation, Scoring
+from pediabench_lm.models.tuned.engine import Engine, Generation, Limits, Scoring
 from pediabench_lm.models.tuned.support import longest_sequence, why_unsupported
 
 _logger = logging.getLogger(__name__)

@@ -6,15 +6,15 @@ import pytest
 
 torch = pytest.importorskip("torch", reason="install the hf extra to test local models")
 
-import transformers  # noqa: E402
-from lm_eval.api.instance import Instance  # noqa: E402
-from lm_eval.models.huggingface import HFLM  # noqa: E402
+import transformers
+from lm_eval.api.instance import Instance
+from lm_eval.models.huggingface import HFLM
 
-from pediabench_lm.models.tuned.backend import TunedHFLM  # noqa: E402
-from pediabench_lm.models.tuned.engine import Limits  # noqa: E402
-from pediabench_lm.runner import RunSettings  # noqa: E402
-from pediabench_lm.runner.plan import make_plan  # noqa: E402
-from tests.support.tiny_models import (  # noqa: E402
+from pediabench_lm.models.tuned.backend import TunedHFLM
+from pediabench_lm.models.tuned.engine import Limits
+from pediabench_lm.runs.plan import make_plan
+from pediabench_lm.runs.settings import RunSettings
+from tests.support.tiny_models import (
     END,
     byte_tokenizer,
     generations,

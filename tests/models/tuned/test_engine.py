@@ -4,9 +4,8 @@ import pytest
 
 torch = pytest.importorskip("torch", reason="install the hf extra to test local models")
 
-from pediabench_lm.models.tuned.engine import Engine, Limits  # noqa: E402
-from pediabench_lm.models.tuned.jobs import Generation, Scoring  # noqa: E402
-from tests.support.tiny_models import tiny_model  # noqa: E402
+from pediabench_lm.models.tuned.engine import Engine, Generation, Limits, Scoring
+from tests.support.tiny_models import tiny_model
 
 SHARED = list(range(100, 140))
 

@@ -11,11 +11,10 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MAX_LINE_BYTES
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.xlsx import MAX_SHEET_BYTES
-from pediabench_lm.dataset import load_questions
 from pediabench_lm.dataset.sources import DEMO_FOLDER
-from pediabench_lm.store.sheets import read_sheet
-from pediabench_lm.store.sheets.formats import read_rows
-from pediabench_lm.store.sheets.notes import Notes
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.sheets.formats import Notes, read_rows
+from pediabench_lm.sheets.run_reader import read_sheet
 from tests.support.sheets import (
     DIFFICULTY,
     GROUP,
@@ -153,7 +152,7 @@ def test_several_sheets(table, clean, tmp_path):
     sheets = {"说明": [["怎么填"]], "一": table[:3], "空": [], "二": [table[0], *table[3:]]}
     path = save_xlsx(tmp_path / "a.xlsx", sheets)
     assert contents(path) == clean
-    assert read_sheet(path).provenance.notes == (
+    assert read_sheet(path).provenance.notices == (
         "a.xlsx: the sheet 说明 is left out, since it has no header of a table of replies.",
     )
 
@@ -171,7 +170,7 @@ def test_a_copied_sheet_is_refused_unless_it_is_hidden(table, clean, tmp_path):
         read_sheet(save_xlsx(tmp_path / "a.xlsx", sheets))
     path = save_xlsx(tmp_path / "a.xlsx", sheets, lambda s: setattr(s, "sheet_state", "hidden"))
     assert contents(path) == clean
-    assert "hidden sheet 乙 is left out" in read_sheet(path).provenance.notes[0]
+    assert "hidden sheet 乙 is left out" in read_sheet(path).provenance.notices[0]
 
 
 def test_files_saved_by_libreoffice(table, clean, tmp_path):

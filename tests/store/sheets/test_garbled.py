@@ -7,8 +7,8 @@ import pytest
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.garbled import is_garbled
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.store.sheets import read_sheet
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.sheets.run_reader import read_sheet
 from tests.support.runs import right_reply
 from tests.support.sheets import authors_table, save_csv, save_jsonl, save_xlsx
 
@@ -55,7 +55,7 @@ def test_one_odd_reply_is_the_models_own_and_is_pointed_out(tmp_path):
     rows = [["id", "reply"], *replies("tof")]
     rows[3][1] = "?"
     run = read_sheet(save_csv(tmp_path / "a.csv", rows))
-    assert [note.values["note"].code for note in run.provenance.notes] == ["sheet_garbled"]
+    assert [note.values["note"].code for note in run.provenance.notices] == ["sheet_garbled"]
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import pytest
 from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.dataset import load_questions
-from pediabench_lm.store.sheets import read_sheet
+from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.sheets.run_reader import read_sheet
 from tests.support.sheets import GROUP, HEADER, KEY, REPLY, authors_table, save_csv
 
 
@@ -57,7 +57,7 @@ def test_a_cell_that_contradicts_the_id_is_named(read, column, cell, words):
 def test_the_workbooks_group_outranks_the_sheets(read):
     run = read(["id", "模型回答", "疾病组"], ["mc-0002", "A", "骨科"])
     assert run.questions["mc-0002"] == load_questions(QuestionType.MC)[0]
-    assert "row 2: 疾病组 differs" in run.provenance.notes[0]
+    assert "row 2: 疾病组 differs" in run.provenance.notices[0]
 
 
 @pytest.mark.parametrize(
@@ -82,8 +82,8 @@ def test_an_unlinked_pairing_row_is_scored_from_its_own_key(read):
     row = ["配对题", "新生儿疾病", "苹果\n香蕉\n西瓜", "1. 苹果\n2. 西瓜\n3. 香蕉"]
     scored = api.score(read(HEADER, row))
     assert [(grade.reading, grade.points) for grade in scored.grades] == [("苹果\n西瓜\n香蕉", 1)]
-    assert "row 2: 正确回答 is that of no question" in scored.run.provenance.notes[0]
-    assert "earns nothing" in scored.run.provenance.notes[1]
+    assert "row 2: 正确回答 is that of no question" in scored.run.provenance.notices[0]
+    assert "earns nothing" in scored.run.provenance.notices[1]
     row[KEY] = "苹果"
     with pytest.raises(InputError, match="C2: 正确回答 must list"):
         read(HEADER, row)
@@ -93,7 +93,7 @@ def test_a_reference_links_once(read):
     row = authors_row(load_questions(QuestionType.CA)[0])
     run = read(HEADER, row, row)
     assert [question.has_own_key for question, _ in run.answers()] == [False, True]
-    assert "row 3: 正确回答 repeats" in run.provenance.notes[0]
+    assert "row 3: 正确回答 repeats" in run.provenance.notices[0]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
@@ -105,7 +105,7 @@ def test_every_official_reference_links_to_its_own_question(read, official, enco
     assert {key: reply.text for key, reply in run.replies.items()} == {
         q.id: q.id for q in questions
     }
-    assert run.provenance.notes == ()
+    assert run.provenance.notices == ()
 
 
 def test_a_shared_reference_goes_to_the_rows_group_first(read, official):

@@ -1,7 +1,7 @@
 import pytest
 
 from pediabench_lm.core.records import Group, QuestionType
-from pediabench_lm.store.sheets.names import group_named, type_named
+from pediabench_lm.sheets.names import group_named, type_named
 
 
 @pytest.mark.parametrize("group", Group)

@@ -13,10 +13,11 @@ from pediabench_lm.core.records import (
     Verdict,
 )
 from pediabench_lm.core.text import comparable
-from pediabench_lm.dataset import data_version, load_questions, sources
+from pediabench_lm.dataset import sources
+from pediabench_lm.dataset.workbooks import data_version, load_questions
 from pediabench_lm.extract.pairs import SKIPPED_BLANK
 from pediabench_lm.leaderboard.exports import write_authors_workbook
-from pediabench_lm.store.sheets import read_sheet
+from pediabench_lm.sheets.run_reader import read_sheet
 from tests.support.command import pediabench
 from tests.support.runs import scripted_run
 from tests.support.sheets import REPLY, authors_table, contents, resave, save_xlsx
@@ -117,7 +118,7 @@ def test_a_grade_out_of_range_is_named(read, grade):
 
 def test_grades_that_look_like_fractions_of_one_are_doubted(read):
     run = read(["id", "reply", "score"], *([f"es-000{n}", "答", n / 10] for n in range(2, 8)))
-    assert "no grade is above 1" in run.provenance.notes[0]
+    assert "no grade is above 1" in run.provenance.notices[0]
 
 
 def test_an_empty_reply_is_unanswered_and_an_empty_type_is_missing(read):
@@ -127,7 +128,7 @@ def test_an_empty_reply_is_unanswered_and_an_empty_type_is_missing(read):
     scored = api.score(read(*table))
     assert (scored.card.types[MC].questions, scored.card.types[MC].unanswered) == (3, 1)
     assert scored.card.types[TOF].questions == 0
-    assert "every ToF reply is empty" in scored.run.provenance.notes[0]
+    assert "every ToF reply is empty" in scored.run.provenance.notices[0]
 
 
 def test_booleans_model_and_finish(read):
@@ -146,7 +147,7 @@ def test_a_reply_that_became_a_formula_is_text_but_a_column_of_them_is_refused(r
     rows = [["id", "模型回答"], ["es-0002", "=SUM(A1)"], ["es-0003", "答"]]
     run = read(*rows)
     assert run.replies["es-0002"].text == "=SUM(A1)"
-    assert "Sheet1!2: the reply is a formula" in run.provenance.notes[0]
+    assert "Sheet1!2: the reply is a formula" in run.provenance.notices[0]
     with pytest.raises(InputError, match="B2: 模型回答 is a formula with no stored value"):
         read(*rows, ["es-0004", "=Other!A3"])
 
@@ -160,7 +161,7 @@ def test_own_keys_are_scored_without_the_workbooks(read, monkeypatch, tmp_path):
     monkeypatch.setattr(sources, "_download", offline)
     run = read(*table[:7])
     assert run.provenance.data.hashes == {}
-    assert "could not be downloaded" in run.provenance.notes[0]
+    assert "could not be downloaded" in run.provenance.notices[0]
     card = api.score(tmp_path / "a.xlsx").card
     assert (card.types[TOF].correct, card.types[MC].correct) == (2, 2)
     assert "unconfirmed" in [caveat.kind for caveat in card.caveats]

@@ -7,10 +7,11 @@ from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType
 from pediabench_lm.core.xlsx import read_sheets
-from pediabench_lm.dataset import data_version, load_questions
 from pediabench_lm.dataset.prompts import load_prompt_style
 from pediabench_lm.dataset.sources import DEMO_FOLDER, file_name
-from pediabench_lm.store.sheets import read_sheet, write_template
+from pediabench_lm.dataset.workbooks import data_version, load_questions
+from pediabench_lm.sheets.run_reader import read_sheet
+from pediabench_lm.sheets.template import write_template
 from tests.support.command import pediabench
 from tests.support.runs import right_reply
 from tests.support.sheets import save_csv, save_jsonl, save_xlsx
@@ -98,7 +99,7 @@ def test_an_empty_reply_is_missing_unless_it_has_a_finish(tmp_path):
     scored = api.score(save_csv(tmp_path / "a.csv", table))
     part = scored.card.types[QuestionType.MC]
     assert (part.missing, part.unanswered) == (1, 1)
-    assert "row 2: no reply, so the question counts as missing" in scored.run.provenance.notes[-1]
+    assert "row 2: no reply, so the question counts as missing" in scored.run.provenance.notices[-1]
 
 
 def test_a_demo_template_is_never_scored_as_official(tmp_path, official_folder, monkeypatch):
@@ -144,4 +145,4 @@ def test_a_template_of_the_first_format_opens(tmp_path, official):
     table = [["id", "模型回答", "template"], ["tof-0002", "对", FIRST_STAMP]]
     provenance = read_sheet(save_csv(tmp_path / "a.csv", table)).provenance
     assert provenance.data == data_version([QuestionType.TOF])
-    assert "paper prompt style" in provenance.notes[0]
+    assert "paper prompt style" in provenance.notices[0]

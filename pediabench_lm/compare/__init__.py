@@ -1,0 +1,1 @@
+"""Several runs side by side, and the files for a paper."""

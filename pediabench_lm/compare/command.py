@@ -1,0 +1,104 @@
+"""`pediabench compare` and `calibrate`, which take several models' runs."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pediabench_lm.cli.console import say, shell_words, show, warn
+from pediabench_lm.cli.options import (
+    ColumnOption,
+    DifficultyOption,
+    ReferenceOption,
+    SeedOption,
+    column_meaning,
+)
+from pediabench_lm.core.errors import InputError
+
+
+def compare(
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="RUN RUN...", help="One run for each model.")
+    ],
+    difficulty: DifficultyOption = None,
+    difficulty_column: ColumnOption = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Also write tables, figures, methods and a page, for a paper."
+        ),
+    ] = None,
+    seed: SeedOption = 0,
+    reference: ReferenceOption = None,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="RUN", help="What the others are measured from; the first by default."
+        ),
+    ] = None,
+    paper_models: Annotated[
+        bool,
+        typer.Option(
+            "--paper-models", help="Add the paper's 20 models to the table. One run is then enough."
+        ),
+    ] = False,
+    organization: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Who ran the models, for the Every Eval Ever records."),
+    ] = None,
+    model_id: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=DEVELOPER/MODEL", help="A run's id in those records. May be repeated."
+        ),
+    ] = None,
+) -> None:
+    """Set runs side by side, and say which differences are real."""
+    from pediabench_lm import api
+    from pediabench_lm.compare import api as compare_api
+    from pediabench_lm.compare.comparison import Comparison
+    from pediabench_lm.compare.outputs import render_comparison, write_comparison
+
+    if not out and (paper_models or organization or model_id):
+        raise InputError(
+            "--paper-models, --organization and --model-id change the files. Give --out DIR too."
+        )
+    options: dict[str, Any] = {
+        "difficulty": difficulty,
+        "difficulty_column": column_meaning(difficulty_column),
+        "seed": seed,
+        "reference": reference or (),
+    }
+    if paper_models and len(runs) == 1 and not baseline:
+        comparison = Comparison.of_one(api.score(runs[0], **options))
+    else:
+        comparison = compare_api.compare(runs, baseline=baseline, **options)
+    show(render_comparison(comparison))
+    if out:
+        ids = dict(given.rpartition("=")[::2] for given in model_id or ())
+        files = write_comparison(
+            comparison, out, paper_models=paper_models, organization=organization, model_ids=ids
+        )
+        names = dict.fromkeys(path.relative_to(out.expanduser()).parts[0] for path in files)
+        say(f"\nWrote to {out}: {', '.join(names)}")
+
+
+def calibrate(
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="RUN...", help="The panel: one run for each model.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the table, as JSON.")],
+) -> None:
+    """Compute each question's difficulty from a panel of runs."""
+    from pediabench_lm.compare import api as compare_api
+    from pediabench_lm.compare.outputs import render_calibration
+
+    table = compare_api.calibrate(runs, out)
+    show(render_calibration(table))
+    warn(*table.notices)
+    show(f"\nWrote {table.title}. Use it with --difficulty {shell_words(str(out))}")
+
+
+def add_commands(app: typer.Typer, data_app: typer.Typer) -> None:
+    app.command()(calibrate)
+    app.command()(compare)

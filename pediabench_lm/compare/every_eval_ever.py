@@ -1,0 +1,202 @@
+"""Runs as records of Every Eval Ever, the EvalEval Coalition's shared format for results."""
+
+import re
+import time
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pediabench_lm.compare.comparison import Comparison, conditions_of
+from pediabench_lm.compare.tables import measure_name, notes_of
+from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.files import json_text, read_json
+from pediabench_lm.core.formats import Json
+from pediabench_lm.core.records import JUDGED_TYPES, QuestionType
+from pediabench_lm.core.text import excerpt, fingerprint, list_some
+from pediabench_lm.report.grid import english, one_line
+from pediabench_lm.report.headline import caveat_labels, other_warnings, with_caveats
+from pediabench_lm.report.score_tables import group_view
+from pediabench_lm.scoring.intervals import CONFIDENCE, RESAMPLES
+from pediabench_lm.scoring.paper import MEASURES, Score, out_of_100, score_of
+from pediabench_lm.scoring.rules import TOTALS
+from pediabench_lm.scoring.scorecard import Scorecard
+from pediabench_lm.scoring.scored import ScoredRun
+
+SCHEMA_VERSION = "0.3.0"
+_FOLDER = "every_eval_ever/data"
+_LIBRARY = "pediabench-lm"
+_DATA_URL = "https://github.com/ACMISLab/PediaBench"
+_UNKNOWN = "unknown"
+_ID = re.compile(r"\w[\w.:+-]*/[\w.:+-]+")
+_RESERVED = re.compile(r"data$|(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+
+
+def ids_by_place(forms: Sequence[Comparison], model_ids: Mapping[str, str]) -> dict[int, str]:
+    """The given ids by their runs' places. A run may be named as in any form of the comparison."""
+    places: dict[str, int] = {}
+    for form in reversed(forms):
+        for names in (form.names, form.labels):
+            places |= {name: place for place, name in enumerate(names)}
+    for name, given in model_ids.items():
+        if name not in places or not _ID.fullmatch(given):
+            known = list_some([excerpt(known, 80) for known in forms[0].names], 10)
+            raise InputError(
+                f"{excerpt(f'{name}={given}', 80)} is no model id. Give NAME=DEVELOPER/MODEL, "
+                f"where NAME is one of: {known}."
+            )
+    return {places[name]: given for name, given in model_ids.items()}
+
+
+def records(
+    comparison: Comparison, organization: str | None, ids: Mapping[int, str]
+) -> dict[str, str]:
+    """Each scored run's JSON, by the path that the format's datastore gives it."""
+    files = {}
+    for place, (label, run) in enumerate(zip(comparison.labels, comparison.runs, strict=True)):
+        model = _model(run.card.model or label, ids.get(place))
+        if results := list(_results(run)):
+            # The format asks for a random name. This one is the same for the same results.
+            unique = uuid.UUID(fingerprint(run.card.model_dump(mode="json"))[:32], version=4)
+            folder = f"{_collection(run.card)}/{model['id'].replace(':', '_')}"
+            record = _record(run.card, model, results, organization or _UNKNOWN)
+            files[f"{_FOLDER}/{folder}/{unique}.json"] = json_text(record)
+    return files
+
+
+def written_to(folder: Path) -> list[str]:
+    """The records that this package has written there, by their paths in the folder."""
+    ours = []
+    for path in (folder / _FOLDER).glob("pediabench*/*/*/*.json"):
+        with suppress(InputError, KeyError, TypeError):
+            if read_json(path)["eval_library"]["name"] == _LIBRARY:
+                ours.append(path.relative_to(folder).as_posix())
+    return ours
+
+
+def _record(card: Scorecard, model: Json, results: list[Json], organization: str) -> Json:
+    now = str(time.time())
+    if backend := card.provenance.model.backend:
+        model = model | {"inference_engine": {"name": backend}}
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "evaluation_id": f"{_collection(card)}/{model['id'].replace('/', '_')}/{now}",
+        "retrieved_timestamp": now,
+        "source_metadata": {
+            "source_name": _LIBRARY,
+            "source_type": "evaluation_run",
+            "source_organization_name": organization,
+            "evaluator_relationship": "other",
+            "additional_details": {
+                "caveats": caveat_labels(card).english,
+                "warnings": " ".join(other_warnings(card)),
+            },
+        },
+        "eval_library": {
+            "name": _LIBRARY,
+            "version": card.scored_by,
+            "additional_details": {"scoring_version": str(card.scoring_version)},
+        },
+        "model_info": model,
+        "evaluation_results": results,
+    }
+
+
+def _model(name: str, given: str | None = None) -> Json:
+    """A developer is never guessed: only a name such as Qwen/Qwen3-8B gives one."""
+    chosen = given or (name if _ID.fullmatch(name) else f"{_UNKNOWN}/{Path(name).name}")
+    developer, model = map(_folder_name, chosen.split("/", 1))
+    return {
+        "name": one_line(name),
+        "id": f"{developer}/{model}",
+        "developer": developer,
+        "additional_details": {"deployment_type": _UNKNOWN, "model_availability": _UNKNOWN},
+    }
+
+
+def _folder_name(name: str) -> str:
+    safe = re.sub(r"[^\w.:+-]+", "_", name).encode()[:200].decode(errors="ignore").strip(".")
+    return f"_{safe}" if not safe or _RESERVED.match(safe) else safe
+
+
+def _collection(card: Scorecard) -> str:
+    return "pediabench" if card.edition == "official" else f"pediabench-{card.edition}"
+
+
+def _results(scored: ScoredRun) -> Iterator[Json]:
+    card, view = scored.card, group_view(scored.card.groups)
+    for measure in MEASURES:
+        if score := score_of(card, measure):
+            kinds = (measure,) if isinstance(measure, QuestionType) else TOTALS[measure]
+            count = sum(card.types[kind].questions for kind in kinds)
+            yield _result(scored, f"{measure}", measure_name(measure).english, score, count, kinds)
+    for row in view.rows:
+        if score := out_of_100(row.score, row.interval):
+            kinds = tuple(kind for kind in view.types if kind in card.groups[row.group].types)
+            name = f"{row.group.english} ({', '.join(kind.label for kind in kinds)})"
+            key = "_".join(["group", row.group, *kinds]).lower()
+            yield _result(scored, key, name, score, row.questions, kinds)
+
+
+def _result(
+    scored: ScoredRun,
+    key: str,
+    name: str,
+    score: Score,
+    questions: int,
+    kinds: tuple[QuestionType, ...],
+) -> Json:
+    """Readers join results by name and by metric id, so both hold the caveats."""
+    card, collection = scored.card, _collection(scored.card)
+    metric: Json = {
+        "metric_id": ".".join([collection, key, *(caveat.kind for caveat in card.caveats)]),
+        "metric_name": with_caveats(name, card),
+        "evaluation_description": " ".join(map(english, notes_of(card))),
+        "metric_unit": "percent",
+        "metric_parameters": {"weighting": card.weighting},
+        "lower_is_better": False,
+        "score_type": "continuous",
+        "min_score": 0,
+        "max_score": 100,
+    }
+    if (judge := card.provenance.judge) and judge.models and set(kinds) & set(JUDGED_TYPES):
+        metric["llm_scoring"] = {
+            "judges": [{"model_info": _model(juror)} for juror in judge.models],
+            "input_prompt": f"The {_LIBRARY} rubric {judge.rubric}",
+        }
+    source = {"source_type": "url", "url": [_DATA_URL]}
+    if card.edition != "official" or set(kinds) & set(card.provenance.unconfirmed_types):
+        source = {"source_type": "other"}
+    low, high = score.interval or (0, 100)
+    interval = {"lower": low, "upper": high, "confidence_level": CONFIDENCE}
+    return {
+        "evaluation_result_id": key,
+        "evaluation_name": with_caveats(f"{collection}_{key}", card),
+        "source_data": {"dataset_name": collection, **source},
+        "metric_config": metric,
+        "score_details": {
+            "score": score.value,
+            "uncertainty": {
+                "confidence_interval": interval | {"method": "Bayesian bootstrap"},
+                "num_samples": questions,
+                "num_bootstrap_samples": RESAMPLES,
+            },
+        },
+        "generation_config": _generation(scored, kinds),
+    }
+
+
+def _generation(scored: ScoredRun, kinds: tuple[QuestionType, ...]) -> Json:
+    """The format's own fields hold what the types share, and its details hold every condition."""
+    conditions, settings = conditions_of(scored), []
+    for kind in kinds:
+        sampling, limit = (conditions.values.get((n, kind)) for n in ("sampling", "token_limit"))
+        settings.append((sampling if isinstance(sampling, dict) else {}) | {"max_tokens": limit})
+    shared = {
+        name: value
+        for name in ("temperature", "top_p", "top_k", "max_tokens")
+        if type(value := settings[0].get(name)) in (int, float)
+        and all(other.get(name) == value for other in settings)
+    }
+    details = {name: clause.english for name, clause in conditions.clauses().items()}
+    return {"generation_args": shared, "additional_details": details}

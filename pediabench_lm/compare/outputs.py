@@ -1,0 +1,239 @@
+"""A comparison of runs as plain text, a pandas table, and the files for a paper."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pediabench_lm.compare import every_eval_ever
+from pediabench_lm.compare.comparison import Comparison, public_comparison
+from pediabench_lm.compare.latex import results_latex
+from pediabench_lm.compare.methods import render_methods
+from pediabench_lm.compare.page import charts_of, render_comparison_page, render_svg
+from pediabench_lm.compare.results import results_csv, results_markdown, results_of
+from pediabench_lm.compare.tables import METHOD, ComparisonTables
+from pediabench_lm.core.files import utf8
+from pediabench_lm.core.formats import Document, Record
+from pediabench_lm.core.notices import Language
+from pediabench_lm.core.outputs import has_our_document, write_output
+from pediabench_lm.core.records import Group, QuestionType
+from pediabench_lm.core.xlsx_writer import Table, workbook_bytes
+from pediabench_lm.report.answers import answer_rows
+from pediabench_lm.report.figures import count, percent, points
+from pediabench_lm.report.grid import Grid, english
+from pediabench_lm.report.headline import with_caveats
+from pediabench_lm.report.outputs import render_json
+from pediabench_lm.report.paper_scale import paper_table
+from pediabench_lm.report.plain_text import blocks, paragraph, text_table
+from pediabench_lm.report.wording import LEVEL_LABELS, Words
+from pediabench_lm.report.workbook import Value, grid_rows, summary_sheet
+from pediabench_lm.scoring.differences import Differences
+from pediabench_lm.scoring.scorecard import Scorecard
+from pediabench_lm.scoring.scored import ScoredRun
+from pediabench_lm.scoring.weights import PAPER_LEVEL_COUNTS, DifficultyTable, Level
+
+if TYPE_CHECKING:
+    import pandas
+
+_FILE_TAGS: Mapping[Language, str] = {"en": "", "zh": ".zh"}
+
+
+class ComparedRun(Record):
+    label: str
+    report: Scorecard
+
+
+class ComparedPair(Record):
+    first: str  # labels
+    second: str
+    comparable: bool
+    flags: tuple[str, ...]  # in English
+    differences: Differences  # second less first
+
+
+class ComparisonDocument(Document):
+    """What comparison.json holds."""
+
+    runs: tuple[ComparedRun, ...]
+    pairs: tuple[ComparedPair, ...]
+    baseline: str | None = None  # its label
+
+
+def render_comparison(comparison: Comparison) -> str:
+    """Every run against the baseline. Two runs are also shown in detail."""
+    tables = ComparisonTables(comparison)
+    notes = [
+        "\n".join(paragraph(line, "! ") for line in lines)
+        for lines in (tables.facts(), tables.objections())
+    ]
+    details = [tables.side_by_side(), *map(tables.differences, tables.pairs.values())]
+    grids = [
+        *(details if len(comparison.runs) == 2 else ()),
+        tables.overview(),
+        tables.curve(),
+        tables.worse_groups(),
+    ]
+    return blocks([*notes, *map(text_table, filter(None, grids)), paragraph(METHOD)])
+
+
+def write_comparison(
+    comparison: Comparison | ScoredRun,
+    out: str | Path,
+    *,
+    paper_models: bool = False,
+    organization: str | None = None,
+    model_ids: Mapping[str, str] | None = None,
+) -> list[Path]:
+    """Write the tables, figures, methods, page and exports.
+
+    They are for publishing: none holds questions, replies, a local path or a server's address.
+
+    Args:
+        comparison: From `compare`, or one run from `score`.
+        out: The folder. A file in it that was edited is kept, as in methods.kept.md.
+        paper_models: Add the paper's 20 models to the table, and the runs' estimates on its scale.
+        organization: Who ran the evaluation, for the Every Eval Ever records.
+        model_ids: By a run's name, its "developer/model" in those records.
+    """
+    if isinstance(comparison, ScoredRun):
+        comparison = Comparison.of_one(comparison)
+    folder = Path(out).expanduser()
+    private, comparison = comparison, public_comparison(comparison)
+    ids = every_eval_ever.ids_by_place([private, comparison], model_ids or {})
+    records = every_eval_ever.records(comparison, organization, ids)
+    results, charts = results_of(comparison, paper_models), charts_of(comparison)
+    texts = {
+        "comparison.html": render_comparison_page(comparison, results, charts),
+        "methods.md": render_methods(comparison),
+        "table.csv": results_csv(results, comparison),
+    }
+    for language, tag in _FILE_TAGS.items():
+        texts[f"table{tag}.tex"] = results_latex(results, language)
+        texts[f"table{tag}.md"] = results_markdown(results, language)
+        texts |= {f"{name}{tag}.svg": render_svg(c, language) for name, c in charts.items()}
+    summary = summary_sheet("PediaBench comparison", _summary_rows(comparison))
+    files = {
+        "comparison.json": render_json(_document(comparison)),
+        "comparison.xlsx": workbook_bytes([summary, _questions_sheet(comparison)]),
+        **{name: utf8(text) for name, text in (texts | records).items()},
+    }
+    earlier = []
+    if has_our_document(folder / "comparison.json"):
+        earlier = [*files, *every_eval_ever.written_to(folder)]
+    return write_output(folder, "comparison", files, earlier)
+
+
+def group_table(comparison: Comparison, *, objective: bool = False) -> "pandas.DataFrame":
+    """Each run's score (0 to 1) and 95% interval by disease group. What is unknown is NaN.
+
+    `objective` leaves the essays out. A run's caveats are part of its column's name.
+    """
+    import pandas
+
+    columns = {}
+    for label, run in zip(comparison.labels, comparison.runs, strict=True):
+        name = with_caveats(f"{label}, objective only" if objective else label, run.card)
+        parts = [run.card.groups[group] for group in Group]
+        spans = [part.objective_interval if objective else part.interval for part in parts]
+        columns[name, "score"] = [p.objective_score if objective else p.score for p in parts]
+        columns[name, "low"] = [span and span[0] for span in spans]
+        columns[name, "high"] = [span and span[1] for span in spans]
+    index = pandas.Index([group.value for group in Group], name="group")
+    return pandas.DataFrame(columns, index=index, dtype=float)
+
+
+def _document(comparison: Comparison) -> ComparisonDocument:
+    labels = comparison.labels
+    runs = zip(labels, comparison.runs, strict=True)
+    return ComparisonDocument(
+        baseline=labels[comparison.baseline],
+        runs=tuple(ComparedRun(label=label, report=run.card) for label, run in runs),
+        pairs=tuple(
+            ComparedPair(
+                first=labels[pair.first],
+                second=labels[pair.second],
+                comparable=pair.comparable,
+                flags=pair.flags,
+                differences=pair.differences,
+            )
+            for pair in comparison.pairs
+        ),
+    )
+
+
+def _summary_rows(comparison: Comparison) -> Iterator[Sequence[Value]]:
+    tables = ComparisonTables(comparison)
+    yield from ([line] for line in (*tables.facts(), *map(english, tables.objections())))
+    runs = [
+        (Words(name, name), run.card)
+        for name, run in zip(tables.names, comparison.runs, strict=True)
+    ]
+    grids = [tables.overview(), tables.worse_groups(), tables.side_by_side(), paper_table(runs)]
+    for grid in filter(None, grids):
+        yield from grid_rows(grid)
+    for pair in comparison.pairs:
+        yield from grid_rows(tables.differences(pair))
+        yield from ([flag] for flag in pair.flags)
+    yield from ([], [METHOD.english])
+
+
+def _questions_sheet(comparison: Comparison) -> Table:
+    """Every question on which some two runs differ, with each run's reading and points."""
+    runs = [
+        {row.grade.question.id: row for row in answer_rows(run, question_text=False)}
+        for run in comparison.runs
+    ]
+    differing = {
+        key: runs[p.first][key] for p in comparison.pairs for key in p.differences.questions
+    }
+    order = list(QuestionType)
+    rows = []
+    for key in sorted(differing, key=lambda k: (order.index(differing[k].grade.question.type), k)):
+        question = differing[key].grade.question
+        group = question.group.value if question.group else None
+        values: list[Value] = [key, question.type.label, group, differing[key].key or None]
+        for run in runs:
+            row = run.get(key)
+            if row and row.grade.question == question:
+                values += [row.reading or None, row.grade.outcome, row.grade.points]
+            else:
+                values += [None, "missing", None]
+        rows.append(values)
+    columns = [
+        f"{name}: {c}" for name in comparison.labels for c in ("reading", "outcome", "points")
+    ]
+    runs_named = zip(comparison.labels, comparison.runs, strict=True)
+    return Table(
+        "Questions",
+        ["Id", "Type", "Group", "Key", *columns],
+        rows,
+        widths=(10, 6, 8, 6, *[20] * len(columns)),
+        note="; ".join(with_caveats(label, run.card) for label, run in runs_named),
+    )
+
+
+def render_calibration(difficulty: DifficultyTable) -> str:
+    """The panel, and the questions at each level beside the paper's counts."""
+    panel = Grid(
+        f"Panel of {len(difficulty.panel)}, on {len(difficulty.models_right):,} ToF and MC "
+        f"questions of the {difficulty.data.edition} data",
+        ("Model", "Accuracy (%)"),
+        [(model.name, percent(model.accuracy)) for model in difficulty.panel],
+    )
+    columns = {}
+    for kind, paper in PAPER_LEVEL_COUNTS.items():
+        columns[f"{kind.label} here"] = difficulty.level_counts(kind)
+        columns[f"{kind.label} in the paper"] = paper
+    levels = Grid(
+        "Questions at each level",
+        ("Level", "Weight", *columns),
+        [
+            (
+                LEVEL_LABELS[level],
+                points(level.weight),
+                *(count(c[level]) for c in columns.values()),
+            )
+            for level in Level
+        ],
+        ["The paper's panel was 20 other models, so these weights are not the paper's."],
+    )
+    return blocks(map(text_table, (panel, levels)))

@@ -1,0 +1,156 @@
+"""A comparison as one offline page, and its charts as SVG files."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from rich.cells import cell_len, chop_cells
+
+from pediabench_lm.compare import methods
+from pediabench_lm.compare.comparison import Comparison
+from pediabench_lm.compare.results import Result, Results, group_views, results_of
+from pediabench_lm.compare.tables import (
+    METHOD,
+    ComparisonTables,
+    by_run,
+    caveats_of,
+    incomparable,
+    labels_of,
+    measure_name,
+    tagged,
+)
+from pediabench_lm.core.notices import Language
+from pediabench_lm.core.records import Group
+from pediabench_lm.report.grid import Cell, in_language, one_line
+from pediabench_lm.report.html import render_page
+from pediabench_lm.report.score_tables import GroupView
+from pediabench_lm.report.wording import Words, group_label
+from pediabench_lm.scoring.paper import out_of_100
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_SVG = Environment(
+    loader=FileSystemLoader(_TEMPLATES),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_MARKS = Words(
+    "A dot is a score out of 100, and its line the 95% interval.",
+    "圆点为得分率（满分 100），横线为 95% 区间。",
+)
+# A place where a line may end: after a space, a slash or a hyphen, or between Chinese characters.
+_PIECE = re.compile(
+    r"[（“]*(?:[\u4e00-\u9fff]|[^\s/\-\u4e00-\u9fff（“，。：；、）]+|.)[\s/\-，。：；、）”]*"
+)
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: Words
+    cells: Sequence[Result]  # one for each of the chart's names
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: Words
+    caveats: list[Words]  # of every run
+    names: Sequence[Cell]
+    panels: Sequence[Panel]
+    notes: Sequence[Cell]
+
+
+def charts_of(comparison: Comparison) -> dict[str, Chart]:
+    """By file name. The runs are in the table's order."""
+    labels, results = labels_of(comparison), results_of(comparison)
+    rows = [row for block in results.blocks for row in block.rows]
+    names = [row.name for row in rows]
+    types = [Panel(measure_name(m), [row.cells[m] for row in rows]) for m in results.measures]
+
+    views = group_views(comparison)
+    order = [place for places in comparison.comparable_sets() for place in places]
+    groups = []
+    for number, group in enumerate(Group):
+        parts = [views[place].rows[number] for place in order]
+        cells = [Result(out_of_100(p.score, p.interval), ungraded=bool(p.questions)) for p in parts]
+        groups.append(Panel(group_label(group), cells))
+    scopes = by_run(comparison.names, ([view.scope, *_gaps(view)] for view in views))
+    return {
+        "types": Chart(
+            Words("PediaBench scores by question type", "PediaBench 各题型成绩"),
+            labels.shared,
+            names,
+            types,
+            [_MARKS, *results.notes],
+        ),
+        "groups": Chart(
+            Words("PediaBench scores by disease group", "PediaBench 各疾病组成绩"),
+            labels.shared,
+            names,
+            groups,
+            [_MARKS, *scopes, *labels.notes],
+        ),
+    }
+
+
+def render_svg(chart: Chart, language: Language) -> str:
+    """One file with no stylesheet, whose text stays text."""
+
+    def lines(text: Cell, width: int) -> list[str]:
+        return _wrapped(one_line(in_language(text, language)), width)
+
+    return _SVG.get_template("figure.svg").render(
+        chart=chart,
+        title=tagged(chart.title, chart.caveats),
+        language=language,
+        lines=lines,
+        cell_len=cell_len,
+    )
+
+
+def _gaps(view: GroupView) -> list[Words]:
+    """The groups whose scores cover fewer types than the others'."""
+    lacking = [(row.group, row.lacks) for row in view.rows if row.lacks and row.score is not None]
+    note = Words(
+        f"Some groups lack a type: {'; '.join(f'{g} has {w.english}' for g, w in lacking)}.",
+        f"部分疾病组缺少题型：{'；'.join(f'{g} {w.chinese}' for g, w in lacking)}。",
+    )
+    return [note] if lacking else []
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    """SVG does not wrap text. `width` counts a Chinese character twice."""
+    lines = [""]
+    for piece in _PIECE.findall(text):
+        for part in chop_cells(piece, width):
+            if lines[-1] and cell_len(lines[-1] + part.rstrip()) > width:
+                lines.append("")
+            lines[-1] += part
+    return [line.strip() for line in lines]
+
+
+_ACROSS_SETS = Words("sets not comparable", "对比集之间不可比")
+
+
+def render_comparison_page(
+    comparison: Comparison, results: Results, charts: Mapping[str, Chart]
+) -> str:
+    tables, caveats = ComparisonTables(comparison), [caveats_of(r.card) for r in comparison.runs]
+    return render_page(
+        _TEMPLATES / "comparison.html",
+        styles=[_TEMPLATES / "comparison.css"],
+        labels=labels_of(comparison),
+        sets=[_ACROSS_SETS] if incomparable(comparison) else [],
+        objections=list(tables.objections()),
+        results=results,
+        charts=charts,
+        differences=[
+            (tables.differences(pair), list(dict.fromkeys(caveats[pair.first] + caveats[place])))
+            for place, pair in tables.pairs.items()
+        ],
+        test=METHOD,
+        methods=methods.methods_of(comparison),
+        warnings=methods.warnings_of(comparison),
+    )

@@ -1,0 +1,1 @@
+"""Finding the benchmark's questions in a user's training files."""

@@ -1,0 +1,55 @@
+"""Writing a review sheet, and adding the grades that come back to a run."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from pediabench_lm.core.notices import Notice
+from pediabench_lm.review.evidence import reviews_of, with_reviews
+from pediabench_lm.review.figures import changed_grades, check_review
+from pediabench_lm.review.sample import ReviewSample, draw_review
+from pediabench_lm.review.sheet_reader import read_reviews
+from pediabench_lm.runs.opening import Source, open_run
+from pediabench_lm.scoring.intervals import SEED
+from pediabench_lm.scoring.run import Run
+from pediabench_lm.scoring.scored import ScoredRun
+
+
+def write_review(
+    sources: Source | Iterable[Source],
+    out: str | Path,
+    *,
+    answers: int | None = None,
+    seed: int = SEED,
+) -> ReviewSample:
+    """Draw essay and case answers at random, and write the blind sheet in which people grade them.
+
+    Args:
+        sources: The runs, one model each. They are not changed.
+        out: The .xlsx file. One that exists is replaced only if nothing was typed in it.
+        answers: How many to draw, in all. The default is 100, or 50 for each of many runs.
+        seed: Another seed draws other answers.
+    """
+    from pediabench_lm.review.sheet_writer import write_review_sheet
+
+    several = [sources] if isinstance(sources, str | Path | Run | ScoredRun) else sources
+    sample = draw_review([open_run(source) for source in several], answers, seed)
+    write_review_sheet(Path(out).expanduser(), sample.rows)
+    return sample
+
+
+def read_review(
+    run: Run, sheets: Sequence[str | Path]
+) -> Callable[[Run], tuple[Run, list[Notice]]]:
+    """Read people's grades of a run now, so that a fault shows before a judge is paid.
+
+    Returns:
+        A function that adds the grades to the run, and gives the warnings about them.
+    """
+    cells, notices = read_reviews(sheets, run.questions)
+    grades = [cell.grade for cell in cells]
+    check_review(run, grades, ", ".join(map(str, sheets)))
+
+    def add_grades(run: Run) -> tuple[Run, list[Notice]]:
+        return with_reviews(run, grades), [*notices, *changed_grades(reviews_of(run), grades)]
+
+    return add_grades

@@ -1,0 +1,58 @@
+"""reviews.jsonl: people's grades, as a run folder keeps them."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pediabench_lm.core.formats import Json, check_format_version, validate
+from pediabench_lm.review.records import PersonsGrade, joined, new_grades
+from pediabench_lm.runs.logs import read_log
+from pediabench_lm.scoring.run import Evidence, Run
+
+
+@dataclass(frozen=True)
+class Reviews(Evidence):
+    file = "reviews.jsonl"
+
+    grades: tuple[PersonsGrade, ...]  # oldest first
+
+    @classmethod
+    def read(cls, folder: Path) -> "Reviews | None":
+        path, grades = folder / cls.file, []
+        for line in read_log(path):
+            check_format_version(line.value, path, PersonsGrade.latest_version())
+            grades.append(validate(PersonsGrade, line.value, line.where))
+        return cls(tuple(grades)) if grades else None
+
+    @classmethod
+    def merge(cls, runs: Sequence[Run]) -> "Reviews":
+        return cls(joined(*map(reviews_of, runs)))
+
+    def lines(self, *, with_comments: bool) -> Iterator[Json]:
+        left_out = None if with_comments else {"comment"}
+        return (grade.model_dump(mode="json", exclude=left_out) for grade in self.grades)
+
+    def lines_to_append(self, stored: Run) -> Sequence[Json]:
+        return list(self.lines(with_comments=True))[len(reviews_of(stored)) :]
+
+    def carry_over(self, run: Run) -> Run:
+        return run.with_evidence(Reviews(joined(self.grades, reviews_of(run))))
+
+    def comments(self) -> set[Hashable]:
+        return {grade for grade in self.grades if grade.comment}
+
+
+EVIDENCE = Reviews
+
+
+def reviews_of(run: Run) -> tuple[PersonsGrade, ...]:
+    """The grades that people gave in a run, oldest first."""
+    reviews = Reviews.of(run)
+    return reviews.grades if reviews else ()
+
+
+def with_reviews(run: Run, given: Iterable[PersonsGrade]) -> Run:
+    """The run with those of the given grades that it does not have yet."""
+    kept = reviews_of(run)
+    grades = (*kept, *new_grades(kept, given))
+    return run.with_evidence(Reviews(grades)) if grades else run

@@ -1,0 +1,1 @@
+"""Asking questions in other ways, to see whether a score means knowledge."""

@@ -1,0 +1,111 @@
+"""`pediabench robustness`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pediabench_lm.cli import asking
+from pediabench_lm.cli.asking import option
+from pediabench_lm.cli.console import show, warn
+from pediabench_lm.cli.options import QuestionTextOption
+from pediabench_lm.cli.report import say_files
+from pediabench_lm.core.errors import InputError, PediaBenchError
+
+DEMO_FOLDER = Path("pediabench-demo-robustness")
+_NO_PROMPTS = "none"
+
+
+def robustness(
+    model: asking.ModelOption = "hf",
+    model_args: asking.ModelArgsOption = None,
+    out: Annotated[
+        Path | None,
+        option("out", "DIR", "A new folder, or this model's run. The same command continues it."),
+    ] = None,
+    sample: Annotated[
+        int | None, option("sample", "N", "MC questions, each asked about 8 times; 200.")
+    ] = None,
+    other_prompts: Annotated[
+        list[str] | None,
+        option("other-prompts", "STYLES", "Comma-separated, or none; the other built-in ones."),
+    ] = None,
+    repeats: Annotated[
+        int | None, option("repeats", "N", "Ask N more times; 2 if the model samples, else 0.")
+    ] = None,
+    tasks: Annotated[
+        str, option("tasks", "NAME", "pediabench_mc (the default) or pediabench_mc_ll.")
+    ] = "pediabench_mc",
+    demo: asking.DemoOption = False,
+    reasoning: asking.ReasoningOption = False,
+    prompt_style: asking.PromptStyleOption = "answer",
+    num_fewshot: asking.FewshotOption = 0,
+    system_instruction: asking.SystemOption = None,
+    apply_chat_template: asking.ChatTemplateOption = None,
+    gen_kwargs: asking.GenKwargsOption = None,
+    device: asking.DeviceOption = None,
+    batch_size: asking.BatchSizeOption = None,
+    tuned: asking.TunedOption = None,
+    seed: Annotated[int, option("seed", "N", "For examples and sampling; 1234.")] = 1234,
+    question_text: QuestionTextOption = True,
+    dry_run: asking.DryRunOption = False,
+    price: asking.PriceOption = None,
+) -> None:
+    """Ask a sample in other ways, to see whether a score means knowledge."""
+    from pediabench_lm.api import write_report
+    from pediabench_lm.report.cost import parse_price, render_forecast
+    from pediabench_lm.robustness.asking import forecast_robustness, run_robustness
+    from pediabench_lm.robustness.report_tables import render_robustness
+    from pediabench_lm.runs.run import hold_folder
+    from pediabench_lm.runs.settings import RunSettings
+
+    if out is None and not (demo or dry_run):
+        raise InputError("Give --out DIR for the replies, or try `pediabench robustness --demo`.")
+    if price is not None and not dry_run:
+        raise InputError("--price is for the estimate here. Add --dry-run, or drop it.")
+    given = asking.given_settings(
+        model_args,
+        gen_kwargs,
+        model=model,
+        tasks=tasks,
+        sample=sample,
+        demo=demo,
+        prompt_style=prompt_style,
+        num_fewshot=num_fewshot,
+        system_instruction=system_instruction,
+        apply_chat_template=apply_chat_template,
+        reasoning=reasoning,
+        device=device,
+        batch_size=batch_size,
+        tuned=tuned,
+        seed=seed,
+    )
+    folder = out or (DEMO_FOLDER if demo else os.devnull)  # a dry run needs no folder
+    settings = RunSettings(folder, **asking.with_demo_model(given))
+    styles = None
+    if other_prompts:
+        words = (word.strip() for word in ",".join(other_prompts).replace("，", ",").split(","))
+        styles = [word for word in words if word not in ("", _NO_PROMPTS)]
+    if dry_run:
+        prices = None if price is None else parse_price(price, "--price")
+        forecast = forecast_robustness(settings, other_prompts=styles, repeats=repeats)
+        show(render_forecast(forecast, prices, None))
+        return
+    with asking.explain_interruption(), hold_folder(settings.folder):
+        with asking.bar_per_stage() as update:
+            outcome = run_robustness(
+                settings, other_prompts=styles, repeats=repeats, progress=update, notify=warn
+            )
+        if not outcome.wrote_folder:
+            return
+        if outcome.answered:
+            written = write_report(outcome.folder, outcome.folder, question_text=question_text)
+            show(render_robustness(written.card))
+            say_files(written)
+        if outcome.problem:
+            raise PediaBenchError(outcome.problem)
+
+
+def add_commands(app: typer.Typer, data_app: typer.Typer) -> None:
+    app.command()(robustness)

@@ -1,0 +1,210 @@
+"""Opening and locking a run folder. It holds replies and grades, and no score.
+
+Workbook questions are not stored: they are found again by the workbook's hash.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.features import provided
+from pediabench_lm.core.files import check_not_a_file, explain_write_errors
+from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.provenance import Provenance
+from pediabench_lm.core.records import JUDGED_TYPES, Question, QuestionType, Reply
+from pediabench_lm.core.text import excerpt
+from pediabench_lm.dataset.documents import from_document
+from pediabench_lm.dataset.workbooks import load_exact_workbook
+from pediabench_lm.runs.logs import (
+    GRADES,
+    READINGS,
+    REPLIES,
+    add_reply,
+    read_grades,
+    read_log,
+    read_replies,
+    reply_fingerprint,
+)
+from pediabench_lm.runs.manifest import Manifest, Request, Size, read_manifest
+from pediabench_lm.runs.migrations import is_old_fault
+from pediabench_lm.scoring.gaps import is_too_many
+from pediabench_lm.scoring.run import Evidence, Judge, Run
+from pediabench_lm.scoring.sampling import choose_questions, shard_of
+from pediabench_lm.scoring.weights import read_table
+
+QUESTIONS, TABLE = "questions.jsonl", "difficulty.json"
+
+
+def log_files() -> tuple[str, ...]:
+    """The names of all the JSONL files that a run folder can hold."""
+    return REPLIES, GRADES, READINGS, QUESTIONS, *(kind.file for kind in _evidence_kinds())
+
+
+def _evidence_kinds() -> list[type[Evidence]]:
+    return provided("evidence", "EVIDENCE")
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """A thread may lock a folder again. The system releases the lock however the process ends."""
+    from filelock import FileLock, Timeout
+
+    check_not_a_file(folder)
+    with explain_write_errors(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder.resolve() / ".lock", timeout=0, is_singleton=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"Another run or report is writing to {folder}. Wait, or choose another `out`."
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def read_folder(folder: Path) -> Run:
+    """The run as it is scored, with the questions that it was to ask and has no reply to."""
+    manifest = read_manifest(folder)
+    run = read_replies_and_grades(folder, manifest)
+    if not manifest.request:
+        return run
+    try:
+        return as_planned(run, manifest.request, partial(_every_question, manifest.provenance))
+    except InputError:
+        if manifest.provenance.data.edition != "demo":
+            raise
+        return run.with_failed(_stored_questions(folder).values())  # the demo set has changed
+
+
+def read_replies_and_grades(folder: Path, manifest: Manifest) -> Run:
+    """All that the folder holds. A question that a filter blocked may have a later reply."""
+    origin = manifest.provenance
+    stored, workbooks = _stored_questions(folder), _WorkbookQuestions(origin)
+    questions, column, fingerprints, faults = {}, {}, {}, []
+    replies: dict[str, Reply] = {}
+    for where, line, reply in read_replies(folder):
+        question = stored.get(line.id) or workbooks.find(line.id, where)
+        if is_old_fault(reply, origin.setups.get(question.type), origin.model.backend):
+            faults.append(question)
+            continue
+        add_reply(replies, line.id, reply, where)
+        questions[line.id] = question
+        if line.difficulty is not None:
+            column[line.id] = line.difficulty
+        if question.type in JUDGED_TYPES and replies[line.id] == reply:
+            # A grade of format version 1 names the reply with its thinking.
+            fingerprints[line.id] = [reply_fingerprint(text) for text in {reply.text, line.reply}]
+    names = (*origin.model.served_as, *filter(None, (r.served_as for r in replies.values())))
+    model = origin.model.model_copy(update={"served_as": tuple(sorted(set(names)))})
+    judges, named = manifest.judges, manifest.provenance.judge
+    graded = list(
+        zip(judges, read_grades(folder, len(judges), questions, fingerprints), strict=True)
+    )
+    scored = named and Judge(named, manifest.judge_origin)
+    evidence = [kind.read(folder) for kind in _evidence_kinds()]
+    run = Run(
+        source=str(folder),
+        provenance=origin.model_copy(update={"model": model}),
+        questions=questions,
+        replies=replies,
+        verdicts=next((verdicts for judge, verdicts in graded if judge == scored), {}),
+        judge_origin=manifest.judge_origin,
+        judge_rubric=next((judge.rubric for judge in judges if judge == scored), {}),
+        table=read_table(folder / TABLE) if manifest.has_table else None,
+        difficulty_column=column,
+        column_meaning=manifest.column_meaning,
+        other_verdicts=tuple(entry for entry in graded if entry[0] != scored),
+        evidence={part.file: part for part in evidence if part},
+        folder=folder.resolve(),
+    )
+    return run.with_failed(faults)
+
+
+def _stored_questions(folder: Path) -> dict[str, Question]:
+    documents = (from_document(line.value, line.where) for line in read_log(folder / QUESTIONS))
+    return {question.id: question for question in documents}
+
+
+def _every_question(provenance: Provenance) -> dict[QuestionType, Sequence[Question]]:
+    hashes = provenance.data.hashes
+    return {kind: load_exact_workbook(kind, hashes[kind]).questions for kind in provenance.setups}
+
+
+class _WorkbookQuestions:
+    """Opens a workbook only when one of its questions is asked for."""
+
+    def __init__(self, provenance: Provenance) -> None:
+        self._unopened: dict[str, tuple[QuestionType, str]] = {
+            kind.value: (kind, sha256) for kind, sha256 in provenance.data.hashes.items()
+        }
+        self._questions: dict[str, Question] = {}
+
+    def find(self, question_id: str, where: str) -> Question:
+        if workbook := self._unopened.pop(question_id.partition("-")[0], None):
+            self._questions |= {q.id: q for q in load_exact_workbook(*workbook).questions}
+        if question_id not in self._questions:
+            raise InputError(
+                f"{where}: {excerpt(question_id)} is no question of this run's data. "
+                "Correct the id or remove the line."
+            )
+        return self._questions[question_id]
+
+
+Every = Mapping[QuestionType, Sequence[Question]]
+
+
+def as_planned(run: Run, request: Request, load: Callable[[], Every]) -> Run:
+    """The run with its failed questions.
+
+    A folder that is being grown is scored at its last size that has enough replies.
+    """
+    if _is_complete(run, request):
+        return run
+    every = load()
+    planned = _planned(every, request, run.provenance)
+    if not _has_enough(run, planned):
+        for size in reversed(request.grown_from):
+            if _has_enough(run, smaller := _planned(every, size, run.provenance)):
+                return _cut_down(run, smaller, size, len(planned))
+    return run.with_failed(planned)
+
+
+def _is_complete(run: Run, size: Size) -> bool:
+    """By the counts alone, which saves drawing the sample again."""
+    origin, counts = run.provenance, Counter(question.type for question in run.questions.values())
+    return all(
+        counts[kind]
+        >= min(setup.sample or size.limit or origin.data.size(kind), origin.data.size(kind))
+        for kind, setup in origin.setups.items()
+    )
+
+
+def _planned(every: Every, size: Size, provenance: Provenance) -> list[Question]:
+    chosen = choose_questions(every, size.limit, size.sample, provenance.seed or 0)
+    return shard_of(chosen, provenance.shards.only if provenance.shards else None)
+
+
+def _has_enough(run: Run, planned: Sequence[Question]) -> bool:
+    asked = Counter(question.type for question in planned)
+    failed = Counter(question.type for question in planned if question.id not in run.replies)
+    return not any(is_too_many(failed[kind], count) for kind, count in asked.items())
+
+
+def _cut_down(run: Run, planned: Sequence[Question], size: Size, wanted: int) -> Run:
+    """The replies beyond that size are the quick ones, so they are left out until it is reached."""
+    drawn = Counter(question.type for question in planned if size.sample)
+    setups = {
+        kind: setup.model_copy(update={"sample": drawn.get(kind)})
+        for kind, setup in run.provenance.setups.items()
+    }
+    notice = Notice("growth_unfinished", count=len(planned), wanted=wanted)
+    smaller = run.without(run.replies.keys() - {question.id for question in planned})
+    provenance = run.provenance.model_copy(update={"setups": setups, "failed": {}})
+    return replace(smaller, provenance=provenance).with_failed(planned).with_notes(notice)

@@ -1,0 +1,93 @@
+"""run.json, which says where a run folder's replies and grades came from."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import Field
+
+from pediabench_lm.core.files import write_json
+from pediabench_lm.core.formats import Document, Record, read_document
+from pediabench_lm.core.provenance import ModelInfo, Provenance, Settings
+from pediabench_lm.core.records import QuestionType
+from pediabench_lm.dataset.prompts import PromptStyle
+from pediabench_lm.runs.migrations import manifest_from_version_1, manifest_from_version_2
+from pediabench_lm.scoring.run import Judge
+from pediabench_lm.scoring.weights import ColumnMeaning
+
+MANIFEST = "run.json"
+
+
+class Size(Record):
+    """How many questions a run asks. With neither figure, it asks all."""
+
+    limit: int | None = None
+    sample: int | None = None
+
+    def holds(self, other: "Size") -> bool:
+        """Whether its questions include all of the other's, so that a folder can grow to it."""
+        if not (self.limit or self.sample):
+            return True
+        sizes = ((other.limit, self.limit), (other.sample, self.sample))
+        return any(then and now and then <= now for then, now in sizes)
+
+
+class JudgeRequest(Record):
+    """The judge's options, without any key."""
+
+    models: tuple[str, ...]
+    url: str | None = None
+    backend: str = "openai"
+    fallback: str | None = None
+    rubric: Mapping[str, str] = {}  # as a rubric's file has it
+    max_tokens: int | None = None
+    extra_body: Settings = Field(default={})
+    dtype: str | None = None
+
+
+class Request(Size):
+    """What a run was asked to do, beyond its provenance. The two are enough to repeat it."""
+
+    model: ModelInfo  # as it was given, before loading filled in the defaults
+    reasoning: bool = False
+    chat_template: bool | None = None  # None left it to the model
+    gen_kwargs: Settings = Field(default={})
+    prompts: PromptStyle | None = None  # a user's own were not stored until format version 3
+    system_instruction: str | None = None  # nor was this
+    judge: JudgeRequest | None = None  # the last that was named
+    generation: Mapping[QuestionType, Settings] = {}  # only if a server took other settings
+    grown_from: tuple[Size, ...] = ()  # the smaller sizes that the folder had, in order
+
+    @property
+    def size(self) -> Size:
+        return Size(limit=self.limit, sample=self.sample)
+
+
+class Manifest(Document):
+    migrations = (manifest_from_version_1, manifest_from_version_2)
+
+    provenance: Provenance  # it names the judge whose grades are scored
+    judge_origin: str | None = None
+    judges: tuple[Judge, ...] = ()  # all who have graded; grades name them by their places
+    request: Request | None = None  # None in a folder that a report wrote
+    has_table: bool = False
+    column_meaning: ColumnMeaning | None = None
+
+
+def is_run_folder(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file()
+
+
+def read_manifest(folder: Path) -> Manifest:
+    return read_document(Manifest, folder / MANIFEST)
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    write_json(folder / MANIFEST, manifest.model_dump(mode="json"))
+
+
+def store_judge(folder: Path, judge: JudgeRequest) -> None:
+    """Keep the judge with a run's own settings. A copy has none, since it may be shared."""
+    manifest = read_manifest(folder)
+    if manifest.request and manifest.request.judge != judge:
+        request = manifest.request.model_copy(update={"judge": judge})
+        write_manifest(folder, manifest.model_copy(update={"request": request}))

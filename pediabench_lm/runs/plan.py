@@ -1,0 +1,187 @@
+"""A run's questions and requests, made as lm-eval's tasks make them but without importing those."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.provenance import ModelInfo, Provenance, Shards, TaskSetup, TemplateUse
+from pediabench_lm.core.records import DataVersion, Question, QuestionType
+from pediabench_lm.core.text import fingerprint
+from pediabench_lm.dataset.fewshot import ExamplePool
+from pediabench_lm.dataset.prompts import VERSION, PromptStyle, load_prompt_style
+from pediabench_lm.dataset.sources import DEMO
+from pediabench_lm.dataset.workbooks import data_version, load_questions
+from pediabench_lm.models.backend import Request
+from pediabench_lm.models.function import is_function
+from pediabench_lm.models.likelihood import choices_of
+from pediabench_lm.models.model import Model
+from pediabench_lm.runs.logs import REPLIES
+from pediabench_lm.runs.manifest import is_run_folder, read_manifest
+from pediabench_lm.runs.settings import RunSettings
+from pediabench_lm.runs.tasks import (
+    FEWSHOT_DELIMITER,
+    TARGET_DELIMITER,
+    TaskSpec,
+    as_sent,
+    task_specs,
+    with_one_limit,
+)
+from pediabench_lm.scoring.sampling import choose_questions, shard_of
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: RunSettings
+    style: PromptStyle
+    specs: Mapping[QuestionType, TaskSpec]
+    data: DataVersion
+    questions: Sequence[Question]
+    pools: Mapping[QuestionType, ExamplePool]
+    drawn: Mapping[QuestionType, int]  # a sample's questions of each type, in all shards together
+
+    def provenance(
+        self, info: ModelInfo, chat: bool, template: TemplateUse | None = None
+    ) -> Provenance:
+        settings, system = self.settings, self.settings.system_instruction
+        setups = {
+            kind: TaskSetup(
+                task=spec.name,
+                task_version=self.style.version,
+                prompt_style=self.style.name,
+                prompt=self.style.fingerprint(kind),
+                num_fewshot=settings.num_fewshot,
+                chat_template=chat,
+                template=template,
+                system_instruction=fingerprint(system)[:12] if system else None,
+                by_likelihood=spec.by_likelihood,
+                generation=self.generation(kind, chat),
+                sample=self.drawn.get(kind),
+                answer_place=self.style.place_to_record(kind),
+                fewshot_seed=settings.seed if settings.num_fewshot else None,
+            )
+            for kind, spec in self.specs.items()
+        }
+        shards = settings.shard and Shards(present=(settings.shard[0],), count=settings.shard[1])
+        return Provenance(
+            model=info, data=self.data, setups=setups, shards=shards, seed=settings.seed
+        )
+
+    def generation(self, kind: QuestionType, chat: bool) -> dict[str, Any]:
+        """A function gets only the prompt, and a likelihood task generates nothing."""
+        if self.specs[kind].by_likelihood or is_function(self.settings.model):
+            return {}
+        return as_sent(self.specs[kind].generation, kind, self.style, chat or self._thinks)
+
+    @cached_property
+    def _thinks(self) -> bool:
+        """Whether the user says so. Such a model ends its turns even without a chat template."""
+        settings = self.settings
+        end_mark = settings.model_arguments.get("think_end_token")
+        return bool(
+            settings.reasoning or end_mark or getattr(settings.model, "think_end_token", None)
+        )
+
+    def examples(self, question: Question) -> list[Question]:
+        settings = self.settings
+        return self.pools[question.type].pick(question, settings.num_fewshot, settings.seed)
+
+    def request(self, question: Question, model: Model | None = None) -> Request:
+        """Without a model, the prompt is as a base model gets it."""
+        system = self.settings.system_instruction
+        turns = [("system", system, "")] if system else []
+        for example in self.examples(question):
+            turns.append(("user", self.style.render(example), TARGET_DELIMITER))
+            turns.append(("assistant", self.style.right_reply(example), FEWSHOT_DELIMITER))
+        turns.append(("user", self.style.render(question), ""))
+        if model and model.is_chat:
+            prompt = model.chat([{"role": role, "content": text} for role, text, _ in turns])
+            start = model.reply_start
+        else:
+            prompt = "".join(text + delimiter for _, text, delimiter in turns)
+            start = TARGET_DELIMITER
+        spec = self.specs[question.type]
+        return Request(
+            question,
+            prompt,
+            self.generation(question.type, bool(model and model.is_chat)),
+            [start + choice for choice in choices_of(question)] if spec.by_likelihood else [],
+            limit_by_user="max_gen_toks" in spec.generation,
+        )
+
+
+def make_plan(settings: RunSettings) -> Plan:
+    style = _style(settings)
+    specs = _specs(settings, style)
+    source = DEMO if settings.demo else None
+    every = {kind: load_questions(kind, source) for kind in specs}
+    if settings.sample is not None and settings.sample < len(specs):
+        raise InputError(
+            f"`sample` is {settings.sample}. Give {len(specs)} or more: one for each type."
+        )
+    chosen = choose_questions(every, settings.limit, settings.sample, settings.seed)
+    drawn = Counter(question.type for question in chosen if settings.sample)
+    data = data_version(specs, source)
+    pools = {kind: _example_pool(kind, source, data.hashes[kind]) for kind in specs}
+    plan = Plan(settings, style, specs, data, shard_of(chosen, settings.shard), pools, drawn)
+    for question in {question.type: question for question in plan.questions}.values():
+        plan.examples(question)  # too many shots are refused before the model loads
+    return plan
+
+
+@lru_cache(maxsize=len(QuestionType))
+def _example_pool(kind: QuestionType, source: str | None, sha256: str) -> ExamplePool:
+    """One for each workbook's content. It takes seconds to fill, and a command may plan again."""
+    return ExamplePool(load_questions(kind, source))
+
+
+def _style(settings: RunSettings) -> PromptStyle:
+    """A run is continued with the built-in prompts that it was begun with."""
+    folder, version = settings.folder, VERSION
+    if is_run_folder(folder) and (folder / REPLIES).is_file() and (folder / REPLIES).stat().st_size:
+        manifest = read_manifest(folder)
+        stored = manifest.request.prompts if manifest.request else None
+        if stored and stored.name == settings.prompt_style:
+            return stored
+        version = next(
+            (setup.task_version for setup in manifest.provenance.setups.values()), version
+        )
+    return load_prompt_style(settings.prompt_style, version)
+
+
+def _specs(settings: RunSettings, style: PromptStyle) -> dict[QuestionType, TaskSpec]:
+    specs: dict[QuestionType, TaskSpec] = {}
+    overrides = _overrides(settings)
+    for spec in task_specs(settings.task_names, style):
+        if spec.type in specs:
+            raise InputError(
+                f"{specs[spec.type].name} and {spec.name} both answer the {spec.type.label} "
+                "questions. Run them into separate folders."
+            )
+        if spec.by_likelihood and settings.reasoning:
+            raise InputError(f"{spec.name} leaves no room to think. Drop it, or `reasoning=True`.")
+        generation = {} if spec.by_likelihood else {**spec.generation, **overrides}
+        specs[spec.type] = replace(spec, generation=generation)
+    return {kind: specs[kind] for kind in QuestionType if kind in specs}
+
+
+def _overrides(settings: RunSettings) -> dict[str, Any]:
+    given = with_one_limit(settings.generation_overrides)
+    limit, temperature = given.get("max_gen_toks", 1), given.get("temperature", 0)
+    if type(limit) is not int or limit < 1:
+        raise InputError(f"max_gen_toks in `gen_kwargs` is {limit!r}. Give 1 or more.")
+    if type(temperature) not in (int, float) or not 0 <= temperature < float("inf"):
+        raise InputError(f"temperature in `gen_kwargs` is {temperature!r}. Give 0 or more.")
+    if "until" in given:
+        stops = given["until"] if isinstance(given["until"], list | tuple) else [given["until"]]
+        if not all(isinstance(stop, str) for stop in stops):
+            raise InputError("until in `gen_kwargs` must be text, or a list of texts in quotes.")
+        given["until"] = list(stops)
+    if given.get("do_sample") and not temperature:
+        raise InputError("do_sample in `gen_kwargs` needs a temperature above 0 beside it.")
+    if temperature:
+        # lm-eval would let the task's do_sample outrank a temperature.
+        given = {"do_sample": True} | given | {"temperature": float(temperature)}
+    return given

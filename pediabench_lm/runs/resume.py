@@ -1,0 +1,212 @@
+"""Starting a run in a folder that is new, or holds earlier work under the same conditions."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pediabench_lm.core.conditions import POLICY, Conditions
+from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.files import write_jsonl
+from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.provenance import Provenance, TaskSetup
+from pediabench_lm.core.records import Question, QuestionType
+from pediabench_lm.core.text import list_some
+from pediabench_lm.dataset.documents import to_document
+from pediabench_lm.dataset.prompts import BASE_MODEL_STOPS, PromptStyle
+from pediabench_lm.runs.folder import QUESTIONS, TABLE, log_files, read_replies_and_grades
+from pediabench_lm.runs.manifest import (
+    MANIFEST,
+    Manifest,
+    Request,
+    is_run_folder,
+    read_manifest,
+    write_manifest,
+)
+from pediabench_lm.runs.plan import Plan
+from pediabench_lm.scoring.run import Run
+from pediabench_lm.scoring.weights import DifficultyTable, write_table
+
+_MOST_SHOWN = 3  # differences
+
+
+class Resume:
+    """Checks a folder twice: before the model loads, and again once its defaults are known."""
+
+    def __init__(self, plan: Plan, request: Request) -> None:
+        self._folder = folder = plan.settings.folder
+        self._request = request
+        self._is_smaller = False  # than the size that the folder has grown to
+        self.run: Run | None = None  # if the folder holds replies
+        self.earlier: Manifest | None = None
+        self.notices: list[Notice] = []  # about what has changed, though the run may go on
+        if not is_run_folder(folder):
+            if taken := [name for name in (*log_files(), TABLE) if (folder / name).exists()]:
+                raise InputError(
+                    f"{folder} has no {MANIFEST}, and a run would replace its {list_some(taken)}. "
+                    "Choose another `out`."
+                )
+            return
+        manifest = read_manifest(folder)
+        if not (before := manifest.request):
+            raise InputError(f"{folder} holds a report on other replies. Choose another `out`.")
+        setups = manifest.provenance.setups
+        # While it is left to the model, the folder says whether there is a chat template.
+        chat = plan.settings.apply_chat_template
+        chat = any(setup.chat_template for setup in setups.values()) if chat is None else chat
+        planned = plan.provenance(request.model, chat)
+        manifest = _with_limits_of(planned, manifest)
+        run = read_replies_and_grades(folder, manifest)
+        if not (run.replies or run.provenance.failed):
+            return  # a run that got no reply, as with a mistyped address, holds nothing to keep
+        self.run, self.earlier = run, manifest
+
+        self._is_smaller = request.size in before.grown_from
+        # Shards cannot grow: they would divide the larger set otherwise.
+        grows = request.holds(before) and request.size != before.size and not planned.shards
+        if grows or self._is_smaller:
+            sizes = before.grown_from if self._is_smaller else (*before.grown_from, before.size)
+            kept = before.size if self._is_smaller else request.size
+            self._request = request.model_copy(update={**dict(kept), "grown_from": sizes})
+            before = before.model_copy(update=dict(request.size))
+        else:
+            self._request = request.model_copy(update={"grown_from": before.grown_from})
+        stored = _before_loading(_as_asked(manifest))
+        self.notices = self._check(_conditions(stored, before), _conditions(planned, request))
+        _check_examples(folder, before.prompts, plan)
+
+    def record(self, loaded: Provenance, questions: Iterable[Question]) -> list[Notice]:
+        """Write the manifest, now that the model is loaded. Returns this start's warnings."""
+        manifest, notices = Manifest(provenance=loaded, request=self._request), []
+        if self.earlier and self.earlier.request:
+            notices = self.check_loaded(loaded)
+            stored = self.earlier.provenance
+            setups = {kind: self._continued(kind, setup) for kind, setup in loaded.setups.items()}
+            provenance = stored.model_copy(update={"setups": setups}).with_notes(*notices)
+            asked = {k: loaded.setups[k].generation for k in self.earlier.request.generation}
+            judge = self._request.judge or self.earlier.request.judge
+            request = self._request.model_copy(update={"generation": asked, "judge": judge})
+            manifest = self.earlier.model_copy(
+                update={"provenance": provenance, "request": request}
+            )
+        write_manifest(self._folder, manifest)
+        # The demo set is ours to store, so these folders outlive any change to it.
+        if loaded.data.edition == "demo" and not self._is_smaller:
+            write_jsonl(self._folder / QUESTIONS, map(to_document, questions))
+        return notices
+
+    def record_settings_used(self, kind: QuestionType, used: Mapping[str, Any]) -> None:
+        """Where a server took other settings. The request keeps the asked ones, for a rerun."""
+        manifest = read_manifest(self._folder)
+        setup, request = manifest.provenance.setups[kind], manifest.request
+        assert request
+        if _sampling(used) == _sampling(setup.generation):
+            return
+        update: dict[str, Any] = {"generation": dict(used)}
+        if self.run and self.run.answers(kind):
+            update["mixed"] = tuple(sorted({*setup.mixed, "sampling"}))
+        asked = {kind: setup.generation, **request.generation}
+        setups = {**manifest.provenance.setups, kind: setup.model_copy(update=update)}
+        changes = {
+            "provenance": manifest.provenance.model_copy(update={"setups": setups}),
+            "request": request.model_copy(update={"generation": asked}),
+        }
+        write_manifest(self._folder, manifest.model_copy(update=changes))
+
+    def check_loaded(self, loaded: Provenance) -> list[Notice]:
+        """Refuse a model that is not the folder's, now that its defaults are known."""
+        stored = _as_asked(self.earlier) if self.earlier else loaded
+        return self._check(*(Conditions.of(p, p.setups) for p in (stored, loaded)))
+
+    def record_unchanged(self) -> None:
+        """For a run with nothing to ask. It drops any key that an older release stored."""
+        if self.earlier and self.earlier.request:
+            judge = self._request.judge or self.earlier.request.judge
+            request = self.earlier.request.model_copy(update={"judge": judge})
+            write_manifest(self._folder, self.earlier.model_copy(update={"request": request}))
+
+    def keep_table(self, table: DifficultyTable) -> None:
+        """The weights that a run is made with are its default."""
+        write_table(table, self._folder / TABLE)
+        manifest = read_manifest(self._folder)
+        write_manifest(self._folder, manifest.model_copy(update={"has_table": True}))
+
+    def _continued(self, kind: QuestionType, loaded: TaskSetup) -> TaskSetup:
+        assert self.earlier
+        stored = self.earlier.provenance.setups[kind]
+        kept = {
+            "old_limit": stored.old_limit,
+            "mixed": stored.mixed,
+            "generation": {**loaded.generation, **_sampling(stored.generation)},
+        }
+        return loaded.model_copy(
+            update=kept | ({"sample": stored.sample} if self._is_smaller else {})
+        )
+
+    def _check(self, stored: Conditions, wanted: Conditions) -> list[Notice]:
+        found = stored.diff(wanted, "resume")
+        if refused := [mismatch for mismatch in found if mismatch.effect == "STOP"]:
+            lines = [
+                f"  {m.notice}" + (f" See {name}." if (name := POLICY[m.name].argument) else "")
+                for m in refused[:_MOST_SHOWN]
+            ]
+            raise _refusal(self._folder, lines)
+        return [Notice("resumed_with_change", difference=mismatch.notice) for mismatch in found]
+
+
+def _refusal(folder: Path, differences: Iterable[str]) -> InputError:
+    opening = f"{folder} holds a run with other settings (then, and now)."
+    mend = "Repeat those settings to continue it, or choose another `out`."
+    return InputError("\n".join([opening, *differences, mend]))
+
+
+def _check_examples(folder: Path, stored: PromptStyle | None, plan: Plan) -> None:
+    """The form of PA's examples is in no prompt's text."""
+    has_examples = plan.settings.num_fewshot and QuestionType.PA in plan.specs
+    if has_examples and stored and stored.pair_format != plan.style.pair_format:
+        formats = f"{stored.pair_format}, and {plan.style.pair_format}"
+        raise _refusal(folder, [f"  Different pair_format: {formats}. See `prompt_style`."])
+
+
+def _sampling(generation: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: generation[name] for name in ("temperature", "do_sample") if name in generation}
+
+
+def _with_limits_of(planned: Provenance, manifest: Manifest) -> Manifest:
+    """A user who now names an old default limit had chosen it, so its cut replies stay."""
+    setups = dict(manifest.provenance.setups)
+    for kind, setup in setups.items():
+        limit = (
+            planned.setups[kind].generation.get("max_gen_toks") if kind in planned.setups else None
+        )
+        if setup.old_limit and limit and limit == setup.generation.get("max_gen_toks"):
+            setups[kind] = setup.model_copy(update={"old_limit": False})
+    provenance = manifest.provenance.model_copy(update={"setups": setups})
+    return manifest.model_copy(update={"provenance": provenance})
+
+
+def _as_asked(manifest: Manifest) -> Provenance:
+    """With the settings that were asked for, and without the limits of an older release."""
+    asked, setups = manifest.request.generation if manifest.request else {}, {}
+    for kind, setup in manifest.provenance.setups.items():
+        generation = dict(asked.get(kind, setup.generation))
+        if setup.old_limit:
+            generation.pop("max_gen_toks", None)
+        has_our_stops = list(generation.get("until", ())) == list(BASE_MODEL_STOPS)
+        if has_our_stops and (setup.chat_template or setup.old_limit):
+            generation["until"] = []
+        setups[kind] = setup.model_copy(update={"generation": generation, "mixed": ()})
+    return manifest.provenance.model_copy(update={"setups": setups})
+
+
+def _before_loading(stored: Provenance) -> Provenance:
+    """What a chat template does is not known before the model loads."""
+    setups = {
+        kind: setup.model_copy(update={"template": None}) for kind, setup in stored.setups.items()
+    }
+    return stored.model_copy(update={"setups": setups})
+
+
+def _conditions(provenance: Provenance, request: Request) -> Conditions:
+    given = provenance.model_copy(update={"model": request.model})
+    sizes = {"limit": request.limit or "", "sample": request.sample or ""}
+    return Conditions.of(given, given.setups, reasoning=request.reasoning, **sizes)

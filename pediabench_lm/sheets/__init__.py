@@ -1,0 +1,1 @@
+"""Users' sheets of replies: the authors' submission workbook and our template, in any format."""

@@ -1,0 +1,47 @@
+"""`pediabench template`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pediabench_lm.cli.console import say, shell_words, show, warn
+from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.records import QuestionType, combine_versions, edition_notices
+
+_ALL_TYPES = ",".join(QuestionType)
+
+
+def template(
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The sheet to write: .xlsx, .csv or .jsonl.")
+    ],
+    types: Annotated[
+        str, typer.Option(metavar="LIST", help="The question types, with commas.")
+    ] = _ALL_TYPES,
+    prompt_style: Annotated[
+        str, typer.Option(metavar="STYLE", help="answer, paper, cot or a YAML file of prompts.")
+    ] = "answer",
+) -> None:
+    """Write a sheet of ids and prompts, to fill in with replies from any other tool."""
+    from pediabench_lm.sheets.names import Column, type_named
+    from pediabench_lm.sheets.template import write_template
+
+    named = [type_named(name) for name in types.replace(",", " ").replace("，", " ").split()]
+    if not named or None in named:
+        raise InputError(f"--types is {types!r}. Choose from {_ALL_TYPES}.")
+    books = write_template(out, filter(None, named), prompt_style)
+    show(f"Wrote {sum(len(book.questions) for book in books):,} prompts to {out}")
+    edition = combine_versions([book.version for book in books]).edition
+    warn(*edition_notices(edition))
+    if edition != "demo":
+        warn(Notice("template_official_text"))
+    say(
+        f"Put each reply in the {Column.REPLY.value} column, keep the other columns, and run:\n"
+        f"  pediabench report {shell_words(str(out))} --out report"
+    )
+
+
+def add_commands(app: typer.Typer, data_app: typer.Typer) -> None:
+    app.command()(template)

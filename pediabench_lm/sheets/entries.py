@@ -1,0 +1,308 @@
+"""What a row's cells say, and which of a sheet's rows stand for a question."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NoReturn, cast, get_args
+
+from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.formats import check_format_version
+from pediabench_lm.core.garbled import CAUSE, is_garbled
+from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.records import (
+    FAILED_FINISHES,
+    FALSE,
+    TRUE,
+    Finish,
+    Group,
+    QuestionType,
+    finish_of,
+    question_id,
+)
+from pediabench_lm.core.rows import Row, is_filled
+from pediabench_lm.core.text import comparable, encodable, excerpt
+from pediabench_lm.dataset.workbooks import LABELS
+from pediabench_lm.sheets.formats import Notes
+from pediabench_lm.sheets.names import Column, group_named, type_named
+
+_ID = re.compile(
+    rf"({'|'.join(QuestionType)})[-_\u2010-\u2015\u2212](?P<own>[0-9a-f]{{6}}-)?([0-9]{{1,7}})"
+)
+_TRUTH = {
+    **dict.fromkeys((TRUE, "對", "正确", "是", "true", "t", "yes", "y", "√", "✓", "1"), TRUE),
+    **dict.fromkeys((FALSE, "錯", "错误", "否", "false", "f", "no", "n", "×", "✗", "0"), FALSE),
+}
+_AROUND_KEYS = re.compile(r"""[.。,、;/()\[\]'"]""")
+_NUMBER = re.compile(r"\+?(-?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[-+]?[0-9]+)?)(.*)")
+# What people and their tools put where there is no value.
+_NOTHING = frozenset({"", "-", "--", "—", "/", "无", "na", "n/a", "nan", "none", "null", "\\n"})
+_FAILURE = re.compile(
+    "error|fail|abort|cancel|exception|timed?_?out|rate_?limit|overload|unavailable|disconnect"
+    "|失败|超时|错误|出错|报错|异常|限流"
+)
+_OTHER_ENDING = re.compile("filter|sensitive|length|token|^(?:no|without)_?error|无(?:错误|异常)")
+_LONGEST_VALUE = 100
+_GRADES_THAT_SHOW_A_SCALE = 5
+_FILL_IN = "Fill it in on every row. Saving as CSV keeps only the first row of a merged cell."
+STAMP_VERSION = 1
+_STAMP = re.compile(
+    r"pediabench/\d+ data=(?P<edition>\w+) sha256=(?P<sha256>[0-9a-f]{64}) "
+    r"style=(?P<style>\w{1,20}) prompt=(?P<prompt>[0-9a-f]{12})"
+)
+
+
+@dataclass(frozen=True)
+class Stamp:
+    edition: str  # for people to read: the hash decides
+    sha256: str  # of the row's workbook
+    style: str
+    prompt: str  # the fingerprint of the prompt's template
+
+    def __str__(self) -> str:
+        return (
+            f"pediabench/{STAMP_VERSION} data={self.edition} sha256={self.sha256} "
+            f"style={self.style} prompt={self.prompt}"
+        )
+
+
+def short_text(row: Row, column: str) -> str:
+    """A cell that holds a name or a number, in one form. It is "" when there is no value."""
+    if row.value(column) in (None, ""):
+        return ""
+    return _one_form(row.text(column).strip()[:_LONGEST_VALUE])
+
+
+@lru_cache(maxsize=1024)
+def _one_form(written: str) -> str:
+    text = comparable(written).lower().removeprefix("'")
+    return "" if text in _NOTHING else text
+
+
+def read_id(row: Row) -> re.Match[str] | None:
+    """The type, an own-key id's fingerprint and the number, if the cell has the form of our ids."""
+    return _ID.fullmatch(short_text(row, Column.ID))
+
+
+def read_type(row: Row) -> QuestionType | None:
+    if not (name := short_text(row, Column.TYPE)):
+        return None
+    return type_named(name) or _unknown(
+        row, Column.TYPE, f"Use one of {'、'.join(kind.chinese for kind in QuestionType)}."
+    )
+
+
+def read_group(row: Row) -> Group:
+    if not (name := short_text(row, Column.GROUP)):
+        missing(row, Column.GROUP)
+    return group_named(name) or _unknown(
+        row, Column.GROUP, f"Use one of {'、'.join(group.chinese for group in Group)}."
+    )
+
+
+def read_key(row: Row, kind: QuestionType) -> str:
+    """In the form of Question.answer."""
+    text = encodable(row.text(Column.KEY)).strip() or missing(row, Column.KEY)
+    if kind is QuestionType.TOF:
+        word = _AROUND_KEYS.sub("", comparable(text).lower())
+        return _TRUTH.get(word) or _unknown(row, Column.KEY, f"Write {TRUE} or {FALSE}.")
+    if kind is QuestionType.MC:
+        letters = _AROUND_KEYS.sub("", comparable(text).upper())
+        if not letters or not set(letters) <= set(LABELS) or len(set(letters)) < len(letters):
+            _unknown(row, Column.KEY, "Write the right options' letters, from A to J.")
+        return "".join(sorted(letters))
+    if kind is QuestionType.PA:
+        return "\n".join(line.strip() for line in text.splitlines() if comparable(line))
+    return text
+
+
+def call_failed(row: Row) -> bool:
+    """What arrived before a failure is not the model's answer."""
+    reason = short_text(row, Column.FINISH).replace("-", "_")
+    if reason in FAILED_FINISHES:
+        return True
+    # A provider may also call its content filter or its token limit an error.
+    return bool(_FAILURE.search(reason)) and not _OTHER_ENDING.search(reason)
+
+
+def read_finish(row: Row) -> Finish | None:
+    if not (word := short_text(row, Column.FINISH).replace("-", "_").replace("cutoff", "cut_off")):
+        return None
+    if word in get_args(Finish):
+        return cast(Finish, word)
+    if (finish := finish_of(word)) == "unknown":
+        _unknown(row, Column.FINISH, "Write stop, cut_off, blocked or error, or leave it empty.")
+    return finish
+
+
+def read_difficulty(row: Row) -> float | None:
+    units = {"": 1, "%": 100}
+    return _read_number(row, Column.DIFFICULTY, 1, units, "Write 0 to 1, or 0% to 100%.")
+
+
+def read_grade(row: Row, kind: QuestionType, column: str = Column.GRADE) -> float | None:
+    top = kind.max_points
+    units = dict.fromkeys(("", "分", f"/{top}", f"/{top}分"), 1)
+    return _read_number(row, column, top, units, f"{kind.label} grades are 0 to {top}. Correct it.")
+
+
+def check_grade_scale(grades: Sequence[float], notes: Notes) -> None:
+    if len(grades) >= _GRADES_THAT_SHOW_A_SCALE and 0 < max(grades) <= 1:
+        notes.add(Notice("sheet_grade_scale"))
+
+
+def read_stamp(row: Row) -> Stamp | None:
+    """None where the row is not from our template. Other tools have a `template` column too."""
+    text = str(row.value(Column.STAMP) or "").strip().lower()
+    if not text.startswith("pediabench/"):
+        return None
+    if version := re.match(r"pediabench/(\d{1,4}) ", text):
+        check_format_version({"format_version": int(version[1])}, row.origin.path, STAMP_VERSION)
+    if not (match := _STAMP.fullmatch(" ".join(text.split()))):
+        row.fail(Column.STAMP, "has been changed. Copy it back from a row of the same type.")
+    return Stamp(*match.group("edition", "sha256", "style", "prompt"))
+
+
+def missing(row: Row, column: Column) -> NoReturn:
+    if column in row.columns:
+        row.fail(column, f"is empty. {_FILL_IN}")
+    row.fail(column, "is missing, and a row without an id needs it. Add that column.")
+
+
+def _read_number(
+    row: Row, column: str, top: int, divisors: Mapping[str, int], fix: str
+) -> float | None:
+    """No value here reaches 1,000, so a comma can only be a decimal one."""
+    if not (text := short_text(row, column)):
+        return None
+    match = _NUMBER.fullmatch(text)
+    if match and match[2] in divisors and not re.search(r"\d\s+\d", row.text(column)):
+        # Rounded, so that 35% and 0.35 are one number.
+        number = round(float(match[1].replace(",", ".")) / divisors[match[2]], 15)
+        if 0 <= number <= top:
+            return abs(number)
+    return _unknown(row, column, fix)
+
+
+def _unknown(row: Row, column: str, fix: str) -> NoReturn:
+    row.fail(column, f"is {excerpt(row.text(column))}. {fix}")
+
+
+# Fewer rows than this can have the same keys by chance.
+_ROWS_THAT_SHOW_A_COPY = 8
+_FEWEST_GARBLED, _GARBLED_SHARE = 3, 0.05
+_IF_OWN = "If the model itself wrote that, empty those replies and write stop in a column finish."
+
+
+@dataclass(frozen=True)
+class Entry:
+    row: Row
+    type: QuestionType
+    id: str | None  # a workbook question's
+    key: str  # it may be empty when there is an id
+    stamp: Stamp | None
+
+
+def read_entries(rows: Sequence[Row], notes: Notes) -> list[Entry]:
+    has_our_ids = any(map(read_id, rows))
+    entries = [_entry(row, has_our_ids, notes) for row in _question_rows(rows, notes)]
+    _refuse_copied_sheets(entries)
+    for kind in QuestionType:
+        _check_chinese([entry.row for entry in entries if entry.type is kind], notes)
+    return entries
+
+
+def _question_rows(rows: Sequence[Row], notes: Notes) -> Iterator[Row]:
+    """Without section headings, and without totals or remarks below a table."""
+    remark = None
+    for row in rows:
+        if remark and remark.columns is not row.columns:
+            remark = None
+        if row.has(Column.KEY) or row.has(Column.REPLY) or read_id(row):
+            if remark:
+                raise InputError(
+                    f"{row.origin.path}, {remark.place()} has no id, key or reply. Remove the row; "
+                    "or, if it is the rest of the reply above, put that reply in quotes."
+                )
+            yield row
+        elif not _is_heading(row):
+            notes.add(Notice("sheet_row_left_out"), row)
+            remark = remark or (row if _may_be_torn(row) else None)
+
+
+def _is_heading(row: Row) -> bool:
+    filled = (str(cell) for cell in row.cells if is_filled(cell))
+    return all(type_named(text) or group_named(text) for text in filled)
+
+
+def _may_be_torn(row: Row) -> bool:
+    """An unquoted line break in a CSV file starts a short row."""
+    in_csv = not row.origin.sheet and not row.origin.record
+    return in_csv and len(row.cells) <= max(row.columns.values())
+
+
+def _entry(row: Row, has_our_ids: bool, notes: Notes) -> Entry:
+    stated, match = read_type(row), read_id(row)
+    if not match and short_text(row, Column.ID):
+        if has_our_ids or not row.has(Column.KEY):
+            row.fail(
+                Column.ID,
+                f"is {excerpt(row.text(Column.ID))}. Write an id such as mc-0431, as "
+                "`pediabench template` gives them.",
+            )
+        notes.add(Notice("sheet_ids_unused"))
+    if not match:
+        if Column.KEY not in row.columns and Column.ID in row.columns:
+            row.fail(Column.ID, "is empty. Fill it in, or remove the row.")
+        kind = stated or _type_of_sheet(row) or missing(row, Column.TYPE)
+        return Entry(row, kind, None, read_key(row, kind), read_stamp(row))
+    kind = QuestionType(match[1])
+    if stated not in (None, kind):
+        row.fail(
+            Column.TYPE,
+            f"is {excerpt(row.text(Column.TYPE))}, but {match[0]} is a {kind.chinese}. "
+            "Correct one of them.",
+        )
+    key = read_key(row, kind) if match["own"] or row.has(Column.KEY) else ""
+    named = None if match["own"] else question_id(kind, int(match[3]))
+    return Entry(row, kind, named, key, read_stamp(row))
+
+
+def _type_of_sheet(row: Row) -> QuestionType | None:
+    return None if Column.TYPE in row.columns else type_named(row.origin.sheet)
+
+
+def _check_chinese(rows: Sequence[Row], notes: Notes) -> None:
+    """Of one type. A model may write a few garbled replies, but many mean a damaged file."""
+    for column in (Column.REPLY, Column.KEY, Column.PROMPT):
+        filled = [row for row in rows if row.has(column)]
+        garbled = [row for row in filled if is_garbled(str(row.value(column)))]
+        is_many = len(garbled) >= min(_FEWEST_GARBLED, len(filled))
+        if is_many and len(garbled) > _GARBLED_SHARE * len(filled):
+            first = garbled[0]
+            problem = (
+                f"{first.origin.path}, {first.place(column)}: {column} is "
+                f"{excerpt(first.text(column))}, and {len(garbled):,} of the {len(filled):,} rows "
+                f"of its type are like it. {CAUSE}"
+            )
+            raise InputError(f"{problem} {_IF_OWN}" if column is Column.REPLY else problem)
+        for row in garbled:
+            notes.add(Notice("sheet_garbled", column=column.value), row)
+
+
+def _refuse_copied_sheets(entries: Sequence[Entry]) -> None:
+    """Rows without ids would count twice, if a workbook held a copy or a sheet for each model."""
+    sheets: dict[str, list[Entry]] = {}
+    for entry in entries:
+        if entry.id is None:
+            sheets.setdefault(entry.row.origin.sheet, []).append(entry)
+    seen: dict[object, str] = {}
+    for name, own in sheets.items() if len(sheets) > 1 else ():
+        questions = tuple(
+            (e.type, group_named(short_text(e.row, Column.GROUP)), comparable(e.key)) for e in own
+        )
+        if len(own) >= _ROWS_THAT_SHOW_A_COPY and seen.setdefault(questions, name) != name:
+            raise InputError(
+                f"{own[0].row.origin.path}: the sheets {excerpt(seen[questions])} and "
+                f"{excerpt(name)} hold the same questions. Keep one, or save each as its own file."
+            )

@@ -1,0 +1,154 @@
+"""A sheet of replies as a run."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.provenance import ModelInfo, Provenance
+from pediabench_lm.core.records import (
+    FALSE,
+    JUDGED_TYPES,
+    TRUE,
+    WEIGHTED_TYPES,
+    JudgeIdentity,
+    Question,
+    QuestionType,
+    Reply,
+    Verdict,
+    combine_versions,
+)
+from pediabench_lm.core.rows import Row
+from pediabench_lm.core.text import encodable, excerpt
+from pediabench_lm.core.xlsx import Unreadable
+from pediabench_lm.core.xlsx_writer import CUT_MARK, MAX_CELL_LENGTH
+from pediabench_lm.scoring.run import Run
+from pediabench_lm.sheets.entries import (
+    Entry,
+    call_failed,
+    check_grade_scale,
+    read_difficulty,
+    read_entries,
+    read_finish,
+    read_grade,
+    short_text,
+)
+from pediabench_lm.sheets.formats import Notes, read_rows
+from pediabench_lm.sheets.linking import link_questions, open_workbooks
+from pediabench_lm.sheets.names import Column
+
+PEOPLE = JudgeIdentity("people")
+_LONGEST_MODEL_NAME = 200
+
+
+@dataclass(frozen=True)
+class _Answer:
+    question: Question
+    reply: Reply
+    grade: float | None
+    difficulty: float | None
+    row: Row = field(compare=False)
+
+
+def read_sheet(path: Path) -> Run:
+    """Read the authors' submission workbook or our template, as .xlsx, CSV or JSONL."""
+    notes = Notes(encodable(path.name))
+    entries = _of_types_with_replies(read_entries(read_rows(path, notes), notes), notes)
+    if not entries:
+        raise InputError(f"{path} has no replies. Fill in its {Column.REPLY.value} column.")
+    books = open_workbooks(entries, notes)
+    answers: dict[str, _Answer] = {}
+    for kind in QuestionType:
+        own = [entry for entry in entries if entry.type is kind]
+        for answer in _answers(own, link_questions(own, books.get(kind), notes), notes):
+            if (first := answers.setdefault(answer.question.id, answer)) != answer:
+                answer.row.fail(
+                    Column.ID,
+                    f"{answer.question.id} is in {first.row.place()} too, with a different reply "
+                    "or grade. Remove one of the rows.",
+                )
+    verdicts = {
+        k: Verdict(a.grade, PEOPLE.backend) for k, a in answers.items() if a.grade is not None
+    }
+    check_grade_scale([verdict.score for verdict in verdicts.values()], notes)
+    provenance = Provenance(
+        model=ModelInfo(name=_model_name(entries)),
+        data=combine_versions([book.version for book in books.values()]),
+        judge=PEOPLE if verdicts else None,
+        notices=notes.written(),
+    )
+    return Run(
+        source=str(path),
+        provenance=provenance,
+        questions={key: answer.question for key, answer in answers.items()},
+        replies={key: answer.reply for key, answer in answers.items()},
+        verdicts=verdicts,
+        difficulty_column={k: a.difficulty for k, a in answers.items() if a.difficulty is not None},
+    )
+
+
+def _is_filled_in(entry: Entry) -> bool:
+    row = entry.row
+    graded = entry.type in JUDGED_TYPES and short_text(row, Column.GRADE)
+    return bool(row.has(Column.REPLY) or short_text(row, Column.FINISH) or graded)
+
+
+def _of_types_with_replies(entries: Sequence[Entry], notes: Notes) -> list[Entry]:
+    asked = {entry.type for entry in entries if _is_filled_in(entry)}
+    for kind in dict.fromkeys(entry.type for entry in entries if entry.type not in asked):
+        notes.add(Notice("sheet_type_empty", type=kind.value))
+    return [entry for entry in entries if entry.type in asked]
+
+
+def _answers(
+    entries: Sequence[Entry], questions: Sequence[Question], notes: Notes
+) -> Iterator[_Answer]:
+    # A few formulas are replies that start with =. Many are a column that was never calculated.
+    formulas_are_text = sum(bool(_formula(e.row)) for e in entries) <= max(1, len(entries) // 2)
+    for entry, question in zip(entries, questions, strict=True):
+        row, kind = entry.row, entry.type
+        if call_failed(row):
+            notes.add(Notice("sheet_call_failed"), row)
+            continue
+        if entry.stamp and not _is_filled_in(entry):
+            notes.add(Notice("sheet_no_reply"), row)
+            continue
+        text = _reply_text(entry, formulas_are_text, notes)
+        grade = read_grade(row, kind) if kind in JUDGED_TYPES else None
+        if grade and not text.strip():
+            notes.add(Notice("sheet_graded_empty_reply"), row)
+        difficulty = read_difficulty(row) if kind in WEIGHTED_TYPES else None
+        yield _Answer(question, Reply(text, read_finish(row) or "unknown"), grade, difficulty, row)
+
+
+def _formula(row: Row) -> str:
+    value = row.value(Column.REPLY)
+    return value.formula if isinstance(value, Unreadable) else ""
+
+
+def _reply_text(entry: Entry, formulas_are_text: bool, notes: Notes) -> str:
+    row = entry.row
+    if formulas_are_text and (formula := _formula(row)):
+        notes.add(Notice("sheet_formula_reply"), row)
+        return formula
+    value = row.value(Column.REPLY)
+    if isinstance(value, bool) and entry.type is QuestionType.TOF:
+        return TRUE if value else FALSE
+    text = row.text(Column.REPLY)
+    if len(text) == MAX_CELL_LENGTH or text.endswith(CUT_MARK):
+        notes.add(Notice("sheet_full_cell"), row)
+    return text
+
+
+def _model_name(entries: Sequence[Entry]) -> str | None:
+    name = None
+    for row in (entry.row for entry in entries if short_text(entry.row, Column.MODEL)):
+        stated = excerpt(row.text(Column.MODEL), _LONGEST_MODEL_NAME)
+        if name not in (None, stated):
+            row.fail(
+                Column.MODEL,
+                f"is {stated}, and an earlier row's is {name}. Give each model a file of its own.",
+            )
+        name = stated
+    return name
