@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import JUDGED_TYPES, Progress, Question, Reply
 from pediabench_lm.runs.folder import locked
 from pediabench_lm.runs.inputs import Inputs
@@ -133,7 +133,7 @@ def _excluding(run: Run, path: str | Path | None) -> Run:
     return replace(run, excluded=read_excluded_ids(Path(path).expanduser(), run.provenance.data))
 
 
-def _read_review(run: Run, review: Inputs) -> Callable[[Run], tuple[Run, list[Notice]]]:
+def _read_review(run: Run, review: Inputs) -> Callable[[Run], tuple[Run, list[Message]]]:
     sheets = [review] if isinstance(review, str | Path) else list(review or ())
     if not sheets:
         return lambda run: (run, [])

@@ -13,13 +13,11 @@ from pydantic import Field
 from scipy import stats
 
 from pediabench_lm.cli.console import progress, say, show, warn
-from pediabench_lm.cli.flags import FLAGS
-from pediabench_lm.cli.judge_options import with_judge_options
+from pediabench_lm.cli.flags import with_flags
+from pediabench_lm.cli.settings import with_judge_options
 from pediabench_lm.core.errors import (
     InputError,
     PediaBenchError,
-    arguments_as_flags,
-    name_arguments,
 )
 from pediabench_lm.core.files import read_jsonl
 from pediabench_lm.core.formats import Record, validate
@@ -148,7 +146,7 @@ def measure(
     seed: Annotated[int, typer.Option(help="Of the draw.")] = 0,
     dry_run: Annotated[bool, typer.Option("--judge-dry-run", help="Only count tokens.")] = False,
     *,
-    judge: "JudgeSettings | None",
+    judge: JudgeSettings | None,
 ) -> None:
     """Grade answers that people have graded, under every built-in rubric unless one is named."""
     if judge is None:
@@ -169,9 +167,8 @@ def measure(
 
 
 if __name__ == "__main__":
-    with arguments_as_flags(FLAGS):
-        try:
-            typer.run(measure)
-        except PediaBenchError as error:
-            say(f"Error: {name_arguments(str(error))}")
-            raise SystemExit(error.exit_code) from None
+    try:
+        typer.run(measure)
+    except PediaBenchError as error:
+        say(f"Error: {with_flags(str(error))}")
+        raise SystemExit(error.exit_code) from None

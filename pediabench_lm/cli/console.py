@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Progress
 from pediabench_lm.core.text import printable
 
@@ -19,7 +19,7 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
-def warn(*notices: Notice) -> None:
+def warn(*notices: Message) -> None:
     for notice in notices:
         say(f"Warning: {notice}")
 
@@ -43,7 +43,7 @@ class _Saying(logging.Handler):
 
 
 def shell_words(*words: str) -> str:
-    """Words quoted for the user's shell, in a command that they can copy."""
+    """Message quoted for the user's shell, in a command that they can copy."""
     import shlex
     import subprocess
 

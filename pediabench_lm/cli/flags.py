@@ -1,20 +1,13 @@
-"""The flag that stands for each Python argument that the library's messages name."""
+"""The flag that stands for each Python argument that the library's errors name."""
 
-_JUDGE_FIELDS = (
-    *("backend", "concurrency", "device", "dtype", "extra_body", "fallback"),
-    *("max_tokens", "retries", "rubric", "timeout", "trust_remote_code", "url"),
-)
-_AS_LM_EVAL_SPELLS_THEM = (
-    *("batch_size", "device", "gen_kwargs", "limit", "model", "model_args"),
-    *("num_fewshot", "seed", "system_instruction", "tasks"),
-)
+import re
+
+from pediabench_lm.cli.settings import JUDGE_OPTIONS, RUN_OPTIONS
 
 FLAGS = {
-    **{name: f"--{name}" for name in _AS_LM_EVAL_SPELLS_THEM},
-    **{f"JudgeSettings.{name}": f"--judge-{name.replace('_', '-')}" for name in _JUDGE_FIELDS},
-    "JudgeSettings.models": "--judge-model",
+    **{name: option.flags[0].partition("/")[0] for name, option in RUN_OPTIONS.items()},
+    **{f"JudgeSettings.{name}": option.flags[0] for name, option in JUDGE_OPTIONS.items()},
     "answers": "--answers",
-    "apply_chat_template": "--apply_chat_template",
     "apply_chat_template=False": "--no_chat_template",
     "apply_chat_template=True": "--apply_chat_template",
     "calibrate=True": "--calibrate",
@@ -33,17 +26,19 @@ FLAGS = {
     "organisation": "--organisation",
     "out": "--out",
     "processes=1": "--processes 1",
-    "prompt_style": "--prompt-style",
     "question_text=False": "--no-question-text",
     "reasoning=True": "--reasoning",
     "reference": "--reference",
     "review": "--review",
     "repeats": "--repeats",
     "repository": "--repository",
-    "sample": "--sample",
-    "shard": "--shard",
     "size": "--size",
     "table": "--difficulty",
     "tuned=False": "--stock",
     "tuned=True": "--tuned",
 }
+
+
+def with_flags(error: str) -> str:
+    """Replace each Python argument in backticks by its flag."""
+    return re.sub(r"`([^`\s]+)`", lambda name: FLAGS.get(name[1], name[0]), error)

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pediabench_lm.cli.judge_options import with_judge_options
+from pediabench_lm.cli.settings import with_judge_options
 from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import JUDGED_TYPES, Edition, edition_notices
+from pediabench_lm.judge.settings import JudgeSettings
 
 if TYPE_CHECKING:
     from pediabench_lm.judge.grading import Grading
-    from pediabench_lm.judge.settings import JudgeSettings
 
 _QUESTIONS = 20
 
@@ -40,7 +40,7 @@ def judge_check(
         bool, typer.Option("--judge-dry-run", help="Only count the calls and tokens.")
     ] = False,
     *,
-    judge: "JudgeSettings | None",
+    judge: JudgeSettings | None,
 ) -> None:
     """Find out whether a judge deserves trust, before you spend on it."""
     if judge is None:
@@ -53,7 +53,7 @@ def judge_check(
         _probe(questions or _QUESTIONS, "demo" if demo else None, judge, dry_run)
 
 
-def _probe(count: int, source: str | None, judge: "JudgeSettings", dry_run: bool) -> None:
+def _probe(count: int, source: str | None, judge: JudgeSettings, dry_run: bool) -> None:
     from pediabench_lm.cli.console import progress, show
     from pediabench_lm.dataset.workbooks import data_version, load_questions
     from pediabench_lm.judge.check import build_probes, estimate_self_check, run_self_check
@@ -73,7 +73,7 @@ def _probe(count: int, source: str | None, judge: "JudgeSettings", dry_run: bool
     raise typer.Exit(0 if result.passed else PediaBenchError.exit_code)
 
 
-def _compare_with_people(sheets: list[Path], judge: "JudgeSettings", dry_run: bool) -> None:
+def _compare_with_people(sheets: list[Path], judge: JudgeSettings, dry_run: bool) -> None:
     from pediabench_lm.cli.console import progress, show, warn
     from pediabench_lm.core.provenance import AgreementResult
     from pediabench_lm.judge.grading import estimate_cost, grade_answers
@@ -94,7 +94,7 @@ def _compare_with_people(sheets: list[Path], judge: "JudgeSettings", dry_run: bo
     raise typer.Exit(0 if result.passed else PediaBenchError.exit_code)
 
 
-def _conclude(judge: "JudgeSettings", edition: Edition, grading: "Grading", result: str) -> None:
+def _conclude(judge: JudgeSettings, edition: Edition, grading: "Grading", result: str) -> None:
     from pediabench_lm.cli.console import say, show, warn
 
     say(f"Used {grading}")
@@ -102,14 +102,14 @@ def _conclude(judge: "JudgeSettings", edition: Edition, grading: "Grading", resu
     if grading.stopped:
         raise PediaBenchError(grading.stopped)
     if ungraded := list(grading.failures.values()):
-        warn(Notice("judge_check_ungraded", count=len(ungraded), reason=ungraded[0]))
+        warn(Message("judge_check_ungraded", count=len(ungraded), reason=ungraded[0]))
     show(f"Judge: {judge.identity()}")
     for notice in edition_notices(edition):
         show(notice)
     show(f"\n{result}")
 
 
-def _save(judge: "JudgeSettings", **results: Any) -> None:
+def _save(judge: JudgeSettings, **results: Any) -> None:
     from pediabench_lm.cli.console import say, warn
     from pediabench_lm.judge.check import save_check
     from pediabench_lm.judge.grading import identify_judge
@@ -117,6 +117,6 @@ def _save(judge: "JudgeSettings", **results: Any) -> None:
     try:
         path = save_check(identify_judge(judge), **results)
     except (PediaBenchError, OSError) as error:
-        warn(Notice("judge_check_not_saved", problem=str(error)))
+        warn(Message("judge_check_not_saved", problem=str(error)))
     else:
         say(f"Saved in {path}. Reports and submissions that use this judge will show it.")

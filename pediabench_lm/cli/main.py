@@ -1,22 +1,39 @@
 """The entry point: it registers the commands, and turns our errors into messages."""
 
-import atexit
-import gc
 import io
 import sys
-from collections.abc import Iterator, Sequence
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from pediabench_lm import __version__
 from pediabench_lm.cli import data, judge_check, report, run
 from pediabench_lm.cli.console import say, saying_logs, show
-from pediabench_lm.cli.flags import FLAGS
-from pediabench_lm.core.errors import PediaBenchError, arguments_as_flags, name_arguments
+from pediabench_lm.cli.flags import with_flags
+from pediabench_lm.core.errors import PediaBenchError
 from pediabench_lm.core.features import provided
 
+_TAKE_SEVERAL = ("--reference", "--review")
+
+
+class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Turn `--reference a b` into `--reference a --reference b`, which Typer needs."""
+        words: list[str] = []
+        flag = ""
+        for word in args:
+            if word.startswith("-"):
+                flag = word
+            elif flag in _TAKE_SEVERAL and words[-1] != flag:
+                words.append(flag)
+            words.append(word)
+        return super().parse_args(ctx, words)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Evaluate language models on PediaBench, the Chinese pediatric benchmark.",
     no_args_is_help=True,
     add_completion=False,
@@ -48,32 +65,13 @@ def _options(
     pass
 
 
-def _one_value_a_flag(words: Sequence[str]) -> Iterator[str]:
-    """`--reference a b` becomes `--reference a --reference b`, which Typer needs."""
-    flag = previous = ""
-    for word in words:
-        if word.startswith("-"):
-            flag = word
-        elif flag in ("--reference", "--review") and flag != previous:
-            yield flag
-        yield (previous := word)
-
-
-@arguments_as_flags(FLAGS)
 @saying_logs()
 def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # the locale may have no Chinese
-    if arguments is None:  # the process is ours
-        # Records hold no cycles, and searching them for some takes a tenth of a report's time.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)  # or Python spends a second on torch's objects as it exits
     try:
-        app(
-            list(_one_value_a_flag(sys.argv[1:] if arguments is None else arguments)),
-            prog_name="pediabench",
-        )
+        app(arguments, prog_name="pediabench")
     except PediaBenchError as error:
-        say(f"Error: {name_arguments(str(error))}")
+        say(f"Error: {with_flags(str(error))}")
         raise SystemExit(error.exit_code) from None

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pediabench_lm.cli.console import progress, say, shell_words, show
-from pediabench_lm.cli.judge_options import with_judge_options
 from pediabench_lm.cli.options import (
     ColumnOption,
     DifficultyOption,
@@ -16,11 +15,12 @@ from pediabench_lm.cli.options import (
     SeedOption,
     column_meaning,
 )
+from pediabench_lm.cli.settings import with_judge_options
 from pediabench_lm.core.errors import InputError, PediaBenchError
+from pediabench_lm.judge.settings import JudgeSettings
 
 if TYPE_CHECKING:
     from pediabench_lm.api import Report
-    from pediabench_lm.judge.settings import JudgeSettings
 
 
 @with_judge_options
@@ -64,7 +64,7 @@ def report(
             "--judge-dry-run", "--dry-run", help="Count the judge's calls and tokens, and stop."
         ),
     ] = False,
-    judge: "JudgeSettings | None" = None,
+    judge: JudgeSettings | None = None,
 ) -> None:
     """Score a model's replies, and write the report."""
     from pediabench_lm import api

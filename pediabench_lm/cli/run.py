@@ -5,28 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pediabench_lm.cli.asking import (
-    BatchSizeOption,
-    ChatTemplateOption,
-    DemoOption,
-    DeviceOption,
     DryRunOption,
-    FewshotOption,
-    GenKwargsOption,
-    ModelArgsOption,
-    ModelOption,
     PriceOption,
-    PromptStyleOption,
-    ReasoningOption,
-    SystemOption,
-    TunedOption,
     bar_per_stage,
     explain_interruption,
-    given_settings,
     option,
     with_demo_model,
 )
 from pediabench_lm.cli.console import progress, say, show, warn
-from pediabench_lm.cli.judge_options import with_judge_options
 from pediabench_lm.cli.options import (
     DifficultyOption,
     ExtractOption,
@@ -34,12 +20,13 @@ from pediabench_lm.cli.options import (
     ReferenceOption,
 )
 from pediabench_lm.cli.report import announce
+from pediabench_lm.cli.settings import with_judge_options, with_run_options
 from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
+from pediabench_lm.judge.settings import JudgeSettings
 
 if TYPE_CHECKING:
     from pediabench_lm.api import Report
-    from pediabench_lm.judge.settings import JudgeSettings
     from pediabench_lm.report.cost import Price
     from pediabench_lm.runs.run import RunOutcome
     from pediabench_lm.runs.settings import RunSettings
@@ -47,42 +34,17 @@ if TYPE_CHECKING:
 DEMO_FOLDER = Path("pediabench-demo")
 
 
+@with_run_options()
 @with_judge_options
 def run(
-    model: ModelOption = None,
-    model_args: ModelArgsOption = None,
+    given: dict[str, Any],
     out: Annotated[
         Path | None, option("out", "DIR", "The run's folder. With no model, continue its run.")
     ] = None,
     like: Annotated[
         Path | None, option("like", "RUN", "Ask this model with that run's settings and judge.")
     ] = None,
-    tasks: Annotated[
-        list[str] | None, option("tasks", "NAMES", "Comma-separated; all five types by default.")
-    ] = None,
-    limit: Annotated[
-        int | None, option("limit", "N", "N questions of each type, spread over the groups.")
-    ] = None,
-    sample: Annotated[
-        int | None, option("sample", "N", "N questions in all, to estimate the full scores.")
-    ] = None,
     reference: ReferenceOption = None,
-    shard: Annotated[
-        str | None, option("shard", "I/N", "Part I of N, from 1/N. `report` merges the parts.")
-    ] = None,
-    demo: DemoOption = False,
-    reasoning: ReasoningOption = False,
-    prompt_style: PromptStyleOption = None,
-    num_fewshot: FewshotOption = None,
-    system_instruction: SystemOption = None,
-    apply_chat_template: ChatTemplateOption = None,
-    gen_kwargs: GenKwargsOption = None,
-    device: DeviceOption = None,
-    batch_size: BatchSizeOption = None,
-    tuned: TunedOption = None,
-    seed: Annotated[
-        int | None, option("seed", "N", "For --limit, examples and sampling; 1234.")
-    ] = None,
     difficulty: DifficultyOption = None,
     question_text: QuestionTextOption = True,
     extract_with_judge: ExtractOption = False,
@@ -91,7 +53,7 @@ def run(
     judge_price: Annotated[
         str | None, option("judge-price", "IN,OUT", "The same for the judge.")
     ] = None,
-    judge: "JudgeSettings | None" = None,
+    judge: JudgeSettings | None = None,
 ) -> None:
     """Ask a model the questions, and write the report."""
     from pediabench_lm.api import check_reader
@@ -102,31 +64,12 @@ def run(
     from pediabench_lm.runs.plan import make_plan
     from pediabench_lm.runs.repeat import judge_of
     from pediabench_lm.runs.run import hold_folder, run_model
-    from pediabench_lm.runs.settings import parse_shard
     from pediabench_lm.scoring.scored import grade_references
 
-    if out is None and not (demo or dry_run):
+    if out is None and not (given.get("demo") or dry_run):
         raise InputError("Give --out DIR for the run, or try `pediabench run --demo`.")
-    given = given_settings(
-        model_args,
-        gen_kwargs,
-        model=model,
-        tasks=tasks or None,
-        limit=limit,
-        sample=sample,
-        shard=None if shard is None else parse_shard(shard),
-        demo=demo,
-        prompt_style=prompt_style,
-        num_fewshot=num_fewshot,
-        system_instruction=system_instruction,
-        apply_chat_template=apply_chat_template,
-        reasoning=reasoning,
-        device=device,
-        batch_size=batch_size,
-        tuned=tuned,
-        seed=seed,
-    )
-    folder = out or (DEMO_FOLDER if demo else Path(os.devnull))  # a dry run needs no folder
+    # A dry run needs no folder.
+    folder = out or (DEMO_FOLDER if given.get("demo") else Path(os.devnull))
     settings, earlier = _settings(given, folder, like, has_judge=bool(judge))
     if earlier:
         judge = judge or judge_of(earlier)
@@ -141,10 +84,10 @@ def run(
     )
     table = read_difficulty(difficulty)
     references = [open_run(path) for path in reference or ()]
-    if references or sample is not None:
+    if references or "sample" in given:
         plan = make_plan(settings)
         grade_references(references, plan.data, table)  # a fault in one shows before the run
-        if sample is not None:
+        if "sample" in given:
             say(describe_sample(plan.drawn))
     if dry_run:
         show(render_forecast(forecast_run(settings, judge), *prices))
@@ -172,7 +115,7 @@ def _settings(
     given: dict[str, Any], out: Path, like: Path | None, *, has_judge: bool
 ) -> "tuple[RunSettings, Path | None]":
     """The settings, and the run that those which were not given come from."""
-    from pediabench_lm.core.provenance import NAMING_ARGUMENTS
+    from pediabench_lm.core.arguments import NAMING_ARGUMENTS
     from pediabench_lm.runs.repeat import is_asked_run, settings_of
     from pediabench_lm.runs.settings import RunSettings
 
@@ -199,7 +142,7 @@ def _finish(
 
     folder = outcome.folder
     if not outcome.planned:
-        warn(Notice("empty_shard", folder=str(folder)))
+        warn(Message("empty_shard", folder=str(folder)))
     try:
         if outcome.answered:
             with progress("Judging") as update:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pediabench_lm.core.conditions import Conditions, Mismatch
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import shared_length
 from pediabench_lm.report.privacy import Cleaner, public_scored
@@ -27,7 +27,7 @@ class PairComparison:
     first: int  # places in Comparison.runs
     second: int
     differences: Differences  # second less first
-    flags: tuple[Notice, ...]  # why a difference may not be the models'
+    flags: tuple[Message, ...]  # why a difference may not be the models'
     unlike: tuple[str, ...] = ()  # the names of the conditions behind the flags
 
     @property
@@ -113,7 +113,7 @@ def compare_scored(runs: Sequence[ScoredRun], baseline: int = 0) -> Comparison:
     for i, j in combinations(range(len(runs)), 2):
         found = {m.name: m for m in conditions[i].diff(conditions[j], "compare")}
         flags = tuple(
-            Notice(f"compare_{name}", difference=m.notice) if name in _EXPLAINED else m.notice
+            Message(f"compare_{name}", difference=m.notice) if name in _EXPLAINED else m.notice
             for name, m in found.items()
         )
         first, second = (_pairable(runs[place], found) for place in (i, j))

@@ -13,7 +13,7 @@ from pediabench_lm.compare.results import results_csv, results_markdown, results
 from pediabench_lm.compare.tables import METHOD, ComparisonTables
 from pediabench_lm.core.files import utf8
 from pediabench_lm.core.formats import Document, Record
-from pediabench_lm.core.notices import Language
+from pediabench_lm.core.messages import Language, verbatim
 from pediabench_lm.core.outputs import has_our_document, write_output
 from pediabench_lm.core.records import Group, QuestionType
 from pediabench_lm.core.xlsx_writer import Table, workbook_bytes
@@ -24,7 +24,7 @@ from pediabench_lm.report.headline import with_caveats
 from pediabench_lm.report.outputs import render_json
 from pediabench_lm.report.paper_scale import paper_table
 from pediabench_lm.report.plain_text import blocks, paragraph, text_table
-from pediabench_lm.report.wording import LEVEL_LABELS, Words
+from pediabench_lm.report.wording import LEVEL_LABELS
 from pediabench_lm.report.workbook import Value, grid_rows, summary_sheet
 from pediabench_lm.scoring.differences import Differences
 from pediabench_lm.scoring.scorecard import Scorecard
@@ -164,8 +164,7 @@ def _summary_rows(comparison: Comparison) -> Iterator[Sequence[Value]]:
     tables = ComparisonTables(comparison)
     yield from ([line] for line in (*tables.facts(), *map(english, tables.objections())))
     runs = [
-        (Words(name, name), run.card)
-        for name, run in zip(tables.names, comparison.runs, strict=True)
+        (verbatim(name), run.card) for name, run in zip(tables.names, comparison.runs, strict=True)
     ]
     grids = [tables.overview(), tables.worse_groups(), tables.side_by_side(), paper_table(runs)]
     for grid in filter(None, grids):

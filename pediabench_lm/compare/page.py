@@ -21,12 +21,12 @@ from pediabench_lm.compare.tables import (
     measure_name,
     tagged,
 )
-from pediabench_lm.core.notices import Language
+from pediabench_lm.core.messages import Language, Message
 from pediabench_lm.core.records import Group
 from pediabench_lm.report.grid import Cell, in_language, one_line
 from pediabench_lm.report.html import render_page
 from pediabench_lm.report.score_tables import GroupView
-from pediabench_lm.report.wording import Words, group_label
+from pediabench_lm.report.wording import group_label
 from pediabench_lm.scoring.paper import out_of_100
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -37,10 +37,7 @@ _SVG = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_MARKS = Words(
-    "A dot is a score out of 100, and its line the 95% interval.",
-    "圆点为得分率（满分 100），横线为 95% 区间。",
-)
+_MARKS = Message("dot_score_out_100_note")
 # A place where a line may end: after a space, a slash or a hyphen, or between Chinese characters.
 _PIECE = re.compile(
     r"[（“]*(?:[\u4e00-\u9fff]|[^\s/\-\u4e00-\u9fff（“，。：；、）]+|.)[\s/\-，。：；、）”]*"
@@ -49,14 +46,14 @@ _PIECE = re.compile(
 
 @dataclass(frozen=True)
 class Panel:
-    title: Words
+    title: Message
     cells: Sequence[Result]  # one for each of the chart's names
 
 
 @dataclass(frozen=True)
 class Chart:
-    title: Words
-    caveats: list[Words]  # of every run
+    title: Message
+    caveats: list[Message]  # of every run
     names: Sequence[Cell]
     panels: Sequence[Panel]
     notes: Sequence[Cell]
@@ -79,14 +76,14 @@ def charts_of(comparison: Comparison) -> dict[str, Chart]:
     scopes = by_run(comparison.names, ([view.scope, *_gaps(view)] for view in views))
     return {
         "types": Chart(
-            Words("PediaBench scores by question type", "PediaBench 各题型成绩"),
+            Message("pediabench_scores_question_type"),
             labels.shared,
             names,
             types,
             [_MARKS, *results.notes],
         ),
         "groups": Chart(
-            Words("PediaBench scores by disease group", "PediaBench 各疾病组成绩"),
+            Message("pediabench_scores_disease_group"),
             labels.shared,
             names,
             groups,
@@ -110,14 +107,14 @@ def render_svg(chart: Chart, language: Language) -> str:
     )
 
 
-def _gaps(view: GroupView) -> list[Words]:
+def _gaps(view: GroupView) -> list[Message]:
     """The groups whose scores cover fewer types than the others'."""
-    lacking = [(row.group, row.lacks) for row in view.rows if row.lacks and row.score is not None]
-    note = Words(
-        f"Some groups lack a type: {'; '.join(f'{g} has {w.english}' for g, w in lacking)}.",
-        f"部分疾病组缺少题型：{'；'.join(f'{g} {w.chinese}' for g, w in lacking)}。",
-    )
-    return [note] if lacking else []
+    lacking = [
+        Message("group_lacks", group=row.group.value, what=row.lacks)
+        for row in view.rows
+        if row.lacks and row.score is not None
+    ]
+    return [Message("some_groups_lack", groups=lacking)] if lacking else []
 
 
 def _wrapped(text: str, width: int) -> list[str]:
@@ -131,7 +128,7 @@ def _wrapped(text: str, width: int) -> list[str]:
     return [line.strip() for line in lines]
 
 
-_ACROSS_SETS = Words("sets not comparable", "对比集之间不可比")
+_ACROSS_SETS = Message("sets_not_comparable")
 
 
 def render_comparison_page(

@@ -15,7 +15,7 @@ from pediabench_lm.compare.tables import (
     set_names,
     tagged,
 )
-from pediabench_lm.core.notices import Language
+from pediabench_lm.core.messages import Language, Message
 from pediabench_lm.core.records import Group, QuestionType
 from pediabench_lm.report import paper_scale
 from pediabench_lm.report.figures import ABSENT, Figure
@@ -27,7 +27,6 @@ from pediabench_lm.report.wording import (
     CAVEAT_LABELS,
     PAPER_SOURCE,
     UNGRADED,
-    Words,
     type_label,
     type_labels,
 )
@@ -44,33 +43,15 @@ from pediabench_lm.scoring.paper import (
 )
 from pediabench_lm.scoring.scorecard import Scorecard
 
-MODEL = Words("Model", "模型")
-_TITLE = Words(
-    "PediaBench scores out of 100, with 95% intervals", "PediaBench 成绩（满分 100）及 95% 区间"
-)
-_TIES = Words(
-    "Bold: the highest among comparable runs. †: tied with it, that is, not significantly lower "
-    "(paired bootstrap, p < 0.05, with Holm's correction among the types). With few "
-    "questions, even a large gap can be a tie.",
-    "粗体：可比的评测中最高。†：与最高者并列，即未显著更低"
-    "（配对自助法，p < 0.05，各题型之间做 Holm 校正）。题数很少时，差距再大也可能并列。",
-)
-_OBJECTIVE = Words(
-    "The objective total covers ToF, MC and PA alone, and is not the PediaBench total.",
-    "客观题总分只含判断题、选择题和配对题，不是 PediaBench 总分。",
-)
-_MEASURED = Words("Measured here", "本次实测")
-_ESTIMATED = Words("Estimates on the paper's scale", "按论文权重的估计值")
-_REPORTED = Words("Reported in the paper, with its weights", "论文报告的成绩（按论文的权重）")
-_NOT_PLACED = Words(
-    "Not comparable with the paper's models, and no estimate on their scale can be given. That "
-    "needs unweighted scores on the official MC questions: all of them, or a fair sample.",
-    "与论文中的模型不可比，也无法按论文权重估计：这需要官方选择题（全部题目或按比例抽取的样本）的未加权成绩。",
-)
-_COMPARE_ESTIMATES = Words(
-    "Compare the paper's models with the estimates, and not with the measured scores.",
-    "与论文中的模型比较时，请使用估计值，而非实测成绩。",
-)
+MODEL = Message("model")
+_TITLE = Message("pediabench_scores_out_100_note")
+_TIES = Message("bold_highest_among_comparable_note")
+_OBJECTIVE = Message("objective_total_covers_tof_note")
+_MEASURED = Message("measured_here")
+_ESTIMATED = Message("estimates_on_paper_scale")
+_REPORTED = Message("reported_paper_weights")
+_NOT_PLACED = Message("not_comparable_paper_models_note")
+_COMPARE_ESTIMATES = Message("compare_paper_models_estimates_note")
 
 
 @dataclass(frozen=True)
@@ -106,13 +87,13 @@ class Row:
 @dataclass(frozen=True)
 class Block:
     source: str  # "measured", "estimated" or "reported"
-    heading: Words | None
+    heading: Message | None
     rows: Sequence[Row]
 
 
 @dataclass(frozen=True)
 class Results:
-    title: Words
+    title: Message
     measures: Sequence[Measure]
     blocks: Sequence[Block]
     notes: Sequence[Cell]
@@ -254,7 +235,7 @@ def _is_placed(card: Scorecard) -> bool:
     return bool(card.paper_scale and card.paper_scale.ranked_by)
 
 
-def _estimate_names(comparison: Comparison) -> Iterator[tuple[int, Words]]:
+def _estimate_names(comparison: Comparison) -> Iterator[tuple[int, Message]]:
     for place, in_set in enumerate(set_names(comparison)):
         if _is_placed(card := comparison.runs[place].card):
             own = [label for label in caveats_of(card) if label != CAVEAT_LABELS["unweighted"]]

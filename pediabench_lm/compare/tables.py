@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from statistics import median
 
 from pediabench_lm.compare.comparison import Comparison, PairComparison
-from pediabench_lm.core.notices import Notice, some
-from pediabench_lm.core.phrases import in_chinese
+from pediabench_lm.core.messages import Message, some, verbatim
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import list_some
 from pediabench_lm.report import figures, paper_scale
 from pediabench_lm.report.figures import ABSENT, Figure, percent, percent_span, total, total_span
-from pediabench_lm.report.grid import Cell, Grid, in_language
+from pediabench_lm.report.grid import Cell, Grid
 from pediabench_lm.report.headline import (
     beside_the_score,
     caveat_labels,
@@ -19,7 +18,6 @@ from pediabench_lm.report.headline import (
     other_warnings,
     scorer_name,
 )
-from pediabench_lm.report.judge_tables import judge_name
 from pediabench_lm.report.paper_scale import NAMES
 from pediabench_lm.report.score_tables import (
     GROUPED_TYPES,
@@ -33,7 +31,6 @@ from pediabench_lm.report.wording import (
     OBJECTIVE_TOTAL,
     TOTAL,
     UNGRADED,
-    Words,
     group_label,
     listed,
     type_labels,
@@ -49,9 +46,9 @@ from pediabench_lm.scoring.weights import UNWEIGHTED
 class Labels:
     """What must stay with the runs' scores, wherever they are copied."""
 
-    shared: list[Words]  # the caveats of every run, for a title
-    names: list[Words]  # each run's, with its other caveats and its set
-    notes: list[Words]
+    shared: list[Message]  # the caveats of every run, for a title
+    names: list[Message]  # each run's, with its other caveats and its set
+    notes: list[Message]
 
 
 def labels_of(comparison: Comparison) -> Labels:
@@ -67,31 +64,28 @@ def labels_of(comparison: Comparison) -> Labels:
     return Labels(shared, names, notes)
 
 
-def caveats_of(card: Scorecard) -> list[Words]:
+def caveats_of(card: Scorecard) -> list[Message]:
     return [CAVEAT_LABELS[caveat.kind] for caveat in card.caveats]
 
 
-def set_names(comparison: Comparison) -> list[Words | None]:
+def set_names(comparison: Comparison) -> list[Message | None]:
     """Each run's comparable set, if there are several."""
     sets = comparison.comparable_sets()
     numbers = {place: number for number, places in enumerate(sets, 1) for place in places}
     return [
-        Words(f"set {numbers[place]}", f"对比集 {numbers[place]}") if len(sets) > 1 else None
+        Message("set", numbers=numbers[place]) if len(sets) > 1 else None
         for place in range(len(numbers))
     ]
 
 
-def unlike_conditions(comparison: Comparison) -> Words:
+def unlike_conditions(comparison: Comparison) -> Message:
     unlike = dict.fromkeys(name for pair in comparison.pairs for name in pair.unlike)
-    return listed(Notice(f"condition_{name}") for name in unlike)
+    return listed(Message(f"condition_{name}") for name in unlike)
 
 
-def incomparable(comparison: Comparison) -> list[Words]:
+def incomparable(comparison: Comparison) -> list[Message]:
     what = unlike_conditions(comparison)
-    note = Words(
-        f"Not comparable: runs of different sets differ, or may differ, in: {what.english}.",
-        f"不可比：不同对比集的评测在以下方面不同或可能不同：{what.chinese}。",
-    )
+    note = Message("not_comparable_runs_different_note", what=what)
     return [note] if what.english else []
 
 
@@ -99,32 +93,29 @@ def notes_of(card: Scorecard) -> Iterator[Cell]:
     """The caveats in full, and whose weights and grades the scores rest on."""
     yield from beside_the_score(card)
     if card.weighting != UNWEIGHTED.source:
-        yield Words(f"Weights: {card.weighting}.", f"权重：{in_chinese(card.weighting)}。")
+        yield Message("weights_sentence", source=card.weighting)
     if card.provenance.judge and card.graded_by:
-        judge = judge_name(card.provenance.judge)
-        yield Words(f"Judge: {judge.english}.", f"评分者：{judge.chinese}。")
+        judge = card.provenance.judge.name
+        yield Message("judge_label", judge=judge)
         yield from card.provenance.judge_warnings
     if card.references:
         yield references_note(card)
 
 
-def holders(names: Sequence[str], said: Iterable[Iterable[Cell]]) -> dict[Words, list[str]]:
+def holders(names: Sequence[str], said: Iterable[Iterable[Cell]]) -> dict[Message, list[str]]:
     """Each distinct line, with the runs of which it is said."""
-    found: dict[Words, list[str]] = {}
+    found: dict[Message, list[str]] = {}
     for name, lines in zip(names, said, strict=True):
-        for line in dict.fromkeys(map(as_words, lines)):
+        for line in dict.fromkeys(map(as_message, lines)):
             found.setdefault(line, []).append(name)
     return found
 
 
-def by_run(names: Sequence[str], said: Iterable[Iterable[Cell]]) -> list[Words]:
+def by_run(names: Sequence[str], said: Iterable[Iterable[Cell]]) -> list[Message]:
     """The sentences that are true of all the runs, then the others after their runs' names."""
     shared, rest = shared_and_own(names, said)
     named = (
-        Words(
-            f"For {', '.join(own)}: {' '.join(line.english for line in lines)}",
-            f"对于 {'、'.join(own)}：{''.join(line.chinese for line in lines)}",
-        )
+        Message("sentences_for_runs", names=list(own), sentences=lines)
         for own, lines in rest.items()
     )
     return [*shared, *named]
@@ -132,38 +123,30 @@ def by_run(names: Sequence[str], said: Iterable[Iterable[Cell]]) -> list[Words]:
 
 def shared_and_own(
     names: Sequence[str], said: Iterable[Iterable[Cell]]
-) -> tuple[list[Words], dict[tuple[str, ...], list[Words]]]:
-    lines: dict[tuple[str, ...], list[Words]] = {}
+) -> tuple[list[Message], dict[tuple[str, ...], list[Message]]]:
+    lines: dict[tuple[str, ...], list[Message]] = {}
     for line, own in holders(names, said).items():
         lines.setdefault(tuple(own), []).append(line)
     return lines.pop(tuple(names), []), lines
 
 
-def tagged(text: Cell, tags: Sequence[Words]) -> Words:
-    words, added = as_words(text), listed(tags)
+def tagged(text: Cell, tags: Sequence[Message]) -> Message:
+    words, added = as_message(text), listed(tags)
     if not tags:
         return words
-    return Words(f"{words.english} [{added.english}]", f"{words.chinese}（{added.chinese}）")
+    return Message("words_added", words=words, added=added)
 
 
-def as_words(text: Cell) -> Words:
-    return Words(in_language(text, "en"), in_language(text, "zh"))
+def as_message(text: Cell) -> Message:
+    return text if isinstance(text, Message) else verbatim(text)
 
 
-def measure_name(measure: Measure) -> Words:
+def measure_name(measure: Measure) -> Message:
     return type_name(measure) if isinstance(measure, QuestionType) else NAMES[measure]
 
 
-METHOD = Words(
-    "Differences are paired, in points out of 100, over the questions that both runs have graded. "
-    "A run is called higher or lower at p < 0.05, after Holm's correction among the types and "
-    'among the groups. Each pair is tested by itself. "Not significant" means that these '
-    "questions cannot tell the two apart, not that they are equal.",
-    "差值按两次评测都已评分的题目配对计算，满分 100。在各题型之间、各疾病组之间分别做 Holm 校正后，"
-    "p < 0.05 才称为更高或更低。每两次评测单独检验。"
-    "“不显著”是指这些题目无法区分两者，并非两者相等。",
-)
-NOT_COMPARABLE = Words("not comparable", "不可比")
+METHOD = Message("differences_paired_points_out_note")
+NOT_COMPARABLE = Message("not_comparable")
 _CURVE_WIDTH = 41
 _IDS_SHOWN = 10
 
@@ -186,15 +169,12 @@ class ComparisonTables:
             who = "" if len(names) == len(self.names) else f"{list_some(names, 10)}: "
             yield who + fact.english
 
-    def objections(self) -> Iterator[Words]:
+    def objections(self) -> Iterator[Message]:
         """Why a difference from the baseline may not be the models'."""
         baseline, others = self.names[self._baseline], [self.names[p] for p in self.pairs]
         for flag, names in holders(others, (pair.flags for pair in self.pairs.values())).items():
             who = some(names, 10)
-            yield Words(
-                f"NOT COMPARABLE with {baseline}: {who}. {flag.english}",
-                f"与 {baseline} 不可比：{who.chinese}。{flag.chinese}",
-            )
+            yield Message("not_comparable_label", baseline=baseline, who=who, flag=flag)
 
     def overview(self) -> Grid:
         types = [k for k in QuestionType if any(card.types[k].questions for card in self._cards)]
@@ -278,22 +258,20 @@ class ComparisonTables:
             if part
         ]
         first, second = self.names[pair.first], self.names[pair.second]
-        title = Words(f"{second} minus {first}", f"{second} 减去 {first}")
+        title = Message("minus", second=second, first=first)
         title = tagged(title, [] if pair.comparable else [NOT_COMPARABLE])
         if not rows:
-            nothing = Words("No graded question is in both runs.", "两次评测没有共同的已评分题目。")
+            nothing = Message("no_graded_question_both")
             return Grid(title, (), [[nothing]])
         paired = type_labels(kind for kind in found.types if kind in GROUPED_TYPES)
-        covered = Words(
-            f"The groups' differences cover {paired.english}.",
-            f"各疾病组的差值涵盖{paired.chinese}。",
+        covered = Message("groups_differences_cover", paired=paired)
+        ids = some(found.questions, _IDS_SHOWN)
+        differing = Message(
+            "points_differ_on",
+            count=len(found.questions),
+            ids=ids and Message("in_brackets", text=ids),
         )
-        count, ids = f"{len(found.questions):,}", some(found.questions, _IDS_SHOWN)
-        differing = Words(
-            f"Questions on which their points differ: {count}{f' ({ids})' if ids else ''}.",
-            f"得分不同的题目：{count} 道{f'（{ids.chinese}）' if ids else ''}。",
-        )
-        header = ("", "n", Words("Difference", "差值"), INTERVAL, "p", Words("Verdict", "结论"))
+        header = ("", "n", Message("difference"), INTERVAL, "p", Message("verdict"))
         return Grid(title, header, rows, [covered, differing] if found.groups else [differing])
 
     def _change(self, place: int) -> tuple[Cell, Cell]:
@@ -331,15 +309,15 @@ def _difference_cells(part: Difference, scale: int) -> tuple[Cell, ...]:
     return (
         figures.count(part.questions),
         Figure(scale * part.difference, "+.2f"),
-        Words(f"{low} to {high}", f"{low} 至 {high}"),
+        Message("to", low=low, high=high),
         p,
     )
 
 
-def _verdict(part: Difference) -> Words:
+def _verdict(part: Difference) -> Message:
     if not part.real:
-        return Words("not significant", "不显著")
-    return Words("higher", "更高") if part.difference > 0 else Words("lower", "更低")
+        return Message("not_significant")
+    return Message("higher") if part.difference > 0 else Message("lower")
 
 
 def _column(card: Scorecard) -> dict[Cell, Cell]:

@@ -8,15 +8,14 @@ from itertools import combinations
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from pediabench_lm.core.notices import Notice, catalog
-from pediabench_lm.core.provenance import (
-    FUNCTION,
-    NAMING_ARGUMENTS,
-    OPERATIONAL_ARGUMENTS,
+from pediabench_lm.core.arguments import (
+    CHECKPOINT_ARGUMENTS,
     STREAMING_FIELDS,
-    Provenance,
-    TemplateUse,
+    kind_of,
+    without_operation,
 )
+from pediabench_lm.core.messages import Message, catalog
+from pediabench_lm.core.provenance import FUNCTION, Provenance, TemplateUse
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.redaction import REDACTED, is_secret
 from pediabench_lm.core.served_names import ServedAs
@@ -90,9 +89,7 @@ HOW_ASKED = tuple(name for name, row in POLICY.items() if row.compare == "STOP" 
 
 # A methods paragraph gives these under "task", "shard" and "weights".
 _STATED_ELSEWHERE = ("tasks", "shard_count", "default_table")
-_OUR_WORDS = ("judge", "weights", "default_table")  # stored in English
 
-_CHECKPOINT = (*NAMING_ARGUMENTS, "gguf_file", "lora_local_path", "subfolder", "revision")
 _SAMPLING = re.compile(r"temperature|do_sample|num_beams|(top|min|typical)_[kpa]|\w+_penalty")
 _IDLE_WHEN_GREEDY = re.compile(r"(top|min|typical)_[kpa]")
 _THINKING = re.compile(
@@ -117,20 +114,20 @@ class Mismatch:
     types: tuple[QuestionType, ...] = ()  # none for a condition of the whole run
 
     @property
-    def notice(self) -> Notice:
-        what = Notice(f"condition_{self.name}")
+    def notice(self) -> Message:
+        what = Message(f"condition_{self.name}")
         if self.types:
-            what = Notice("for_types", what=what, types=[kind.value for kind in self.types])
+            what = Message("for_types", what=what, types=[kind.value for kind in self.types])
         first, second = self.first, self.second
         if unknown := [side for side in (first, second) if isinstance(side, Unknown)]:
             names = sorted({name for side in unknown for name in side.names})
             return (
-                Notice("unknown_settings", names=names) if names else Notice("unknown", what=what)
+                Message("unknown_settings", names=names) if names else Message("unknown", what=what)
             )
         if isinstance(first, Mapping) and isinstance(second, Mapping):
             first, second = _unlike(first, second), _unlike(second, first)
-        first, second = (_shown(side, self.name) for side in (first, second))
-        return Notice("different", what=what, first=first, second=second)
+        first, second = (_shown(side) for side in (first, second))
+        return Message("different", what=what, first=first, second=second)
 
 
 @dataclass(frozen=True)
@@ -182,17 +179,17 @@ class Conditions:
             return None
         return fingerprint(deciding)[:12]
 
-    def describe(self, kind: QuestionType, names: Iterable[str] = HOW_ASKED) -> Notice:
+    def describe(self, kind: QuestionType, names: Iterable[str] = HOW_ASKED) -> Message:
         """How one type's questions were asked, on one line. What is off or empty is left out."""
         parts = [
-            Notice("condition", what=Notice(f"condition_{name}"), value=_shown(value, name))
+            Message("condition", what=Message(f"condition_{name}"), value=_shown(value))
             for name in names
             if (value := self.values.get((name, kind))) is not None
             if value or name in ("chat_template", "examples")
         ]
-        return Notice("items", items=parts)
+        return Message("items", items=parts)
 
-    def clauses(self) -> dict[str, Notice]:
+    def clauses(self) -> dict[str, Message]:
         """Every condition with its whole value, as a clause for a methods paragraph."""
         found = {}
         for name in POLICY:
@@ -205,46 +202,46 @@ class Conditions:
         return found
 
 
-def other_settings(provenance: Provenance) -> Notice | None:
+def other_settings(provenance: Provenance) -> Message | None:
     """A clause for what is recorded and is no condition, since it should change no reply."""
     arguments = provenance.model.arguments
-    settings = {k: v for k, v in arguments.items() if k in OPERATIONAL_ARGUMENTS}
+    settings = {k: v for k, v in arguments.items() if kind_of(k).role == "operation"}
     for setup in provenance.setups.values():
         settings |= {k: v for k, v in setup.generation.items() if k in STREAMING_FIELDS}
     known = _flat(settings)[0]
-    return Notice("method_other", value=_shown(known, whole=True)) if known else None
+    return Message("method_other", value=_shown(known, whole=True)) if known else None
 
 
 def _clause(
     name: str, values: Mapping[QuestionType | None, Any], types: Sequence[QuestionType]
-) -> Notice:
-    what, code = Notice(f"condition_{name}"), f"method_{name}"
+) -> Message:
+    what, code = Message(f"condition_{name}"), f"method_{name}"
     if unknown := [value for value in values.values() if isinstance(value, Unknown)]:
         if names := sorted({hidden for value in unknown for hidden in value.names}):
-            return Notice("method_hidden", names=names)
+            return Message("method_hidden", names=names)
         if len(unknown) == len(values):
-            return Notice("method_unknown", what=_for_types(what, list(values), types))
+            return Message("method_unknown", what=_for_types(what, list(values), types))
     states = {
         "on" if value is True else "set" if value and value != "unweighted" else "off"
         for value in values.values()
     }
     if len(states) == 1 and (switched := f"{code}_{states.pop()}") in catalog():
-        return Notice(switched)
+        return Message(switched)
     sharing: dict[str, list[QuestionType | None]] = {}
     for kind, value in values.items():
         value = value[:12] if name == "data" else value
-        sharing.setdefault(_shown(value, name, whole=True), []).append(kind)
+        sharing.setdefault(_shown(value, whole=True), []).append(kind)
     parts = [_for_types(value, kinds, types) for value, kinds in sharing.items()]
     if code not in catalog():  # a condition is stated even before it has words of its own
-        return Notice("condition", what=what, value=parts)
-    return Notice(code, value=parts)
+        return Message("condition", what=what, value=parts)
+    return Message(code, value=parts)
 
 
 def _for_types(
     text: str, some: Sequence[QuestionType | None], every: Sequence[QuestionType]
-) -> Notice | str:
+) -> Message | str:
     kinds = [kind.value for kind in some if kind]
-    return Notice("in_types", value=text, types=kinds) if 0 < len(kinds) < len(every) else text
+    return Message("in_types", value=text, types=kinds) if 0 < len(kinds) < len(every) else text
 
 
 def mismatches(runs: Sequence[Conditions], use: Use) -> Iterator[tuple[int, int, Mismatch]]:
@@ -253,17 +250,16 @@ def mismatches(runs: Sequence[Conditions], use: Use) -> Iterator[tuple[int, int,
         yield from ((i, j, mismatch) for mismatch in first.diff(second, use))
 
 
-def distinct_notices(found: Iterable[tuple[int, int, Mismatch]]) -> list[Notice]:
+def distinct_notices(found: Iterable[tuple[int, int, Mismatch]]) -> list[Message]:
     """One notice for each condition, however many pairs of runs differ in it."""
     return [mismatch.notice for mismatch in {m.name: m for _, _, m in found}.values()]
 
 
 def _of_model(provenance: Provenance) -> dict[str, Any]:
     model = provenance.model
-    given = {k: v for k, v in model.arguments.items() if k not in OPERATIONAL_ARGUMENTS}
-    arguments, hidden = _flat(given)
+    arguments, hidden = _flat(without_operation(model.arguments))
     server, port = _address(arguments.pop("base_url", None))
-    checkpoint = {name: arguments.pop(name) for name in _CHECKPOINT if name in arguments}
+    checkpoint = {name: arguments.pop(name) for name in CHECKPOINT_ARGUMENTS if name in arguments}
     return {
         "model": model.name or Unknown(),
         "revision": model.revision,
@@ -314,9 +310,9 @@ def _of_type(provenance: Provenance, kind: QuestionType) -> dict[str, Any]:
         "hidden_generation": hidden,
     }
     if provenance.model.backend == FUNCTION:  # it decides all this by itself
-        values |= dict.fromkeys(("sampling", "thinking", "token_limit"), Notice("by_the_function"))
+        values |= dict.fromkeys(("sampling", "thinking", "token_limit"), Message("by_the_function"))
     elif not setup.by_likelihood:
-        limit = generation.pop("max_gen_toks", Notice("as_needed"))
+        limit = generation.pop("max_gen_toks", Message("as_needed"))
         values |= {"sampling": _in_effect(sampling), "token_limit": limit, "generation": generation}
     return data | values | dict.fromkeys(values.keys() & setup.mixed, Unknown())
 
@@ -375,18 +371,16 @@ def _unlike(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any
     return {name: value for name, value in ours.items() if theirs.get(name, Unknown()) != value}
 
 
-def _shown(value: Any, name: str = "", *, whole: bool = False) -> Notice | str:
+def _shown(value: Any, *, whole: bool = False) -> Message | str:
     if isinstance(value, Unknown):
-        return Notice("not_recorded")
-    if isinstance(value, Notice):
+        return Message("not_recorded")
+    if isinstance(value, Message):
         return value
     if isinstance(value, bool):
-        return Notice("switched_on" if value else "switched_off")
+        return Message("switched_on" if value else "switched_off")
     if isinstance(value, frozenset):
         value = f"{len(value):,}"
     if isinstance(value, Mapping):
         value = ", ".join(f"{key}={item!r}" for key, item in value.items())
     text = str(value) if whole else excerpt(str(value), 120)
-    if name in _OUR_WORDS:
-        return Notice("stored_phrase", text=text)
-    return text or Notice("not_set")
+    return text or Message("not_set")

@@ -2,15 +2,20 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, WrapValidator, model_validator
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import read_json
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.text import excerpt
 
 Json = dict[str, Any]
+# Text that is stored in English. Until then it may be a Message, which has its Chinese too.
+EnglishText = Annotated[
+    str, WrapValidator(lambda text, check: text if isinstance(text, Message) else check(text))
+]
 
 
 class Record(BaseModel):

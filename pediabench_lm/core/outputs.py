@@ -24,7 +24,7 @@ from pediabench_lm.core.files import (
     write_through,
 )
 from pediabench_lm.core.formats import Document, read_document
-from pediabench_lm.core.notices import Notice, some
+from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.text import fingerprint
 
 RECORD = ".pediabench-files"
@@ -119,7 +119,7 @@ def copy_aside(files: Collection[Path], parent: Path) -> Path:
     return place
 
 
-def tell(notice: Notice) -> None:
+def tell(notice: Message) -> None:
     """Say what happened to a file. It is no warning about the scores, so no report holds it."""
     _logger.warning(notice)
 
@@ -190,9 +190,9 @@ def _say_kept(folder: Path, places: Mapping[Path, Path]) -> None:
             number = place.relative_to(folder / SET_ASIDE).parts[0]
             aside.setdefault(folder / SET_ASIDE / number, []).append(old.name)
         else:
-            tell(Notice("file_kept", file=str(old), kept=place.name))
+            tell(Message("file_kept", file=str(old), kept=place.name))
     for place, names in aside.items():
-        tell(Notice("earlier_files_kept", files=some(names, 4), folder=str(place)))
+        tell(Message("earlier_files_kept", files=some(names, 4), folder=str(place)))
 
 
 @contextmanager

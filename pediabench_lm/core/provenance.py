@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -14,8 +13,9 @@ from pydantic import (
     model_validator,
 )
 
+from pediabench_lm.core.arguments import NAMING_ARGUMENTS, names_as_text
 from pediabench_lm.core.formats import Record
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import DataVersion, Edition, Group, JudgeIdentity, QuestionType
 from pediabench_lm.core.redaction import redact
 
@@ -112,45 +112,6 @@ def whole_percent(share: float | None) -> str:
     return "-" if share is None else f"{round(share * 100)}%"
 
 
-# The model_args that name a model, the most specific first, as lm-eval ranks them.
-NAMING_ARGUMENTS = ("peft", "delta", "pretrained", "model", "path", "engine")
-
-# The model_args that are text even when they look like numbers.
-TEXT_ARGUMENTS = frozenset(
-    {*NAMING_ARGUMENTS, "revision", "subfolder", "tokenizer", "tokenizer_revision", "gguf_file"}
-    | {"api_key", "auth_token", "cache_dir", "eos_string", "lora_local_path", "token"}
-)
-
-# The model_args that say how a model is reached or scheduled, and not what it answers.
-OPERATIONAL_ARGUMENTS = frozenset(
-    {
-        "api_key",
-        "auth_token",
-        "batch_size",
-        "cache_dir",
-        "data_parallel_size",
-        "device",
-        "device_map",
-        "gpu_memory_utilization",
-        "header",
-        "key_env",
-        "max_batch_size",
-        "max_retries",
-        "num_concurrent",
-        "parallelize",
-        "tensor_parallel_size",
-        "timeout",
-        "token",
-        "trust_remote_code",
-    }
-)
-
-# The request fields that say how a reply travels, and not what it is.
-STREAMING_FIELDS = ("stream", "stream_options")
-
-# The names by which chat templates and APIs know their thinking switch.
-THINKING_SWITCHES = ("enable_thinking", "thinking")
-
 FUNCTION = "function"  # the backend of a model that is a Python function
 
 # Where a ToF or MC answer is asked to stand. "last" is a last line of the form 答案：X.
@@ -158,15 +119,6 @@ AnswerPlace = Literal["alone", "first", "last"]
 
 # Redacted when read too, since release 0.1.0 could store a key.
 Settings = Annotated[Mapping[str, Any], AfterValidator(redact)]
-
-
-def names_as_text(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    def is_name(key: str, value: object) -> bool:
-        return key in TEXT_ARGUMENTS and (
-            type(value) in (int, float) or isinstance(value, PurePath)
-        )
-
-    return {key: str(value) if is_name(key, value) else value for key, value in arguments.items()}
 
 
 class ModelInfo(Record):
@@ -273,16 +225,16 @@ class Provenance(Record):
     unconfirmed_types: tuple[QuestionType, ...] = ()
     # Warnings from making or reading the replies.
     # Format version 1 has them as `notes`.
-    notices: tuple[Notice, ...] = Field(
+    notices: tuple[Message, ...] = Field(
         default=(), validation_alias=AliasChoices("notices", "notes")
     )
 
     @property
-    def judge_warnings(self) -> list[Notice]:
+    def judge_warnings(self) -> list[Message]:
         """Says that the judge failed its check."""
         check = self.judge_check
         failed = check.probes.failed if check and check.probes and check.judge == self.judge else []
-        return [Notice("judge_failed_check", count=len(failed))] if failed else []
+        return [Message("judge_failed_check", count=len(failed))] if failed else []
 
-    def with_notes(self, *notes: Notice) -> "Provenance":
+    def with_notes(self, *notes: Message) -> "Provenance":
         return self.model_copy(update={"notices": tuple(dict.fromkeys((*self.notices, *notes)))})

@@ -6,7 +6,7 @@ from enum import Enum
 from functools import cached_property
 from typing import Literal
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 
 TRUE, FALSE = "对", "错"
 
@@ -81,9 +81,9 @@ class Group(str, Enum):
 Edition = Literal["official", "modified", "demo"]
 
 
-def edition_notices(edition: Edition) -> tuple[Notice, ...]:
+def edition_notices(edition: Edition) -> tuple[Message, ...]:
     """What must be said of any data but the official."""
-    return () if edition == "official" else (Notice(edition),)
+    return () if edition == "official" else (Message(edition),)
 
 
 @dataclass(frozen=True)
@@ -241,7 +241,7 @@ class Verdict:
     reason: str = ""
     sub_scores: Mapping[str, float] = field(default_factory=dict)  # completeness, fluency, accuracy
     jury_scores: Mapping[str, float] = field(default_factory=dict)  # each juror's own score
-    notices: tuple[Notice, ...] = ()  # what readers must know about how it was reached
+    notices: tuple[Message, ...] = ()  # what readers must know about how it was reached
     # Only under a rubric of key points: a mark for each of `key_points(reference)`, in order,
     marks: tuple[Mark, ...] = ()
     harmful: bool | None = None  # and whether the judge saw an error that could harm a child
@@ -258,7 +258,7 @@ class Verdict:
 class Ungraded:
     """Why an ES or CA reply has no grade. It is never a zero."""
 
-    reason: str
+    reason: Message
 
 
 @dataclass(frozen=True)
@@ -272,12 +272,18 @@ class JudgeIdentity:
     settings: Mapping[str, str] = field(default_factory=dict)  # what else moves grades
 
     def __str__(self) -> str:
-        if self.backend == "people":
-            return "grades supplied by people"
-        fallback = f", fallback {self.fallback}" if self.fallback else ""
-        return f"{' + '.join(self.models)}{fallback} (rubric {self.rubric})"
+        return self.name.english
 
-    def in_full(self) -> str:
-        """With its backend and settings, so that it is equal only for equal judges."""
+    @property
+    def name(self) -> Message:
+        if self.backend == "people":
+            return Message("judge_is_people")
+        fallback = Message("judge_with_fallback", fallback=self.fallback) if self.fallback else ""
+        models = " + ".join(self.models)
+        return Message("judge_with_rubric", models=models, fallback=fallback, rubric=self.rubric)
+
+    def in_full(self) -> Message:
+        """Its name with its backend and settings, so that it is equal only for equal judges."""
         settings = "".join(f", {name} {value}" for name, value in sorted(self.settings.items()))
-        return f"{self}{settings}{', run locally' if self.backend == 'hf' else ''}"
+        place = Message("judge_is_local") if self.backend == "hf" else ""
+        return Message("judge_in_full", judge=self.name, settings=settings, place=place)

@@ -8,22 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from math import isfinite
 from typing import Any
 
+from pediabench_lm.core.arguments import kind_of
 from pediabench_lm.core.text import excerpt
 
 REDACTED = "<redacted>"
 
-# The settings of lm-eval's backends and of chat APIs that hold text, or can hold a large number.
-_HARMLESS = frozenset(
-    """
-    attn_implementation autogptq backend bad_words base_url bnb_4bit_compute_dtype
-    bnb_4bit_quant_type cache_dir delta device device_map difficulty dtype effort engine eos_string
-    gguf_file key_env kv_cache_dtype load_format lora_local_path max_length max_model_len
-    mixed_precision_dtype model path peft pretrained prompt_style quantization reasoning_effort
-    reasoning_parser revision seed service_tier softmax_dtype stop subfolder think_end_token
-    tokenizer tokenizer_backend tokenizer_mode tokenizer_revision torch_dtype truncation_side type
-    until verbosity version
-    """.split()  # noqa: SIM905
-)
 _SMALL_NUMBER = 10**6  # too short to be a key, whatever its name
 _SHORTEST_SECRET = 8  # shorter keys are placeholders, such as EMPTY, and may be ordinary words
 
@@ -101,9 +90,10 @@ def _harmless(name: str, value: Any) -> Any:
         return [_harmless(name, item) for item in value]
     if value is None:
         return None
+    is_harmless = kind_of(name).privacy != "secret"
     if isinstance(value, int) or (isinstance(value, float) and isfinite(value)):
-        return value if name in _HARMLESS or abs(value) < _SMALL_NUMBER else REDACTED
-    if name not in _HARMLESS:
+        return value if is_harmless or abs(value) < _SMALL_NUMBER else REDACTED
+    if not is_harmless:
         return REDACTED
     if name == "key_env" and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", str(value)):
         return REDACTED  # a key, given in place of its variable's name

@@ -9,7 +9,7 @@ import yaml
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MEGABYTE, read_bytes, utf8
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.outputs import write_output
 from pediabench_lm.core.records import QuestionType, combine_versions, edition_notices
 from pediabench_lm.dataset.documents import to_document
@@ -30,7 +30,7 @@ def load_dataset(question_type: str, source: str | Path | None = None) -> "datas
     """
     workbook = load_workbook(question_type, source)
     if workbook.edition == "modified":
-        notice = Notice("in_file", file=str(workbook.path), note=Notice("modified"))
+        notice = Message("in_file", file=str(workbook.path), note=Message("modified"))
         warnings.warn(notice, stacklevel=2)
     return to_dataset(workbook)
 

@@ -14,6 +14,7 @@ from pydantic import NonNegativeInt
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.formats import Json, Record, validate
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import DataVersion, Question, QuestionType
 from pediabench_lm.core.text import encodable, fingerprint
 from pediabench_lm.dataset.workbooks import load_exact_workbook
@@ -86,6 +87,11 @@ def masked(text: str, question: Question, data: DataVersion) -> str:
     if question.has_own_key and (sha256 := data.hashes.get(question.type)):
         quoted |= _workbook_source(question.type, sha256).quoted_in(text)
     return _rewritten(text, dict.fromkeys(quoted, MASK))
+
+
+def masked_message(message: Message, question: Question, data: DataVersion) -> Message:
+    """Mask the quotations in the free text that a message holds."""
+    return message.with_free_text(lambda text: masked(text, question, data))
 
 
 class _Quotes(Record):

@@ -12,8 +12,9 @@ from urllib.parse import quote
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.files import explain_write_errors, read_bytes, read_json
-from pediabench_lm.core.formats import Document, read_document
+from pediabench_lm.core.formats import Document, Record, read_document
 from pediabench_lm.core.locations import DATA_FOLDER, cache_folder
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import DataVersion, Edition, QuestionType
 from pediabench_lm.core.redaction import redact_url
 from pediabench_lm.core.text import excerpt
@@ -179,16 +180,27 @@ def only_official(by_id: Mapping[str, _T], data: DataVersion) -> dict[str, _T]:
     return {name: value for name, value in by_id.items() if name.startswith(official)}
 
 
+class _Flag(Record):
+    flaw: str  # its text is flag_… in messages.yaml
+    other: str | None = None  # the other question's id, for a flaw between two
+
+    @property
+    def message(self) -> Message:
+        return Message(f"flag_{self.flaw}", **({"other": self.other} if self.other else {}))
+
+
 class _Flags(Document):
-    found_by_rule: dict[str, str]
-    model_labelled: dict[str, str]
+    found_by_rule: dict[str, _Flag]
+    model_labelled: dict[str, _Flag]
 
 
-def flagged_questions() -> dict[str, str]:
+def flagged_questions() -> dict[str, Message]:
     """Each flagged id and a short reason. The ids mean nothing for demo or modified data."""
     flags = read_document(_Flags, DATA_FOLDER / "flagged.json")
-    labelled = {name: f"{reason} (model-labelled)" for name, reason in flags.model_labelled.items()}
-    return dict(sorted((flags.found_by_rule | labelled).items()))
+    reasons = {key: flag.message for key, flag in flags.found_by_rule.items()}
+    for key, flag in flags.model_labelled.items():
+        reasons[key] = Message("flag_model_labelled", flag=flag.message)
+    return dict(sorted(reasons.items()))
 
 
 class _SeenElsewhere(Document):

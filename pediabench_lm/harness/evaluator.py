@@ -7,6 +7,7 @@ find the model in the evaluator's frame, and serve their own requests. Other tas
 
 import inspect
 import sys
+import traceback
 from collections.abc import Callable, MutableMapping, Sequence
 from typing import Any
 
@@ -23,6 +24,12 @@ def evaluated_model() -> Any:
     if frame and not hasattr(frame.f_locals.get("lm"), "generate_until"):
         raise lm_eval_has_changed()
     return frame.f_locals["lm"] if frame else None
+
+
+def is_called_by_command() -> bool:
+    """Whether the lm_eval command is calling us, and not someone's own program."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    return any(module.startswith("lm_eval._cli") for module in modules)
 
 
 def lm_eval_has_changed() -> PediaBenchError:

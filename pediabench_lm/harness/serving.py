@@ -9,8 +9,9 @@ from typing import Any
 
 from tqdm import tqdm
 
+from pediabench_lm.core.arguments import without_operation
 from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.core.provenance import OPERATIONAL_ARGUMENTS, ModelInfo
+from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import Reply
 from pediabench_lm.core.redaction import is_secret, secrets_in
 from pediabench_lm.core.text import fingerprint
@@ -102,7 +103,7 @@ class Server:
         if isinstance(self._cache, dict):
             return [""] * len(requests)
         lm, info = self.model.lm, self.model.info
-        settings = {k: v for k, v in info.arguments.items() if k not in OPERATIONAL_ARGUMENTS}
+        settings = without_operation(info.arguments)
         weights = weights_revision(lm.model) if adapter.is_hugging_face(lm) else None
         model = [info.backend, settings, weights, getattr(lm, "base_url", None)]
         return [

@@ -5,14 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from lm_eval.api.samplers import ContextSampler
 from lm_eval.api.task import ConfigurableTask
 
 from pediabench_lm.core.errors import PediaBenchError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import (
     JUDGED_TYPES,
     WEIGHTED_TYPES,
@@ -30,6 +29,7 @@ from pediabench_lm.dataset.prompts import DEFAULT_STYLE, load_prompt_style
 from pediabench_lm.dataset.shuffling import shuffled
 from pediabench_lm.dataset.workbooks import load_workbook
 from pediabench_lm.harness import evaluator
+from pediabench_lm.harness.evaluator import is_called_by_command
 from pediabench_lm.harness.metrics import AGGREGATIONS, metrics_of, range_metrics
 from pediabench_lm.harness.serving import Server, logged_likelihood, logged_text, refuse_keys
 from pediabench_lm.models.backend import FIRST_LIMIT_TO_THINK, Request
@@ -45,7 +45,6 @@ from pediabench_lm.scoring.weights import UNWEIGHTED, read_table, table_weightin
 Document = dict[str, Any]
 
 _EDITION_MARKS = {"demo": "DEMO, not PediaBench scores", "modified": "NOT the official data"}
-_LM_EVAL_COMMANDS = {"lm_eval", "lm-eval"}
 
 
 @contextmanager
@@ -54,8 +53,7 @@ def _message_instead_of_traceback() -> Iterator[None]:
     try:
         yield
     except PediaBenchError as error:
-        program = Path(sys.argv[0] if sys.argv else "")
-        if not {program.stem, program.parent.name} & _LM_EVAL_COMMANDS:
+        if not is_called_by_command():
             raise
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         raise SystemExit(error.exit_code) from None
@@ -111,7 +109,7 @@ class PediaBenchTask(ConfigurableTask):  # type: ignore[misc]
             "prompt_style": self._style.name,
             "prompt": self._style.fingerprint(kind),
             "answer_place": self._style.place_to_record(kind),
-            "weighting": self._table.title if self._table else UNWEIGHTED.source,
+            "weighting": str(self._table.title if self._table else UNWEIGHTED.source),
             **({"group": code, "size": len(self._questions)} if code else {}),
             **({"shuffled": True} if self._is_shuffled else {}),
         }
@@ -283,14 +281,14 @@ class PediaBenchTask(ConfigurableTask):  # type: ignore[misc]
 
     def _say_causes(self) -> None:
         if self._server and self._server.failures:
-            cause = Notice(
+            cause = Message(
                 "calls_failed",
                 count=len(self._server.failures),
                 cause=self._server.failures[-1].notice,
             )
             print(f"{self._name}: {printable(cause)}", file=sys.stderr)
         if self._stuck:
-            print(f"{self._name}: {Notice('stuck_remedy')}", file=sys.stderr)
+            print(f"{self._name}: {Message('stuck_remedy')}", file=sys.stderr)
 
     def _reply(self, question: Question, results: Sequence[Any]) -> Reply | None:
         return from_logged(question, results, self._by_likelihood)

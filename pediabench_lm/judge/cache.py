@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from pediabench_lm.core.errors import PediaBenchError
 from pediabench_lm.core.locations import cache_folder
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Verdict
 
 CACHE_NAME = "verdicts.sqlite3"
@@ -52,7 +52,7 @@ class VerdictCache:
 
     def __init__(self) -> None:
         self.path = cache_folder() / CACHE_NAME
-        self.warnings: list[Notice] = []
+        self.warnings: list[Message] = []
         self._lock = threading.RLock()
         self._database: sqlite3.Connection | None = None
 
@@ -130,7 +130,7 @@ class VerdictCache:
         with self.open_to_write() as database:
             database.execute("BEGIN IMMEDIATE")
             database.executemany(f"INSERT OR IGNORE {_INTO}", rows)
-        self.warnings.append(Notice("judge_cache_damaged", count=len(rows), name=aside.name))
+        self.warnings.append(Message("judge_cache_damaged", count=len(rows), name=aside.name))
 
     @contextmanager
     def _explain_errors(self) -> Iterator[None]:
@@ -162,5 +162,5 @@ def _is_sound(key: object, content: object, crc: object) -> bool:
 def _verdict_in(content: bytes) -> Verdict:
     row = _ROW.validate_json(content)
     codes = (code for ending, code in _OLD_CAVEATS.items() if row.caveat.endswith(ending))
-    old = tuple(Notice(code, judge=row.verdict.judge) for code in codes)
+    old = tuple(Message(code, judge=row.verdict.judge) for code in codes)
     return replace(row.verdict, notices=row.verdict.notices or old)

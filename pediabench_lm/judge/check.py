@@ -16,7 +16,7 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import write_json
 from pediabench_lm.core.formats import Document, read_document
 from pediabench_lm.core.locations import cache_folder
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import (
     FEWEST_QUESTIONS,
     AgreementResult,
@@ -299,7 +299,7 @@ def with_saved_check(run: Run) -> Run:
         try:
             check = _joined(check, saved) if (saved := _read(path)) else check
         except InputError:
-            run = run.with_notes(Notice("judge_check_unreadable", name=path.name))
+            run = run.with_notes(Message("judge_check_unreadable", name=path.name))
     return replace(run, provenance=run.provenance.model_copy(update={"judge_check": check}))
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Mark, QuestionType, Ungraded, Verdict
 from pediabench_lm.core.text import encodable, excerpt
 from pediabench_lm.core.thinking import strip_thinking
@@ -16,7 +16,7 @@ from pediabench_lm.models.probabilities import Blank
 
 SEAL_LABEL = "校验码"
 MAX_REPLY_LENGTH = 50_000  # characters, once the thinking is gone
-TOO_LONG = Ungraded(f"the reply is over {MAX_REPLY_LENGTH:,} characters")
+TOO_LONG = Ungraded(Message("ungraded_too_long", limit=MAX_REPLY_LENGTH))
 _MAX_REASON_LENGTH = 4_000
 _LEAST_SHARE_ON_CHOICES = 0.5
 # Formatting marks, controls, combining marks and variation selectors, and the blank letters.
@@ -84,10 +84,10 @@ def shares_of(chances: Sequence[float]) -> list[float]:
     return [chance / sum(chances) for chance in chances]
 
 
-def off_format_notices(chances: Chances, judge: str) -> tuple[Notice, ...]:
+def off_format_notices(chances: Chances, judge: str) -> tuple[Message, ...]:
     """Says when a local judge would rather have written something else in these blanks."""
     is_sure = min(map(sum, chances)) >= _LEAST_SHARE_ON_CHOICES
-    return () if is_sure else (Notice("judge_prefers_no_score", judge=judge),)
+    return () if is_sure else (Message("judge_prefers_no_score", judge=judge),)
 
 
 def _is_seen(character: str) -> bool:
@@ -169,31 +169,31 @@ class VerdictFormat:
             return TOO_LONG
         text = plain(reply)
         if len(re.findall(r'\{\s?"', text)) > text.count("}"):
-            return Ungraded("the reply ends in the middle of its JSON")
+            return Ungraded(Message("ungraded_cut_json"))
         mentions = self._mentions(text)
         parts = {name: list[_Mention]() for name in SUB_SCORE_LABELS[self.type]}
         overall = [m for m in mentions if m.meaning in ("es", "ca", "final", "vague")]
         if not overall or overall[-1].is_copy:
-            return Ungraded("the reply gives no score of its own")
+            return Ungraded(Message("ungraded_no_score"))
         # Any score that may be the last word must agree, so that a draft never stands for it.
         asked_for = [m for m in overall if m.meaning in (self.type.value, "final")]
         scores = [m for m in (*(asked_for or overall), overall[-1]) if not m.is_copy]
         score = scores[-1].value
         if any(m.value != score for m in scores) or (not asked_for and len(overall) > 1):
-            return Ungraded("the reply gives contradictory scores")
+            return Ungraded(Message("ungraded_contradictory"))
         top = self.type.max_points
         may_be_scale = (
             not asked_for and "总分:" in text and (score, scores[-1].scale) == (top, None)
         )
         if score is None or may_be_scale or not any(m.is_given for m in scores):
-            return Ungraded("the reply does not give its score as one plain number")
+            return Ungraded(Message("ungraded_not_a_number"))
 
         for mention in mentions:
             if mention.meaning in parts and not mention.is_copy:
                 parts[mention.meaning].append(mention)
         stated = [*scores, *(m for found in parts.values() for m in found)]
         if any((m.value or 0) > top or m.scale not in (None, top) for m in stated):
-            return Ungraded(f"a score is not on the scale from 0 to {top}")
+            return Ungraded(Message("ungraded_off_scale", top=top))
         sub_scores = {
             name: value
             for name, found in parts.items()
@@ -320,15 +320,15 @@ class PointsFormat:
             return TOO_LONG
         sealed = after_seal(plain(reply), self.code)
         if sealed is None:
-            return Ungraded("the reply lacks the check code")
+            return Ungraded(Message("ungraded_no_code"))
         # Any later word on a point, even one that cannot be read, may take its mark back.
         lines = [_LINE.fullmatch(line) for line in sealed.splitlines() if re.search(_LABEL, line)]
         words = {line[1].replace(" ", ""): line[2] for line in lines if line}
         if len(words) < len(lines) or words.keys() != set(self._labels()):
-            return Ungraded("the reply does not mark each key point once")
+            return Ungraded(Message("ungraded_marks_incomplete"))
         *marks, harm = (words[label] for label in self._labels())
         if harm not in _HARM_WORDS or not set(marks) <= MARK_WORDS.keys():
-            return Ungraded("a mark is none of the words that were offered")
+            return Ungraded(Message("ungraded_unknown_mark"))
         return self._verdict(marks, harm, judge, reason_in(reply, _LINE))
 
     def local_instructions(self) -> str:

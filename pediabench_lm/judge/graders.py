@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from pediabench_lm.core.errors import PediaBenchError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Reply, Ungraded, Verdict
 from pediabench_lm.core.redaction import scrub, secrets_in, without_secrets
 from pediabench_lm.core.served_names import ServedNames
@@ -98,7 +98,7 @@ class ServedGrader:
             return outcome
         name, notices = self._juror.name, []
         if "temperature" not in client.as_sent({"temperature": 0}):
-            notices.append(Notice("judge_refuses_temperature", judge=name))
+            notices.append(Message("judge_refuses_temperature", judge=name))
         served_as = {name: served} if served else {}
         return replace(outcome, notices=tuple(notices), served_as=served_as)
 
@@ -130,7 +130,9 @@ class ServedGrader:
             ending = excerpt(scrub(text.strip()[-400:])[-80:], 80)
             return Failure(
                 "no_verdict",
-                f"it ends: {ending}" if ending else "empty",
+                Message("judge_reply_ends", ending=ending)
+                if ending
+                else Message("judge_reply_empty"),
                 {"reason": verdict.reason},
             )
         return verdict
@@ -153,9 +155,9 @@ class ServedGrader:
             key_failure = Failure("wrong_key", values={"source": variables})
         else:
             mend = (
-                Notice("key_set_variable", variables=variables)
+                Message("key_set_variable", variables=variables)
                 if variables
-                else Notice("key_name_for_judge")
+                else Message("key_name_for_judge")
             )
             key_failure = Failure("key_needed", values={"mend": mend})
         return Endpoint(

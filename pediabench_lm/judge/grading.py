@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import (
     JUDGED_TYPES,
     Mark,
@@ -42,7 +42,7 @@ class Grading:
     cached: int = 0  # verdicts that the cache already had
     input_tokens: int = 0
     output_tokens: int = 0
-    warnings: list[Notice] = field(default_factory=list)  # with counts of the verdicts' notices
+    warnings: list[Message] = field(default_factory=list)  # with counts of the verdicts' notices
     stopped: str | None = None  # the cause, when grading ended early
 
     @property
@@ -211,10 +211,10 @@ def _jobs(answers: Answers, settings: JudgeSettings, trials: Mapping[str, int]) 
 
 def _zero(reply: Reply) -> Verdict:
     if reply.finish == "blocked":
-        return Verdict(0.0, "rule", "The model's provider blocked the reply.")
+        return Verdict(0.0, "rule", Message("zero_blocked").english)
     if reply.thinking or comparable(reply.text):
-        return Verdict(0.0, "rule", "The reply holds thinking, and no answer.")
-    return Verdict(0.0, "rule", "The reply is empty.")
+        return Verdict(0.0, "rule", Message("zero_only_thinking").english)
+    return Verdict(0.0, "rule", Message("zero_empty").english)
 
 
 def _verdict(jobs: list[Job], panel: Panel) -> Verdict | Ungraded:
@@ -222,9 +222,10 @@ def _verdict(jobs: list[Job], panel: Panel) -> Verdict | Ungraded:
     for job in jobs:
         outcome, name = panel.outcomes.get(job), job.juror.name
         if not isinstance(outcome, Verdict):
-            return Ungraded(f"{name}: {outcome or 'not asked, because grading had stopped'}")
+            cause = outcome.notice if outcome else Message("ungraded_not_asked")
+            return Ungraded(Message("ungraded_by_judge", judge=name, cause=cause))
         if outcome.judge != name:
-            notice = Notice("judge_fallback_graded", fallback=outcome.judge, judge=name)
+            notice = Message("judge_fallback_graded", fallback=outcome.judge, judge=name)
             outcome = replace(outcome, notices=(*outcome.notices, notice))
             name = f"{outcome.judge} for {name}"
         verdicts[name] = outcome

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import FALSE, TRUE, Question, QuestionType, Reply, Ungraded, Verdict
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.core.thinking import strip_thinking
@@ -52,7 +53,7 @@ class ReadingFormat:
         for label, choices in self.lines:
             said = {word.strip("<>。. ") for word in re.findall(rf"{label} ?:(.*)", sealed)}
             if len(said) != 1 or not said <= set(choices):
-                return Ungraded("the reply does not name one answer after its check code")
+                return Ungraded(Message("ungraded_no_answer_named"))
             words += said
         return Verdict(0, judge, " ".join(words))
 

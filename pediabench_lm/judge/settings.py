@@ -4,19 +4,23 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
 
+from pediabench_lm.core.arguments import STREAMING_FIELDS
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.provenance import STREAMING_FIELDS
+from pediabench_lm.core.files import parse_json
 from pediabench_lm.core.records import JudgeIdentity
 from pediabench_lm.core.served_names import without_folders
+from pediabench_lm.core.settings import Option, setting
 from pediabench_lm.core.text import fingerprint
-from pediabench_lm.judge.rubric import load_rubric
 from pediabench_lm.models import addresses
 from pediabench_lm.models.pool import MAX_CONCURRENCY
+
+if TYPE_CHECKING:
+    from pediabench_lm.judge.rubric import Rubric
 
 KEY_VARIABLE = "PEDIABENCH_JUDGE_API_KEY"
 _DTYPES = ("float32", "bfloat16", "float16")
@@ -44,21 +48,71 @@ class JudgeSettings:
     A model is "NAME", or "NAME,url=URL,key_env=VARIABLE" when it lives somewhere other than `url`.
     """
 
-    models: tuple[str, ...]  # several make a jury
-    url: str | None = None  # an OpenAI-compatible base URL; OpenAI's own by default
-    backend: Literal["openai", "hf"] = "openai"
-    concurrency: int = 8
-    fallback: str | None = None  # grades what a content filter blocks
-    rubric: str | Path | Mapping[str, str] | None = (
-        None  # "v1" (the default), "points", or a YAML file of criteria
+    models: tuple[str, ...] = setting(
+        Option(
+            list[str],
+            "NAME",
+            "The model that grades essays and cases. Repeat it for a jury. For one that lives "
+            "elsewhere, write NAME,url=URL,key_env=VARIABLE.",
+            flags=("--judge-model",),
+        )
     )
-    timeout: float = 180  # seconds, for one call
-    retries: int = 4
-    max_tokens: int | None = None  # of the judge's reply; the server's own limit by default
-    extra_body: Mapping[str, object] = field(default_factory=dict)  # added to each request
-    device: str | None = None  # hf only; the best available by default
-    dtype: str | None = None  # hf only; float32 on a CPU, and else the model's own
-    trust_remote_code: bool = False  # hf only; lets the model's own code run
+    url: str | None = setting(
+        Option(
+            str,
+            "URL",
+            f"An OpenAI-compatible base URL; OpenAI's by default. The key comes from "
+            f"{KEY_VARIABLE}.",
+        ),
+        default=None,
+    )
+    backend: Literal["openai", "hf"] = setting(
+        Option(str, "openai|hf", "hf runs a local model instead of calling a server."),
+        default="openai",
+    )
+    concurrency: int = setting(Option(int, "N", "Calls at a time; 8 by default."), default=8)
+    fallback: str | None = setting(
+        Option(str, "NAME", "A second judge, for answers that a content filter blocks."),
+        default=None,
+    )
+    rubric: str | Path | Mapping[str, str] | None = setting(
+        Option(
+            str,
+            "v1|points|FILE",
+            "v1, the default, asks for scores. points marks each key point of the "
+            "reference, and flags harmful errors. Your own criteria are a YAML file with the keys "
+            "es and ca.",
+        ),
+        default=None,
+    )
+    timeout: float = setting(
+        Option(float, "SECONDS", "How long to wait for one call; 180 by default."), default=180
+    )
+    retries: int = setting(
+        Option(int, "N", "Further tries after a failed call; 4 by default."), default=4
+    )
+    max_tokens: int | None = setting(
+        Option(int, "N", "Limit the judge's reply, thinking included."), default=None
+    )
+    extra_body: Mapping[str, object] = setting(
+        Option(
+            str,
+            "JSON",
+            'More request fields, such as {"enable_thinking": false}.',
+            parse=parse_json,
+        ),
+        default_factory=dict,
+    )
+    device: str | None = setting(
+        Option(str, "DEVICE", "For hf: cpu, cuda:1 and so on; the best available by default."),
+        default=None,
+    )
+    dtype: str | None = setting(
+        Option(str, "DTYPE", "For hf: float32, bfloat16 or float16."), default=None
+    )
+    trust_remote_code: bool = setting(
+        Option(bool, None, "For hf: let the model's own code run."), default=False
+    )
 
     def __post_init__(self) -> None:
         models = [self.models] if isinstance(self.models, str) else self.models
@@ -70,6 +124,11 @@ class JudgeSettings:
             raise InputError(
                 f"The judges and the fallback need different names, not {', '.join(names)}."
             )
+
+    def load_rubric(self) -> "Rubric":
+        from pediabench_lm.judge.rubric import load_rubric  # slow, and --help imports this module
+
+        return load_rubric(self.rubric)
 
     def jurors(self) -> list[Juror]:
         return [self._juror(model) for model in self.models]
@@ -88,7 +147,7 @@ class JudgeSettings:
             backend=self.backend,
             models=tuple(sorted(juror.name for juror in self.jurors())),
             fallback=fallback.name if fallback else None,
-            rubric=load_rubric(self.rubric).version,
+            rubric=self.load_rubric().version,
             settings=self.affecting_grades(),
         )
 
@@ -96,7 +155,7 @@ class JudgeSettings:
         """What a run's folder keeps, so that the same judge can be named again."""
         kept = ("models", "backend", "fallback", "max_tokens", "extra_body", "dtype")
         url = _base_url(self.url) if self.url else None
-        rubric = load_rubric(self.rubric).as_file()
+        rubric = self.load_rubric().as_file()
         return {name: getattr(self, name) for name in kept} | {"url": url, "rubric": rubric}
 
     def affecting_grades(self) -> dict[str, str]:

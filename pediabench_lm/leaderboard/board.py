@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.files import explain_read_errors
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import OBJECTIVE_TYPES, Progress, Reply
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.leaderboard.eligibility import official_data, official_questions
@@ -39,7 +39,7 @@ _ENTRIES_PER_PROCESS = 4  # with fewer, starting a process costs more than it sa
 @dataclass(frozen=True)
 class Rejection:
     folder: str  # its name alone
-    faults: tuple[Notice, ...]
+    faults: tuple[Message, ...]
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Leaderboard:
     table: DifficultyTable | None
     calibrated: bool  # whether the table comes from the entries themselves
     baselines: tuple[Baseline, ...]
-    warnings: tuple[Notice, ...]  # for the maintainer: they may name local files
+    warnings: tuple[Message, ...]  # for the maintainer: they may name local files
 
     @property
     def weighting(self) -> str:
@@ -80,12 +80,12 @@ def build_leaderboard(
     entries = _entries(verified, weighting, table)
     warnings = [*weighting.warnings]
     warnings += [
-        Notice("about_entry", folder=name, notice=notice)
+        Message("about_entry", folder=name, notice=notice)
         for name, entry in verified
         for notice in entry.warnings
     ]
     if not entries:
-        warnings.append(Notice("no_entries"))
+        warnings.append(Message("no_entries"))
     return Leaderboard(
         entries=entries,
         rankings=rank_entries(entries),
@@ -121,7 +121,7 @@ def _verify_all(
     verified, rejections = [], []
     processes = min(processes, len(folders) // _ENTRIES_PER_PROCESS)
     with ExitStack() as stack:
-        outcomes: Iterator[Verified | tuple[Notice, ...]] = map(_verified_or_faults, folders)
+        outcomes: Iterator[Verified | tuple[Message, ...]] = map(_verified_or_faults, folders)
         if processes > 1:
             pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"))
             stack.callback(pool.shutdown, cancel_futures=True)
@@ -141,11 +141,11 @@ def _verify_all(
     return verified, rejections
 
 
-def _verified_or_faults(folder: Path) -> Verified | tuple[Notice, ...]:
+def _verified_or_faults(folder: Path) -> Verified | tuple[Message, ...]:
     if folder.is_symlink():
-        return (Notice("fault_folder_is_link"),)
+        return (Message("fault_folder_is_link"),)
     if not is_submission(folder):
-        return (Notice("fault_no_manifest"),)
+        return (Message("fault_no_manifest"),)
     try:
         return verify_submission(folder)
     except SubmissionError as error:
@@ -153,7 +153,7 @@ def _verified_or_faults(folder: Path) -> Verified | tuple[Notice, ...]:
     except PediaBenchError:  # the official data is out of reach, which is no entry's fault
         raise
     except Exception as error:  # no submission may stop the build, even through a fault of ours
-        return (Notice("fault_unchecked", error=type(error).__name__),)
+        return (Message("fault_unchecked", error=type(error).__name__),)
 
 
 def _weighting(table: DifficultyTable | None) -> Weighting:

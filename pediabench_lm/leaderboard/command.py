@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pediabench_lm.cli.console import progress, say, shell_words, show, warn
-from pediabench_lm.cli.judge_options import with_judge_options
 from pediabench_lm.cli.options import ColumnOption, DifficultyOption, column_meaning
+from pediabench_lm.cli.settings import with_judge_options
 from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
+from pediabench_lm.judge.settings import JudgeSettings
 
 
 def submit(
@@ -104,7 +105,6 @@ def submit(
 
 
 if TYPE_CHECKING:
-    from pediabench_lm.judge.settings import JudgeSettings
     from pediabench_lm.leaderboard.verification import Verified
 
 _SAMPLE = 100
@@ -129,7 +129,7 @@ def verify(
             metavar="N", min=0, help="The sample's seed; by default one that nobody can foresee."
         ),
     ] = None,
-    judge: "JudgeSettings | None" = None,
+    judge: JudgeSettings | None = None,
 ) -> None:
     """Recompute a submission's scores from its replies. With a judge, check its grades too."""
     from pediabench_lm.leaderboard.terminal import render_entry, render_limits
@@ -143,13 +143,13 @@ def verify(
     if judge and verified.submission.judge:
         _regrade(verified, judge, sample or _SAMPLE, seed)
     elif judge:
-        warn(Notice("nothing_to_regrade"))
+        warn(Message("nothing_to_regrade"))
     replies = len(verified.scored.grades)
     show(f"\nVerified: every score follows from the {replies:,} replies and the official data.")
     show(render_limits(verified.submission, regraded=judge is not None))
 
 
-def _regrade(verified: "Verified", judge: "JudgeSettings", size: int, seed: int | None) -> None:
+def _regrade(verified: "Verified", judge: JudgeSettings, size: int, seed: int | None) -> None:
     from pediabench_lm.leaderboard.regrading import regrade_sample, unforeseeable_seed
     from pediabench_lm.leaderboard.terminal import render_regrading
 
@@ -207,7 +207,7 @@ def leaderboard(
     show(render_rankings(board))
     warn(*board.warnings)
     for rejection in board.rejections:
-        warn(Notice("rejected_entry", folder=rejection.folder, fault=rejection.faults[0]))
+        warn(Message("rejected_entry", folder=rejection.folder, fault=rejection.faults[0]))
     say(f"\nOpen {index}")
     if strict and board.rejections:
         names = ", ".join(rejection.folder for rejection in board.rejections)

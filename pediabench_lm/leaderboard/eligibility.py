@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from statistics import fmean
 
-from pediabench_lm.core.notices import Notice, some
+from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.records import (
     JUDGED_TYPES,
     DataVersion,
@@ -37,7 +37,7 @@ def official_questions(types: Sequence[QuestionType]) -> dict[str, Question]:
     return {question.id: question for workbook in workbooks for question in workbook.questions}
 
 
-def gaps(grades: Sequence[Grade], types: Sequence[QuestionType]) -> Iterator[Notice]:
+def gaps(grades: Sequence[Grade], types: Sequence[QuestionType]) -> Iterator[Message]:
     """The official questions of these types that lack a reply or a grade."""
     parts = by_type(grades)
     for kind in types:
@@ -48,20 +48,20 @@ def gaps(grades: Sequence[Grade], types: Sequence[QuestionType]) -> Iterator[Not
         for state, ids in (("missing", missing), ("ungraded", ungraded)):
             if ids:
                 counts = {"count": len(ids), "total": kind.official_count}
-                yield Notice(f"fault_{state}_replies", type=kind.value, ids=some(ids), **counts)
+                yield Message(f"fault_{state}_replies", type=kind.value, ids=some(ids), **counts)
 
 
-def grade_faults(grades: Sequence[Grade], judge: JudgeIdentity | None) -> Iterator[Notice]:
+def grade_faults(grades: Sequence[Grade], judge: JudgeIdentity | None) -> Iterator[Message]:
     """Grades that this judge cannot have given."""
     for grade in grades:
         if grade.question.type in JUDGED_TYPES and isinstance(grade.verdict, Verdict):
             for problem in _verdict_problems(grade, grade.verdict, judge):
-                yield Notice("fault_in", where=grade.question.id, problem=problem)
+                yield Message("fault_in", where=grade.question.id, problem=problem)
 
 
 def _verdict_problems(
     grade: Grade, verdict: Verdict, judge: JudgeIdentity | None
-) -> Iterator[Notice]:
+) -> Iterator[Message]:
     top = grade.question.type.max_points
     for name, score in [
         (None, verdict.score),
@@ -69,34 +69,34 @@ def _verdict_problems(
         *verdict.jury_scores.items(),
     ]:
         if not 0 <= score <= top:
-            what = excerpt(name) if name else Notice("fault_grade")
-            yield Notice("fault_grade_range", name=what, score=score, top=top)
+            what = excerpt(name) if name else Message("fault_grade")
+            yield Message("fault_grade_range", name=what, score=score, top=top)
     if verdict.score and not grade.answered:
-        yield Notice("fault_graded_empty", score=verdict.score)
+        yield Message("fault_graded_empty", score=verdict.score)
     jurors = verdict.jury_scores.values()
     if jurors and not math.isclose(fmean(jurors), verdict.score, abs_tol=1e-9):
-        yield Notice("fault_jury_mean", score=verdict.score, mean=fmean(jurors))
+        yield Message("fault_jury_mean", score=verdict.score, mean=fmean(jurors))
     zero_by_rule = verdict.judge == "rule" and not verdict.score
     if grade.answered and not zero_by_rule and verdict.judge not in _graders(judge):
-        yield Notice("fault_other_grader", grader=excerpt(verdict.judge))
+        yield Message("fault_other_grader", grader=excerpt(verdict.judge))
     if grade.answered and not zero_by_rule:
         yield from _mark_problems(grade.question, verdict, judge)
 
 
 def _mark_problems(
     question: Question, verdict: Verdict, judge: JudgeIdentity | None
-) -> Iterator[Notice]:
+) -> Iterator[Message]:
     rubric = built_in_rubrics().get(judge.rubric) if judge else None  # a custom one is unknown
     has_points = bool(rubric.points if rubric else verdict.marks)
     points = len(key_points(question.answer)) if has_points else 0
     if len(verdict.marks) != points:
-        yield Notice("fault_mark_count", marked=len(verdict.marks), points=points)
+        yield Message("fault_mark_count", marked=len(verdict.marks), points=points)
     elif has_points == (verdict.harmful is None):
-        yield Notice("fault_marks_without_harm")
+        yield Message("fault_marks_without_harm")
     elif rubric and rubric.points and not verdict.jury_scores:
         earned = rubric.points.score(question.type, verdict.marks, bool(verdict.harmful))
         if verdict.score != earned:
-            yield Notice("fault_marks_sum", score=verdict.score, earned=earned)
+            yield Message("fault_marks_sum", score=verdict.score, earned=earned)
 
 
 def _graders(judge: JudgeIdentity | None) -> tuple[str | None, ...]:

@@ -9,7 +9,7 @@ import yaml
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MEGABYTE, read_text, utf8
 from pediabench_lm.core.formats import Json
-from pediabench_lm.core.notices import Notice, some
+from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.outputs import write_output_file
 from pediabench_lm.core.records import JUDGED_TYPES, QuestionType, Reply
 from pediabench_lm.core.text import comparable
@@ -51,16 +51,18 @@ def check_exports(folder: Path, workbook: Path | None, model_card: Path | None) 
         )
 
 
-def write_authors_workbook(scored: ScoredRun, path: Path) -> list[Notice]:
+def write_authors_workbook(scored: ScoredRun, path: Path) -> list[Message]:
     """The authors' nine columns and the id. It holds the official answers. Returns warnings."""
     replies = [_cell_reply(grade.reply) for grade in scored.grades]
     pairs = list(zip(scored.grades, replies, strict=True))
     rows = [_row(grade, reply, scored.run) for grade, reply in pairs]
     write_workbook(path, [Table("Sheet1", list(_COLUMNS), rows, list(_COLUMNS.values()))])
 
-    warnings = [Notice("holds_official_answers", file=str(path))]
+    warnings = [Message("holds_official_answers", file=str(path))]
     if altered := [grade.question.id for grade, reply in pairs if _reads_otherwise(grade, reply)]:
-        warnings.append(Notice("replies_too_long_for_cells", count=len(altered), ids=some(altered)))
+        warnings.append(
+            Message("replies_too_long_for_cells", count=len(altered), ids=some(altered))
+        )
     return warnings
 
 

@@ -7,7 +7,7 @@ from pediabench_lm import __version__
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import recover_commit
 from pediabench_lm.core.formats import Json
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.outputs import copy_aside, tell
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import JUDGED_TYPES, Verdict
@@ -43,7 +43,7 @@ class Packed:
     folder: Path
     submission: Submission
     scored: ScoredRun  # of the run as it was packed
-    warnings: tuple[Notice, ...]  # for the submitter alone: they may name local files
+    warnings: tuple[Message, ...]  # for the submitter alone: they may name local files
 
 
 def pack_run(
@@ -86,7 +86,7 @@ def _keep_if_changed(folder: Path) -> None:
     if is_submission(folder) and read_submission(folder).faults:
         files = [path for path in folder.iterdir() if path.is_file()]
         kept = copy_aside(files, folder.resolve().parent)
-        tell(Notice("submission_kept", folder=str(folder), kept=str(kept)))
+        tell(Message("submission_kept", folder=str(folder), kept=str(kept)))
 
 
 def _refusal(run: Run, problem: str) -> InputError:

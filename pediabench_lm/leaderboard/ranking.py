@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pediabench_lm.core.conditions import Conditions, distinct_notices, mismatches
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Group, JudgeIdentity
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.leaderboard.submission import Submission, Track
@@ -65,7 +65,7 @@ class Place:
 class Ranking:
     conditions: Division
     places: tuple[Place, ...]  # the best first
-    notices: tuple[Notice, ...] = ()  # how its entries' conditions differ all the same
+    notices: tuple[Message, ...] = ()  # how its entries' conditions differ all the same
     number: int = 1  # among all the leaderboard's tables
     differs_in: tuple[str, ...] = ()  # the conditions that part it from its track's first table
 
@@ -86,7 +86,7 @@ def rank_entries(entries: Sequence[Entry]) -> tuple[Ranking, ...]:
             division = _division(key, track, ranked[0])
             places = (Place(ranked[0]),) if division.alone else _places(ranked, track)
             unlike = distinct_notices(mismatches(all_conditions, "rank"))
-            notices = tuple(Notice("ranked_with_difference", difference=n) for n in unlike)
+            notices = tuple(Message("ranked_with_difference", difference=n) for n in unlike)
             differs_in = _parting(divisions[keys[0]][0][1], all_conditions[0])
             rankings.append(Ranking(division, places, notices, len(rankings) + 1, differs_in))
     return tuple(rankings)

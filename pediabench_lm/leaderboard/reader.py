@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MEGABYTE, parse_json, read_text
 from pediabench_lm.core.formats import Json, RecordT, check_format_version
-from pediabench_lm.core.notices import Notice, some
+from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.text import encodable, excerpt
 from pediabench_lm.leaderboard.submission import (
     ANSWERS,
@@ -41,11 +41,11 @@ class Reading:
 
     submission: Submission | None
     answers: tuple[AnswerLine, ...]
-    faults: tuple[Notice, ...]
+    faults: tuple[Message, ...]
 
 
 class _UnreadableError(Exception):
-    def __init__(self, fault: Notice) -> None:
+    def __init__(self, fault: Message) -> None:
         self.fault = fault
 
 
@@ -56,7 +56,7 @@ def read_submission(folder: Path) -> Reading:
         with _as_fault("fault_folder_unreadable"):
             others = [excerpt(name) for name in foreign_files(folder)]
         if others:
-            faults.append(Notice("fault_other_files", names=some(others)))
+            faults.append(Message("fault_other_files", names=some(others)))
         manifest = _parse(_text(folder / MANIFEST), MANIFEST)
         with _as_fault("fault_format_version"):
             check_format_version(manifest, Path(MANIFEST), Submission.latest_version())
@@ -75,39 +75,39 @@ def _as_fault(code: str, **values: Any) -> Iterator[None]:
     try:
         yield
     except InputError:
-        raise _UnreadableError(Notice(code, **values)) from None
+        raise _UnreadableError(Message(code, **values)) from None
 
 
 def _text(path: Path) -> str:
     limit = SIZE_LIMITS[path.name]
     # Path's own methods raise in an unreadable folder.
     if os.path.islink(path):  # noqa: PTH114
-        raise _UnreadableError(Notice("fault_file_is_link", file=path.name))
+        raise _UnreadableError(Message("fault_file_is_link", file=path.name))
     if not os.path.isfile(path):  # noqa: PTH113
         code = "fault_file_irregular" if os.path.lexists(path) else "fault_file_absent"
-        raise _UnreadableError(Notice(code, file=path.name))
+        raise _UnreadableError(Message(code, file=path.name))
     if path.stat().st_size > limit:
-        raise _UnreadableError(Notice("fault_file_large", file=path.name, most=limit // MEGABYTE))
+        raise _UnreadableError(Message("fault_file_large", file=path.name, most=limit // MEGABYTE))
     with _as_fault("fault_file_not_text", file=path.name):
         return read_text(path, limit)
 
 
-def _read_answers(text: str) -> tuple[list[Json], list[AnswerLine], list[Notice]]:
+def _read_answers(text: str) -> tuple[list[Json], list[AnswerLine], list[Message]]:
     if text.count("\n") > MAX_ANSWER_LINES:
-        raise _UnreadableError(Notice("fault_too_many_lines", most=MAX_ANSWER_LINES))
-    values, answers, faults = [], [], list[Notice]()
+        raise _UnreadableError(Message("fault_too_many_lines", most=MAX_ANSWER_LINES))
+    values, answers, faults = [], [], list[Message]()
     bad_characters = 0
     for number, line in enumerate(text.split("\n"), 1):  # not splitlines: replies may hold U+2028
         if not line.strip():
             continue
         where = _line(number)
         if len(faults) == _MAX_BAD_LINES or bad_characters > MAX_ANSWER_CHARACTERS:
-            faults.append(Notice("fault_rest_unread", where=where))
+            faults.append(Message("fault_rest_unread", where=where))
             break
         try:
             if len(line) > MAX_ANSWER_CHARACTERS:
                 raise _UnreadableError(
-                    Notice("fault_long_line", where=where, most=MAX_ANSWER_CHARACTERS)
+                    Message("fault_long_line", where=where, most=MAX_ANSWER_CHARACTERS)
                 )
             value = _parse(line, where)
             answers.append(_validate(AnswerLine, value, where))
@@ -119,8 +119,8 @@ def _read_answers(text: str) -> tuple[list[Json], list[AnswerLine], list[Notice]
 
 
 @cache  # every submission has the same lines
-def _line(number: int) -> Notice:
-    return Notice("fault_line", file=ANSWERS, number=number)
+def _line(number: int) -> Message:
+    return Message("fault_line", file=ANSWERS, number=number)
 
 
 def _validate(record_type: type[RecordT], value: object, where: str) -> RecordT:
@@ -129,10 +129,10 @@ def _validate(record_type: type[RecordT], value: object, where: str) -> RecordT:
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
     place = excerpt(".".join(map(str, first["loc"])), 80)
-    place = place or Notice("fault_top_level")
+    place = place or Message("fault_top_level")
     code = _FIELD_PROBLEMS.get(first["type"])
-    problem = Notice(code) if code else Notice("fault_field_invalid", kind=first["type"])
-    raise _UnreadableError(Notice("fault_value", where=where, place=place, problem=problem))
+    problem = Message(code) if code else Message("fault_field_invalid", kind=first["type"])
+    raise _UnreadableError(Message("fault_value", where=where, place=place, problem=problem))
 
 
 def _parse(text: str, where: str) -> Any:
@@ -144,22 +144,22 @@ def _parse(text: str, where: str) -> Any:
         _KEY_CHECKER.decode(text)
     except KeyError as error:
         key = excerpt(error.args[0])
-        raise _UnreadableError(Notice("fault_repeated_key", where=where, key=key)) from None
+        raise _UnreadableError(Message("fault_repeated_key", where=where, key=key)) from None
     except RecursionError:  # in a value that a repeated key hid from the check above
-        raise _UnreadableError(Notice("fault_too_deep", where=where)) from None
+        raise _UnreadableError(Message("fault_too_deep", where=where)) from None
     return value
 
 
 def _check_bounds(value: object, depth: int, where: str) -> None:
     if isinstance(value, dict | list):
         if not depth:
-            raise _UnreadableError(Notice("fault_too_deep", where=where))
+            raise _UnreadableError(Message("fault_too_deep", where=where))
         for item in (*value, *value.values()) if isinstance(value, dict) else value:
             _check_bounds(item, depth - 1, where)
     elif isinstance(value, int | float) and not abs(value) <= _MAX_NUMBER:
-        raise _UnreadableError(Notice("fault_number", where=where))
+        raise _UnreadableError(Message("fault_number", where=where))
     elif isinstance(value, str) and not value.isascii() and encodable(value) != value:
-        raise _UnreadableError(Notice("fault_half_character", where=where))
+        raise _UnreadableError(Message("fault_half_character", where=where))
 
 
 def _check_keys(pairs: list[tuple[str, object]]) -> None:

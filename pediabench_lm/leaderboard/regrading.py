@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pediabench_lm.core.errors import PediaBenchError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import JUDGED_TYPES, Progress, QuestionType, Verdict
 from pediabench_lm.judge.grading import Grading, grade_answers
 from pediabench_lm.judge.settings import JudgeSettings
@@ -40,7 +40,7 @@ class Regrading:
     types: Mapping[QuestionType, Excess]
     suspects: Mapping[str, tuple[float, float]]  # by id: the submitted grade, and the new one
     grading: Grading
-    warnings: tuple[Notice, ...]
+    warnings: tuple[Message, ...]
 
     @property
     def inflated(self) -> list[QuestionType]:
@@ -82,9 +82,9 @@ def regrade_sample(
         least = SUSPECT_EXCESS * kind.max_points
         suspects |= {key: (old, new) for key, (old, new) in pairs.items() if old - new >= least}
     suspects = dict(sorted(suspects.items()))
-    warnings = [Notice("grade_dropped", id=key, then=a, now=b) for key, (a, b) in suspects.items()]
+    warnings = [Message("grade_dropped", id=key, then=a, now=b) for key, (a, b) in suspects.items()]
     if public_judge(judge.identity()) != verified.submission.judge:
-        warnings.append(Notice("regraded_by_another", judge=str(verified.submission.judge)))
+        warnings.append(Message("regraded_by_another", judge=str(verified.submission.judge)))
     return Regrading(seed, types, suspects, grading, (*warnings, *grading.warnings))
 
 

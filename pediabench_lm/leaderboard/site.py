@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pediabench_lm.core.files import json_text
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType
 from pediabench_lm.leaderboard import labels as words
 from pediabench_lm.leaderboard import site_folder
@@ -21,8 +21,8 @@ from pediabench_lm.report.headline import headline
 from pediabench_lm.report.html import TEMPLATES, render_page
 from pediabench_lm.report.paper_scale import among_the_papers
 from pediabench_lm.report.privacy import public_table
-from pediabench_lm.report.tables import summary_tables
-from pediabench_lm.report.wording import SCORE, TYPE, Words, type_name
+from pediabench_lm.report.tables import built_tables
+from pediabench_lm.report.wording import SCORE, TYPE, type_name
 from pediabench_lm.scoring.calibration import SMALL_PANEL
 from pediabench_lm.scoring.caveats import other_warnings
 from pediabench_lm.scoring.paper import paper_results
@@ -74,7 +74,7 @@ def _shared_context(board: Leaderboard) -> dict[str, Any]:
         "paper": paper_results(),
         "small_panel": board.table is not None and len(board.table.panel) < SMALL_PANEL,
         "Track": Track,
-        "Notice": Notice,
+        "Message": Message,
     }
 
 
@@ -106,9 +106,9 @@ def _strategies_table(board: Leaderboard) -> Grid:
         )
         for baseline in board.baselines
     ]
-    header = (TYPE, Words("Strategy", "策略"), SCORE, Words("Strict rule (%)", "严格规则（%）"))
-    note = Words("What a model earns without reading the question.", "不看题目也能得到的分数。")
-    return Grid(Words("Trivial strategies", "不看题的简单策略"), header, rows, [note], labels=2)
+    header = (TYPE, Message("strategy"), SCORE, Message("strict_rule_percent"))
+    note = Message("what_model_earns_without_note")
+    return Grid(Message("trivial_strategies"), header, rows, [note], labels=2)
 
 
 def _model_page(place: Place, ranking: Ranking, board: Leaderboard) -> str:
@@ -122,7 +122,7 @@ def _model_page(place: Place, ranking: Ranking, board: Leaderboard) -> str:
         _OURS / "model.html",
         styles=[TEMPLATES / "report.css", _OURS / "leaderboard.css"],
         scripts=[_OURS / "model.js"],
-        title=Words(f"{name}: {words.TITLE.english}", f"{name}：{words.TITLE.chinese}"),
+        title=Message("name_title", name=name, title=words.TITLE),
         entry=entry,
         place=place,
         ranking=ranking,
@@ -141,9 +141,9 @@ def _model_page(place: Place, ranking: Ranking, board: Leaderboard) -> str:
 
 
 def _tables(card: Scorecard) -> dict[str, Grid]:
-    tables = {name: grid for name, grid in summary_tables(card).items() if name in _SHOWN}
+    tables = {table.name: grid for table, grid in built_tables(card, _SHOWN)}
     if "judge_check" in tables:
-        notes = [*tables["judge_check"].notes, Notice("judge_check_as_submitted")]
+        notes = [*tables["judge_check"].notes, Message("judge_check_as_submitted")]
         tables["judge_check"] = replace(tables["judge_check"], notes=notes)
     return tables
 

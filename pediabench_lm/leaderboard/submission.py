@@ -26,7 +26,7 @@ from pediabench_lm.core.files import (
     utf8,
 )
 from pediabench_lm.core.formats import Document, Json, Record
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import JudgeCheck, ModelInfo, TaskSetup
 from pediabench_lm.core.records import (
     OBJECTIVE_TYPES,
@@ -267,18 +267,18 @@ def with_fingerprints(contents: Contents) -> Contents:
     return Contents(contents.manifest | {"fingerprints": marks}, answers)
 
 
-def edits(contents: Contents) -> Iterator[Notice]:
+def edits(contents: Contents) -> Iterator[Message]:
     """What differs from its fingerprint, in contents that have the format's shape."""
     for answer in contents.answers:
         if answer["fingerprint"] != _reply_mark(answer):
-            yield Notice("fault_reply_changed", id=excerpt(answer["id"]))
+            yield Message("fault_reply_changed", id=excerpt(answer["id"]))
         if answer.get("verdict") and answer["verdict"]["fingerprint"] != _verdict_mark(answer):
-            yield Notice("fault_grade_changed", id=excerpt(answer["id"]))
+            yield Message("fault_grade_changed", id=excerpt(answer["id"]))
     stored, found = contents.manifest["fingerprints"], _manifest_marks(contents)
     for part in found | stored:
         if stored.get(part) != found.get(part):
-            what = part if part == ANSWERS else Notice("fault_field", field=excerpt(part))
-            yield Notice("fault_part_changed", part=what)
+            what = part if part == ANSWERS else Message("fault_field", field=excerpt(part))
+            yield Message("fault_part_changed", part=what)
 
 
 def _mark(*values: object) -> str:

@@ -1,6 +1,5 @@
 """Submissions, their checks and their rankings as plain text."""
 
-from pediabench_lm.core.errors import name_arguments
 from pediabench_lm.leaderboard import labels
 from pediabench_lm.leaderboard.board import Leaderboard
 from pediabench_lm.leaderboard.ranking import Ranking
@@ -58,7 +57,7 @@ def render_limits(submission: Submission, *, regraded: bool) -> str:
         return paragraph(f"{text}.")
     if regraded:
         return paragraph(f"{text}, and only a sample of the grades was checked.")
-    advice = name_arguments("To grade a sample again, add `judge`.")
+    advice = "To grade a sample again, add --judge-model."
     return paragraph(f"{text}, or that the named judge gave these grades. {advice}")
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.files import explain_read_errors
-from pediabench_lm.core.notices import Notice, some
+from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import JUDGED_TYPES, WEIGHTED_TYPES, Verdict
 from pediabench_lm.core.text import excerpt
@@ -42,7 +42,7 @@ from pediabench_lm.scoring.scored import ScoredRun, score_run, weighting_of
 INTERVAL_TOLERANCE = 0.3
 
 
-def false_claims(submission: Submission, card: Scorecard) -> Iterator[Notice]:
+def false_claims(submission: Submission, card: Scorecard) -> Iterator[Message]:
     """Another release may draw its intervals by another method, so those are not compared."""
     claimed, found = (
         record.model_dump(mode="json", include=set(CLAIMS)) for record in (submission, card)
@@ -50,7 +50,7 @@ def false_claims(submission: Submission, card: Scorecard) -> Iterator[Notice]:
     for name in claimed:
         for place, theirs, ours in _mismatches(name, claimed[name], found[name]):
             if submission.scored_by == card.scored_by or not place.endswith("interval"):
-                yield Notice("fault_false_claim", place=place, claimed=theirs, found=ours)
+                yield Message("fault_false_claim", place=place, claimed=theirs, found=ours)
 
 
 def _mismatches(place: str, claimed: Any, found: Any) -> Iterator[tuple[str, str, str]]:
@@ -102,8 +102,8 @@ class Verified:
     copied: tuple[str, ...]  # ids of the essays that repeat their reference
 
     @property
-    def warnings(self) -> list[Notice]:
-        copies = Notice("copied_references", count=len(self.copied), ids=some(self.copied, 10))
+    def warnings(self) -> list[Message]:
+        copies = Message("copied_references", count=len(self.copied), ids=some(self.copied, 10))
         return [
             *rescoring_notices(self.submission),
             *self.scored.run.provenance.judge_warnings,
@@ -111,16 +111,16 @@ class Verified:
         ]
 
 
-def rescoring_notices(submission: Submission) -> list[Notice]:
+def rescoring_notices(submission: Submission) -> list[Message]:
     """Says that the claims of an older scorer are not held against a submission."""
     then, now = submission.scoring_version, rules.SCORING_VERSION
-    return [Notice("rescored", then=then, now=now)] if then < now else []
+    return [Message("rescored", then=then, now=now)] if then < now else []
 
 
 class SubmissionError(PediaBenchError):
     """Faults inside a submission. They hold no local path and no official text."""
 
-    def __init__(self, folder: Path, faults: Sequence[Notice]) -> None:
+    def __init__(self, folder: Path, faults: Sequence[Message]) -> None:
         self.faults = tuple(faults)
         listed = "".join(f"\n  - {fault}" for fault in self.faults)
         super().__init__(f"{folder} does not verify:{listed}")
@@ -136,7 +136,7 @@ def verify_submission(folder: str | Path) -> Verified:
     faults = [*lacking, *grade_faults(scored.grades, submission.judge), *faults]
     mismatches = [] if is_older else list(false_claims(submission, scored.card))
     if mismatches and not faults and submission.scoring_version > rules.SCORING_VERSION:
-        faults.append(Notice("fault_later_scorer"))
+        faults.append(Message("fault_later_scorer"))
     if faults or mismatches:
         raise SubmissionError(folder, [*faults, *mismatches])  # causes before their effects
     return Verified(submission, scored, copied_references(scored.grades))
@@ -175,7 +175,7 @@ def check_folder(folder: Path) -> None:
             raise InputError(f"{folder} is a run. Pack it first with `pediabench submit`.")
 
 
-def _open(folder: Path) -> tuple[Submission, Run, list[Notice]]:
+def _open(folder: Path) -> tuple[Submission, Run, list[Message]]:
     check_folder(folder)
     if not is_submission(folder):
         raise InputError(f"{folder} has no {MANIFEST}. Give the folder of one submission.")
@@ -192,11 +192,11 @@ def _open(folder: Path) -> tuple[Submission, Run, list[Notice]]:
     return submission, run, [*faults, *reading.faults]
 
 
-def _weights_fault(run: Run) -> Notice:
+def _weights_fault(run: Run) -> Message:
     weighted = [question.id for question, _ in run.answers(*WEIGHTED_TYPES)]
     if run.table and (lacking := [key for key in weighted if key not in run.table.models_right]):
-        return Notice("fault_table_lacks", ids=some(lacking))
-    return Notice("fault_other_weights")
+        return Message("fault_table_lacks", ids=some(lacking))
+    return Message("fault_other_weights")
 
 
 def _run_of(submission: Submission, answers: Sequence[AnswerLine], source: str) -> Run:
@@ -223,24 +223,24 @@ def _run_of(submission: Submission, answers: Sequence[AnswerLine], source: str) 
     )
 
 
-def _manifest_faults(submission: Submission) -> Iterator[Notice]:
+def _manifest_faults(submission: Submission) -> Iterator[Message]:
     data, official = submission.data, official_data(submission.track.types)
     for kind in {**official.hashes, **data.hashes}:
         pair = data.hashes.get(kind), official.hashes.get(kind)
         if pair[0] != pair[1]:
-            stated, ours = (excerpt(text, 17) if text else Notice("not_set") for text in pair)
-            yield Notice("fault_data_hash", type=kind.value, stated=stated, official=ours)
+            stated, ours = (excerpt(text, 17) if text else Message("not_set") for text in pair)
+            yield Message("fault_data_hash", type=kind.value, stated=stated, official=ours)
     if data.edition != official.edition or data.sizes:
-        yield Notice("fault_other_data")
+        yield Message("fault_other_data")
     if submission.track is Track.OBJECTIVE and submission.judge:
-        yield Notice("fault_idle_judge")
+        yield Message("fault_idle_judge")
     if submission.judge_check and submission.judge_check.judge != submission.judge:
-        yield Notice("fault_check_of_another")
+        yield Message("fault_check_of_another")
     if others := [kind.value for kind in submission.setups if kind not in official.hashes]:
-        yield Notice("fault_other_setups", types=others)
+        yield Message("fault_other_setups", types=others)
 
 
-def _line_faults(answers: Sequence[AnswerLine], run: Run) -> Iterator[Notice]:
+def _line_faults(answers: Sequence[AnswerLine], run: Run) -> Iterator[Message]:
     counts = Counter(line.id for line in answers)
     known = [(line, run.questions[line.id].type) for line in answers if line.id in run.questions]
     problems = {
@@ -257,4 +257,4 @@ def _line_faults(answers: Sequence[AnswerLine], run: Run) -> Iterator[Notice]:
     }
     for code, ids in problems.items():
         if ids:
-            yield Notice(code, ids=some([excerpt(key, 20) for key in ids], 10))
+            yield Message(code, ids=some([excerpt(key, 20) for key in ids], 10))

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Question, QuestionType, Reply
 from pediabench_lm.models.failures import Failure
 from pediabench_lm.models.outcomes import Room, Turn
 
-Notify = Callable[[Notice], None]
+Notify = Callable[[Message], None]
 
 # The first token limit of a chat reply: room for a few sentences of reasons, or a long essay.
 FIRST_LIMITS = dict(zip(QuestionType, (512, 512, 1024, 2048, 2048), strict=True))

@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from pediabench_lm.core.arguments import NAMING_ARGUMENTS
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import explain_read_errors
-from pediabench_lm.core.provenance import NAMING_ARGUMENTS
 from pediabench_lm.core.text import list_some
 
 _MODEL_FILE = re.compile(r".*\.(bin|gguf|jinja|model|safetensors)|(.*config|tokenizer)\.json")

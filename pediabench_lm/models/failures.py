@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 
 FailureKind = Literal[
     "blocked",  # a content filter refused this text
@@ -15,7 +15,7 @@ FailureKind = Literal[
     "rejected",  # this request will never succeed, but others may: it is too long, say
 ]
 
-# Every code, by its kind. The texts are in core/notices/failures.yaml.
+# Every code, by its kind. The texts are in messages.yaml.
 _CODES: dict[FailureKind, tuple[str, ...]] = {
     "blocked": ("blocked",),
     "fatal": (
@@ -64,9 +64,9 @@ class Failure:
         return self.kind == "fatal" or self.code in _FATAL_IF_LASTING
 
     @property
-    def notice(self) -> Notice:
-        cause = Notice(f"failure_{self.code}", **self.values)
-        return Notice("failure_detail", cause=cause, detail=self.detail) if self.detail else cause
+    def notice(self) -> Message:
+        cause = Message(f"failure_{self.code}", **self.values)
+        return Message("failure_detail", cause=cause, detail=self.detail) if self.detail else cause
 
     def __str__(self) -> str:
         return self.notice.english

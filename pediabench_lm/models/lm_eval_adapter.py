@@ -3,7 +3,6 @@
 A new release of lm-eval should need changes only here. It is imported late, since that is slow.
 """
 
-import gc
 import inspect
 import sys
 from collections import defaultdict, deque
@@ -112,10 +111,9 @@ def own_parser(lm: Any) -> Parser | None:
 
 
 def model_class(name: str) -> Any:
-    with _without_collection():
-        from lm_eval.api.registry import get_model
+    from lm_eval.api.registry import get_model
 
-        return get_model(name)
+    return get_model(name)
 
 
 def share_among_processes(lm: Any) -> None:
@@ -374,18 +372,3 @@ def _anthropic_class() -> type:
 
 def _inherits(lm: object, base: type, method: str) -> bool:
     return isinstance(lm, base) and getattr(type(lm), method) is getattr(base, method)
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Big imports make many objects and no garbage, so collecting meanwhile only takes time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if not gc.get_freeze_count():
-            gc.freeze()
-            gc.unfreeze()  # they join the oldest generation without being examined
-        if was_enabled:
-            gc.enable()

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 
 _BFLOAT16_INSTRUCTIONS = ("amx_bf16", "avx512_bf16", "bf16")  # the last is Arm's
 _WORTH_ADVICE = 200_000_000  # weights; a smaller model is quick in any format
@@ -31,14 +31,14 @@ def suits_tuned_path(arguments: Mapping[str, Any]) -> bool:
     return device.startswith(("cpu", "cuda")) and not spread
 
 
-def dtype_advice(model: Any, *, chosen: bool) -> Notice | None:
+def dtype_advice(model: Any, *, chosen: bool) -> Message | None:
     """Whether bfloat16 would speed this model up on this CPU, or is slowing it down."""
     if model.device.type != "cpu" or model.num_parameters() < _WORTH_ADVICE:
         return None
     native = _has_bfloat16()
     if model.dtype == torch.bfloat16:
-        return Notice("bfloat16_emulated") if native is False else None
-    return Notice("bfloat16_available") if native and not chosen else None
+        return Message("bfloat16_emulated") if native is False else None
+    return Message("bfloat16_available") if native and not chosen else None
 
 
 def _has_bfloat16() -> bool | None:

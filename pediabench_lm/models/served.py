@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Reply
 from pediabench_lm.core.redaction import secrets_in
 from pediabench_lm.core.served_names import ServedNames, name_to_store
@@ -155,10 +155,10 @@ def _credentials(lm: Any, arguments: Mapping[str, Any]) -> tuple[dict[str, str],
         source, key = usual, addresses.key_in([usual])
     else:
         variable = usual if os.environ.get(usual) else "MY_API_KEY"
-        mend = Notice("key_name_for_model", variable=variable)
+        mend = Message("key_name_for_model", variable=variable)
         return headers, Failure("key_needed", values={"mend": mend})
     if not key:
-        mend = Notice("key_set_variable", variables=source)
+        mend = Message("key_set_variable", variables=source)
         return headers, Failure("key_needed", values={"mend": mend})
     if adapter.is_anthropic(lm):
         sent = {"x-api-key": key}

@@ -7,7 +7,8 @@ from typing import Any
 
 from jinja2 import TemplateError
 
-from pediabench_lm.core.provenance import THINKING_SWITCHES, TemplateUse
+from pediabench_lm.core.arguments import THINKING_SWITCHES
+from pediabench_lm.core.provenance import TemplateUse
 from pediabench_lm.core.thinking import is_thinking_token
 
 Messages = Sequence[Mapping[str, str]]

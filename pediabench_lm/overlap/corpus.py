@@ -28,7 +28,7 @@ from pediabench_lm.core.files import (
     text_encoding,
     walk_folder,
 )
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.text import excerpt
 from pediabench_lm.overlap.lists import Unit
 
@@ -109,16 +109,16 @@ class TrainingFile:
             except (OSError, RecursionError, pyarrow.ArrowException) as error:
                 raise self._unreadable(str(error), "Copy it or write it again") from None
 
-    def notices(self) -> Iterator[Notice]:
+    def notices(self) -> Iterator[Message]:
         if self._damaged:
-            yield Notice(
+            yield Message(
                 "overlap_damaged_lines",
                 file=str(self.path),
                 count=self._damaged,
                 first=self._first_damaged,
             )
         if not self._has_chinese:
-            yield Notice("overlap_no_chinese", file=str(self.path))
+            yield Message("overlap_no_chinese", file=str(self.path))
 
     def _unreadable(self, problem: str, fix: str) -> InputError:
         place = f" past {self.unit} {self._number}" if self._number else ""

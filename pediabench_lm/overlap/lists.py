@@ -8,7 +8,7 @@ from typing import Literal
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MAX_JSON_BYTES, read_text
 from pediabench_lm.core.formats import Document, Record, read_document
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import DataVersion, Edition, QuestionType, question_id
 from pediabench_lm.core.text import excerpt, nfkc
 from pediabench_lm.dataset.sources import file_name
@@ -55,7 +55,7 @@ class Overlap(Document):
     hashes: dict[QuestionType, str]
     searched_for: dict[QuestionType, int]
     files: tuple[SearchedFile, ...]
-    notices: tuple[Notice, ...]
+    notices: tuple[Message, ...]
     questions: dict[str, Found]
 
 

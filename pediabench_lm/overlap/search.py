@@ -9,7 +9,7 @@ from pediabench_lm import __version__
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MEGABYTE, explain_write_errors, json_text, utf8
 from pediabench_lm.core.formats import read_document
-from pediabench_lm.core.notices import Notice, some
+from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.outputs import write_output_file
 from pediabench_lm.core.records import Progress, QuestionType, combine_versions, edition_notices
 from pediabench_lm.dataset.workbooks import load_workbook
@@ -59,7 +59,7 @@ def find_overlap(
     data = combine_versions([book.version for book in books])
     notices = [*edition_notices(data.edition), *(n for file in searched for n in file.notices())]
     if skipped:
-        notices.append(Notice("overlap_skipped_files", files=some(list(map(str, skipped)))))
+        notices.append(Message("overlap_skipped_files", files=some(list(map(str, skipped)))))
     result = Overlap(
         kind="overlap",
         searched_by=__version__,
@@ -67,7 +67,7 @@ def find_overlap(
         hashes=dict(data.hashes),
         searched_for={book.type: len(book.questions) for book in books},
         files=tuple(SearchedFile(file=str(f.path), rows=f.rows, unit=f.unit) for f in searched),
-        notices=(*notices, Notice("overlap_search_limits")),
+        notices=(*notices, Message("overlap_search_limits")),
         questions={
             q.id: Found(rows=rows[q.id], places=tuple(places[q.id]))
             for q in questions

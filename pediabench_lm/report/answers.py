@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import (
     WEIGHTED_TYPES,
     DataVersion,
@@ -13,13 +13,15 @@ from pediabench_lm.core.records import (
     Verdict,
 )
 from pediabench_lm.dataset.key_points import key_points
-from pediabench_lm.dataset.quotes import masked
+from pediabench_lm.dataset.quotes import masked, masked_message
 from pediabench_lm.report.figures import points
 from pediabench_lm.report.headline import confirmed_types
 from pediabench_lm.report.wording import TEXT_LEFT_OUT, Bilingual
 from pediabench_lm.scoring.diagnostics import flags_for
 from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.scored import ScoredRun
+
+_ZEROS = (Message("zero_empty"), Message("zero_only_thinking"), Message("zero_blocked"))
 
 
 class AnswerRow(NamedTuple):
@@ -53,7 +55,7 @@ def text_notice(scored: ScoredRun, question_text: bool) -> Bilingual | None:
         return TEXT_LEFT_OUT
     card = scored.card
     from_workbooks = confirmed_types(card) or not all(g.question.has_own_key for g in scored.grades)
-    return Notice("report_official_text") if from_workbooks and card.edition != "demo" else None
+    return Message("report_official_text") if from_workbooks and card.edition != "demo" else None
 
 
 def answer_rows(scored: ScoredRun, question_text: bool) -> list[AnswerRow]:
@@ -64,8 +66,10 @@ def answer_rows(scored: ScoredRun, question_text: bool) -> list[AnswerRow]:
 
 
 def _without_quotes(row: AnswerRow, data: DataVersion) -> AnswerRow:
-    texts = (row.reply, row.thinking_end, row.reason)
-    reply, thinking_end, reason = (masked(text, row.grade.question, data) for text in texts)
+    question = row.grade.question
+    reply, thinking_end = (masked(text, question, data) for text in (row.reply, row.thinking_end))
+    # Only our own reasons are left: why an answer has no grade.
+    reason = masked_message(row.reason, question, data) if isinstance(row.reason, Message) else ""
     return row._replace(reply=reply, thinking_end=thinking_end, reason=reason)
 
 
@@ -80,13 +84,20 @@ def _row(grade: Grade, flags: Mapping[str, str], question_text: bool) -> AnswerR
         thinking_end=grade.reply.thinking.ending if grade.reply.thinking else "",
         key=question.answer if shows_key else "",
         reading=(grade.reading or "") if shows_key else "",
-        reason=verdict.reason if verdict and shows_reason else "",
+        reason=_reason(verdict) if verdict and shows_reason else "",
         ending="cut off" if grade.cut_off else grade.reply.finish,
         flag=flags.get(question.id, ""),
         marks=_marked_points(
             question, verdict.marks if isinstance(verdict, Verdict) else (), question_text
         ),
     )
+
+
+def _reason(verdict: Verdict | Ungraded) -> str:
+    """A judge's own words, or else our message."""
+    if isinstance(verdict, Verdict) and verdict.judge == "rule":  # a grade stores only the English
+        return next((zero for zero in _ZEROS if zero == verdict.reason), verdict.reason)
+    return verdict.reason
 
 
 def _marked_points(

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from math import inf
 
 from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.report.figures import ABSENT, count
 from pediabench_lm.report.grid import Cell, Grid
 from pediabench_lm.report.places import OnPage, table
 from pediabench_lm.report.plain_text import blocks, paragraph, text_table
-from pediabench_lm.report.wording import TYPE, Words, type_label
+from pediabench_lm.report.wording import TYPE, type_label
 from pediabench_lm.scoring.rules import TOTALS
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.sampling import expected_margin
@@ -24,12 +25,12 @@ from pediabench_lm.scoring.usage import (
     sum_of,
 )
 
-_ALL = Words("All", "合计")
+_ALL = Message("all")
 _HEADER = (
     TYPE,
-    Words("Calls", "调用次数"),
-    Words("Input tokens", "输入 token"),
-    Words("Output tokens", "输出 token"),
+    Message("calls"),
+    Message("input_tokens"),
+    Message("output_tokens"),
 )
 
 
@@ -71,25 +72,14 @@ def usage_table(card: Scorecard) -> Grid | None:
     notes = []
     if usage.counted < usage.replies:
         share = f"{usage.counted:,}/{usage.replies:,}"
-        notes.append(
-            Words(
-                f"Tokens were counted for {share} replies, and the figures cover only those.",
-                f"只有 {share} 条回答记录了 token 数，表中数字仅涵盖这些回答。",
-            )
-        )
+        notes.append(Message("tokens_were_counted_replies_note", share=share))
     for name, part in parts:
         if part.full_run:
-            english, chinese = (getattr(name, side, name) for side in ("english", "chinese"))
-            label = Words(f"{english}, full run (estimate)", f"{chinese}，完整运行（估计）")
+            label = Message("usage_of_full_run", name=name)
             rows.append((label, *_cells(part.full_run)))
     if usage.full_run:
-        notes.append(
-            Words(
-                "Estimates scale these replies to all questions of the same types.",
-                "估计值是把这些回答按比例放大到相同题型的全部题目。",
-            )
-        )
-    title = Words("Usage of the tested model", "被测模型的用量")
+        notes.append(Message("estimates_scale_these_replies_note"))
+    title = Message("usage_tested_model")
     return Grid(title, _HEADER, rows, notes).without_empty_columns()
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from pediabench_lm.core.notices import Language
+from pediabench_lm.core.messages import Language
 from pediabench_lm.core.text import nfkc, printable
 from pediabench_lm.report.figures import ABSENT
 from pediabench_lm.report.wording import Bilingual

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pediabench_lm.core.conditions import Conditions
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message, verbatim
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.report import figures
 from pediabench_lm.report.wording import (
@@ -11,8 +11,8 @@ from pediabench_lm.report.wording import (
     OBJECTIVE_TOTAL,
     TOTAL,
     Bilingual,
-    Words,
     listed,
+    total_formula,
     type_labels,
 )
 from pediabench_lm.scoring.intervals import Interval
@@ -21,40 +21,31 @@ from pediabench_lm.scoring.scorecard import Scorecard
 
 @dataclass(frozen=True)
 class Headline:
-    name: Words
+    name: Message
     value: float | None
     interval: Interval | None
     paper_bounds: Interval | None
-    scope: Words  # what it is made from
+    scope: Message  # what it is made from
 
 
 def headline(card: Scorecard) -> Headline:
     """The total, or else the objective total, or else the main type's score, or else nothing."""
     if card.total is not None:
-        formula = " + ".join(f"{kind.share}% {kind.label}" for kind in QuestionType)
-        chinese = " + ".join(f"{kind.chinese} {kind.share}%" for kind in QuestionType)
-        scope = Words(f"All five types: {formula}.", f"涵盖五种题型：{chinese}。")
+        scope = Message("all_five_types", formula=total_formula())
         ends = card.total_interval, card.total_paper_bounds
         return Headline(TOTAL, card.total, *ends, scope)
     unscored = type_labels(kind for kind, part in card.types.items() if part.score is None)
     if card.objective_total is not None:
-        scope = Words(
-            f"ToF, MC and PA only. It is not the PediaBench total, which needs scores for "
-            f"{unscored.english} too.",
-            f"仅含判断题、选择题和配对题。PediaBench 总分还需要{unscored.chinese}的成绩。",
-        )
+        scope = Message("tof_mc_pa_only_note", unscored=unscored)
         ends = card.objective_total_interval, card.objective_total_paper_bounds
         return Headline(OBJECTIVE_TOTAL, card.objective_total, *ends, scope)
-    scope = Words(
-        f"There is no total without scores for {unscored.english}.",
-        f"{unscored.chinese}没有成绩，因此没有总分。",
-    )
+    scope = Message("there_no_total_without", unscored=unscored)
     scored = [kind for kind, part in card.types.items() if part.score is not None]
     if not scored:
         return Headline(TOTAL, None, None, None, scope)
     kind = max(scored, key=lambda kind: kind.share)
-    part, name = card.types[kind], Words(f"{kind.label} score", f"{kind.chinese}得分")
-    scope = Words(f"{kind.label} only. {scope.english}", f"仅含{kind.chinese}。{scope.chinese}")
+    part, name = card.types[kind], Message("score", type=kind)
+    scope = Message("only", type=kind, scope=scope)
     interval, bounds = (e and (100 * e[0], 100 * e[1]) for e in (part.interval, part.paper_bounds))
     return Headline(name, 100 * (part.score or 0), interval, bounds, scope)
 
@@ -65,8 +56,8 @@ def confirmed_types(card: Scorecard) -> list[QuestionType]:
     return [kind for kind, part in card.types.items() if part.questions and kind not in unconfirmed]
 
 
-def model_name(card: Scorecard) -> Words:
-    return Words(card.model or "Unnamed model", card.model or "未命名的模型")
+def model_name(card: Scorecard) -> Message:
+    return verbatim(card.model) if card.model else Message("unnamed_model")
 
 
 def how_asked(card: Scorecard) -> list[Bilingual]:
@@ -75,14 +66,14 @@ def how_asked(card: Scorecard) -> list[Bilingual]:
     conditions = Conditions.of(card.provenance, kinds)
     lines: list[Bilingual] = []
     for names in (("sampling", "chat_template", "examples", "thinking"), ("token_limit",)):
-        sharing: dict[Notice, list[QuestionType]] = {}
+        sharing: dict[Message, list[QuestionType]] = {}
         for kind in kinds:
             if kind in card.provenance.setups:
                 sharing.setdefault(conditions.describe(kind, names), []).append(kind)
         parts = [_for_types(text, some, kinds) for text, some in sharing.items() if text]
         lines += [listed(parts)] if parts else []
     if unknown := [kind for kind in kinds if kind not in card.provenance.setups]:
-        lines.append(_for_types(Notice("not_recorded"), unknown, kinds))
+        lines.append(_for_types(Message("not_recorded"), unknown, kinds))
     return lines
 
 
@@ -90,15 +81,15 @@ def _for_types(text: Bilingual, some: list[QuestionType], every: list[QuestionTy
     if some == every:
         return text
     names = type_labels(some)
-    return Words(f"{text.english} ({names.english})", f"{text.chinese}（{names.chinese}）")
+    return Message("text_names", text=text, names=names)
 
 
-def scorer_name(card: Scorecard) -> Words:
+def scorer_name(card: Scorecard) -> Message:
     version, release = card.scoring_version, f"pediabench-lm {card.scored_by}"
-    return Words(f"version {version} ({release})", f"第 {version} 版（{release}）")
+    return Message("version", version=version, release=release)
 
 
-def caveat_labels(card: Scorecard, *, weighted: bool = False) -> Words:
+def caveat_labels(card: Scorecard, *, weighted: bool = False) -> Message:
     """The caveats in a word or two each; empty when there are none."""
     return listed(
         CAVEAT_LABELS[c.kind] for c in card.caveats if not weighted or c.kind != "unweighted"
@@ -123,6 +114,6 @@ def beside_the_score(card: Scorecard) -> list[Bilingual]:
     return [*card.caveats, *(w for w in card.warnings if w.code == "near_trivial")]
 
 
-def other_warnings(card: Scorecard) -> list[Notice]:
+def other_warnings(card: Scorecard) -> list[Message]:
     said = {caveat.english for caveat in beside_the_score(card)}
     return [warning for warning in card.warnings if warning not in said]

@@ -12,7 +12,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from pediabench_lm.core.phrases import in_chinese
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import printable
 from pediabench_lm.report import figures, paper_scale, wording
@@ -42,10 +42,10 @@ def render_page(
     return page.render(context, style=style, script=script, policy=policy)
 
 
-def bilingual(text: Cell, chinese: str | None = None) -> Markup:
+def bilingual(text: Cell) -> Markup:
     """Both languages, of which the stylesheet shows one. A lone string is the same in both."""
     english = printable(str(getattr(text, "english", text)))
-    chinese = printable(getattr(text, "chinese", chinese or english))
+    chinese = printable(getattr(text, "chinese", english))
     if english == chinese:
         return Markup.escape(english)
     return Markup('<span class="en">{}</span><span class="zh">{}</span>').format(english, chinese)
@@ -63,8 +63,9 @@ def _environment(folder: Path) -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        t=bilingual,
-        in_chinese=in_chinese,
+        Message=Message,
+        show=bilingual,
+        say=lambda code, **values: bilingual(Message(code, **values)),
         wording=wording,
         paper_scale=paper_scale,
         group_view=group_view,

@@ -2,7 +2,7 @@
 
 import re
 
-from pediabench_lm.core.notices import Language
+from pediabench_lm.core.messages import Language
 from pediabench_lm.report.grid import Cell, Grid, Strong, in_language, one_line
 from pediabench_lm.report.headline import (
     beside_the_score,

@@ -5,7 +5,7 @@ from pathlib import Path
 from pediabench_lm.core.features import provided
 from pediabench_lm.core.files import Content, json_text, utf8
 from pediabench_lm.core.formats import Document
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.outputs import SET_ASIDE, has_our_document, tell, write_output
 from pediabench_lm.report.answers import answer_rows, text_notice
 from pediabench_lm.report.markdown import render_markdown
@@ -40,7 +40,7 @@ def write_outputs(scored: ScoredRun, folder: Path, *, question_text: bool = True
     written = write_output(folder, "report", files, earlier)
     kept = [*folder.glob("report.kept*"), *folder.glob(SET_ASIDE)]
     if kept and not question_text:
-        tell(Notice("kept_files_may_quote", files=sorted(map(str, kept))))
+        tell(Message("kept_files_may_quote", files=sorted(map(str, kept))))
     return written
 
 

@@ -1,12 +1,10 @@
 """A scored run as one offline page."""
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple
 
 from pydantic_core import to_json
 
-from pediabench_lm.core.phrases import in_chinese
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.text import printable
 from pediabench_lm.extract.text import Span
 from pediabench_lm.report import figures, paper_scale
@@ -21,7 +19,7 @@ from pediabench_lm.report.headline import (
     scorer_name,
 )
 from pediabench_lm.report.html import TEMPLATES, render_page
-from pediabench_lm.report.judge_tables import GRADERS, judge_name
+from pediabench_lm.report.judge_tables import GRADERS
 from pediabench_lm.report.places import Section
 from pediabench_lm.report.reply_tables import RULE_LABELS
 from pediabench_lm.report.setup_table import weights_name
@@ -36,7 +34,6 @@ from pediabench_lm.report.wording import (
     SUB_SCORE_LABELS,
     WEIGHTS,
     Bilingual,
-    Words,
 )
 from pediabench_lm.scoring.paper import paper_results
 from pediabench_lm.scoring.scorecard import Scorecard
@@ -44,11 +41,11 @@ from pediabench_lm.scoring.scorecard import Scorecard
 TEXT_BUDGET = 4_000_000  # characters of replies and judges' reasons on one page
 _TAGS = {
     **{str(outcome): label for outcome, label in OUTCOME_LABELS.items()},
-    "cut-off": Words("Cut off", "被截断"),
-    "blocked": Words("Blocked", "被拦截"),
-    "flagged": Words("Flagged", "存疑"),
-    "harmful": Words("Harmful, says the judge", "评分模型认为有害"),
-    "judge-read": Words("Read by the judge", "由评分模型识别"),
+    "cut-off": Message("cut_off"),
+    "blocked": Message("blocked_label"),
+    "flagged": Message("flagged_label"),
+    "harmful": Message("harmful_says_judge"),
+    "judge-read": Message("read_judge"),
 }
 
 
@@ -63,7 +60,7 @@ def render_report_page(
         TEMPLATES / "report.html",
         styles=[TEMPLATES / "report.css"],
         scripts=[TEMPLATES / "answers.js"],
-        title=Words(f"{model.english}: PediaBench report", f"{model.chinese}：PediaBench 评测报告"),
+        title=Message("pediabench_report", model=model),
         card=card,
         model=model,
         lead=headline(card),
@@ -95,14 +92,14 @@ def _key_facts(card: Scorecard) -> Grid:
     spans = (
         (INTERVAL, lead.interval),
         (PAPER_BOUNDS, None if card.paper_scale else lead.paper_bounds),
-        (Words("The total's possible range", "总分可能的范围"), card.total_range),
+        (Message("total_possible_range"), card.total_range),
     )
     rows: list[tuple[Cell, Cell]] = [(n, figures.total_span(ends)) for n, ends in spans if ends]
     if place := paper_scale.place_of(card):
-        rows.append((Words("Estimated place in the paper", "在论文各模型中的估计名次"), place))
+        rows.append((Message("estimated_place_paper"), place))
     rows.append((WEIGHTS, weights_name(card)))
     if judge := card.provenance.judge:
-        rows.append((JUDGE, judge_name(judge)))
+        rows.append((JUDGE, judge.name))
     rows += [("" if number else ASKED, line) for number, line in enumerate(how_asked(card))]
     rows.append((SCORING, scorer_name(card)))
     return Grid("", (), rows, labels=2)
@@ -139,10 +136,11 @@ def _shown_span(text: str, span: Span | None, longest: int) -> list[int] | None:
     return None  # that part was cut from the page
 
 
-def _both(text: str) -> str | tuple[str, str]:
-    """Our own English comes with its Chinese. A judge's reason is in Chinese already."""
-    chinese = in_chinese(text) if re.search("[a-z]{2} [a-z]{2}", text[:200]) else text
-    return text if chinese == text else (text, chinese)
+def _both(text: str, longest: int) -> str | tuple[str, str]:
+    """Our own message in both languages. Any other text is shown as it is."""
+    if isinstance(text, Message):
+        return _shown(text, longest), _shown(text.chinese, longest)
+    return _shown(text, longest)
 
 
 def _answer_record(row: AnswerRow, longest: int) -> dict[str, object]:
@@ -172,9 +170,9 @@ def _answer_record(row: AnswerRow, longest: int) -> dict[str, object]:
         "key": printable(row.key),
         "points": f"{figures.points(grade.points)} / {figures.points(grade.max_points)}",
         "strict": "" if grade.strict_points is None else str(grade.strict_points),
-        "reason": _both(_shown(row.reason, longest)),
+        "reason": _both(row.reason, longest),
         "marks": [(mark, printable(text)) for mark, text in row.marks],
-        "flag": _both(row.flag),
+        "flag": _both(row.flag, TEXT_BUDGET),
         "lost": grade.outcome in ("partial", "wrong", "unanswered"),
         "tags": [tag for tag, applies in marks.items() if applies],
     }
@@ -185,7 +183,7 @@ def _answer_record(row: AnswerRow, longest: int) -> dict[str, object]:
     if verdict := row.verdict:
         grader = GRADERS.get(verdict.judge)
         record |= {
-            "judge": astuple(grader) if grader else printable(verdict.judge),
+            "judge": (grader.english, grader.chinese) if grader else printable(verdict.judge),
             "jury": printable(row.jury),
         }
         for name in filter(verdict.sub_scores.__contains__, SUB_SCORE_LABELS):

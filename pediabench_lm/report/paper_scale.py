@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
 from pediabench_lm.report.figures import percent, percent_span, total, total_span
 from pediabench_lm.report.grid import Cell, Grid
@@ -16,7 +17,6 @@ from pediabench_lm.report.wording import (
     PAPER_SOURCE,
     TOTAL,
     Bilingual,
-    Words,
     group_label,
     type_label,
     type_name,
@@ -25,24 +25,12 @@ from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.paper import PAPER_JUDGE, estimate_of, paper_results, reported
 from pediabench_lm.scoring.scorecard import Scorecard
 
-TITLE = Words("Estimate on the paper's scale", "按论文权重的估计值")
-ESTIMATE = Words("Estimate", "估计值")
-OTHER_DIFFERENCES = Words(
-    f"The paper's prompts, its reading of replies and its judge ({PAPER_JUDGE}) differ from ours "
-    "too, so a place among its models is only a guide.",
-    f"论文的提示词、识别答案的方法和评分模型（{PAPER_JUDGE}）也与这里不同，因此名次仅供参考。",
-)
-METHOD = Words(
-    "The paper weighs ToF and MC questions by difficulty, and published only how many have each "
-    "weight. The estimate follows from those counts. Its interval includes its own error.",
-    "论文按难度为判断题和选择题加权，但只公开了各权重的题数。估计值由这些题数推算，区间已包含估计本身的误差。",
-)
-_NOT_PLACED = Words(
-    "This run is not placed among them. That needs unweighted scores on the official MC questions: "
-    "all of them, or a fair sample.",
-    "本次评测未列入其中：这需要官方选择题（全部题目或按比例抽取的样本）的未加权成绩。",
-)
-_HEADER = (Words("Unweighted", "未加权"), ESTIMATE, INTERVAL)
+TITLE = Message("estimate_on_paper_scale")
+ESTIMATE = Message("estimate")
+OTHER_DIFFERENCES = Message("paper_prompts_reading_replies_note", paper_judge=PAPER_JUDGE)
+METHOD = Message("paper_weighs_tof_mc_note")
+_NOT_PLACED = Message("run_not_placed_among_note")
+_HEADER = (Message("report_unweighted"), ESTIMATE, INTERVAL)
 NAMES = {"total": TOTAL, "objective_total": OBJECTIVE_TOTAL, "mc": type_name(QuestionType.MC)}
 _MEASURES = {name: name for name in NAMES} | {"mc": QuestionType.MC}
 
@@ -100,38 +88,27 @@ def group_estimates_table(card: Scorecard) -> Grid | None:
         rows.append(
             (group_label(row.group), percent(row.score), percent(value), percent_span(ends))
         )
-    title = Words(
-        f"{view.title.english}: estimates on the paper's scale",
-        f"{view.title.chinese}：{TITLE.chinese}",
-    )
-    note = Words(
-        "Less sure than the other estimates: a group's mix of easy and hard is unknown.",
-        "各组的难易题比例未知，因此比其他估计值更不确定。",
-    )
+    title = Message("group_estimates_title", title=view.title)
+    note = Message("less_sure_than_other_note")
     return Grid(title, (GROUP, *_HEADER), rows, [note])
 
 
-def lead_estimate(card: Scorecard) -> Words | None:
+def lead_estimate(card: Scorecard) -> Message | None:
     """The main estimate with its interval, in a phrase."""
     for name in NAMES:
         if score := estimate_of(card, _MEASURES[name]):
             figure, span = total(score.value), total_span(score.interval)
-            return Words(
-                f"{NAMES[name].english} {figure} ({span})",
-                f"{NAMES[name].chinese} {figure}（{span}）",
-            )
+            return Message("names_figure_span", names=NAMES[name], figure=figure, span=span)
     return None
 
 
-def place_of(card: Scorecard) -> Words | None:
+def place_of(card: Scorecard) -> Message | None:
     scale = card.paper_scale
     if not scale or not scale.rank_range:
         return None
     (best, worst), size = scale.rank_range, len(paper_results()) + 1
-    english, chinese = (
-        (f" ({best} to {worst})", f"（{best}–{worst}）") if best < worst else ("", "")
-    )
-    return Words(f"rank {scale.rank} of {size}{english}", f"{size} 个中第 {scale.rank} 名{chinese}")
+    spread = Message("rank_range", best=best, worst=worst) if best < worst else ""
+    return Message("rank_of", rank=scale.rank, size=size, spread=spread)
 
 
 def among_the_papers(runs: Sequence[tuple[Cell, Scorecard]], measure: str) -> list[Row]:
@@ -160,13 +137,11 @@ def measure_of(cards: Sequence[Scorecard]) -> str:
 
 
 def paper_table(runs: Sequence[tuple[Bilingual, Scorecard]]) -> Grid:
-    marked = [
-        (Words(f"{n.english} (estimate)", f"{n.chinese}（估计值）"), card) for n, card in runs
-    ]
+    marked = [(Message("estimate_label", n=n), card) for n, card in runs]
     rows = among_the_papers(marked, measure_of([card for _, card in runs]))
     return Grid(
-        Words("The paper's 20 models", "论文中的 20 个模型"),
-        (Words("Model", "模型"), *map(type_label, QuestionType), OBJECTIVE_TOTAL, TOTAL),
+        Message("paper_20_models"),
+        (Message("model"), *map(type_label, QuestionType), OBJECTIVE_TOTAL, TOTAL),
         [(r.name, *map(percent, r.scores), total(r.objective_total), total(r.total)) for r in rows],
         [OTHER_DIFFERENCES if any(row.is_estimate for row in rows) else _NOT_PLACED, PAPER_SOURCE],
     )

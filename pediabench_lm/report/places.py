@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from pediabench_lm.core.messages import Message
 from pediabench_lm.report.grid import Grid
-from pediabench_lm.report.wording import Words
 from pediabench_lm.scoring.scorecard import Scorecard
 
 Build = Callable[[Scorecard], Grid | None]
@@ -21,8 +21,8 @@ class Section(NamedTuple):
     """A section that a feature adds to the page."""
 
     id: str
-    link: Words  # its name in the page's menu
-    title: Words
+    link: Message  # its name in the page's menu
+    title: Message
 
 
 class OnPage(NamedTuple):
@@ -63,6 +63,6 @@ class LeadFigure(NamedTuple):
     """A total that a feature shows under the headline."""
 
     id: str
-    name: Words
+    name: Message
     value: str
     interval: str

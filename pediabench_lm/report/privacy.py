@@ -12,15 +12,9 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from pediabench_lm.core.notices import Notice
-from pediabench_lm.core.provenance import (
-    NAMING_ARGUMENTS,
-    OPERATIONAL_ARGUMENTS,
-    JudgeCheck,
-    ModelInfo,
-    Provenance,
-    TaskSetup,
-)
+from pediabench_lm.core.arguments import NAMING_ARGUMENTS, kind_of
+from pediabench_lm.core.messages import Message
+from pediabench_lm.core.provenance import JudgeCheck, ModelInfo, Provenance, TaskSetup
 from pediabench_lm.core.records import JudgeIdentity, Verdict
 from pediabench_lm.core.redaction import REDACTED
 from pediabench_lm.scoring.run import Run
@@ -29,20 +23,6 @@ from pediabench_lm.scoring.weights import DifficultyTable
 
 _WORD = re.compile(r"[\w.+-]{1,80}")
 _HUB_NAME = re.compile(r"[A-Za-z0-9][\w-]*/[A-Za-z0-9][\w.:-]*", re.ASCII)
-# The settings whose text is one of a few known words. Numbers and switches need no list.
-_WORD_SETTINGS = frozenset(
-    {
-        "bnb_4bit_compute_dtype",
-        "bnb_4bit_quant_type",
-        "dtype",
-        "effort",
-        "kv_cache_dtype",
-        "quantization",
-        "reasoning_effort",
-        "revision",
-        "type",
-    }
-)
 _SETTING_DEPTH = 3
 
 
@@ -122,12 +102,14 @@ def _word(text: str | None) -> str | None:
 def _public_settings(settings: Mapping[str, Any], depth: int = _SETTING_DEPTH) -> dict[str, Any]:
     kept: dict[str, Any] = {}
     for name, value in sorted(settings.items()):
-        if name in OPERATIONAL_ARGUMENTS or not name.isidentifier():
+        if kind_of(name).role == "operation" or not name.isidentifier():
             continue
         if isinstance(value, Mapping):
             if depth and (inner := _public_settings(value, depth - 1)):
                 kept[name] = inner
-        elif isinstance(value, int | float) or (name in _WORD_SETTINGS and _word(str(value))):
+        elif isinstance(value, int | float) or (
+            kind_of(name).privacy == "public" and _word(str(value))
+        ):
             kept[name] = value
     return kept
 
@@ -181,7 +163,7 @@ def _marked(settings: Mapping[str, Any], public: Mapping[str, Any]) -> dict[str,
             marked[name] = public[name]
         elif not value or value == REDACTED or isinstance(value, int | float):
             marked[name] = value
-        elif name not in OPERATIONAL_ARGUMENTS:
+        elif kind_of(name).role != "operation":
             marked[name] = "private"
     return marked
 
@@ -198,7 +180,7 @@ class Cleaner:
         return cleaned
 
     def _clean(self, value: Any) -> Any:
-        if isinstance(value, Notice):
+        if isinstance(value, Message):
             return self._notice(value)
         if type(value) is str:
             return self._text(value)
@@ -222,13 +204,13 @@ class Cleaner:
             cleaned[name] = self._clean(part)
         return cleaned
 
-    def _notice(self, notice: Notice) -> Notice:
+    def _notice(self, notice: Message) -> Message:
         values = dict(notice.values)
         if notice.code == "different" and values["what"].code in _PRIVATE_CONDITIONS:
-            return Notice("different_in_private", what=values["what"])
+            return Message("different_in_private", what=values["what"])
         if type(values.get("file")) is str:  # it may have spaces, or be relative
             values["file"] = public_name(values["file"], may_be_hub_name=False)
-        return Notice(notice.code, **self._clean(values))
+        return Message(notice.code, **self._clean(values))
 
     def _text(self, text: str) -> str:
         for private, public in self._names.items():

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType
 from pediabench_lm.core.text import list_some
 from pediabench_lm.report import figures
@@ -28,7 +29,6 @@ from pediabench_lm.report.wording import (
     TOTAL,
     TYPE,
     UNGRADED,
-    Words,
     group_label,
     listed,
     type_label,
@@ -48,15 +48,15 @@ class GroupRow:
     questions: int
     score: float | None
     interval: Interval | None
-    lacks: Words | None  # what the other groups' scores cover and this one does not
+    lacks: Message | None  # what the other groups' scores cover and this one does not
 
 
 @dataclass(frozen=True)
 class GroupView:
-    title: Words
+    title: Message
     types: tuple[QuestionType, ...]  # what the scores are made from
     rows: tuple[GroupRow, ...]
-    scope: Words
+    scope: Message
 
 
 def group_view(groups: Mapping[Group, GroupScore]) -> GroupView:
@@ -75,46 +75,36 @@ def _row(group: Group, part: GroupScore, types: list[QuestionType], objective: b
     absent = listed(type_label(kind) for kind in types if kind not in part.types)
     lacks = None
     if not part.questions:
-        lacks = Words("no questions", "没有题目")
+        lacks = Message("no_questions")
     elif questions and score is None:
         lacks = UNGRADED if part.ungraded and not objective else ONLY_RANGE
     elif absent.english:
-        lacks = Words(f"no {absent.english}", f"无{absent.chinese}")
+        lacks = Message("label_no", absent=absent)
     interval = part.objective_interval if objective else part.interval
     return GroupRow(group, questions, score, interval, lacks)
 
 
-def _title(types: list[QuestionType]) -> Words:
+def _title(types: list[QuestionType]) -> Message:
     if len(types) in (0, len(GROUPED_TYPES)):
-        return Words("Disease groups", "各疾病组成绩")
+        return Message("disease_groups")
     names = type_labels(types)
-    return Words(f"Disease groups ({names.english} only)", f"各疾病组成绩（仅含{names.chinese}）")
+    return Message("disease_groups_only", names=names)
 
 
-def _scope(types: list[QuestionType], ungraded: bool) -> Words:
+def _scope(types: list[QuestionType], ungraded: bool) -> Message:
     if not types:
-        return Words("No question here has a disease group.", "这里的题目都不属于任何疾病组。")
+        return Message("no_question_here_disease")
     names = type_labels(types)
     if len(types) == len(GROUPED_TYPES):
-        rest = Words(". CA has no groups.", "案例题不分疾病组。")
+        rest = Message("ca_no_groups")
     elif ungraded and QuestionType.ES not in types:
-        rest = Words(
-            " only: essays are left out while any is ungraded.", "简答题尚有未评分的，故未计入。"
-        )
+        rest = Message("only_essays_left_out_note")
     else:
-        rest = Words(" only.", "不含其他题型。")
-    return Words(
-        f"Points over possible points in {names.english}{rest.english}",
-        f"按{names.chinese}的得分占满分的比例计算。{rest.chinese}",
-    )
+        rest = Message("only_label")
+    return Message("points_over_possible_points", names=names, rest=rest)
 
 
-_TOTALS_NOTE = Words(
-    "The objective total is our own figure, from ToF, MC and PA alone. The raw total is the "
-    "formula of the paper's first edition: all points over all possible points.",
-    "客观题总分是本工具自定的指标，只含判断题、选择题和配对题。"
-    "原始总分是论文初版的算法：全部得分除以全部满分。",
-)
+_TOTALS_NOTE = Message("objective_total_our_own_note")
 
 
 def score_or_reason(part: Tally | None) -> Cell:
@@ -144,8 +134,8 @@ def totals_table(card: Scorecard) -> Grid | None:
     notes += [RANGE_NOTE] if card.total_range or card.objective_total_range else []
     notes += [BOUNDS_NOTE] if card.objective_total_paper_bounds else []
     return Grid(
-        Words("Totals", "各项总分"),
-        ("", Words("Out of 100", "满分 100"), INTERVAL, POSSIBLE_RANGE, PAPER_BOUNDS),
+        Message("totals"),
+        ("", Message("out_100"), INTERVAL, POSSIBLE_RANGE, PAPER_BOUNDS),
         [(name, total(value), *map(total_span, spans)) for name, value, *spans in totals],
         notes,
     ).without_empty_columns()
@@ -157,7 +147,7 @@ def types_table(card: Scorecard) -> Grid:
     rows = [
         (
             type_name(kind),
-            Words(f"{part.questions:,} of {size:,}", f"{part.questions:,}（共 {size:,}）")
+            Message("of", questions=part.questions, size=size)
             if (size := part.questions + missing.get(kind, 0)) > part.questions
             else count(part.questions),
             figures.points_of(part),
@@ -177,20 +167,16 @@ def types_table(card: Scorecard) -> Grid:
     if card.references:
         notes.append(references_note(card))
     return Grid(
-        Words("Question types", "各题型成绩"),
+        Message("question_types"),
         (TYPE, QUESTIONS, POINTS, SCORE, INTERVAL, STRICT, POSSIBLE_RANGE, PAPER_BOUNDS),
         rows,
         notes,
     ).without_empty_columns()
 
 
-def references_note(card: Scorecard) -> Words:
+def references_note(card: Scorecard) -> Message:
     names = list_some(list(card.references))
-    return Words(
-        f"Scores are corrected for how hard the sample was for the reference runs ({names}). "
-        "Points are as earned.",
-        f"得分率已按参照评测（{names}）所显示的样本难度校正；得分仍为实际所得。",
-    )
+    return Message("scores_corrected_how_hard_note", names=names)
 
 
 @table("groups", 80, terminal=20)
@@ -209,7 +195,7 @@ def groups_table(card: Scorecard) -> Grid:
     ]
     return Grid(
         view.title,
-        (GROUP, GROUP.chinese, "n", "%", "95% CI", Words("Gaps", "缺项")),
+        (GROUP, GROUP.chinese, "n", "%", "95% CI", Message("gaps")),
         rows,
         [view.scope],
         labels=2,
@@ -229,16 +215,16 @@ def group_types_table(card: Scorecard) -> Grid:
         for group, part in card.groups.items()
     ]
     return Grid(
-        Words("Groups by question type (%)", "各疾病组分题型得分率（%）"),
+        Message("groups_question_type_percent"),
         (
             GROUP,
             *map(type_label, GROUPED_TYPES),
-            Words("Objective", "客观题"),
+            Message("objective"),
             INTERVAL,
-            Words("Ungraded range, with essays", "计入简答题后的范围"),
+            Message("ungraded_range_essays"),
         ),
         rows,
-        [Words("A dash means that there are no such questions.", "横线表示没有这类题目。")],
+        [Message("dash_means_there_no_note")],
     ).without_empty_columns()
 
 
@@ -255,7 +241,7 @@ def levels_table(card: Scorecard) -> Grid | None:
         for kind, levels in card.levels.items()
         for level, part in levels.items()
     ]
-    header = (TYPE, Words("Level", "难度"), Words("Weight", "权重"), QUESTIONS, SCORE)
+    header = (TYPE, Message("level"), Message("weight"), QUESTIONS, SCORE)
     return Grid(LEVELS_TITLE, header, rows, labels=2) if rows else None
 
 
@@ -274,27 +260,27 @@ def baselines_table(card: Scorecard) -> Grid | None:
     if not rows:
         return None
     return Grid(
-        Words("Trivial strategies", "不看题的简单策略"),
+        Message("trivial_strategies"),
         (
             TYPE,
-            Words("Strategy", "策略"),
-            Words("Strategy (%)", "策略得分率（%）"),
-            Words("This model (%)", "本模型（%）"),
-            Words("Strategy, strict (%)", "策略的严格得分率（%）"),
+            Message("strategy"),
+            Message("strategy_percent"),
+            Message("model_percent"),
+            Message("strategy_strict_percent"),
         ),
         rows,
-        [Words("On this run's own questions and weights.", "按本次评测的题目和权重计算。")],
+        [Message("on_run_own_questions")],
         labels=2,
     ).without_empty_columns()
 
 
 _HEADER = (
     "",
-    Words("Left out", "去除题数"),
-    Words("All (%)", "全部（%）"),
-    Words("Without (%)", "去除后（%）"),
+    Message("left_out"),
+    Message("all_percent"),
+    Message("without_percent"),
     INTERVAL,
-    Words("Only those (%)", "仅去除的题目（%）"),
+    Message("only_those_percent"),
 )
 
 
@@ -303,12 +289,8 @@ def flagged_table(card: Scorecard) -> Grid | None:
     kept = card.without_flagged
     if not kept:
         return None
-    note = Words(
-        f"Flagged questions here: {kept.removed:,}. They are repeats, leaks or "
-        "questionable keys, found by rule or by a model's reading.",
-        f"其中有 {kept.removed:,} 道题被标记为重复、泄露答案或答案存疑（由规则或模型判断）。",
-    )
-    return _table(card, kept, Words("Without the flagged questions", "去除存疑题目后的成绩"), note)
+    note = Message("flagged_questions_here_they_note", removed=kept.removed)
+    return _table(card, kept, Message("without_flagged_questions"), note)
 
 
 @table("overlap", 240, page=OnPage("diagnostics", 100))
@@ -316,13 +298,8 @@ def overlap_table(card: Scorecard) -> Grid | None:
     kept = card.without_overlap
     if not kept:
         return None
-    title = Words("Without the questions seen in other sets", "去除其他数据集中出现过的题目")
-    note = Words(
-        f"{kept.removed:,} questions here also occur in other public sets, so a model may "
-        "have been trained on them. More may overlap than this list holds.",
-        f"其中有 {kept.removed:,} 道题也出现在其他公开数据集中，模型可能在训练时见过。"
-        "实际重合的题目可能多于这份清单。",
-    )
+    title = Message("without_questions_seen_other")
+    note = Message("questions_here_also_occur_note", removed=kept.removed)
     return _table(card, kept, title, note)
 
 
@@ -331,15 +308,12 @@ def excluded_table(card: Scorecard) -> Grid | None:
     kept = card.without_excluded
     if not kept:
         return None
-    title = Words("Without the questions that you excluded", "去除指定题目后的成绩")
-    note = Words(
-        f"Your list names {kept.removed:,} of this run's questions.",
-        f"指定的清单包含本次评测中的 {kept.removed:,} 道题。",
-    )
+    title = Message("without_questions_you_excluded")
+    note = Message("your_list_names_run", removed=kept.removed)
     return _table(card, kept, title, note)
 
 
-def _table(card: Scorecard, kept: Without, title: Words, note: Words) -> Grid:
+def _table(card: Scorecard, kept: Without, title: Message, note: Message) -> Grid:
     rows: list[tuple[Cell, ...]] = [
         (
             type_label(kind),
@@ -356,9 +330,7 @@ def _table(card: Scorecard, kept: Without, title: Words, note: Words) -> Grid:
         if (before := getattr(card, name)) is not None:
             after, ends = total(getattr(kept, name)), total_span(kept.intervals.get(name))
             rows.append((label, ABSENT, total(before), after, ends, ABSENT))
-    still = Words("They count in every other score.", "其他各项成绩仍计入这些题目。")
-    corrected = Words(
-        "Only the column All is corrected by the reference runs.", "只有“全部”一列按参照评测校正。"
-    )
+    still = Message("they_count_every_other")
+    corrected = Message("only_column_all_corrected_note")
     notes = [note, still, corrected] if card.references else [note, still]
     return Grid(title, _HEADER, rows, notes).without_empty_columns()

@@ -8,7 +8,7 @@ extra_files(card)                       Documents by file name; None for one tha
 measures_judge(card)                    Whether its tables compare the judge with people.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from pediabench_lm.core.features import feature_modules, provided
@@ -37,16 +37,16 @@ def declared_tables() -> list[ReportTable]:
 
 def summary_tables(card: Scorecard) -> dict[str, Grid]:
     """The tables that this run has, by name."""
-    return {table.name: grid for table, grid in _built(card)}
+    return {table.name: grid for table, grid in built_tables(card)}
 
 
 def captioned_tables(card: Scorecard) -> dict[str, Grid]:
     """The same with the caveats in their titles, since one table may be copied out alone."""
-    return {table.name: _captioned(table, grid, card) for table, grid in _built(card)}
+    return {table.name: _captioned(table, grid, card) for table, grid in built_tables(card)}
 
 
 def terminal_tables(card: Scorecard) -> list[Grid]:
-    shown = [(table, grid) for table, grid in _built(card) if table.terminal is not None]
+    shown = [(table, grid) for table, grid in built_tables(card) if table.terminal is not None]
     shown.sort(key=lambda pair: pair[0].terminal or 0)
     return [_captioned(table, grid, card) for table, grid in shown]
 
@@ -62,9 +62,12 @@ def lead_figures(card: Scorecard) -> list[LeadFigure]:
     return list(filter(None, figures))
 
 
-def _built(card: Scorecard) -> Iterator[tuple[ReportTable, Grid]]:
+def built_tables(
+    card: Scorecard, names: Container[str] | None = None
+) -> Iterator[tuple[ReportTable, Grid]]:
+    """Build each table that this run has, or only those with some names."""
     for table in declared_tables():
-        grid = table(card)
+        grid = table(card) if names is None or table.name in names else None
         if grid:
             yield table, grid
 

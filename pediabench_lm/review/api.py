@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.review.evidence import reviews_of, with_reviews
 from pediabench_lm.review.figures import changed_grades, check_review
 from pediabench_lm.review.sample import ReviewSample, draw_review
@@ -39,7 +39,7 @@ def write_review(
 
 def read_review(
     run: Run, sheets: Sequence[str | Path]
-) -> Callable[[Run], tuple[Run, list[Notice]]]:
+) -> Callable[[Run], tuple[Run, list[Message]]]:
     """Read people's grades of a run now, so that a fault shows before a judge is paid.
 
     Returns:
@@ -49,7 +49,7 @@ def read_review(
     grades = [cell.grade for cell in cells]
     check_review(run, grades, ", ".join(map(str, sheets)))
 
-    def add_grades(run: Run) -> tuple[Run, list[Notice]]:
+    def add_grades(run: Run) -> tuple[Run, list[Message]]:
         return with_reviews(run, grades), [*notices, *changed_grades(reviews_of(run), grades)]
 
     return add_grades

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pediabench_lm.cli.console import say, shell_words, show, warn
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import edition_notices
 
 
@@ -31,7 +31,7 @@ def review(
     for edition in sorted({row.grade.drawn.edition for row in sample.rows if row.grade.drawn}):
         warn(*edition_notices(edition))
         if edition == "official":
-            warn(Notice("template_official_text"))
+            warn(Message("template_official_text"))
     say(
         f"\nWrote {out}. Give each rater a copy, and then, for each run:\n"
         f"  pediabench report {shell_words(str(runs[0]))} --review FILE.xlsx..."

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.notices import Notice, some
+from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.records import JUDGED_TYPES, OBJECTIVE_TYPES, QuestionType
 from pediabench_lm.review import sample
 from pediabench_lm.review.evidence import reviews_of
@@ -64,14 +64,14 @@ def check_review(run: Run, given: Sequence[PersonsGrade], source: str) -> None:
         )
 
 
-def changed_grades(kept: Sequence[PersonsGrade], given: Sequence[PersonsGrade]) -> list[Notice]:
+def changed_grades(kept: Sequence[PersonsGrade], given: Sequence[PersonsGrade]) -> list[Message]:
     earlier = {grade.cell: grade.score for grade in kept if grade.score is not None}
     new = new_grades(kept, given)
     counts = Counter(g.rater for g in new if earlier.get(g.cell, g.score) != g.score)
-    return [Notice("review_changed", rater=rater, count=n) for rater, n in counts.items()]
+    return [Message("review_changed", rater=rater, count=n) for rater, n in counts.items()]
 
 
-def without_copies(grades: Sequence[PersonsGrade]) -> tuple[list[PersonsGrade], list[Notice]]:
+def without_copies(grades: Sequence[PersonsGrade]) -> tuple[list[PersonsGrade], list[Message]]:
     """A file that was renamed and given again would pass for a second rater who always agrees."""
     by_answer = grades_by_answer(grades)
     scores = [{rater: g.score or 0 for rater, g in by.items()} for by in by_answer.values()]
@@ -82,10 +82,10 @@ def without_copies(grades: Sequence[PersonsGrade]) -> tuple[list[PersonsGrade], 
             continue
         if same == len(first):
             copies |= {(one, key) for key, by in by_answer.items() if other in by}
-            notices.append(Notice("review_copy", one=one, other=other, count=same))
+            notices.append(Message("review_copy", one=one, other=other, count=same))
         elif same >= _NEARLY_ALL * len(first):
             notices.append(
-                Notice("review_near_copy", one=one, other=other, count=same, total=len(first))
+                Message("review_near_copy", one=one, other=other, count=same, total=len(first))
             )
     return [g for g in grades if (g.rater, (g.id, g.answer)) not in copies], notices
 
@@ -178,9 +178,9 @@ class _Reviewer:
             )
         if unmatched:
             ids = some(sorted(set(unmatched)))
-            self.notices.append(Notice("review_unmatched", count=len(unmatched), ids=ids))
+            self.notices.append(Message("review_unmatched", count=len(unmatched), ids=ids))
         if unjudged and self._run.grades_given:
-            self.notices.append(Notice("review_other_judge", count=unjudged))
+            self.notices.append(Message("review_other_judge", count=unjudged))
         return sorted(answers, key=lambda answer: (answer.number or math.inf, answer.id))
 
     def _agreement(
@@ -195,7 +195,7 @@ class _Reviewer:
     def _random_grades(self) -> list[PersonsGrade]:
         """Those of the sheets that are still random samples."""
         if picked := grades_by_answer(grade for grade in self._grades if not grade.drawn):
-            self.notices.append(Notice("review_picked", count=len(picked)))
+            self.notices.append(Message("review_picked", count=len(picked)))
         sheets: dict[str, list[PersonsGrade]] = {}
         for grade in self._grades:
             if grade.drawn:
@@ -213,16 +213,16 @@ class _Reviewer:
         types = [list(rows.values()) for rows in by_type.values()]
         raters = some(list(dict.fromkeys(grade.rater for grade in sheet)))
         if any(map(sample.rows_were_removed, types)):
-            self.notices.append(Notice("review_rows_removed", raters=raters))
+            self.notices.append(Message("review_rows_removed", raters=raters))
             return False
         if not (scattered := list(filter(sample.has_scattered_blanks, types))):
             return True
-        ways = [Notice(f"review_by_{name}") for name in sample.blanks_differ_in(scattered)]
+        ways = [Message(f"review_by_{name}") for name in sample.blanks_differ_in(scattered)]
         blanks = sum(not row.is_graded for rows in scattered for row in rows)
         self.notices.append(
-            Notice("review_uneven_blanks", raters=raters, count=blanks, ways=ways)
+            Message("review_uneven_blanks", raters=raters, count=blanks, ways=ways)
             if ways
-            else Notice("review_blanks", raters=raters, count=blanks)
+            else Message("review_blanks", raters=raters, count=blanks)
         )
         return not ways
 
@@ -231,7 +231,7 @@ class _Reviewer:
         if not written or not random:
             return None
         if part.score is None or part.interval is None:
-            self.notices.append(Notice("review_needs_judge", type=kind.value))
+            self.notices.append(Message("review_needs_judge", type=kind.value))
             return None
         population = sample.population_of(written)
         grades = [g for g in random if g.type is kind and (g.id, g.answer) in self._judge]
@@ -239,7 +239,7 @@ class _Reviewer:
         # Only this run's answers: a judge may be generous to one model and strict with another.
         if len(used) < (fewest := min(sample.FEWEST_GRADES, len(written))):
             self.notices.append(
-                Notice("review_too_few", type=kind.value, count=len(used), fewest=fewest)
+                Message("review_too_few", type=kind.value, count=len(used), fewest=fewest)
             )
             return None
 

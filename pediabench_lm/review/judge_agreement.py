@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import (
     JUDGED_TYPES,
     DataVersion,
@@ -42,7 +42,7 @@ class GradedAnswer:
 class GradedSheets(NamedTuple):
     answers: list[GradedAnswer]
     edition: Edition
-    notes: list[Notice]
+    notes: list[Message]
 
 
 class TypeAgreement(PairAgreement):

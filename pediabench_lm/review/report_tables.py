@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import JUDGED_TYPES, QuestionType
 from pediabench_lm.core.text import excerpt
 from pediabench_lm.core.xlsx_writer import Table
@@ -21,7 +22,6 @@ from pediabench_lm.report.wording import (
     INTERVAL,
     TOTAL,
     TYPE,
-    Words,
     type_label,
     type_name,
 )
@@ -30,18 +30,18 @@ from pediabench_lm.review.sample import ENOUGH_FOR_A_RUN, FEWEST_GRADES, Forecas
 from pediabench_lm.review.statistics import PairAgreement
 from pediabench_lm.scoring.scorecard import Scorecard
 
-_JUDGE, _PEOPLE = Words("Judge", "评分模型"), Words("People", "人工")
-_ANSWERS = Words("Answers", "答案数")
-_THIS_RUN, _OTHER_RUN = Words("this run", "本次评测"), Words("another run", "其他评测")
+_JUDGE, _PEOPLE = Message("review_judge"), Message("people_label")
+_ANSWERS = Message("answers")
+_THIS_RUN, _OTHER_RUN = Message("run"), Message("another_run")
 _FIGURES = {
-    "kappa": (Words("Weighted kappa", "加权 kappa"), ".2f"),
-    "spearman": (Words("Spearman", "Spearman 相关"), ".2f"),
-    "mean_error": (Words("Mean error", "平均误差"), ".2f"),
-    "bias": (Words("Bias", "偏差"), "+.2f"),
+    "kappa": (Message("weighted_kappa"), ".2f"),
+    "spearman": (Message("spearman"), ".2f"),
+    "mean_error": (Message("mean_error"), ".2f"),
+    "bias": (Message("bias"), "+.2f"),
 }
 
 
-_SECTION = Section("review", Words("Review", "人工复核"), Words("People's grades", "人工复核"))
+_SECTION = Section("review", Message("review"), Message("people_grades"))
 
 
 def review_of(card: Scorecard) -> Review | None:
@@ -53,7 +53,7 @@ def lead_figure(card: Scorecard) -> LeadFigure | None:
     review = review_of(card)
     if not review or review.corrected_total is None:
         return None
-    name = Words("Estimated total if people had graded", "若由人工评分，总分估计为")
+    name = Message("estimated_total_if_people")
     interval = total_span(review.corrected_total_interval)
     return LeadFigure("corrected", name, total(review.corrected_total), interval)
 
@@ -86,22 +86,15 @@ def corrected_table(card: Scorecard) -> Grid | None:
     if review.corrected_total is not None:
         ends = total_span(review.corrected_total_interval)
         rows.append((TOTAL, total(card.total), total(review.corrected_total), ends, ""))
-    notes = [
-        Words(
-            "Corrected: an estimate, out of 100, of what these raters would have given all the "
-            "answers. Its interval includes the review's own error. Rankings do not use it.",
-            "校正后：估计这些评分人若评完全部答案会给出的成绩（满分 100）。"
-            "区间已包含抽样复核本身的误差。排名不使用该估计值。",
-        )
-    ]
+    notes = [Message("corrected_estimate_out_100_note")]
     header = (
         "",
         _JUDGE,
-        Words("Corrected", "校正后"),
+        Message("corrected"),
         INTERVAL,
-        Words("Answers reviewed", "复核的答案数"),
+        Message("answers_reviewed"),
     )
-    title = Words("Scores corrected by people's grades", "按人工评分校正的成绩")
+    title = Message("scores_corrected_people_grades")
     return Grid(title, header, rows, notes).without_empty_columns()
 
 
@@ -117,9 +110,9 @@ def agreement_rows(labels: Sequence[Cell], found: PairAgreement) -> list[Sequenc
     return [figures, under] if found.bias_interval else [figures]
 
 
-def _scale(kind: QuestionType) -> Words:
+def _scale(kind: QuestionType) -> Message:
     top = kind.max_points
-    return Words(f"{kind.label} (0-{top})", f"{kind.chinese}（0–{top} 分）")
+    return Message("label_0", type=kind, top=top)
 
 
 @table("agreement", 50, terminal=100, page=OnPage(_SECTION, 20, wide=True))
@@ -131,32 +124,13 @@ def agreement_table(card: Scorecard) -> Grid | None:
         row for k, part in review.agreement.items() for row in agreement_rows([_scale(k)], part)
     ]
     raters = [f"{name} ({answers:,})" for name, answers in review.raters.items()]
-    notes = [
-        Words(
-            "The judge against the raters' mean grade of each answer. Error and bias are in "
-            "points, and a bias above 0 means that the judge is the more generous. Raters, with "
-            f"the answers that each graded: {', '.join(raters)}.",
-            "评分模型的给分与各评分人的平均给分相比。"
-            "误差和偏差以分为单位，偏差大于 0 表示评分模型给分更宽。"
-            f"评分人及其所评的答案数：{'、'.join(raters)}。",
-        )
-    ]
+    notes = [Message("agreement_note", raters=raters)]
     if others := sum(part.other_models for part in review.agreement.values()):
-        notes.append(
-            Words(
-                f"{others:,} of these answers are other models'.",
-                f"其中 {others:,} 个是其他模型的回答。",
-            )
-        )
+        notes.append(Message("these_answers_other_models", others=others))
     if any(answer.number is None for answer in review.answers):
-        notes.append(
-            Words(
-                "Some answers were picked by hand, and raters may have seen the judge's grade.",
-                "部分答案是自行挑选的，评分人可能看到过评分模型的给分。",
-            )
-        )
+        notes.append(Message("some_answers_were_picked_note"))
     header = (TYPE, _ANSWERS, *(name for name, _ in _FIGURES.values()))
-    title = Words("The judge's agreement with people", "评分模型与人工评分的一致性")
+    title = Message("judge_agreement_people")
     return Grid(title, header, rows, notes)
 
 
@@ -170,14 +144,9 @@ def raters_table(card: Scorecard) -> Grid | None:
         for pair in review.between_raters
         for row in agreement_rows([" / ".join(pair.raters), type_label(pair.type)], pair)
     ]
-    note = Words(
-        "A judge cannot be expected to agree with people much better than they agree with each "
-        "other. A bias above 0 means that the second rater is the more generous.",
-        "不能指望评分模型与人的一致性远高于人与人之间的一致性。"
-        "偏差大于 0 表示后一位评分人给分更宽。",
-    )
-    header = (Words("Raters", "评分人"), TYPE, _ANSWERS, *(name for name, _ in _FIGURES.values()))
-    title = Words("The raters' agreement with each other", "评分人之间的一致性")
+    note = Message("judge_cannot_expected_agree_note")
+    header = (Message("raters"), TYPE, _ANSWERS, *(name for name, _ in _FIGURES.values()))
+    title = Message("raters_agreement_each_other")
     return Grid(title, header, rows, [note], labels=2)
 
 
@@ -199,15 +168,15 @@ def disagreements_table(card: Scorecard) -> Grid | None:
         for answer in review.disagreements
     ]
     header = (
-        Words("Question", "题目"),
-        Words("Answer of", "回答来自"),
-        Words("No. in the sheet", "复核表序号"),
+        Message("question"),
+        Message("answer"),
+        Message("no_sheet"),
         _JUDGE,
         _PEOPLE,
-        Words("Judge less people", "模型减人工"),
-        Words("Out of", "满分"),
+        Message("judge_less_people"),
+        Message("out"),
     )
-    title = Words("The largest disagreements", "分歧最大的答案")
+    title = Message("largest_disagreements")
     comments = [
         f"{answer.id} · {rater}: {excerpt(comment, 300)}"
         for answer in review.disagreements

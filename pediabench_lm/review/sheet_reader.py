@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import JUDGED_TYPES, Edition, Question, Reply
 from pediabench_lm.core.rows import Row
 from pediabench_lm.core.text import comparable, encodable, excerpt
@@ -45,21 +45,21 @@ class _Answer(NamedTuple):
     question: Question
     text: str
     edition: Edition | None
-    fault: Notice | None = None  # why its grades cannot be used
+    fault: Message | None = None  # why its grades cannot be used
 
 
 def read_reviews(
     paths: Iterable[str | Path], known: Mapping[str, Question] | None = None
-) -> tuple[list[SheetGrade], list[Notice]]:
+) -> tuple[list[SheetGrade], list[Message]]:
     """Every rater's cells, and warnings. Ids that are not `known` come from the workbooks."""
     files = list({Path(p).expanduser().resolve(): Path(p).expanduser() for p in paths}.values())
     cells: dict[object, SheetGrade] = {}
-    notices: list[Notice] = []
+    notices: list[Message] = []
     for path, name in zip(files, _file_names(files), strict=True):
         notes = Notes(encodable(path.name))
         found = list(read_review(path, name, known or {}, notes))
         if all(cell.grade.score is None for cell in found):
-            notes.add(Notice("review_file_blank"))
+            notes.add(Message("review_file_blank"))
         notices += notes.written()
         for cell in found:
             first = cells.setdefault(cell.grade.cell, cell)
@@ -102,7 +102,7 @@ def read_review(
         columns, doubtful = names.grade_columns(table[0].columns)
         for heading in doubtful:
             if any(_NUMBER.fullmatch(comparable(_text(row, heading))) for row in table):
-                notes.add(Notice("review_column_unread", name=heading))
+                notes.add(Message("review_column_unread", name=heading))
         is_drawn, sheet = CODE in table[0].columns, table[0].origin.sheet
         # A copy of the sheet within the file is another rater's.
         file = name if sheet == rows[0].origin.sheet else f"{name}: {sheet}"
@@ -120,7 +120,7 @@ def read_review(
                     yield cell
         for row in graded:
             if row.number not in answered:
-                notes.add(Notice("review_row_left_out"), row)
+                notes.add(Message("review_row_left_out"), row)
     check_grade_scale([score for score in scores if score is not None], notes)
 
 
@@ -153,9 +153,9 @@ def _drawn_answers(rows: Sequence[Row]) -> Iterator[tuple[Row, _Answer]]:
         question = Question(blank.id, blank.type, None, asked, reference)
         fault = None
         if text_fingerprint(text) != blank.answer:
-            fault = Notice("review_answer_edited")
+            fault = Message("review_answer_edited")
         elif question_fingerprint(question) != shown:
-            fault = Notice("review_question_edited")
+            fault = Message("review_question_edited")
         yield (
             row,
             _Answer(blank, question, text, blank.drawn.edition if blank.drawn else None, fault),

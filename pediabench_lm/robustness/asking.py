@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.formats import Json
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Progress, Question, QuestionType, Reply
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.dataset.prompts import BUILT_IN_STYLES, load_prompt_style
@@ -27,7 +27,7 @@ from pediabench_lm.runs.asking import Collector, check_requests
 from pediabench_lm.runs.forecast import need_of, sum_of_needs
 from pediabench_lm.runs.logs import Log, read_replies
 from pediabench_lm.runs.manifest import is_run_folder, read_manifest
-from pediabench_lm.runs.plan import Plan, make_plan
+from pediabench_lm.runs.plan import Plan, make_plan, model_choice
 from pediabench_lm.runs.run import (
     PlannedRun,
     RunOutcome,
@@ -73,7 +73,7 @@ def run_robustness(
     progress, notify = progress or ignore, notify if notify and leads() else ignore
     with own_generators():
         study = _Study.of(settings, other_prompts, repeats)
-        choice, folder = settings.model_choice(), settings.folder
+        choice, folder = model_choice(settings), settings.folder
         with hold_folder(folder), ExitStack() as loaded:
             model = cache(lambda: loaded.enter_context(choice.load(notify)))
             plan, stored = _within_stored_run(study.plan), Variants.read(folder)
@@ -96,7 +96,7 @@ def forecast_robustness(
 ) -> Forecast:
     """What `run_robustness` still has to do. Nothing is called, loaded or written."""
     study = _Study.of(settings, other_prompts, repeats)
-    run = check_folder(_within_stored_run(study.plan), settings.model_choice()).run
+    run = check_folder(_within_stored_run(study.plan), model_choice(settings)).run
     stored = Variants.read(settings.folder)
     usual = [(q, run.replies.get(q.id) if run else None) for q in study.plan.questions]
     rounds = [(study.plan, usual)]
@@ -228,7 +228,7 @@ class _Asking:
             store(variant_record(*keys[label], reply))
             self._answered.add(label)
 
-        def note(notice: Notice) -> None:
+        def note(notice: Message) -> None:
             store(notice_record(notice))
 
         def progress(done: int, total: int, _: str) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,15 +11,16 @@ from pediabench_lm.cli.asking import option
 from pediabench_lm.cli.console import show, warn
 from pediabench_lm.cli.options import QuestionTextOption
 from pediabench_lm.cli.report import say_files
+from pediabench_lm.cli.settings import with_run_options
 from pediabench_lm.core.errors import InputError, PediaBenchError
 
 DEMO_FOLDER = Path("pediabench-demo-robustness")
 _NO_PROMPTS = "none"
 
 
+@with_run_options("tasks", "limit", "shard", "sample")
 def robustness(
-    model: asking.ModelOption = "hf",
-    model_args: asking.ModelArgsOption = None,
+    given: dict[str, Any],
     out: Annotated[
         Path | None,
         option("out", "DIR", "A new folder, or this model's run. The same command continues it."),
@@ -37,17 +38,6 @@ def robustness(
     tasks: Annotated[
         str, option("tasks", "NAME", "pediabench_mc (the default) or pediabench_mc_ll.")
     ] = "pediabench_mc",
-    demo: asking.DemoOption = False,
-    reasoning: asking.ReasoningOption = False,
-    prompt_style: asking.PromptStyleOption = "answer",
-    num_fewshot: asking.FewshotOption = 0,
-    system_instruction: asking.SystemOption = None,
-    apply_chat_template: asking.ChatTemplateOption = None,
-    gen_kwargs: asking.GenKwargsOption = None,
-    device: asking.DeviceOption = None,
-    batch_size: asking.BatchSizeOption = None,
-    tuned: asking.TunedOption = None,
-    seed: Annotated[int, option("seed", "N", "For examples and sampling; 1234.")] = 1234,
     question_text: QuestionTextOption = True,
     dry_run: asking.DryRunOption = False,
     price: asking.PriceOption = None,
@@ -60,27 +50,12 @@ def robustness(
     from pediabench_lm.runs.run import hold_folder
     from pediabench_lm.runs.settings import RunSettings
 
+    demo = given.get("demo")
     if out is None and not (demo or dry_run):
         raise InputError("Give --out DIR for the replies, or try `pediabench robustness --demo`.")
     if price is not None and not dry_run:
         raise InputError("--price is for the estimate here. Add --dry-run, or drop it.")
-    given = asking.given_settings(
-        model_args,
-        gen_kwargs,
-        model=model,
-        tasks=tasks,
-        sample=sample,
-        demo=demo,
-        prompt_style=prompt_style,
-        num_fewshot=num_fewshot,
-        system_instruction=system_instruction,
-        apply_chat_template=apply_chat_template,
-        reasoning=reasoning,
-        device=device,
-        batch_size=batch_size,
-        tuned=tuned,
-        seed=seed,
-    )
+    given |= {"tasks": tasks, "sample": sample}
     folder = out or (DEMO_FOLDER if demo else os.devnull)  # a dry run needs no folder
     settings = RunSettings(folder, **asking.with_demo_model(given))
     styles = None

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import NonNegativeInt
 
 from pediabench_lm.core.formats import Document, Json, Record, check_format_version, validate
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Question, QuestionType, Reply
 from pediabench_lm.core.text import encodable
 from pediabench_lm.dataset.shuffling import reordered, rotations, without_stem
@@ -64,7 +64,7 @@ class Variants(Evidence):
 
     plan: VariantPlan
     replies: Mapping[tuple[str, Variant], Reply]  # by question id too
-    notices: tuple[Notice, ...] = ()  # from asking them
+    notices: tuple[Message, ...] = ()  # from asking them
 
     @classmethod
     def read(cls, folder: Path) -> "Variants | None":
@@ -128,7 +128,7 @@ class _ReplyLine(Record):
 
 
 class _NoticeLine(Record):
-    notice: Notice
+    notice: Message
 
 
 def _stored_reply(value: Any) -> Reply:
@@ -139,5 +139,5 @@ def variant_record(key: str, variant: Variant, reply: Reply) -> Json:
     return {"check": variant.check, "variant": variant.name, "result": reply_record(key, reply)}
 
 
-def notice_record(notice: Notice) -> Json:
+def notice_record(notice: Message) -> Json:
     return _NoticeLine(notice=notice).model_dump(mode="json")

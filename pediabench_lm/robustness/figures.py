@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean, median
 from typing import Any
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Question, Reply, Spent, edition_notices
 from pediabench_lm.robustness.evidence import Variant, Variants
 from pediabench_lm.robustness.records import (
@@ -73,10 +73,10 @@ def robustness_of(run: Run, variants: Variants, seed: int = SEED) -> Robustness:
     findings = tuple(_findings(shuffled, no_stem))
     notices = [*edition_notices(run.provenance.data.edition)]
     if missing:
-        notices.append(Notice("robustness_incomplete", count=missing))
-    notices += [Notice(f"finding_{name}") for name in findings if name != "knowledge"]
+        notices.append(Message("robustness_incomplete", count=missing))
+    notices += [Message(f"finding_{name}") for name in findings if name != "knowledge"]
     own = (notice for notice in variants.notices if notice not in run.provenance.notices)
-    notices += [Notice("robustness_warning", warning=notice) for notice in own]
+    notices += [Message("robustness_warning", warning=notice) for notice in own]
     styles = [name.split()[0] for name in variants.plan.prompts]
     return Robustness(
         model=run.provenance.model.name,

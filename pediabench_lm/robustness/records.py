@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from pediabench_lm.core.formats import Document, Record
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Edition
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.usage import Amounts
@@ -75,7 +75,7 @@ class Robustness(Document):
     sample: int  # questions
     missing: int  # replies that are still to be asked for
     findings: tuple[Finding, ...]  # those that the replies show, at the 5% level
-    notices: tuple[Notice, ...]  # the warnings among those, and what limits the figures
+    notices: tuple[Message, ...]  # the warnings among those, and what limits the figures
     usage: Amounts  # of the replies that the checks added
     shuffled: Shuffled | None
     no_stem: NoStem | None

@@ -3,36 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.report.figures import ABSENT, count, percent, percent_span, signed
 from pediabench_lm.report.grid import Cell, Grid
 from pediabench_lm.report.headline import model_name
 from pediabench_lm.report.places import OnPage, table
 from pediabench_lm.report.plain_text import blocks, paragraph, text_table
 from pediabench_lm.report.reply_tables import DIFFERENCE, bins_table, calibration_table, signed_span
-from pediabench_lm.report.wording import INTERVAL, QUESTIONS, Words
+from pediabench_lm.report.wording import INTERVAL, QUESTIONS
 from pediabench_lm.robustness.records import Gap, Paired, Robustness, Share
 from pediabench_lm.scoring.scorecard import Scorecard
 
-_PAIRED_NOTE = Words(
-    "Each row sets the same questions against their usual form, by plain accuracy. A difference "
-    "whose interval holds 0 is not significant. A reply in which the rules find no answer counts "
-    "as wrong. Length is the median reply's, in characters.",
-    "每行都与同一批题目的通常问法相比，按未加权的正确率计算。区间包含 0 的差值不显著。"
-    "规则未能识别出答案的回答按答错计。长度是回答字符数的中位数。",
-)
-_TERMS = Words(
-    "Trivial is the best of guessing, always C and the longest option. The old key is the letter "
-    "that the answer had before it moved, and chance allows for the letters that the model likes.",
-    "简单策略取随机猜测、全选 C 和选最长选项中最好的一种。原答案的字母指换位之前正确答案的字母；"
-    "偶然水平已考虑模型对字母的偏好。",
-)
-_LIMITS = Words(
-    "These checks cannot prove that a model was trained on the questions, or that it was not. A "
-    "model that memorised the answers' text passes them as one that knows the answers.",
-    "这些检验不能证明模型用这些题目训练过，也不能证明没有。"
-    "背下答案文字的模型与真正掌握知识的模型，在这里的表现相同。",
-)
+_PAIRED_NOTE = Message("each_row_sets_same_note")
+_TERMS = Message("trivial_best_guessing_always_note")
+_LIMITS = Message("these_checks_cannot_prove_note")
 
 
 def robustness_of(card: Scorecard) -> Robustness | None:
@@ -74,26 +58,26 @@ def render_robustness(card: Scorecard) -> str:
     return blocks([*map(text_table, grids), "\n".join(lines)])
 
 
-def _findings(found: Robustness) -> list[Notice]:
-    return [Notice(f"finding_{name}") for name in found.findings] or [Notice("no_finding")]
+def _findings(found: Robustness) -> list[Message]:
+    return [Message(f"finding_{name}") for name in found.findings] or [Message("no_finding")]
 
 
 def _differences(found: Robustness) -> Grid:
     times = len(found.repeats.accuracies) if found.repeats else 0
     checks: list[tuple[Cell, Paired | None]] = [
-        (Words("Options rotated", "选项轮换"), found.shuffled),
-        (Words("Options without the stem", "只给选项，不给题干"), found.no_stem),
-        *((Words(f"Prompt: {n}", f"提示词：{n}"), part) for n, part in found.prompts.items()),
-        (Words(f"Repeats ({times})", f"重复提问（{times} 次）"), found.repeats),
+        (Message("options_rotated"), found.shuffled),
+        (Message("options_without_stem"), found.no_stem),
+        *((Message("prompt", n=n), part) for n, part in found.prompts.items()),
+        (Message("repeats", times=times), found.repeats),
     ]
     header = (
-        Words("Asked with", "问法"),
+        Message("asked_label"),
         QUESTIONS,
-        Words("Usual (%)", "通常（%）"),
-        Words("Here (%)", "此问法（%）"),
+        Message("usual_percent"),
+        Message("here_percent"),
         DIFFERENCE,
         INTERVAL,
-        Words("Length", "长度"),
+        Message("length"),
     )
     rows = [
         (
@@ -110,30 +94,25 @@ def _differences(found: Robustness) -> Grid:
     notes: list[Cell] = [_PAIRED_NOTE]
     notes += [_lost(name, p) for name, p in checks if p and (p.unanswered or p.cut_off)]
     calls = count(found.usage.calls)
-    notes.append(
-        Words(
-            f"These checks added {calls} replies, which count in no other score and in no usage.",
-            f"这些检验另有 {calls} 个回答，不计入其他任何成绩和用量。",
-        )
-    )
-    return Grid(_title(Words("Robustness", "稳健性"), found), header, rows, notes)
+    notes.append(Message("these_checks_added_replies_note", calls=calls))
+    return Grid(_title(Message("robustness"), found), header, rows, notes)
 
 
-def _lost(name: Cell, part: Paired) -> Words:
-    english, chinese = (getattr(name, side, name) for side in ("english", "chinese"))
-    return Words(
-        f"{english}: of {part.replies:,} replies, {part.unanswered:,} gave no answer and "
-        f"{part.cut_off:,} were cut off.",
-        f"{chinese}：{part.replies:,} 个回答中，{part.unanswered:,} 个未作答，"
-        f"{part.cut_off:,} 个被截断。",
+def _lost(name: Cell, part: Paired) -> Message:
+    return Message(
+        "check_lost_replies",
+        check=name,
+        replies=part.replies,
+        unanswered=part.unanswered,
+        cut_off=part.cut_off,
     )
 
 
 def _signs(found: Robustness) -> Grid:
     header = (
-        Words("Measure", "指标"),
-        Words("Share (%)", "占比（%）"),
-        Words("Against (%)", "对照（%）"),
+        Message("measure"),
+        Message("share_percent"),
+        Message("against_percent"),
         DIFFERENCE,
         INTERVAL,
     )
@@ -142,43 +121,37 @@ def _signs(found: Robustness) -> Grid:
     if (part := found.shuffled) and part.top_letter:
         share = percent(part.top_letter_share)
         notes.append(
-            Words(
-                f"The commonest letter in all orders is {part.top_letter}, in {share}% of answers.",
-                f"在所有选项顺序中，最常选的字母是 {part.top_letter}，占答案的 {share}%。",
-            )
+            Message("commonest_letter_all_orders_note", top_letter=part.top_letter, share=share)
         )
-    title = _title(Words("Knowledge or habit", "知识还是习惯"), found)
+    title = _title(Message("knowledge_habit"), found)
     return Grid(title, header, rows, [*notes, _TERMS, _LIMITS])
 
 
-def _measures(found: Robustness) -> Iterator[tuple[Words, Share | Gap | None]]:
+def _measures(found: Robustness) -> Iterator[tuple[Message, Share | Gap | None]]:
     if part := found.shuffled:
-        yield Words("Right in every order", "在每种顺序下都答对"), part.always_right
+        yield Message("right_every_order"), part.always_right
         yield (
-            Words("Right when rotated vs. trivial", "轮换后答对，对照最佳简单策略"),
+            Message("right_when_rotated_vs"),
             part.over_trivial,
         )
-        yield Words("Same letter vs. same option", "仍选原字母，对照仍选原选项"), part.same_letter
+        yield Message("same_letter_vs_same"), part.same_letter
         yield (
-            Words("Errors on the old key vs. chance", "错选原答案的字母，对照偶然水平"),
+            Message("errors_on_old_key"),
             part.old_key,
         )
     if bare := found.no_stem:
         yield (
-            Words("Right with no stem vs. trivial", "无题干时答对，对照最佳简单策略"),
+            Message("right_no_stem_vs"),
             bare.over_trivial,
         )
     if again := found.repeats:
-        yield Words("Right in every repeat", "每次重复都答对"), again.always_right
-        yield Words("Same answer in every repeat", "每次重复答案相同"), again.same_answer
+        yield Message("right_every_repeat"), again.always_right
+        yield Message("same_answer_every_repeat"), again.same_answer
 
 
-def _title(name: Words, found: Robustness) -> Words:
-    state = Words(", unfinished", "，未完成") if found.missing else Words("", "")
-    return Words(
-        f"{name.english}, on {found.sample:,} MC questions{state.english}",
-        f"{name.chinese}（{found.sample:,} 道选择题{state.chinese}）",
-    )
+def _title(name: Message, found: Robustness) -> Message:
+    state = Message("unfinished") if found.missing else ""
+    return Message("on_mc_questions", name=name, sample=found.sample, state=state)
 
 
 def _cells(part: Share | Gap) -> Sequence[Cell]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import STAGES, Progress, QuestionType, Reply, Spent
 from pediabench_lm.core.text import encodable, list_some
 from pediabench_lm.models.backend import Notify, Receiver, Request
@@ -43,8 +43,8 @@ class Collector:
         self._done = 0
         self._used: dict[QuestionType, Mapping[str, Any]] = {}
         self._streak = FailureStreak()
-        self._noted: set[Notice] = set()
-        self._unsaid: deque[Notice] = deque()
+        self._noted: set[Message] = set()
+        self._unsaid: deque[Message] = deque()
         self._lock = threading.RLock()
         self._stopping = threading.Event()
 
@@ -100,9 +100,9 @@ class Collector:
             self._used[kind] = used
             self.store_settings(kind, used)
             if used.get("temperature") != request.generation.get("temperature"):
-                self._note(Notice("field_refused", field="temperature"))
+                self._note(Message("field_refused", field="temperature"))
 
-    def _note(self, notice: Notice) -> None:
+    def _note(self, notice: Message) -> None:
         with self._lock:
             if notice not in self._noted:
                 self.store_notice(notice)

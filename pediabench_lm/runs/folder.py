@@ -13,7 +13,7 @@ from pathlib import Path
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.features import provided
 from pediabench_lm.core.files import check_not_a_file, explain_write_errors
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import JUDGED_TYPES, Question, QuestionType, Reply
 from pediabench_lm.core.text import excerpt
@@ -204,7 +204,7 @@ def _cut_down(run: Run, planned: Sequence[Question], size: Size, wanted: int) ->
         kind: setup.model_copy(update={"sample": drawn.get(kind)})
         for kind, setup in run.provenance.setups.items()
     }
-    notice = Notice("growth_unfinished", count=len(planned), wanted=wanted)
+    notice = Message("growth_unfinished", count=len(planned), wanted=wanted)
     smaller = run.without(run.replies.keys() - {question.id for question in planned})
     provenance = run.provenance.model_copy(update={"setups": setups, "failed": {}})
     return replace(smaller, provenance=provenance).with_failed(planned).with_notes(notice)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pediabench_lm.core.records import JUDGED_TYPES, Question, Reply
 from pediabench_lm.core.text import estimate_tokens
 from pediabench_lm.models.backend import FIRST_LIMIT_TO_THINK, FIRST_LIMITS
-from pediabench_lm.runs.plan import Plan, make_plan
+from pediabench_lm.runs.plan import Plan, make_plan, model_choice
 from pediabench_lm.runs.run import check_folder
 from pediabench_lm.runs.settings import RunSettings
 from pediabench_lm.scoring.run import Run
@@ -31,7 +31,7 @@ def forecast_run(settings: RunSettings, judge: "JudgeSettings | None" = None) ->
     Replies that the folder holds are left out, and their real usage is the measure for the rest.
     """
     plan = make_plan(settings)
-    stored = check_folder(plan, settings.model_choice()).run
+    stored = check_folder(plan, model_choice(settings)).run
     kept = {k for k, r in stored.replies.items() if r.finish != "blocked"} if stored else set()
     waiting = [q for q in plan.questions if q.id not in kept]
     usage = usage_of(stored.answers(), stored.provenance).types if stored else {}

@@ -13,7 +13,7 @@ from pediabench_lm.core.files import (
     recover_commit,
     walk_folder,
 )
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.dataset.workbooks import load_exact_workbook
 from pediabench_lm.runs.folder import locked, read_folder
@@ -81,7 +81,7 @@ def _sources(path: Path) -> list[Path]:
     return own + inside or reports
 
 
-def _prefer_written_replies(tasks: list[Run]) -> tuple[list[Run], list[Notice]]:
+def _prefer_written_replies(tasks: list[Run]) -> tuple[list[Run], list[Message]]:
     """One lm-eval command may run a type both ways, and a question can have only one reply."""
     setups = [next(iter(run.provenance.setups.items())) for run in tasks]
     written = {
@@ -92,7 +92,7 @@ def _prefer_written_replies(tasks: list[Run]) -> tuple[list[Run], list[Notice]]:
     kept, notes = [], []
     for run, (kind, setup) in zip(tasks, setups, strict=True):
         if setup.by_likelihood and (run.provenance.model.name, kind) in written:
-            notes.append(Notice("likelihood_left_out", task=setup.task, type=kind.value))
+            notes.append(Message("likelihood_left_out", task=setup.task, type=kind.value))
         else:
             kept.append(run)
     return kept, notes

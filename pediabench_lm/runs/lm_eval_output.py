@@ -12,7 +12,7 @@ from pydantic import AliasPath, Field, PositiveInt
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import read_json, read_jsonl
 from pediabench_lm.core.formats import Record, check_format_version, validate
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import AnswerPlace, ModelInfo, Provenance, TaskSetup, TemplateUse
 from pediabench_lm.core.records import (
     Edition,
@@ -119,7 +119,7 @@ def is_harness_file(path: Path) -> bool:
     return bool(_SAMPLES_NAME.fullmatch(path.name) or _RESULTS_NAME.fullmatch(path.name))
 
 
-def read_harness_files(paths: Sequence[Path]) -> tuple[list[Run], list[Notice]]:
+def read_harness_files(paths: Sequence[Path]) -> tuple[list[Run], list[Message]]:
     """A run for each task of ours in some results and samples files, and what was left out."""
     runs, unlogged, shuffled = [], [], []
     for results_path, wanted in _results_files(paths).items():
@@ -145,11 +145,11 @@ def read_harness_files(paths: Sequence[Path]) -> tuple[list[Run], list[Notice]]:
 
     found = {_leaf(setup.task) for run in runs for setup in run.provenance.setups.values()}
     notes = [
-        Notice("unlogged_task", file=path.name if runs else str(path), task=task)
+        Message("unlogged_task", file=path.name if runs else str(path), task=task)
         for path, task in unlogged
         if _leaf(task) not in found
     ]
-    notes += [Notice("shuffled_left_out", task=task) for task in dict.fromkeys(shuffled)]
+    notes += [Message("shuffled_left_out", task=task) for task in dict.fromkeys(shuffled)]
     if notes and not runs:
         raise InputError(notes[0])
     return runs, notes
@@ -230,7 +230,7 @@ def _read_task(path: Path, task: str, results: _Results, results_name: str) -> R
     size = ours.size or count.original
     notes = list(_warnings(path, len(replies) + len(failed), count.effective, results.config, ours))
     if ambiguous and not by_likelihood:
-        notes.append(Notice("harness_thinking_cut"))
+        notes.append(Message("harness_thinking_cut"))
     provenance = Provenance(
         model=model,
         data=combine_versions([version_of(*origin, size) for origin in origins]),
@@ -309,8 +309,8 @@ def _innermost(response: Any) -> Any:
 
 def _warnings(
     path: Path, read: int, scored: int, run: _Config, ours: _OurRecord
-) -> Iterator[Notice]:
+) -> Iterator[Message]:
     if read != scored:
-        yield Notice("sample_count_differs", file=path.name, count=read, scored=scored)
+        yield Message("sample_count_differs", file=path.name, count=read, scored=scored)
     if run.use_cache and ours.format_version == 1:
-        yield Notice("harness_cache")
+        yield Message("harness_cache")

@@ -21,6 +21,7 @@ from pediabench_lm.core.files import (
     read_line_at,
 )
 from pediabench_lm.core.formats import Json, Record, validate
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import (
     MOST_TOKENS,
     Finish,
@@ -75,7 +76,7 @@ class _GradeLine(Record):
     judge: NonNegativeInt = 0  # its place among the manifest's judges
     reply_fingerprint: str
     verdict: Verdict | None = None
-    ungraded: str | None = None
+    ungraded: Message | None = None  # an English sentence until format version 3
 
 
 def reply_record(
@@ -175,13 +176,15 @@ def read_grades(
             continue
         verdicts, top = found[line.judge], questions[line.id].type.max_points
         if line.reply_fingerprint not in fingerprints[line.id]:
-            verdicts.setdefault(line.id, Ungraded("the reply has changed since it was graded"))
+            verdicts.setdefault(line.id, Ungraded(Message("ungraded_reply_changed")))
         elif line.verdict and not 0 <= line.verdict.score <= top:
             raise InputError(f"{where}: the grade is outside 0 to {top}. Remove the line.")
         elif line.verdict and line.verdict.is_from_cut_prompt:
-            verdicts.setdefault(line.id, Ungraded("no grade was stored"))
+            verdicts.setdefault(line.id, Ungraded(Message("ungraded_no_grade_stored")))
         elif line.verdict or not isinstance(verdicts.get(line.id), Verdict):
-            verdicts[line.id] = line.verdict or Ungraded(line.ungraded or "no grade was stored")
+            verdicts[line.id] = line.verdict or Ungraded(
+                line.ungraded or Message("ungraded_no_grade_stored")
+            )
     return found
 
 

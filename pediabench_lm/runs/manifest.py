@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from pediabench_lm.core.files import write_json
 from pediabench_lm.core.formats import Document, Record, read_document
@@ -11,6 +12,7 @@ from pediabench_lm.core.provenance import ModelInfo, Provenance, Settings
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.dataset.prompts import PromptStyle
 from pediabench_lm.runs.migrations import manifest_from_version_1, manifest_from_version_2
+from pediabench_lm.runs.settings import STORED_SETTINGS, RunSettings
 from pediabench_lm.scoring.run import Judge
 from pediabench_lm.scoring.weights import ColumnMeaning
 
@@ -47,6 +49,8 @@ class JudgeRequest(Record):
 class Request(Size):
     """What a run was asked to do, beyond its provenance. The two are enough to repeat it."""
 
+    model_config = ConfigDict(extra="allow")  # a stored setting needs no field here
+
     model: ModelInfo  # as it was given, before loading filled in the defaults
     reasoning: bool = False
     chat_template: bool | None = None  # None left it to the model
@@ -56,6 +60,11 @@ class Request(Size):
     judge: JudgeRequest | None = None  # the last that was named
     generation: Mapping[QuestionType, Settings] = {}  # only if a server took other settings
     grown_from: tuple[Size, ...] = ()  # the smaller sizes that the folder had, in order
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The stored settings. One that is newer than the folder has its default."""
+        return {name: getattr(self, name, getattr(RunSettings, name)) for name in STORED_SETTINGS}
 
     @property
     def size(self) -> Size:

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pediabench_lm.core.conditions import distinct_notices, mismatches
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance, Shards
 from pediabench_lm.core.records import QuestionType, combine_versions
 from pediabench_lm.core.text import encodable
@@ -110,5 +110,5 @@ def _merge_provenance(runs: Sequence[Run]) -> Provenance:
         unconfirmed_types=tuple(kind for kind in QuestionType if kind in unconfirmed),
     ).with_notes(
         *(note for part in parts for note in part.notices),
-        *(Notice("merged_with_difference", difference=n) for n in distinct_notices(found)),
+        *(Message("merged_with_difference", difference=n) for n in distinct_notices(found)),
     )

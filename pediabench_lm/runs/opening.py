@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.notices import Notice, some
+from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.records import JUDGED_TYPES, Question, combine_versions
 from pediabench_lm.dataset.sources import edition_of, find_local_workbook
 from pediabench_lm.dataset.workbooks import Workbook, load_workbook
@@ -91,13 +91,13 @@ def _with_keys_of(book: Workbook, run: Run) -> Run:
     if other:
         edition = edition_of(book.type, data.hashes[book.type])
         return run.with_notes(
-            Notice("workbook_not_used", file=str(book.path), edition=edition, ids=some(other))
+            Message("workbook_not_used", file=str(book.path), edition=edition, ids=some(other))
         )
     rekeyed = [q.id for q in asked if q.answer != theirs[q.id].answer]
     if not rekeyed:
         return run
     provenance = run.provenance.model_copy(update={"data": combine_versions([data, book.version])})
-    note = Notice("keys_replaced", count=len(rekeyed), file=str(book.path), ids=some(rekeyed))
+    note = Message("keys_replaced", count=len(rekeyed), file=str(book.path), ids=some(rekeyed))
     questions = {**run.questions, **{q.id: theirs[q.id] for q in asked}}
     return replace(run, questions=questions, provenance=provenance.with_notes(note), folder=None)
 

@@ -1,14 +1,17 @@
 """A run's questions and requests, made as lm-eval's tasks make them but without importing those."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
+from pediabench_lm.core.arguments import NAMING_ARGUMENTS
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.provenance import ModelInfo, Provenance, Shards, TaskSetup, TemplateUse
 from pediabench_lm.core.records import DataVersion, Question, QuestionType
+from pediabench_lm.core.redaction import is_secret
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.dataset.fewshot import ExamplePool
 from pediabench_lm.dataset.prompts import VERSION, PromptStyle, load_prompt_style
@@ -17,6 +20,7 @@ from pediabench_lm.dataset.workbooks import data_version, load_questions
 from pediabench_lm.models.backend import Request
 from pediabench_lm.models.function import is_function
 from pediabench_lm.models.likelihood import choices_of
+from pediabench_lm.models.loading import ModelChoice
 from pediabench_lm.models.model import Model
 from pediabench_lm.runs.logs import REPLIES
 from pediabench_lm.runs.manifest import is_run_folder, read_manifest
@@ -30,6 +34,8 @@ from pediabench_lm.runs.tasks import (
     with_one_limit,
 )
 from pediabench_lm.scoring.sampling import choose_questions, shard_of
+
+_INNER_SETTING = re.compile(r"[\s,;&，；、]([A-Za-z_][A-Za-z0-9_-]*)\s*[=＝:：]")
 
 
 @dataclass(frozen=True)
@@ -185,3 +191,34 @@ def _overrides(settings: RunSettings) -> dict[str, Any]:
         # lm-eval would let the task's do_sample outrank a temperature.
         given = {"do_sample": True} | given | {"temperature": float(temperature)}
     return given
+
+
+def model_choice(settings: RunSettings) -> ModelChoice:
+    """The model that the settings name, not yet loaded."""
+    arguments = settings.model_arguments
+    if is_function(settings.model) and (
+        settings.generation_overrides or settings.apply_chat_template
+    ):
+        raise InputError(
+            "A function gets only the prompt's text, so `gen_kwargs` and "
+            "`apply_chat_template=True` cannot take effect. Drop them."
+        )
+    for name in (*NAMING_ARGUMENTS, "base_url"):
+        value = arguments.get(name)
+        own = value.partition("?")[0] if isinstance(value, str) else ""
+        if any(map(is_secret, _INNER_SETTING.findall(own))):
+            raise InputError(
+                f"{name} in `model_args` runs on into a key. Write NAME=VALUE for each "
+                "setting, with commas between them."
+            )
+    return ModelChoice(
+        settings.model,
+        arguments,
+        settings.device,
+        settings.batch_size,
+        settings.tuned,
+        settings.seed,
+        settings.reasoning,
+        settings.apply_chat_template,
+        required={"stop" if name == "until" else name for name in settings.generation_overrides},
+    )

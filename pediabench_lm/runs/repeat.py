@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pediabench_lm.core.arguments import parse_arguments
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.provenance import FUNCTION
 from pediabench_lm.core.redaction import REDACTED, is_secret
 from pediabench_lm.runs.manifest import Manifest, Request, is_run_folder, read_manifest
-from pediabench_lm.runs.settings import RunSettings, parse_arguments
+from pediabench_lm.runs.settings import RunSettings
 
 if TYPE_CHECKING:
     from pediabench_lm.judge.settings import JudgeSettings
@@ -35,16 +36,13 @@ def settings_of(folder: str | Path, **changes: Any) -> RunSettings:
     if not request.prompts:
         _require(changes, "prompt_style", folder)
     own = RunSettings(
+        **request.settings,
         out=folder,
         tasks=[setup.task for setup in origin.setups.values()],
-        limit=request.limit,
-        sample=request.sample,
         demo=origin.data.edition == "demo",
         prompt_style=request.prompts or RunSettings.prompt_style,
         num_fewshot=setup.num_fewshot,
-        system_instruction=request.system_instruction,
         apply_chat_template=request.chat_template,
-        reasoning=request.reasoning,
         seed=RunSettings.seed if origin.seed is None else origin.seed,
     )
     changes["gen_kwargs"] = _added(request.gen_kwargs, changes, "gen_kwargs", folder)

@@ -7,7 +7,7 @@ from typing import Any
 from pediabench_lm.core.conditions import POLICY, Conditions
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import write_jsonl
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance, TaskSetup
 from pediabench_lm.core.records import Question, QuestionType
 from pediabench_lm.core.text import list_some
@@ -38,7 +38,7 @@ class Resume:
         self._is_smaller = False  # than the size that the folder has grown to
         self.run: Run | None = None  # if the folder holds replies
         self.earlier: Manifest | None = None
-        self.notices: list[Notice] = []  # about what has changed, though the run may go on
+        self.notices: list[Message] = []  # about what has changed, though the run may go on
         if not is_run_folder(folder):
             if taken := [name for name in (*log_files(), TABLE) if (folder / name).exists()]:
                 raise InputError(
@@ -74,7 +74,7 @@ class Resume:
         self.notices = self._check(_conditions(stored, before), _conditions(planned, request))
         _check_examples(folder, before.prompts, plan)
 
-    def record(self, loaded: Provenance, questions: Iterable[Question]) -> list[Notice]:
+    def record(self, loaded: Provenance, questions: Iterable[Question]) -> list[Message]:
         """Write the manifest, now that the model is loaded. Returns this start's warnings."""
         manifest, notices = Manifest(provenance=loaded, request=self._request), []
         if self.earlier and self.earlier.request:
@@ -112,7 +112,7 @@ class Resume:
         }
         write_manifest(self._folder, manifest.model_copy(update=changes))
 
-    def check_loaded(self, loaded: Provenance) -> list[Notice]:
+    def check_loaded(self, loaded: Provenance) -> list[Message]:
         """Refuse a model that is not the folder's, now that its defaults are known."""
         stored = _as_asked(self.earlier) if self.earlier else loaded
         return self._check(*(Conditions.of(p, p.setups) for p in (stored, loaded)))
@@ -142,7 +142,7 @@ class Resume:
             update=kept | ({"sample": stored.sample} if self._is_smaller else {})
         )
 
-    def _check(self, stored: Conditions, wanted: Conditions) -> list[Notice]:
+    def _check(self, stored: Conditions, wanted: Conditions) -> list[Message]:
         found = stored.diff(wanted, "resume")
         if refused := [mismatch for mismatch in found if mismatch.effect == "STOP"]:
             lines = [
@@ -150,7 +150,7 @@ class Resume:
                 for m in refused[:_MOST_SHOWN]
             ]
             raise _refusal(self._folder, lines)
-        return [Notice("resumed_with_change", difference=mismatch.notice) for mismatch in found]
+        return [Message("resumed_with_change", difference=mismatch.notice) for mismatch in found]
 
 
 def _refusal(folder: Path, differences: Iterable[str]) -> InputError:
@@ -208,5 +208,7 @@ def _before_loading(stored: Provenance) -> Provenance:
 
 def _conditions(provenance: Provenance, request: Request) -> Conditions:
     given = provenance.model_copy(update={"model": request.model})
-    sizes = {"limit": request.limit or "", "sample": request.sample or ""}
-    return Conditions.of(given, given.setups, reasoning=request.reasoning, **sizes)
+    # A condition that is None would not be compared.
+    stored = {name: "" if value is None else value for name, value in request.settings.items()}
+    del stored["system_instruction"]  # the provenance has it, also in older folders
+    return Conditions.of(given, given.setups, **stored)

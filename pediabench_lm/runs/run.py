@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import JUDGED_TYPES, Progress, Question
 from pediabench_lm.core.redaction import describe_error
@@ -23,7 +23,7 @@ from pediabench_lm.runs.folder import locked
 from pediabench_lm.runs.logs import ReplyLog
 from pediabench_lm.runs.manifest import JudgeRequest, read_manifest, write_manifest
 from pediabench_lm.runs.manifest import Request as StoredRequest
-from pediabench_lm.runs.plan import Plan, make_plan
+from pediabench_lm.runs.plan import Plan, make_plan, model_choice
 from pediabench_lm.runs.resume import Resume
 from pediabench_lm.runs.settings import RunSettings
 from pediabench_lm.scoring.weights import DifficultyTable, table_weighting
@@ -93,7 +93,7 @@ def run_model(
         plan = make_plan(settings)
         if table:
             table_weighting(table, plan.questions, plan.data)
-        choice = settings.model_choice()
+        choice = model_choice(settings)
         with hold_folder(settings.folder):
             run = PlannedRun(plan, choice, table, progress or ignore, notify or ignore, judge=judge)
             if judge and leads() and any(kind in JUDGED_TYPES for kind in plan.specs):
@@ -114,14 +114,11 @@ def check_folder(plan: Plan, choice: ModelChoice, judge: "JudgeSettings | None" 
     """Read the folder, and refuse one that holds another run. Nothing is written."""
     settings = plan.settings
     request = StoredRequest(
+        **settings.stored,
         model=choice.info,
-        limit=settings.limit,
-        sample=settings.sample,
-        reasoning=settings.reasoning,
         chat_template=settings.apply_chat_template,
         gen_kwargs=settings.generation_overrides,
         prompts=plan.style,
-        system_instruction=settings.system_instruction,
         judge=JudgeRequest(**judge.to_store()) if judge else None,
     )
     return Resume(plan, request)
@@ -209,7 +206,7 @@ class PlannedRun:
     def _requests(self, model: Model) -> list[Request]:
         return requests_for(self._plan, self._plan.questions, model)
 
-    def _begin(self, notices: Sequence[Notice]) -> None:
+    def _begin(self, notices: Sequence[Message]) -> None:
         if self._table:
             self._resume.keep_table(self._table)
         for notice in notices:
@@ -238,7 +235,7 @@ def requests_for(plan: Plan, questions: Sequence[Question], model: Model) -> lis
         ) from None
 
 
-def _store_notice(folder: Path, notice: Notice) -> None:
+def _store_notice(folder: Path, notice: Message) -> None:
     manifest = read_manifest(folder)
     noted = manifest.provenance.with_notes(notice)
     write_manifest(folder, manifest.model_copy(update={"provenance": noted}))

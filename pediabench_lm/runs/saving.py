@@ -18,7 +18,7 @@ from pediabench_lm.core.files import (
     utf8,
 )
 from pediabench_lm.core.formats import Json
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.outputs import copy_aside, keep_beside
 from pediabench_lm.core.records import WEIGHTED_TYPES, Verdict
 from pediabench_lm.core.text import encodable
@@ -71,7 +71,7 @@ class Destination:
             for evidence in held.evidence.values():
                 self.run = evidence.carry_over(self.run)
 
-    def save(self, run: Run, *, question_text: bool) -> list[Notice]:
+    def save(self, run: Run, *, question_text: bool) -> list[Message]:
         """Without `question_text`, a copy masks quotations and has no judges' reasons."""
         keeps_reasons = question_text or self._is_own or self._has_only_copy
         notices = []
@@ -82,14 +82,14 @@ class Destination:
         if question_text:
             return notices
         if self._is_own:
-            notices.append(Notice("replies_kept"))
+            notices.append(Message("replies_kept"))
         if own := sum(q.has_own_key and q.type not in WEIGHTED_TYPES for q, _ in run.answers()):
-            notices.append(Notice("own_references_kept", count=own))
+            notices.append(Message("own_references_kept", count=own))
         verdicts = (v for _, part in run.all_verdicts for v in part.values())
         if keeps_reasons and any(isinstance(v, Verdict) and v.reason for v in verdicts):
-            notices.append(Notice("reasons_kept"))
+            notices.append(Message("reasons_kept"))
         if keeps_reasons and _comments(run):
-            notices.append(Notice("review_comments_kept"))
+            notices.append(Message("review_comments_kept"))
         return notices
 
     def _take_grades(self, held: Run, shared: set[str], same: bool) -> None:
@@ -135,7 +135,7 @@ class Destination:
                 for record in records:
                     log.add(record)
 
-    def _write_copy(self, run: Run, question_text: bool, keeps_reasons: bool) -> list[Notice]:
+    def _write_copy(self, run: Run, question_text: bool, keeps_reasons: bool) -> list[Message]:
         answers, column = run.answers(), run.difficulty_column
         # The demo set is ours to store, so these folders outlive any change to it.
         demo = run.provenance.data.edition == "demo" and question_text
@@ -169,10 +169,10 @@ class Destination:
         commit_files(self._folder, contents, unwanted)
         return notices
 
-    def _set_aside(self, names: list[str]) -> Notice:
+    def _set_aside(self, names: list[str]) -> Message:
         """Copy them into a hidden folder, which is then a run folder itself."""
         place = copy_aside([self._folder / name for name in names], self._folder)
-        return Notice("replies_set_aside", folder=place.relative_to(self._folder).as_posix())
+        return Message("replies_set_aside", folder=place.relative_to(self._folder).as_posix())
 
     def _own_files(self) -> list[str]:
         """The names that belong to the run that the folder holds."""

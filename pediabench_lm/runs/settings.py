@@ -1,32 +1,33 @@
-"""What a run is asked to do."""
+"""What a run is asked to do. --help imports this module, so it imports no slow library."""
 
-import ast
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from pediabench_lm.core.arguments import parse_arguments
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.provenance import NAMING_ARGUMENTS, TEXT_ARGUMENTS, names_as_text
-from pediabench_lm.core.redaction import is_secret
+from pediabench_lm.core.settings import Option, options_of, setting
 from pediabench_lm.dataset.fewshot import DEFAULT_SEED
-from pediabench_lm.dataset.prompts import DEFAULT_STYLE, PromptStyle
-from pediabench_lm.models.function import is_function
-from pediabench_lm.models.loading import ModelChoice
+
+if TYPE_CHECKING:
+    from pediabench_lm.dataset.prompts import PromptStyle
 
 MOST_SHARDS = 100_000
 _BATCH_SIZE = re.compile(r"[1-9][0-9]*|auto(:[1-9][0-9]*)?")
-# Quoted text counts only where a value starts, since a path may hold an apostrophe.
-_QUOTED = r"""(?<=[=:,(\[{])\s*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
-# A Chinese keyboard types these. They also occur in text, so they count only before NAME=.
-_WIDE_COMMA = r"[，；、](?=\s*[A-Za-z_][A-Za-z0-9_.-]*\s*[=＝])"
-_MARK = re.compile(rf"{_QUOTED}|(?P<comma>,|{_WIDE_COMMA})|[()\[\]{{}}]")
-_INNER_SETTING = re.compile(r"[\s,;&，；、]([A-Za-z_][A-Za-z0-9_-]*)\s*[=＝:：]")
-_WORDS = {"true": True, "false": False, "none": None}
+
+
+def _merged_arguments(texts: Sequence[str], flag: str) -> dict[str, Any]:
+    return {name: value for text in texts for name, value in parse_arguments(text, flag).items()}
+
+
+def _parse_shard(text: str, flag: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*([0-9]{1,9})\s*/\s*([0-9]{1,9})\s*", text)
+    if not match:
+        raise InputError(f"{flag} is {text!r}. Write I/N, as in 2/8.")
+    return int(match[1]), int(match[2])
 
 
 @dataclass(frozen=True)
@@ -34,23 +35,88 @@ class RunSettings:
     """The options of `pediabench run`. Arguments are a mapping, `a=1,b=2` or JSON."""
 
     out: str | Path
-    model: Any = "hf"  # the name of an lm-eval backend, a ready LM, or a function of the prompt
-    model_args: Mapping[str, Any] | str = field(default_factory=dict, repr=False)
-    tasks: Sequence[str] | str = "pediabench"
-    limit: int | None = None  # questions of each type
-    shard: tuple[int, int] | None = None  # I of N, counted from 1
-    demo: bool = False
-    prompt_style: str | Path | PromptStyle = DEFAULT_STYLE
-    num_fewshot: int = 0
-    system_instruction: str | None = None
-    apply_chat_template: bool | None = None  # None: if the model has one
-    gen_kwargs: Mapping[str, Any] | str = field(default_factory=dict)
-    reasoning: bool = False
-    device: str | None = None
-    batch_size: int | str | None = None
-    tuned: bool | None = None  # False: lm-eval's stock Hugging Face path. None: by the device
-    seed: int = DEFAULT_SEED
-    sample: int | None = None  # questions in all, from which the full scores are estimated
+    # In Python it may also be a ready LM, or a function of the prompt.
+    model: Any = setting(
+        Option(str, "BACKEND", "lm-eval's: hf (the default), vllm, local-chat-completions..."),
+        default="hf",
+    )
+    model_args: Mapping[str, Any] | str = setting(
+        Option(list[str], "ARGS", "As for lm_eval: pretrained=NAME,...", parse=_merged_arguments),
+        default_factory=dict,
+        repr=False,
+    )
+    tasks: Sequence[str] | str = setting(
+        Option(list[str], "NAMES", "Comma-separated; all five types by default."),
+        default="pediabench",
+    )
+    limit: int | None = setting(
+        Option(int, "N", "N questions of each type, spread over the groups.", stored=True),
+        default=None,
+    )
+    shard: tuple[int, int] | None = setting(
+        Option(str, "I/N", "Part I of N, from 1/N. `report` merges the parts.", parse=_parse_shard),
+        default=None,
+    )
+    demo: bool = setting(
+        Option(bool, None, "Use the demo set, and a small model unless one is named."),
+        default=False,
+    )
+    prompt_style: "str | Path | PromptStyle" = setting(
+        Option(
+            str,
+            "STYLE",
+            "answer (the default), paper, cot, or a YAML file.",
+            flags=("--prompt-style", "--prompt_style"),
+        ),
+        default="answer",
+    )
+    num_fewshot: int = setting(Option(int, "N", "Examples before a question."), default=0)
+    system_instruction: str | None = setting(
+        Option(str, "TEXT", "A system message.", stored=True), default=None
+    )
+    apply_chat_template: bool | None = setting(
+        Option(
+            bool,
+            None,
+            "By default it is applied when the model has one.",
+            flags=(
+                "--apply_chat_template/--no_chat_template",
+                "--apply-chat-template/--no-chat-template",
+            ),
+        ),
+        default=None,
+    )
+    gen_kwargs: Mapping[str, Any] | str = setting(
+        Option(list[str], "ARGS", "As for lm_eval: max_gen_toks=N,...", parse=_merged_arguments),
+        default_factory=dict,
+    )
+    reasoning: bool = setting(
+        Option(bool, None, "Switch thinking on in a local model's chat template.", stored=True),
+        default=False,
+    )
+    device: str | None = setting(
+        Option(str, "DEVICE", "cpu, cuda:1 and so on; the best by default."), default=None
+    )
+    batch_size: int | str | None = setting(
+        Option(str, "N|auto", "Questions in flight on a local model."), default=None
+    )
+    tuned: bool | None = setting(
+        Option(
+            bool,
+            None,
+            "Our hf path or lm-eval's; tuned on CPU and CUDA.",
+            flags=("--tuned/--stock",),
+        ),
+        default=None,
+    )
+    seed: int = setting(
+        Option(int, "N", f"For --limit, examples and sampling; {DEFAULT_SEED}."),
+        default=DEFAULT_SEED,
+    )
+    sample: int | None = setting(
+        Option(int, "N", "N questions in all, to estimate the full scores.", stored=True),
+        default=None,
+    )
 
     def __post_init__(self) -> None:
         for name, size in (("limit", self.limit), ("sample", self.sample)):
@@ -89,84 +155,10 @@ class RunSettings:
     def generation_overrides(self) -> dict[str, Any]:
         return parse_arguments(self.gen_kwargs, "`gen_kwargs`")
 
-    def model_choice(self) -> ModelChoice:
-        arguments = self.model_arguments
-        if is_function(self.model) and (self.generation_overrides or self.apply_chat_template):
-            raise InputError(
-                "A function gets only the prompt's text, so `gen_kwargs` and "
-                "`apply_chat_template=True` cannot take effect. Drop them."
-            )
-        for name in (*NAMING_ARGUMENTS, "base_url"):
-            value = arguments.get(name)
-            own = value.partition("?")[0] if isinstance(value, str) else ""
-            if any(map(is_secret, _INNER_SETTING.findall(own))):
-                raise InputError(
-                    f"{name} in `model_args` runs on into a key. Write NAME=VALUE for each "
-                    "setting, with commas between them."
-                )
-        return ModelChoice(
-            self.model,
-            arguments,
-            self.device,
-            self.batch_size,
-            self.tuned,
-            self.seed,
-            self.reasoning,
-            self.apply_chat_template,
-            required={"stop" if name == "until" else name for name in self.generation_overrides},
-        )
+    @property
+    def stored(self) -> dict[str, Any]:
+        """The settings that a run folder keeps as they are."""
+        return {name: getattr(self, name) for name in STORED_SETTINGS}
 
 
-def parse_arguments(given: Mapping[str, Any] | str, argument: str) -> dict[str, Any]:
-    """As the lm_eval command reads them. Errors never quote the text, which may hold a key.
-
-    Unlike there, a name stays as it is written: 3.10 is not 3.1, and 0001 is not 1.
-    """
-    if not isinstance(given, str):
-        return names_as_text(given)
-    if given.lstrip().startswith("{"):
-        try:
-            written = json.loads(given, parse_int=str, parse_float=str)
-            return {k: _kept(k, value, written[k]) for k, value in json.loads(given).items()}
-        except (ValueError, RecursionError):
-            raise InputError(
-                f"{argument} is not valid JSON. Put its text in double quotes."
-            ) from None
-    arguments = {}
-    for number, pair in enumerate(filter(str.strip, _split(given)), 1):
-        name, *value = re.split("[=＝]", pair, maxsplit=1)
-        if not value or not name.strip():
-            raise InputError(f"Item {number} of {argument} is not NAME=VALUE. Write a=1,b=2.")
-        name, text = name.strip(), value[0].strip()
-        arguments[name] = _kept(name, _parse_value(text), text)
-    return arguments
-
-
-def _kept(name: str, value: Any, written: str) -> Any:
-    return written if name in TEXT_ARGUMENTS and type(value) in (int, float, complex) else value
-
-
-def _split(text: str) -> Iterator[str]:
-    """At the commas outside quotes and brackets."""
-    start = depth = 0
-    for mark in _MARK.finditer(text):
-        depth = max(0, depth + (mark[0] in "([{") - (mark[0] in ")]}"))
-        if mark["comma"] and not depth:
-            yield text[start : mark.start()]
-            start = mark.end()
-    yield text[start:]
-
-
-def _parse_value(text: str) -> Any:
-    if text.lower() in _WORDS:
-        return _WORDS[text.lower()]
-    for read in (int, float, json.loads, ast.literal_eval):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return read(text)
-    return text
-
-
-def parse_shard(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"\s*([0-9]{1,9})\s*/\s*([0-9]{1,9})\s*", text)):
-        raise InputError(f"`shard` is {text!r}. Write I/N, as in 2/8.")
-    return int(match[1]), int(match[2])
+STORED_SETTINGS = tuple(name for name, option in options_of(RunSettings).items() if option.stored)

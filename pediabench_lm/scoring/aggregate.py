@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from pediabench_lm import __version__
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import OBJECTIVE_TYPES, WEIGHTED_TYPES, Group, QuestionType
 from pediabench_lm.dataset.sources import official_hash, seen_elsewhere
@@ -82,7 +82,7 @@ def build_scorecard(
     unblocked = without({key for part in types.values() for key in part.blocked})
     limits = [*caveats(types, provenance, weighting, unblocked), *constant_answers(grades)]
     if read := sum(grade.rule == "judge" for grade in grades):
-        limits.append(Notice("judge_read", count=read, judge=reader))
+        limits.append(Message("judge_read", count=read, judge=reader))
     trivial = baselines(grades)
     warnings = [
         *limits,
@@ -92,11 +92,13 @@ def build_scorecard(
     ]
     warnings += other_warnings(types, grades, provenance)
     if estimates and estimates.near_chance:
-        warnings.append(Notice("estimate_near_chance", types=list(map(str, estimates.near_chance))))
+        warnings.append(
+            Message("estimate_near_chance", types=list(map(str, estimates.near_chance)))
+        )
     if references and not design.predicted:
-        warnings.append(Notice("references_unused"))
+        warnings.append(Message("references_unused"))
     if excluded is not None and (unnamed := sum(g.question.has_own_key for g in grades)):
-        warnings.append(Notice("exclude_needs_ids", count=unnamed))
+        warnings.append(Message("exclude_needs_ids", count=unnamed))
 
     return Scorecard(
         **dict(totals),

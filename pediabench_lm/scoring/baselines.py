@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
 
-from pediabench_lm.core.notices import Notice
-from pediabench_lm.core.phrases import in_chinese
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import FALSE, OBJECTIVE_TYPES, TRUE, Question, QuestionType
 from pediabench_lm.core.text import comparable
 from pediabench_lm.scoring.rules import ALL_PAIRS_POINTS, SOME_PAIRS_POINTS, Grade, pairing_points
@@ -46,20 +45,20 @@ def _random_order(question: Question) -> Credit:
 
 
 _STRATEGIES: Sequence[tuple[QuestionType, str, Callable[[Question], Credit], bool]] = (
-    (QuestionType.TOF, "Always 对", lambda q: (q.answer == TRUE, None), False),
-    (QuestionType.TOF, "Always 错", lambda q: (q.answer == FALSE, None), False),
-    (QuestionType.MC, "Always C", lambda q: (q.answer == "C", None), False),
-    (QuestionType.MC, "Longest option", _longest_option, True),
-    (QuestionType.PA, "Random order", _random_order, False),
+    (QuestionType.TOF, "strategy_true", lambda q: (q.answer == TRUE, None), False),
+    (QuestionType.TOF, "strategy_false", lambda q: (q.answer == FALSE, None), False),
+    (QuestionType.MC, "strategy_c", lambda q: (q.answer == "C", None), False),
+    (QuestionType.MC, "strategy_longest", _longest_option, True),
+    (QuestionType.PA, "strategy_random_order", _random_order, False),
     (
         QuestionType.PA,
-        "Copy the candidates' order",
+        "strategy_copy_order",
         lambda q: pairing_points(q, q.candidates),
         True,
     ),
     (
         QuestionType.PA,
-        "One candidate everywhere",
+        "strategy_one_candidate",
         lambda q: pairing_points(q, q.candidates[:1] * len(q.candidates)),
         False,
     ),
@@ -69,18 +68,19 @@ _STRATEGIES: Sequence[tuple[QuestionType, str, Callable[[Question], Credit], boo
 def baselines(grades: Sequence[Grade]) -> tuple[Baseline, ...]:
     types = by_type(grades)
     found = []
-    for kind, english, strategy, needs_text in _STRATEGIES:
+    for kind, code, strategy, needs_text in _STRATEGIES:
         part = types.get(kind, [])
         if not part or (needs_text and any(grade.question.has_own_key for grade in part)):
             continue
         credits = [(*strategy(grade.question), grade.weight) for grade in part]
         possible = sum(grade.max_points for grade in part)
         strict = [points for _, points, _ in credits if points is not None]
+        name = Message(code)
         found.append(
             Baseline(
                 type=kind,
-                english=english,
-                chinese=in_chinese(english),
+                english=name,
+                chinese=name.chinese,
                 score=math.fsum(points * weight for points, _, weight in credits) / possible,
                 strict_score=sum(strict) / possible if strict else None,
             )
@@ -95,7 +95,7 @@ _BY_CHANCE = 0.01  # how often a model that guesses at random may seem to have o
 _RARELY = 0.1  # of the times that a letter is the key
 
 
-def constant_answers(grades: Sequence[Grade]) -> Iterator[Notice]:
+def constant_answers(grades: Sequence[Grade]) -> Iterator[Message]:
     """One caveat, if the replies of any type barely depend on the question."""
     parts = by_type(g for g in grades if g.answered and g.question.type in OBJECTIVE_TYPES)
     habits = [
@@ -104,10 +104,10 @@ def constant_answers(grades: Sequence[Grade]) -> Iterator[Notice]:
         for habit in (_pairing_habits(part) if kind is QuestionType.PA else _one_answer(kind, part))
     ]
     if habits:
-        yield Notice("constant_answer", habits=habits)
+        yield Message("constant_answer", habits=habits)
 
 
-def _one_answer(kind: QuestionType, grades: Sequence[Grade]) -> Iterator[Notice]:
+def _one_answer(kind: QuestionType, grades: Sequence[Grade]) -> Iterator[Message]:
     answer, count = Counter(grade.reading for grade in grades).most_common(1)[0]
     # A model that is nearly always wrong depends on the question, so the right ones count too.
     if count < _HABIT[kind] * len(grades):
@@ -115,10 +115,10 @@ def _one_answer(kind: QuestionType, grades: Sequence[Grade]) -> Iterator[Notice]
     wrong_there = [grade for grade in grades if grade.question.answer != answer]
     given = [(grade.reading == answer, guess_chance(grade.question)) for grade in wrong_there]
     if _is_habit(kind, given):
-        yield Notice("one_answer", type=kind.value, answer=answer, count=count, total=len(grades))
+        yield Message("one_answer", type=kind.value, answer=answer, count=count, total=len(grades))
 
 
-def _pairing_habits(grades: Sequence[Grade]) -> Iterator[Notice]:
+def _pairing_habits(grades: Sequence[Grade]) -> Iterator[Message]:
     copies, repeats = [], []
     for grade in grades:
         question = grade.question
@@ -139,7 +139,7 @@ def _pairing_habits(grades: Sequence[Grade]) -> Iterator[Notice]:
             repeats.append((len(set(given)) == 1, len(key) ** (1 - len(key))))
     for code, shown in (("copied_order", copies), ("one_candidate", repeats)):
         if _is_habit(QuestionType.PA, shown):
-            yield Notice(code, count=sum(did for did, _ in shown), total=len(shown))
+            yield Message(code, count=sum(did for did, _ in shown), total=len(shown))
 
 
 def _is_habit(kind: QuestionType, cases: Sequence[tuple[bool, float]]) -> bool:
@@ -162,7 +162,7 @@ def _at_least(count: int, trials: int, chance: float) -> float:
     return math.fsum(map(exactly, range(count, trials + 1)))
 
 
-def avoided_letters(grades: Sequence[Grade]) -> Iterator[Notice]:
+def avoided_letters(grades: Sequence[Grade]) -> Iterator[Message]:
     """MC letters that are often the key, and that the model almost never chooses."""
     part = [g for g in grades if g.question.type is QuestionType.MC and g.answered]
     keys = Counter(grade.question.answer for grade in part if not grade.question.multi)
@@ -177,18 +177,18 @@ def avoided_letters(grades: Sequence[Grade]) -> Iterator[Notice]:
     if avoided:
         counts = {"chosen": sum(map(chosen.__getitem__, avoided)), "total": len(part)}
         keyed = sum(map(keys.__getitem__, avoided))
-        yield Notice("avoided_letters", letters=avoided, keyed=keyed, **counts)
+        yield Message("avoided_letters", letters=avoided, keyed=keyed, **counts)
 
 
 def near_trivial(
     types: Mapping[QuestionType, TypeScore], baselines: Sequence[Baseline]
-) -> Iterator[Notice]:
+) -> Iterator[Message]:
     """One warning, if any score's interval reaches down to its best trivial strategy."""
     found = []
     for kind, part in types.items():
         best = max((b for b in baselines if b.type is kind), key=lambda b: b.score, default=None)
         if best and part.interval and part.interval[0] <= best.score:
             scores = {"score": part.score, "trivial": best.score, "strategy": best.english}
-            found.append(Notice("beside_trivial", type=kind.value, **scores))
+            found.append(Message("beside_trivial", type=kind.value, **scores))
     if found:
-        yield Notice("near_trivial", scores=found)
+        yield Message("near_trivial", scores=found)

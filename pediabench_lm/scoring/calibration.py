@@ -5,7 +5,7 @@ from statistics import fmean
 
 from pediabench_lm.core.conditions import distinct_notices, mismatches
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.notices import Notice, some
+from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.records import (
     WEIGHTED_TYPES,
     DataVersion,
@@ -56,7 +56,7 @@ def calibrate_grades(runs: Sequence[Run], grades: Sequence[Sequence[Grade]]) -> 
     )
 
 
-def _shared_conditions(runs: Sequence[Run]) -> list[Notice]:
+def _shared_conditions(runs: Sequence[Run]) -> list[Message]:
     """Refuse a panel that cannot make one table, and return the warnings about any other."""
     found = list(mismatches([run.conditions(WEIGHTED_TYPES) for run in runs], "calibrate"))
     for i, j, mismatch in found:
@@ -65,25 +65,25 @@ def _shared_conditions(runs: Sequence[Run]) -> list[Notice]:
                 f"{runs[i].source} and {runs[j].source} cannot be in one panel. "
                 f"{mismatch.notice} Calibrate on runs of one data version."
             )
-    return [Notice("panel_asked_differently", difference=n) for n in distinct_notices(found)]
+    return [Message("panel_asked_differently", difference=n) for n in distinct_notices(found)]
 
 
 def _warnings(
     runs: Sequence[Run], panel: Sequence[PanelModel], shared: list[str], data: DataVersion
-) -> Iterator[Notice]:
+) -> Iterator[Message]:
     yield from edition_notices(data.edition)
     if len(panel) < SMALL_PANEL:
-        yield Notice("small_panel", count=len(panel))
+        yield Message("small_panel", count=len(panel))
     chance = fmean(guess_chance(runs[0].questions[key]) for key in shared)
     if weak := [model.name for model in panel if model.accuracy < chance + NEAR_CHANCE_MARGIN]:
         names = some(weak)
-        yield Notice(
+        yield Message(
             "panel_near_chance", count=len(weak), total=len(panel), chance=chance, names=names
         )
     whole = sum(data.size(kind) for kind in WEIGHTED_TYPES)
     if len(shared) < whole:
-        yield Notice("partial_table", count=len(shared), total=whole)
+        yield Message("partial_table", count=len(shared), total=whole)
     replies = [[run.replies[key] for key in shared] for run in runs]
     copies = {tuple((r.text, r.thinking) for r in part) for part in replies}
     if repeats := len(runs) - len(copies):
-        yield Notice("panel_repeats", count=repeats)
+        yield Message("panel_repeats", count=repeats)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from statistics import correlation, fmean
 from typing import NamedTuple
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
 from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.run import Run
@@ -49,17 +49,17 @@ def with_stored_direction(run: Run) -> Run:
     return run
 
 
-def direction_warnings(run: Run, grades: Sequence[Grade]) -> Iterator[Notice]:
+def direction_warnings(run: Run, grades: Sequence[Grade]) -> Iterator[Message]:
     """Says if the replies speak against the direction that the user or an older folder chose."""
     points = _points(run, grades)
     as_pass_rate = run.column_meaning == "pass-rate"
     against = -_evidence(points) if as_pass_rate else _evidence(points)
     if against >= _ONE_SIDED_5_PERCENT:
         found = [
-            Notice("correlation", r=r, type=kind.value) for kind, r, _ in _correlations(points)
+            Message("correlation", r=r, type=kind.value) for kind, r, _ in _correlations(points)
         ]
         code = "column_looks_like_dc" if as_pass_rate else "column_looks_like_pass_rate"
-        yield Notice(code, found=found)
+        yield Message(code, found=found)
 
 
 def _is_open(run: Run) -> bool:

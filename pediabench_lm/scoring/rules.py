@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import AnswerPlace, TaskSetup
 from pediabench_lm.core.records import (
     JUDGED_TYPES,
@@ -32,7 +33,7 @@ SCORING_VERSION = 4
 Outcome = Literal["right", "partial", "wrong", "unanswered", "ungraded"]
 
 ALL_PAIRS_POINTS, SOME_PAIRS_POINTS = 3, 1
-NO_JUDGE = Ungraded("no judge was named")
+NO_JUDGE = Ungraded(Message("ungraded_no_judge"))
 
 
 @dataclass(frozen=True)

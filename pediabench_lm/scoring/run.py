@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 
 from pediabench_lm.core.conditions import Conditions, Unknown
 from pediabench_lm.core.formats import Json
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import (
     JUDGED_TYPES,
@@ -174,7 +174,7 @@ class Run:
     def with_thinking_apart(self) -> "Run":
         return replace(self, replies={k: set_thinking_apart(r) for k, r in self.replies.items()})
 
-    def with_notes(self, *notes: Notice) -> "Run":
+    def with_notes(self, *notes: Message) -> "Run":
         return replace(self, provenance=self.provenance.with_notes(*notes))
 
     def conditions(self, among: Iterable[QuestionType] = QuestionType, **more: Any) -> Conditions:

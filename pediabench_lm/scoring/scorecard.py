@@ -13,8 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from pediabench_lm.core.formats import Document, Json, Record
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.formats import Document, EnglishText, Json, Record
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import AnswerPlace, Provenance
 from pediabench_lm.core.records import Edition, Group, QuestionType
 from pediabench_lm.extract.reading import Rule
@@ -127,7 +127,7 @@ class Baseline(Record):
     """A trivial strategy's score on this run's questions and weights."""
 
     type: QuestionType
-    english: str
+    english: EnglishText
     chinese: str
     score: float
     strict_score: float | None = None
@@ -178,7 +178,7 @@ def _with_scorer(card: Json) -> Json:
     return card | {"scoring_version": 1, "scored_by": "0.1.0"}
 
 
-def _in_english(notices: tuple[Notice, ...]) -> list[str]:
+def _in_english(notices: tuple[Message, ...]) -> list[str]:
     return [notice.english for notice in notices]
 
 
@@ -194,10 +194,10 @@ class Scorecard(Document, Totals):
     edition: Edition
     complete: bool  # every official question is there
     whole_types: tuple[QuestionType, ...]  # the types of which that is true
-    weighting: str  # the weights' source, or "unweighted"
+    weighting: EnglishText  # the weights' source, or "unweighted"
     caveats: tuple[Caveat, ...]
     # The caveats, then all else.
-    warnings: Annotated[tuple[Notice, ...], PlainSerializer(_in_english)]
+    warnings: Annotated[tuple[Message, ...], PlainSerializer(_in_english)]
     total_interval: Interval | None
     total_raw_interval: Interval | None
     objective_total_interval: Interval | None
@@ -224,7 +224,7 @@ class Scorecard(Document, Totals):
     provenance: Provenance
 
     @computed_field
-    def notices(self) -> tuple[Notice, ...]:
+    def notices(self) -> tuple[Message, ...]:
         return self.warnings
 
     @model_validator(mode="before")
@@ -235,7 +235,7 @@ class Scorecard(Document, Totals):
             return value
         return {k: v for k, v in value.items() if k != "notices"} | {"warnings": value["notices"]}
 
-    def with_field(self, name: str, value: Record | None, *warnings: Notice) -> "Scorecard":
+    def with_field(self, name: str, value: Record | None, *warnings: Message) -> "Scorecard":
         """The card with a feature's figures, and its warnings."""
         every = tuple(dict.fromkeys((*self.warnings, *warnings)))
         return self.model_copy(update={name: value, "warnings": every})

@@ -6,7 +6,7 @@ from numbers import Integral
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.features import provided
-from pediabench_lm.core.notices import Notice, some
+from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.records import WEIGHTED_TYPES, DataVersion
 from pediabench_lm.scoring.aggregate import build_scorecard
 from pediabench_lm.scoring.column_direction import direction_warnings
@@ -39,10 +39,10 @@ def score_run(run: Run, seed: int = SEED) -> ScoredRun:
     if weighting.levels and not run.table:
         weighting = replace(weighting, warnings=tuple(direction_warnings(run, grades)))
     if run.harness_weighting not in (None, weighting.source):
-        differs = Notice("harness_weights_differ", table=run.harness_weighting)
+        differs = Message("harness_weights_differ", table=run.harness_weighting)
         weighting = replace(weighting, warnings=(*weighting.warnings, differs))
     if run.column_meaning and not run.difficulty_column:
-        weighting = replace(weighting, warnings=(*weighting.warnings, Notice("column_unused")))
+        weighting = replace(weighting, warnings=(*weighting.warnings, Message("column_unused")))
     references = grade_references(run.references, run.provenance.data, run.table)
     card = build_scorecard(
         grades,
@@ -128,8 +128,8 @@ def weighting_of(run: Run) -> Weighting:
     if not column:
         return UNWEIGHTED
     if lacking := [key for key in ids if key not in column]:
-        warning = Notice("column_incomplete", count=len(lacking), ids=some(lacking))
+        warning = Message("column_incomplete", count=len(lacking), ids=some(lacking))
         return replace(UNWEIGHTED, warnings=(warning,))
     if run.column_meaning == "dc" or run.column_meaning == "pass-rate":
         return column_weighting(column, run.column_meaning)
-    return replace(UNWEIGHTED, warnings=(Notice("column_undecided"),))
+    return replace(UNWEIGHTED, warnings=(Message("column_undecided"),))

@@ -13,7 +13,7 @@ from pydantic import AliasChoices, Field, NonNegativeInt, model_validator
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import json_text, utf8
 from pediabench_lm.core.formats import Document, Record, read_document
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.outputs import write_output_file
 from pediabench_lm.core.records import WEIGHTED_TYPES, DataVersion, Question, QuestionType
 from pediabench_lm.core.text import fingerprint, list_some
@@ -108,12 +108,12 @@ ColumnMeaning = Literal[Direction, "undecided"]
 
 @dataclass(frozen=True)
 class Weighting:
-    source: str  # shown beside every score; equal sources mean equal weights
+    source: Message  # shown beside every score; equal sources mean equal weights
     levels: Mapping[str, Level] = field(default_factory=dict)  # by question id
-    warnings: tuple[Notice, ...] = ()
+    warnings: tuple[Message, ...] = ()
 
 
-UNWEIGHTED = Weighting("unweighted")
+UNWEIGHTED = Weighting(Message("weights_none"))
 
 
 class PanelModel(Record):
@@ -127,7 +127,7 @@ class DifficultyTable(Document):
     data: DataVersion
     panel: tuple[PanelModel, ...] = Field(min_length=1)
     # Release 0.1.0 wrote them as `warnings`.
-    notices: tuple[Notice, ...] = Field(
+    notices: tuple[Message, ...] = Field(
         default=(), validation_alias=AliasChoices("notices", "warnings")
     )
     models_right: Mapping[str, NonNegativeInt] = Field(min_length=1)
@@ -146,8 +146,8 @@ class DifficultyTable(Document):
         return fingerprint([hashes, len(self.panel), dict(self.models_right)])[:12]
 
     @property
-    def title(self) -> str:
-        return f"difficulty table {self.fingerprint} (panel of {len(self.panel)})"
+    def title(self) -> Message:
+        return Message("weights_table", fingerprint=self.fingerprint, panel=len(self.panel))
 
     def coefficient(self, question_id: str) -> float:
         return 1 - self.models_right[question_id] / len(self.panel)
@@ -191,5 +191,5 @@ def table_weighting(
 def column_weighting(values: Mapping[str, float], meaning: Direction) -> Weighting:
     """Weights from a sheet's 难度系数 column."""
     levels = {key: level_of(v if meaning == "dc" else 1 - v) for key, v in values.items()}
-    reading = "Dc" if meaning == "dc" else "a pass rate"
-    return Weighting(f"难度系数 column {fingerprint(levels)[:12]}, read as {reading}", levels)
+    code = "weights_column_dc" if meaning == "dc" else "weights_column_pass_rate"
+    return Weighting(Message(code, fingerprint=fingerprint(levels)[:12]), levels)

@@ -7,7 +7,7 @@ import typer
 
 from pediabench_lm.cli.console import say, shell_words, show, warn
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import QuestionType, combine_versions, edition_notices
 
 _ALL_TYPES = ",".join(QuestionType)
@@ -36,7 +36,7 @@ def template(
     edition = combine_versions([book.version for book in books]).edition
     warn(*edition_notices(edition))
     if edition != "demo":
-        warn(Notice("template_official_text"))
+        warn(Message("template_official_text"))
     say(
         f"Put each reply in the {Column.REPLY.value} column, keep the other columns, and run:\n"
         f"  pediabench report {shell_words(str(out))} --out report"

@@ -9,7 +9,7 @@ from typing import NoReturn, cast, get_args
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.formats import check_format_version
 from pediabench_lm.core.garbled import CAUSE, is_garbled
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import (
     FAILED_FINISHES,
     FALSE,
@@ -148,7 +148,7 @@ def read_grade(row: Row, kind: QuestionType, column: str = Column.GRADE) -> floa
 
 def check_grade_scale(grades: Sequence[float], notes: Notes) -> None:
     if len(grades) >= _GRADES_THAT_SHOW_A_SCALE and 0 < max(grades) <= 1:
-        notes.add(Notice("sheet_grade_scale"))
+        notes.add(Message("sheet_grade_scale"))
 
 
 def read_stamp(row: Row) -> Stamp | None:
@@ -226,7 +226,7 @@ def _question_rows(rows: Sequence[Row], notes: Notes) -> Iterator[Row]:
                 )
             yield row
         elif not _is_heading(row):
-            notes.add(Notice("sheet_row_left_out"), row)
+            notes.add(Message("sheet_row_left_out"), row)
             remark = remark or (row if _may_be_torn(row) else None)
 
 
@@ -250,7 +250,7 @@ def _entry(row: Row, has_our_ids: bool, notes: Notes) -> Entry:
                 f"is {excerpt(row.text(Column.ID))}. Write an id such as mc-0431, as "
                 "`pediabench template` gives them.",
             )
-        notes.add(Notice("sheet_ids_unused"))
+        notes.add(Message("sheet_ids_unused"))
     if not match:
         if Column.KEY not in row.columns and Column.ID in row.columns:
             row.fail(Column.ID, "is empty. Fill it in, or remove the row.")
@@ -287,7 +287,7 @@ def _check_chinese(rows: Sequence[Row], notes: Notes) -> None:
             )
             raise InputError(f"{problem} {_IF_OWN}" if column is Column.REPLY else problem)
         for row in garbled:
-            notes.add(Notice("sheet_garbled", column=column.value), row)
+            notes.add(Message("sheet_garbled", column=column.value), row)
 
 
 def _refuse_copied_sheets(entries: Sequence[Entry]) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MAX_LINE_BYTES, decode_text, not_text, parse_json, read_bytes
 from pediabench_lm.core.garbled import CAUSE, is_garbled
-from pediabench_lm.core.notices import Notice, some
+from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.rows import HEADER_SEARCH_ROWS, Origin, Row
 from pediabench_lm.core.text import excerpt
 from pediabench_lm.core.xlsx import (
@@ -30,22 +30,22 @@ from pediabench_lm.sheets.names import Column, ReplyLayout, column_named
 @dataclass
 class Notes:
     file_name: str
-    _places: dict[Notice, list[str]] = field(default_factory=dict)
+    _places: dict[Message, list[str]] = field(default_factory=dict)
 
-    def add(self, note: Notice, row: Row | None = None) -> None:
+    def add(self, note: Message, row: Row | None = None) -> None:
         places = self._places.setdefault(note, [])
         if row:
             sheet = f"{excerpt(row.origin.sheet)}!" if row.origin.sheet else ""
             places.append(f"{sheet}{row.number}")
 
-    def written(self) -> tuple[Notice, ...]:
+    def written(self) -> tuple[Message, ...]:
         return tuple(self._placed(note, rows) for note, rows in self._places.items())
 
-    def _placed(self, note: Notice, rows: list[str]) -> Notice:
+    def _placed(self, note: Message, rows: list[str]) -> Message:
         if not rows:
-            return Notice("in_file", file=self.file_name, note=note)
+            return Message("in_file", file=self.file_name, note=note)
         code = "in_rows" if len(rows) > 1 else "in_row"
-        return Notice(code, file=self.file_name, rows=some(rows, 3), note=note)
+        return Message(code, file=self.file_name, rows=some(rows, 3), note=note)
 
 
 _COLUMNS = Limit(1_000, "columns")
@@ -90,11 +90,11 @@ def _workbook_rows(content: bytes, path: Path, notes: Notes, layout: ReplyLayout
         if sheet.hidden:
             if any(map(layout.is_header, sheet.rows[:HEADER_SEARCH_ROWS])):
                 hidden.append(name)
-                notes.add(Notice("sheet_hidden", name=name))
+                notes.add(Message("sheet_hidden", name=name))
         elif (rows := layout.rows(enumerate(sheet.rows, 1), Origin(path, sheet.name))) is not None:
             tables.append(rows)
         elif sheet.rows and sheet.name not in layout.other_sheets:
-            notes.add(Notice("sheet_without_header", name=name))
+            notes.add(Message("sheet_without_header", name=name))
     if hidden and not tables:
         raise InputError(f"{path} has its replies on the hidden sheet {hidden[0]}. Unhide it.")
     if not tables:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import WEIGHTED_TYPES, Group, Question, QuestionType
 from pediabench_lm.core.text import comparable, excerpt, fingerprint, printable
 from pediabench_lm.dataset.workbooks import LABELS, Workbook, load_exact_workbook, load_workbook
@@ -30,7 +30,7 @@ def open_workbooks(entries: Sequence[Entry], notes: Notes) -> dict[QuestionType,
     except InputError:
         raise
     except PediaBenchError:
-        notes.add(Notice("sheet_no_workbooks"))
+        notes.add(Message("sheet_no_workbooks"))
     if len({book.edition == "demo" for book in books.values()}) > 1 and (
         first := next((entry for entry in entries if entry.stamp), None)
     ):
@@ -53,7 +53,7 @@ def _stamped_workbooks(entries: Sequence[Entry], notes: Notes) -> dict[QuestionT
             )
     stamps = {kind: entry.stamp for kind, entry in firsts.items() if entry.stamp}
     if styles := sorted({stamp.style for stamp in stamps.values()}):
-        notes.add(Notice("sheet_from_template", styles=styles))
+        notes.add(Message("sheet_from_template", styles=styles))
     return {kind: load_exact_workbook(kind, stamp.sha256) for kind, stamp in stamps.items()}
 
 
@@ -67,10 +67,10 @@ def link_questions(entries: Sequence[Entry], book: Workbook | None, notes: Notes
     for place, question in found.items():
         group = short_text(entries[place].row, Column.GROUP)
         if question.group and group and group_named(group) is not question.group:
-            notes.add(Notice("sheet_group_differs"), entries[place].row)
+            notes.add(Message("sheet_group_differs"), entries[place].row)
     own = [place for place in range(len(entries)) if place not in found]
     if own and entries[0].type is QuestionType.PA:
-        notes.add(Notice("sheet_pairs_without_order"))
+        notes.add(Message("sheet_pairs_without_order"))
     found |= zip(own, _from_own_keys([entries[place] for place in own]), strict=True)
     return [found[place] for place in range(len(entries))]
 
@@ -137,7 +137,7 @@ def _by_reference(
             taken.add(found[place].id)
         else:
             code = "sheet_key_repeated" if matches else "sheet_key_unknown"
-            notes.add(Notice(code, edition=book.edition), entry.row)
+            notes.add(Message(code, edition=book.edition), entry.row)
     return found
 
 

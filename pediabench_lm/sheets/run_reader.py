@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import ModelInfo, Provenance
 from pediabench_lm.core.records import (
     FALSE,
@@ -97,7 +97,7 @@ def _is_filled_in(entry: Entry) -> bool:
 def _of_types_with_replies(entries: Sequence[Entry], notes: Notes) -> list[Entry]:
     asked = {entry.type for entry in entries if _is_filled_in(entry)}
     for kind in dict.fromkeys(entry.type for entry in entries if entry.type not in asked):
-        notes.add(Notice("sheet_type_empty", type=kind.value))
+        notes.add(Message("sheet_type_empty", type=kind.value))
     return [entry for entry in entries if entry.type in asked]
 
 
@@ -109,15 +109,15 @@ def _answers(
     for entry, question in zip(entries, questions, strict=True):
         row, kind = entry.row, entry.type
         if call_failed(row):
-            notes.add(Notice("sheet_call_failed"), row)
+            notes.add(Message("sheet_call_failed"), row)
             continue
         if entry.stamp and not _is_filled_in(entry):
-            notes.add(Notice("sheet_no_reply"), row)
+            notes.add(Message("sheet_no_reply"), row)
             continue
         text = _reply_text(entry, formulas_are_text, notes)
         grade = read_grade(row, kind) if kind in JUDGED_TYPES else None
         if grade and not text.strip():
-            notes.add(Notice("sheet_graded_empty_reply"), row)
+            notes.add(Message("sheet_graded_empty_reply"), row)
         difficulty = read_difficulty(row) if kind in WEIGHTED_TYPES else None
         yield _Answer(question, Reply(text, read_finish(row) or "unknown"), grade, difficulty, row)
 
@@ -130,14 +130,14 @@ def _formula(row: Row) -> str:
 def _reply_text(entry: Entry, formulas_are_text: bool, notes: Notes) -> str:
     row = entry.row
     if formulas_are_text and (formula := _formula(row)):
-        notes.add(Notice("sheet_formula_reply"), row)
+        notes.add(Message("sheet_formula_reply"), row)
         return formula
     value = row.value(Column.REPLY)
     if isinstance(value, bool) and entry.type is QuestionType.TOF:
         return TRUE if value else FALSE
     text = row.text(Column.REPLY)
     if len(text) == MAX_CELL_LENGTH or text.endswith(CUT_MARK):
-        notes.add(Notice("sheet_full_cell"), row)
+        notes.add(Message("sheet_full_cell"), row)
     return text
 
 

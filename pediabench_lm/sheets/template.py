@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import explain_write_errors, json_line, utf8
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.outputs import write_output_file
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.rows import Row, is_filled
@@ -62,7 +62,7 @@ def write_template(
 
 def _records(book: Workbook, style: PromptStyle) -> Iterator[dict[str, str]]:
     stamp = Stamp(book.edition, book.sha256, style.name, style.fingerprint(book.type))
-    notice = Notice("demo").english if book.edition == "demo" else _NOT_FOR_REDISTRIBUTION
+    notice = Message("demo").english if book.edition == "demo" else _NOT_FOR_REDISTRIBUTION
     for question in book.questions:
         yield dict.fromkeys(_WIDTHS, "") | {
             Column.ID.value: question.id,

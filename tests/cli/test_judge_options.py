@@ -5,7 +5,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from pediabench_lm.cli.judge_options import with_judge_options
+from pediabench_lm.cli.settings import with_judge_options
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.judge.settings import JudgeSettings
 

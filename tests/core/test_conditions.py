@@ -6,7 +6,7 @@ import pytest
 from pediabench_lm import api
 from pediabench_lm.core.conditions import POLICY, Use
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.notices import catalog
+from pediabench_lm.core.messages import catalog
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.runs.merge import merge_runs
 from tests.support.harness import evaluate

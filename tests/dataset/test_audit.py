@@ -3,7 +3,7 @@ import shutil
 import openpyxl
 import pytest
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import QuestionType, row_of
 from pediabench_lm.dataset.audit import Finding, audit_data, render_audit
 from pediabench_lm.dataset.sources import DEMO_FOLDER, file_name
@@ -39,7 +39,7 @@ def pairs(workbook_audit, kind):
 
 def test_the_demo_listing_names_the_edition_files_and_rows():
     listing = render_audit(audit_data())
-    assert listing.startswith(f"Data audit. Edition: demo.\n{Notice('demo')}\n")
+    assert listing.startswith(f"Data audit. Edition: demo.\n{Message('demo')}\n")
     assert f"{DEMO_FOLDER / file_name(MC)} (38 questions, demo)" in listing
     assert "    options run together: 7, 34\n" in listing
     assert "  Duplicates: 1\n    30/39\n" in listing
@@ -121,6 +121,6 @@ def test_a_modified_workbook_gets_no_official_flags(official_folder, tmp_path):
     workbook.active.delete_rows(2)
     workbook.save(tmp_path / file_name(TOF))
     audit = audit_data(tmp_path)
-    assert Notice("modified") in render_audit(audit)
+    assert Message("modified") in render_audit(audit)
     assert audit.workbooks[TOF].flags == ()
     assert len(audit.workbooks[CA].flags) == 7

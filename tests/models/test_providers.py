@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pediabench_lm.core.notices import catalog
+from pediabench_lm.core.messages import catalog
 from pediabench_lm.core.records import finish_of
 from pediabench_lm.models.failures import KINDS
 from pediabench_lm.models.providers import RULES, classify_error

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import pediabench_lm as pb
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import JudgeIdentity, Ungraded
 from pediabench_lm.runs.merge import merge_runs
@@ -35,8 +35,8 @@ def runs():
         "one", pretrained="/home/alice/a/final", tokenizer="alice/x/tok", dtype="bf16"
     )
     other = private_run("two", judge="alice/more/judge-32b", pretrained=r"C:\Users\alice\b\final")
-    note = Notice("in_file", file="alice/my results/a.csv", note=Notice("sheet_ids_unused"))
-    old = Notice("text", text="It failed at http://gpu-7:8123/v1, in /home/alice/cache/x.")
+    note = Message("in_file", file="alice/my results/a.csv", note=Message("sheet_ids_unused"))
+    old = Message("text", text="It failed at http://gpu-7:8123/v1, in /home/alice/cache/x.")
     return [local.with_notes(note, old), other, merge_runs([served("gpu-7"), served("gpu-8")])]
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from pediabench_lm import api
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Group, QuestionType, Reply, Ungraded, Verdict
 from pediabench_lm.core.thinking import thinking_of
 from pediabench_lm.dataset.key_points import key_points
@@ -215,7 +215,7 @@ def shown_answer(page, key):
     ],
 )
 def test_thinking_warnings_and_settings_are_in_the_readers_language(report, locale, words):
-    run = scripted_run().with_notes(Notice("sheet_full_cell"))
+    run = scripted_run().with_notes(Message("sheet_full_cell"))
     key = essay_ids(run)[0]
     reply = Reply("甲", "stop", thinking_of("想" * 5_000 + "</script", finished=False))
     scored = api.score(replace(run, replies={**run.replies, key: reply}))

@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 
 IMPLEMENTATION = "pediabench_packed"
 _UNSUPPORTED_ARGUMENTS = ("softcap", "s_aux", "position_bias")
@@ -24,7 +24,7 @@ _UNSUPPORTED_ARGUMENTS = ("softcap", "s_aux", "position_bias")
 class UnsupportedModelError(Exception):
     """The tuned path cannot serve this model."""
 
-    def __init__(self, reason: Notice) -> None:
+    def __init__(self, reason: Message) -> None:
         super().__init__(reason)
         self.reason = reason
 
@@ -178,10 +178,10 @@ def _attend(
     **options: object,
 ) -> tuple[Tensor, None]:
     if attention_mask is not None:
-        raise UnsupportedModelError(Notice("untuned_mask"))
+        raise UnsupportedModelError(Message("untuned_mask"))
     for name in _UNSUPPORTED_ARGUMENTS:
         if options.get(name) is not None:
-            raise UnsupportedModelError(Notice(f"untuned_{name}"))
+            raise UnsupportedModelError(Message(f"untuned_{name}"))
     current = _current.get()
     layer = Layer(len(current.windows), sliding_window, scaling)
     current.windows.append(sliding_window)

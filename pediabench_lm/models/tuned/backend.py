@@ -10,7 +10,7 @@ from lm_eval.models.huggingface import HFLM
 from lm_eval.models.utils import postprocess_generated_text
 from tqdm import tqdm
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Reply, Spent
 from pediabench_lm.models.failures import Failure
 from pediabench_lm.models.lm_eval_adapter import (
@@ -42,7 +42,7 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
     def __init__(
         self,
         *args: Any,
-        on_fallback: Callable[[Notice], None] | None = _logger.warning,
+        on_fallback: Callable[[Message], None] | None = _logger.warning,
         **kwargs: Any,
     ) -> None:
         ready = [a for a in (*args[:1], kwargs.get("pretrained")) if isinstance(a, torch.nn.Module)]
@@ -50,7 +50,7 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
             super().__init__(*args, **{"batch_size": "auto", **kwargs})
         self._on_fallback = on_fallback
         self._most_rows = kwargs.get("max_batch_size") or _MOST_ROWS
-        self.fallbacks: list[Notice] = []
+        self.fallbacks: list[Message] = []
         self._rows = None if self.batch_size == "auto" else self.batch_size
         if self._rows is None and self.device.type == "cpu":
             # HFLM finds a size by running out of memory, which on a CPU ends the process.
@@ -62,7 +62,7 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
         return Engine(self.model, limits, self.mixed_precision_dtype)
 
     @cached_property
-    def _why_unsupported(self) -> Notice | None:
+    def _why_unsupported(self) -> Message | None:
         with eval_mode(self.model):
             return why_unsupported(self.engine)
 
@@ -80,10 +80,10 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
         if self._why_unsupported:
             raise UnsupportedModelError(self._why_unsupported)
         if longest > self.longest_tuned:
-            raise UnsupportedModelError(Notice("untuned_positions", limit=self.longest_tuned))
+            raise UnsupportedModelError(Message("untuned_positions", limit=self.longest_tuned))
 
     def _fall_back(self, refusal: UnsupportedModelError) -> None:
-        if (notice := Notice("stock_path", reason=refusal.reason)) not in self.fallbacks:
+        if (notice := Message("stock_path", reason=refusal.reason)) not in self.fallbacks:
             self.fallbacks.append(notice)
             if self._on_fallback:
                 self._on_fallback(notice)

@@ -8,7 +8,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.models.tuned.attention import UnsupportedModelError
 
@@ -52,7 +52,7 @@ class Decoding:
         given = {name: value for name, value in (given | dict(asked)).items() if value is not None}
         for name, value in given.items():
             if name not in _HONOURED and value != _NEUTRAL.get(name, 0):
-                raise UnsupportedModelError(Notice("untuned_setting", setting=f"{name}={value}"))
+                raise UnsupportedModelError(Message("untuned_setting", setting=f"{name}={value}"))
         settings: dict[str, Any] = _HONOURED | given
         ends = settings["eos_token_id"]
         return cls(

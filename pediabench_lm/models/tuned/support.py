@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.redaction import describe_error
 from pediabench_lm.models.tuned.attention import UnsupportedModelError
 from pediabench_lm.models.tuned.engine import Engine
@@ -39,27 +39,27 @@ class _Trial:
         return False
 
 
-def why_unsupported(engine: Engine) -> Notice | None:
+def why_unsupported(engine: Engine) -> Message | None:
     """Why the engine cannot serve its model, or None if it can."""
     config = engine.model.config.get_text_config()
     if config.is_encoder_decoder:
-        return Notice("untuned_encoder_decoder")
+        return Message("untuned_encoder_decoder")
     if other := set(getattr(config, "layer_types", None) or ()) - _PLAIN_LAYERS:
-        return Notice("untuned_layers", kind=min(other))
+        return Message("untuned_layers", kind=min(other))
     if not getattr(engine.model, "_supports_attention_backend", False):
-        return Notice("untuned_attention")
+        return Message("untuned_attention")
     try:
         error = _trial_error(engine)
     except UnsupportedModelError as refusal:
         return refusal.reason
     except Exception as failure:  # a model's own code may fail in any way on packed input
-        return Notice("untuned_trial_failed", error=describe_error(failure))
+        return Message("untuned_trial_failed", error=describe_error(failure))
     if _declares_window(config) and not any(engine.windows):
-        return Notice("untuned_window")
+        return Message("untuned_window")
     # 16-bit sums differ by a few roundings; a misplaced token differs by the whole.
     precise = engine.model.dtype.itemsize >= 4 and engine.autocast is None
     if not error <= (1e-4 if precise else 0.08):
-        return Notice("untuned_trial_differs")
+        return Message("untuned_trial_differs")
     return None
 
 

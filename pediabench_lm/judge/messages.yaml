@@ -33,3 +33,31 @@ judge_failed_check:
 judge_check_as_submitted:
   en: The submitter ran this check. Verification does not repeat it.
   zh: 该自检由提交者运行，核验时不会重做。
+
+# Why an answer has no grade
+ungraded_not_asked: {en: "not asked, because grading had stopped", zh: 评分已中止，未发出请求}
+ungraded_no_code: {en: the reply lacks the check code, zh: 回复缺少校验码}
+ungraded_marks_incomplete:
+  en: the reply does not mark each key point once
+  zh: 回复没有对每个要点各判定一次
+ungraded_unknown_mark:
+  en: a mark is none of the words that were offered
+  zh: 判定用词不在给定范围内
+ungraded_no_answer_named:
+  en: the reply does not name one answer after its check code
+  zh: 回复没有在校验码之后给出唯一的答案
+ungraded_cut_json: {en: the reply ends in the middle of its JSON, zh: 回复的 JSON 不完整}
+ungraded_no_score: {en: the reply gives no score of its own, zh: 回复没有给出分数}
+ungraded_contradictory: {en: the reply gives contradictory scores, zh: 回复给出了互相矛盾的分数}
+ungraded_not_a_number:
+  en: the reply does not give its score as one plain number
+  zh: 回复的分数不是一个明确的数字
+ungraded_too_long:
+  en: the reply is over {limit:,} characters
+  zh: 回复超过 {limit:,} 字
+ungraded_off_scale:
+  en: a score is not on the scale from 0 to {top}
+  zh: 分数不在 0 到 {top} 之间
+ungraded_by_judge: {en: "{judge}: {cause}", zh: "{judge}: {cause}"}
+judge_reply_ends: {en: "it ends: {ending}", zh: "回复的结尾：{ending}"}
+judge_reply_empty: {en: empty, zh: 回复为空}

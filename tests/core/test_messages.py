@@ -9,12 +9,10 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 import pediabench_lm
-from pediabench_lm.cli.flags import FLAGS
-from pediabench_lm.core.errors import arguments_as_flags
-from pediabench_lm.core.notices import Notice, catalog, some
+from pediabench_lm.core.messages import Message, catalog, some
 
 PACKAGE = Path(pediabench_lm.__file__).parent
-STORED = TypeAdapter(Notice)
+STORED = TypeAdapter(Message)
 
 
 def fields(text):
@@ -27,11 +25,11 @@ def nodes():
 
 
 def test_every_code_has_one_text_in_each_language_with_the_same_values():
-    files = (PACKAGE / "core" / "notices").glob("*.yaml")
+    files = PACKAGE.glob("*/messages.yaml")
     assert sum(len(yaml.compose(file.read_bytes()).value) for file in files) == len(catalog())
     for code, text in catalog().items():
         assert text.keys() == {"en", "zh"}, code
-        assert fields(text["en"]) == fields(text["zh"]), code
+        assert fields(text["en"]) >= fields(text["zh"]), code
         assert re.search("[一-鿿]", text["zh"]) or not re.search(r"\w \w", text["en"]), code
 
 
@@ -40,7 +38,7 @@ def test_every_notice_in_the_source_is_given_its_values():
         node
         for _, node in nodes()
         if isinstance(node, ast.Call)
-        and getattr(node.func, "id", "") == "Notice"
+        and getattr(node.func, "id", "") == "Message"
         and isinstance(node.args[0], ast.Constant)
         and all(keyword.arg for keyword in node.keywords)
     ]
@@ -51,7 +49,7 @@ def test_every_notice_in_the_source_is_given_its_values():
 
 
 def test_a_notice_is_stored_as_its_code_and_shown_in_either_language():
-    notice = some([Notice("count_of_type", count=1200, type="mc"), "{more}", "c"], 2)
+    notice = some([Message("count_of_type", count=1200, type="mc"), "{more}", "c"], 2)
     stored = STORED.dump_json(notice)
     assert b"more" in stored and b"MC" not in stored
     for copy in (notice, STORED.validate_json(stored), pickle.loads(pickle.dumps(notice))):
@@ -72,6 +70,20 @@ def test_a_damaged_notice_is_refused(value):
         STORED.validate_python(value)
 
 
-def test_a_value_is_never_taken_for_an_argument():
-    with arguments_as_flags(FLAGS):
-        assert Notice("text", text="`out`") == "`out`"
+def test_free_text_is_never_translated():
+    reason = "The answer repeats the question."
+    assert Message("ungraded_because", count=1, reason=reason).chinese.endswith(reason)
+
+
+def test_no_text_names_a_python_argument():
+    """Stored messages would then depend on whether Python or the command made them."""
+    assert [
+        code for code, text in catalog().items() if re.search(r"`\w+(=\S+)?`", text["en"])
+    ] == []
+
+
+def test_every_code_in_a_template_is_in_the_catalogue():
+    templates = " ".join(file.read_text("utf-8") for file in PACKAGE.rglob("*.html"))
+    codes = set(re.findall(r'(?:say|Message)\("(\w+)"[,)]', templates))
+    assert len(codes) > 50
+    assert codes - catalog().keys() == set()

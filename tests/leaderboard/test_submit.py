@@ -7,7 +7,7 @@ from huggingface_hub import ModelCard
 
 from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.notices import Notice
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import (
     OBJECTIVE_TYPES,
@@ -115,7 +115,7 @@ def test_nothing_private_and_no_official_text_is_packed(tmp_path):
         model=ModelInfo(name=arguments["peft"], backend="hf", arguments=arguments),
         setups=setups,
         judge=JudgeIdentity("hf", ("/home/me/judge",), rubric="1"),
-        notes=(Notice("text", text="Read from /home/me/samples.jsonl."),),
+        notes=(Message("text", text="Read from /home/me/samples.jsonl."),),
     )
     packed = pack_run(run, "Model", tmp_path)
     assert "Read from /home/me/samples.jsonl." in packed.warnings

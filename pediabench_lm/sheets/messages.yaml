@@ -77,8 +77,8 @@ template_official_text:
 report_official_text:
   en: >-
     Not for redistribution: this file holds PediaBench's questions and answers, which belong to its
-    authors. Write the report with `question_text=False` to share it.
-  zh: 请勿转发：本文件含有 PediaBench 的题目和答案，其权利归原作者所有。如需分享，请加 `question_text=False` 重新生成报告。
+    authors. Write the report with --no-question-text to share it.
+  zh: 请勿转发：本文件含有 PediaBench 的题目和答案，其权利归原作者所有。如需分享，请加 --no-question-text 重新生成报告。
 
 column_incomplete:
   en: 难度系数 is not used, because {count:,} ToF and MC replies have none ({ids}) and weights are never invented.
@@ -86,15 +86,15 @@ column_incomplete:
 column_undecided:
   en: >-
     难度系数 is not used, because the replies do not show whether it is Dc or a pass rate. Say which
-    with `difficulty_column="dc"` or `difficulty_column="pass-rate"`.
-  zh: 未使用难度系数：从回答看不出它是 Dc 还是通过率。请用 `difficulty_column="dc"` 或 `difficulty_column="pass-rate"` 指明。
+    with --difficulty-column dc or --difficulty-column pass-rate.
+  zh: 未使用难度系数：从回答看不出它是 Dc 还是通过率。请用 --difficulty-column dc 或 --difficulty-column pass-rate 指明。
 column_unused:
-  en: "`difficulty_column` has no effect: no input has 难度系数 values."
-  zh: "`difficulty_column` 没有作用：输入中没有难度系数。"
+  en: "--difficulty-column has no effect: no input has 难度系数 values."
+  zh: "--difficulty-column 没有作用：输入中没有难度系数。"
 correlation: {en: "{r:.2f} for {type:type}", zh: "{type:type} {r:.2f}"}
 column_looks_like_pass_rate:
-  en: '难度系数 was read as Dc, but it looks like a pass rate: it is higher where the model is right (r = {found}). If it is one, use `difficulty_column="pass-rate"`.'
-  zh: 难度系数按 Dc 读取，但它更像通过率：模型答对的题目上该值更高（r = {found}）。如果确是通过率，请使用 `difficulty_column="pass-rate"`。
+  en: '难度系数 was read as Dc, but it looks like a pass rate: it is higher where the model is right (r = {found}). If it is one, use --difficulty-column pass-rate.'
+  zh: 难度系数按 Dc 读取，但它更像通过率：模型答对的题目上该值更高（r = {found}）。如果确是通过率，请使用 --difficulty-column pass-rate。
 column_looks_like_dc:
-  en: '难度系数 was read as a pass rate, but it looks like Dc: it is lower where the model is right (r = {found}). If it is one, use `difficulty_column="dc"`.'
-  zh: 难度系数按通过率读取，但它更像 Dc：模型答对的题目上该值更低（r = {found}）。如果确是 Dc，请使用 `difficulty_column="dc"`。
+  en: '难度系数 was read as a pass rate, but it looks like Dc: it is lower where the model is right (r = {found}). If it is one, use --difficulty-column dc.'
+  zh: 难度系数按通过率读取，但它更像 Dc：模型答对的题目上该值更低（r = {found}）。如果确是 Dc，请使用 --difficulty-column dc。

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pediabench_lm import RunSettings, run_model, score
-from pediabench_lm.runs.settings import parse_arguments
+from pediabench_lm.core.arguments import parse_arguments
 from tests.support.chat_server import chat_server
 from tests.support.command import pediabench
 from tests.support.servers import run_against

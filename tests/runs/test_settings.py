@@ -3,8 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lm_eval._cli.utils import key_val_to_dict
 
+from pediabench_lm.core.arguments import parse_arguments
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.runs.settings import RunSettings, parse_arguments, parse_shard
+from pediabench_lm.runs.plan import model_choice
+from pediabench_lm.runs.settings import RunSettings, parse_shard
 
 
 @pytest.mark.parametrize(
@@ -44,7 +46,7 @@ def test_a_full_width_comma_in_a_value_stays():
 )
 def test_a_key_is_never_sent_as_part_of_a_name(given):
     with pytest.raises(InputError, match="runs on into a key") as refusal:
-        RunSettings("run", model_args=given).model_choice()
+        model_choice(RunSettings("run", model_args=given))
     assert "sk-secret" not in str(refusal.value)
 
 

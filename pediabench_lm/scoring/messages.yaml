@@ -1,3 +1,31 @@
+constant_answer:
+  en: "The replies barely depend on the question: {habits}. Such a score says little about knowledge."
+  zh: 回答几乎不随题目变化：{habits}。这样的成绩难以反映知识水平。
+one_answer:
+  en: "{answer} in {count:,} of {total:,} {type:type} answers"
+  zh: "{total:,} 道已作答的{type:type}中有 {count:,} 道答 {answer}"
+copied_order:
+  en: the candidates' order copied in {count:,} of the {total:,} PA answers where it is wrong
+  zh: 备选顺序不是正确答案的 {total:,} 道配对题中有 {count:,} 道照抄了该顺序
+one_candidate:
+  en: one candidate for every blank in {count:,} of {total:,} PA answers
+  zh: "{total:,} 道配对题中有 {count:,} 道每空都填同一个答案"
+avoided_letters:
+  en: "The model avoids {letters}: chosen {chosen:,} times in {total:,} MC answers, and the key {keyed:,} times."
+  zh: 模型回避选项 {letters}：在 {total:,} 道已作答的选择题中只选了 {chosen:,} 次，而它们是其中 {keyed:,} 道的正确答案。
+near_trivial:
+  en: "Not significantly better than a trivial strategy: {scores}."
+  zh: 成绩没有显著高于不看题的简单策略：{scores}。
+beside_trivial:
+  en: '{type:type} {score:.1%} against {trivial:.1%} ("{strategy}")'
+  zh: "{type:type} {score:.1%}（{strategy}可得 {trivial:.1%}）"
+judge_read:
+  en: "The scores include {count:,} answers that the judge {judge} read, where the rules found none. Submissions use the rules alone."
+  zh: 成绩中有 {count:,} 个答案由评分模型 {judge} 识别（规则未能识别）。提交排行榜时只使用规则。
+judge_left_unread:
+  en: "The judge failed to read {count:,} replies, which count as unanswered for now: {ids}."
+  zh: 评分模型未能识别 {count:,} 个回答，暂按未作答计：{ids}。
+
 # The caveats, which stand beside every score. demo and modified are in common.yaml.
 partial:
   en: "Partial run: questions are missing ({counts}), and the scores cover only those present."
@@ -50,11 +78,11 @@ missing_shards:
   en: "Missing shards: {shards}."
   zh: 缺少分片：{shards}。
 references_unused:
-  en: "`reference` has no effect: it sharpens only a fair sample with 10 or more graded questions of a type."
-  zh: "`reference` 没有作用：它只能改进按比例抽样的估计，且某一题型至少要有 10 道已评分的题目。"
+  en: "--reference has no effect: it sharpens only a fair sample with 10 or more graded questions of a type."
+  zh: "--reference 没有作用：它只能改进按比例抽样的估计，且某一题型至少要有 10 道已评分的题目。"
 exclude_needs_ids:
-  en: "Rows without an id could not be checked against `exclude`: {count:,}. They all still count in the scores without the excluded questions."
-  zh: "有 {count:,} 行没有题目编号，无法与 `exclude` 的清单核对。去除指定题目后的成绩仍包含这些行。"
+  en: "Rows without an id could not be checked against --exclude: {count:,}. They all still count in the scores without the excluded questions."
+  zh: "有 {count:,} 行没有题目编号，无法与 --exclude 的清单核对。去除指定题目后的成绩仍包含这些行。"
 estimate_near_chance:
   en: "{types:type} accuracy is near chance. Lucky answers are not mostly on easy questions, so the estimate on the paper's scale is likely too low. Its interval reaches up to the unweighted score."
   zh: "{types:type}的正确率接近随机水平。猜对的题目并不集中在简单题上，因此按论文权重估计的成绩可能偏低，其区间已向上延伸到未加权的成绩。"
@@ -72,14 +100,14 @@ by_likelihood:
   zh: 以下任务按似然度计分，而非根据模型写出的回答：{tasks}。
 ungraded_because:
   en: "{count:,} ungraded: {reason}"
-  zh: 有 {count:,} 个答案未评分，原因：{reason:phrase}
+  zh: 有 {count:,} 个答案未评分，原因：{reason}
 in_some_answers:
   en: "{notice} ({count:,} of {total:,} answers)."
   zh: "{notice}（{total:,} 个答案中的 {count:,} 个）。"
 
 harness_weights_differ:
-  en: lm-eval's weighted_score used {table}, and this report does not. Give that file to `difficulty` for the same figure.
-  zh: lm-eval 的 weighted_score 使用了{table:phrase}，本报告没有使用。把该文件传给 `difficulty` 即可得到相同的数值。
+  en: lm-eval's weighted_score used {table}, and this report does not. Give that file to --difficulty for the same figure.
+  zh: lm-eval 的 weighted_score 使用了{table}，本报告没有使用。把该文件传给 --difficulty 即可得到相同的数值。
 
 small_panel:
   en: "The difficulty panel is small: {count} where the paper had 20 models, so many questions' levels would change with another panel."
@@ -93,3 +121,36 @@ partial_table:
 panel_repeats:
   en: "{count} of the difficulty panel's runs repeat another's replies, and count again."
   zh: 难度表所用的评测中，有 {count} 次与另一次的回答完全相同，被重复计入。
+
+# Why an answer has no grade
+ungraded_no_judge: {en: no judge was named, zh: 未指定评分模型}
+ungraded_no_grade_stored: {en: no grade was stored, zh: 没有保存评分}
+ungraded_reply_changed: {en: the reply has changed since it was graded, zh: 回答在评分之后有改动}
+
+# Why an answer earns 0 without a judge
+zero_empty: {en: The reply is empty., zh: 回答为空。}
+zero_only_thinking:
+  en: The reply holds thinking, and no answer.
+  zh: 回答只有思考过程，没有答案。
+zero_blocked: {en: The model's provider blocked the reply., zh: 回答被模型的服务商拦截。}
+
+# The trivial strategies
+strategy_true: {en: Always 对, zh: 全答“对”}
+strategy_false: {en: Always 错, zh: 全答“错”}
+strategy_c: {en: Always C, zh: 全选 C}
+strategy_longest: {en: Longest option, zh: 选最长的选项}
+strategy_random_order: {en: Random order, zh: 随机配对}
+strategy_copy_order: {en: Copy the candidates' order, zh: 照抄备选答案的顺序}
+strategy_one_candidate: {en: One candidate everywhere, zh: 每题填同一个答案}
+
+# Where the weights come from
+weights_none: {en: unweighted, zh: 未加权}
+weights_table:
+  en: difficulty table {fingerprint} (panel of {panel})
+  zh: 难度表 {fingerprint}（由 {panel} 个模型标定）
+weights_column_dc:
+  en: 难度系数 column {fingerprint}, read as Dc
+  zh: 表格的难度系数列 {fingerprint}（数值越大越难）
+weights_column_pass_rate:
+  en: 难度系数 column {fingerprint}, read as a pass rate
+  zh: 表格的难度系数列 {fingerprint}（视为通过率）

@@ -1,0 +1,95 @@
+"""Making a command's options from the fields of RunSettings and JudgeSettings."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Annotated, Any
+
+import typer
+
+from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.settings import Option, options_of
+from pediabench_lm.judge.settings import JudgeSettings
+from pediabench_lm.runs.settings import RunSettings
+
+Command = Callable[..., None]
+Options = Mapping[str, Option]  # by the name of the field
+
+
+def spellings(name: str) -> tuple[str, ...]:
+    """lm-eval's flags have underscores and ours hyphens, so both work."""
+    names = dict.fromkeys([name, name.replace("_", "-"), name.replace("-", "_")])
+    return tuple(f"--{spelling}" for spelling in names)
+
+
+RUN_OPTIONS: Options = {
+    name: replace(option, flags=option.flags or spellings(name))
+    for name, option in options_of(RunSettings).items()
+}
+JUDGE_OPTIONS: Options = {
+    name: replace(option, flags=option.flags or (f"--judge-{name.replace('_', '-')}",))
+    for name, option in options_of(JudgeSettings).items()
+}
+
+
+def with_run_options(*left_out: str) -> Callable[[Command], Command]:
+    """Give a command the options of RunSettings in place of its parameter `given`.
+
+    It receives those that the user gave, as arguments for RunSettings.
+    """
+    options = {name: option for name, option in RUN_OPTIONS.items() if name not in left_out}
+    return lambda command: _with_options(command, "given", options, dict)
+
+
+def with_judge_options(command: Command) -> Command:
+    """Give a command the --judge-… options in place of its parameter `judge`.
+
+    It receives them as one JudgeSettings, or as None when no judge is named.
+    """
+    return _with_options(command, "judge", JUDGE_OPTIONS, _judge)
+
+
+def _judge(given: dict[str, Any]) -> JudgeSettings | None:
+    if not given:
+        return None
+    if "models" not in given:
+        flag = JUDGE_OPTIONS[next(iter(given))].flags[0]
+        raise InputError(f"{flag} needs a judge. Name its model with --judge-model.")
+    settings = JudgeSettings(**given)
+    settings.load_rubric()  # so that a fault in it shows before any work
+    return settings
+
+
+def _with_options(
+    command: Command, parameter: str, options: Options, build: Callable[[dict[str, Any]], Any]
+) -> Command:
+    @functools.wraps(command)
+    def with_options(**arguments: Any) -> None:
+        given = {}
+        for name, option in options.items():
+            value = arguments.pop(f"{parameter}_{name}", None)
+            if value is not None and value != []:
+                given[name] = option.parse(value, option.flags[0]) if option.parse else value
+        command(**arguments, **{parameter: build(given)})
+
+    # Typer reads a command's options from its signature.
+    parameters: list[inspect.Parameter] = []
+    for own in inspect.signature(command).parameters.values():
+        if own.name == parameter:
+            parameters += [_parameter(f"{parameter}_{name}", o) for name, o in options.items()]
+        else:
+            parameters.append(own.replace(kind=inspect.Parameter.KEYWORD_ONLY))
+    vars(with_options)["__signature__"] = inspect.Signature(parameters)
+    with_options.__annotations__ = {p.name: p.annotation for p in parameters}
+    return with_options
+
+
+def _parameter(name: str, option: Option) -> inspect.Parameter:
+    declared = typer.Option(
+        *option.flags, metavar=option.metavar, help=option.help, show_default=False
+    )
+    annotation = Annotated[option.type | None, declared]  # type: ignore[name-defined]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )

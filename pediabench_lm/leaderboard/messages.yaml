@@ -1,0 +1,390 @@
+rescored:
+  en: "It was packed under scoring version {then}. Its fingerprints hold, and its replies are scored again under version {now}, so the figures may differ from its claims."
+  zh: 该提交按第 {then} 版计分规则打包。其指纹校验通过，回答已按第 {now} 版重新计分，因此数值可能与提交时声明的不同。
+copied_references:
+  en: "Replies copy the reference word for word, so the model may have seen the data ({count:,}): {ids}."
+  zh: 有 {count:,} 个回答与参考答案逐字相同，该模型可能见过这些数据：{ids}。
+about_entry: {en: "{folder}: {notice}", zh: "{folder}：{notice}"}
+rejected_entry:
+  en: "{folder} does not verify, and is not ranked: {fault}"
+  zh: "{folder} 未通过核验，不参加排名。原因：{fault}"
+no_entries:
+  en: There is no verified submission, so the site has no ranking.
+  zh: 没有通过核验的提交，因此网站上没有排名。
+holds_official_answers:
+  en: "{file} holds PediaBench's answers, which belong to its authors: do not publish it."
+  zh: "{file} 含有 PediaBench 的答案，其权利归原作者所有，请勿公开。"
+replies_too_long_for_cells:
+  en: "A cell cannot hold {count:,} replies as they are, and they may score otherwise in the workbook: {ids}."
+  zh: 有 {count:,} 个回答无法原样放入单元格，它们在工作簿中的得分可能不同：{ids}。
+grade_dropped:
+  en: "{id} is graded {then:g}, and now {now:g}."
+  zh: "{id} 提交的评分是 {then:g}，重评为 {now:g}。"
+regraded_by_another:
+  en: "The submission names another judge, rubric or settings: {judge}. A difference may be the judges' own."
+  zh: 该提交使用了不同的评分模型、评分标准或设置：{judge}。差异可能来自评分者本身。
+nothing_to_regrade:
+  en: The submission has no judge's grades, so nothing was graded again.
+  zh: 该提交没有评分模型给出的评分，因此没有重评。
+
+# Why a submission does not verify. A site shows these, so they hold no local path.
+fault_top_level: {en: the top level, zh: 最外层}
+fault_grade: {en: grade, zh: 评分}
+fault_field: {en: "submission.json: {field}", zh: "submission.json 的 {field}"}
+fault_in: {en: "{where}: {problem}.", zh: "{where}：{problem}。"}
+fault_line: {en: "{file}, line {number}", zh: "{file} 第 {number} 行"}
+fault_folder_is_link:
+  en: It is a link. Put the folder in its place.
+  zh: 这是一个链接。请换成文件夹本身。
+fault_no_manifest:
+  en: It has no submission.json that can be read.
+  zh: 其中没有可读取的 submission.json。
+fault_unchecked:
+  en: "It could not be checked ({error}). See `pediabench verify`."
+  zh: "核验未能完成（{error}）。请运行 `pediabench verify` 查看原因。"
+fault_other_files:
+  en: "The folder holds {names}. Remove all but submission.json and answers.jsonl."
+  zh: "文件夹中还有 {names}。请只保留 submission.json 和 answers.jsonl。"
+fault_file_is_link:
+  en: "{file} is a link. Put the file itself in its place."
+  zh: "{file} 是一个链接。请换成文件本身。"
+fault_file_absent:
+  en: "{file} does not exist. Pack the run again."
+  zh: "缺少 {file}。请重新打包。"
+fault_file_irregular:
+  en: "{file} is not a regular file. Pack the run again."
+  zh: "{file} 不是普通文件。请重新打包。"
+fault_file_large:
+  en: "{file} is over the limit of {most} MB."
+  zh: "{file} 超过了 {most} MB 的上限。"
+fault_file_not_text:
+  en: "{file} is not UTF-8 text, or may not be read. Check its permissions, or pack the run again."
+  zh: "{file} 不是 UTF-8 文本，或没有读取权限。请检查权限，或重新打包。"
+fault_folder_unreadable:
+  en: Cannot read the folder. Check its permissions.
+  zh: 无法读取该文件夹。请检查权限。
+fault_not_json:
+  en: "{where} is not readable JSON. Restore it, or pack the run again."
+  zh: "{where}：不是可读取的 JSON。请恢复原文件，或重新打包。"
+fault_format_version:
+  en: submission.json has no format_version that this release reads. Upgrade pediabench-lm, or pack the run again.
+  zh: submission.json 没有本版本能读取的 format_version。请升级 pediabench-lm，或重新打包。
+fault_field_missing: {en: Field required, zh: 缺少此字段}
+fault_field_extra: {en: Extra inputs are not permitted, zh: 格式中没有此字段}
+fault_field_invalid: {en: "Not a valid value ({kind})", zh: "取值不符合格式（{kind}）"}
+fault_table_lacks:
+  en: "Its difficulty table has no weight for {ids}."
+  zh: "其难度表缺少这些题目的权重：{ids}。"
+fault_other_weights:
+  en: Its difficulty weights do not fit the official data.
+  zh: 其难度权重不适用于官方数据。
+fault_too_many_lines:
+  en: "answers.jsonl has over {most:,} lines. Pack the run again."
+  zh: "answers.jsonl 超过 {most:,} 行。请重新打包。"
+fault_rest_unread:
+  en: "{where} and those after it were not read."
+  zh: "{where}及其后各行没有读取。"
+fault_long_line:
+  en: "{where} has over {most:,} characters."
+  zh: "{where}超过 {most:,} 个字符。"
+fault_too_deep:
+  en: "{where} is nested too deeply. Pack the run again."
+  zh: "{where}：嵌套层数过多。请重新打包。"
+fault_number:
+  en: "{where} holds NaN or a number that is too large. Pack the run again."
+  zh: "{where}：含有 NaN 或过大的数。请重新打包。"
+fault_half_character:
+  en: "{where} holds half a character (a lone surrogate). Pack the run again."
+  zh: "{where}：含有残缺的字符。请重新打包。"
+fault_repeated_key:
+  en: "{where} has the key {key} twice. Pack the run again."
+  zh: "{where}：字段 {key} 出现了两次。请重新打包。"
+fault_value:
+  en: "{where}: {place}: {problem}. Pack the run again."
+  zh: "{where}：{place}：{problem}。请重新打包。"
+fault_reply_changed:
+  en: "answers.jsonl: {id}: the reply was changed after packing."
+  zh: "answers.jsonl：{id}：回答在打包后被改动过。"
+fault_grade_changed:
+  en: "answers.jsonl: {id}: the grade was changed after packing, or was given for another reply."
+  zh: "answers.jsonl：{id}：评分在打包后被改动过，或属于另一个回答。"
+fault_part_changed:
+  en: "{part} differs from what was packed."
+  zh: "{part} 与打包时不同。"
+fault_false_claim:
+  en: "{place} is claimed as {claimed}, and the answers give {found}."
+  zh: "{place} 声明为 {claimed}，而根据回答算出的是 {found}。"
+fault_later_scorer:
+  en: A later release scored it, and reads replies otherwise. Upgrade pediabench-lm.
+  zh: 该提交由更新的版本计分，其识别答案的方法不同。请升级 pediabench-lm。
+fault_data_hash:
+  en: "data.hashes.{type} is {stated}, where the official data of this track has {official}."
+  zh: "data.hashes.{type} 是 {stated}，而本赛道官方数据的是 {official}。"
+fault_other_data:
+  en: data describes other workbooks than the official ones.
+  zh: data 字段描述的不是官方工作簿。
+fault_idle_judge:
+  en: judge is named, though the objective track has nothing to judge.
+  zh: 客观题赛道不需要评分模型，但填写了 judge 字段。
+fault_check_of_another:
+  en: judge_check is of another judge than the one that is named.
+  zh: judge_check 字段检验的不是所称的评分模型。
+fault_other_setups:
+  en: "setups describes {types:type}, which this track does not have."
+  zh: "setups 字段含有本赛道没有的题型：{types:type}。"
+fault_unknown_ids:
+  en: "answers.jsonl: these ids are no question of this track: {ids}."
+  zh: "answers.jsonl：这些编号不是本赛道的题目：{ids}。"
+fault_repeated_ids:
+  en: "answers.jsonl: these ids are repeated: {ids}."
+  zh: "answers.jsonl：这些编号重复出现：{ids}。"
+fault_idle_grades:
+  en: "answers.jsonl: these ids have a grade, though no judge grades their type: {ids}."
+  zh: "answers.jsonl：这些题目的题型不需要评分模型，却带有评分：{ids}。"
+fault_idle_difficulty:
+  en: "answers.jsonl: these ids have a difficulty that is not used: {ids}."
+  zh: "answers.jsonl：这些题目带有用不到的难度系数：{ids}。"
+fault_missing_replies:
+  en: "{type:type}: {count:,} of {total:,} replies are missing: {ids}."
+  zh: "{type:type}：{total:,} 道题中有 {count:,} 道缺少回答：{ids}。"
+fault_ungraded_replies:
+  en: "{type:type}: {count:,} of {total:,} replies are ungraded: {ids}."
+  zh: "{type:type}：{total:,} 道题中有 {count:,} 道未评分：{ids}。"
+fault_grade_range:
+  en: "its {name} is {score:g}, outside 0 to {top}"
+  zh: "{name} 为 {score:g}，不在 0 到 {top} 之间"
+fault_graded_empty:
+  en: "the reply holds no answer, and is graded {score:g} instead of 0"
+  zh: "回答中没有答案，应得 0 分，却得了 {score:g} 分"
+fault_jury_mean:
+  en: "its grade is {score:g}, and its jurors' mean is {mean:g}"
+  zh: "评分为 {score:g}，而评审团的平均分是 {mean:g}"
+fault_other_grader:
+  en: "its grade comes from {grader}, who is not the named judge"
+  zh: "评分出自 {grader}，而不是所称的评分模型"
+fault_mark_count:
+  en: "it marks {marked:,} key points, where its rubric has {points}"
+  zh: "标记了 {marked:,} 个要点，而评分标准有 {points} 个"
+fault_marks_without_harm:
+  en: its marks and its opinion on harm must come together
+  zh: 要点标记和是否有害的判断必须同时给出
+fault_marks_sum:
+  en: "its grade is {score:g}, and its marks give {earned:g}"
+  zh: "评分为 {score:g}，而按要点标记算出的是 {earned:g}"
+
+# labels.py
+table_apart:
+  en: Do not compare these ranks or scores with table {number}. Different {conditions}.
+  zh: 此表的名次和成绩不能与表 {number} 比较：{conditions}不同。
+settings_in_general: {en: settings, zh: 评测设置}
+one_ties:
+  en: "{name} ties with {best} for rank {rank}: not significantly below it."
+  zh: "{name} 与 {best} 并列第 {rank} 名：成绩没有显著低于后者。"
+several_tie:
+  en: "{names} and {last} tie with {best} for rank {rank}: not significantly below it."
+  zh: "{names}、{last} 与 {best} 并列第 {rank} 名：成绩没有显著低于后者。"
+judge_setting: {en: ", {name} {value}", zh: "，{name}={value}"}
+judge_and_settings:
+  en: "{judge}{settings:joined}"
+  zh: "{judge}{settings:joined}"
+style_answer: {en: answer prompt, zh: 默认提示词}
+style_paper: {en: paper prompt, zh: 论文式提示词}
+style_custom: {en: custom prompt, zh: 自定义提示词}
+style_other: {en: "{style} prompt", zh: "{style} 提示词"}
+pediabench_leaderboard: {en: PediaBench leaderboard, zh: PediaBench 排行榜}
+full_track: {en: Full track, zh: 完整赛道}
+objective_track: {en: Objective track, zh: 客观题赛道}
+tof_mc_pa_only_note_label:
+  en: ToF, MC and PA only, so this is not the PediaBench total.
+  zh: 仅含判断题、选择题和配对题，并非 PediaBench 总分。
+submitter_says_trained_on:
+  en: "Submitter says: trained on PediaBench"
+  zh: 提交者自述：训练数据含 PediaBench
+table: {en: "Table {number}: {track}", zh: "表 {number}：{track}"}
+not_ranked_unrecorded_mixed_note:
+  en: >-
+    Not ranked: with unrecorded or mixed settings, or grades given by people, it cannot be compared
+    with any other entry.
+  zh: 不参与排名：评测设置未记录、不统一，或由人工评分，无法与其他模型比较。
+ranks_hold_within_table_note:
+  en: Ranks hold within this table alone. This track's other tables have other settings.
+  zh: 名次只在本表内有效。本赛道的其他表格评测设置不同。
+only_entry_these_settings_note:
+  en: It is the only entry with these settings, so it has no rank.
+  zh: 使用这些设置的只有这一个模型，因此没有名次。
+prompts_not_recorded: {en: prompts not recorded, zh: 未记录提示词}
+brief_code: {en: "{brief} ({code})", zh: "{brief}（{code}）"}
+shot: {en: "{num_fewshot}-shot", zh: "{num_fewshot} 个示例"}
+system_instruction: {en: system instruction, zh: 带系统指令}
+likelihood: {en: by likelihood, zh: 按似然度作答}
+copied_references_label: {en: "Copied references: {count}", zh: "照抄参考答案 {count} 题"}
+not_clearly_above_trivial:
+  en: not clearly above a trivial strategy in {types}
+  zh: "{types}未显著高于简单策略"
+rescored_label: {en: Rescored, zh: 已重新计分}
+open_weights: {en: open weights, zh: 权重开放}
+closed_weights: {en: closed weights, zh: 权重不开放}
+label_yes: {en: "yes", zh: 是}
+label_no_label: {en: "no", zh: 否}
+organisation: {en: Organisation, zh: 机构}
+link: {en: Link, zh: 链接}
+size: {en: Size, zh: 参数规模}
+open_weights_label: {en: Open weights, zh: 权重是否开放}
+trained_on_pediabench: {en: Trained on PediaBench, zh: 训练数据是否含 PediaBench}
+
+# site.py
+strict_rule_percent: {en: Strict rule (%), zh: 严格规则（%）}
+what_model_earns_without_note:
+  en: What a model earns without reading the question.
+  zh: 不看题目也能得到的分数。
+name_title: {en: "{name}: {title}", zh: "{name}：{title}"}
+
+# index.html
+and_more_to_list:
+  en: "And {more} more. To list them all: "
+  zh: 另有 {more} 条。查看全部：
+rankings: {en: Rankings, zh: 排名}
+paper: {en: The paper, zh: 论文结果}
+trivial_strategies_label: {en: Trivial strategies, zh: 简单策略}
+rejected: {en: Rejected, zh: 未通过验证}
+method: {en: Method, zh: 方法}
+submit_model: {en: Submit a model, zh: 提交模型}
+difficulty_table: {en: difficulty table, zh: 难度表}
+chinese_test_pediatric_knowledge_note:
+  en: >-
+    is a Chinese test of pediatric knowledge for language models. It has 5,749 questions on 12
+    disease groups, in five types: true or false (ToF), multiple choice (MC), pairing (PA), essays
+    (ES) and cases (CA). The full track scores all five, with a model as the judge of essays and
+    cases. The objective track scores the first three, and needs no judge.
+  zh: 是用于评测语言模型儿科知识的中文基准，共 5,749 道题，涵盖 12 个疾病组，分为判断题、选择题、配对题、简答题和案例题。完整赛道计入全部五种题型，简答题和案例题由评分模型打分；客观题赛道只计前三种，不需要评分模型。
+download: {en: Download, zh: 下载}
+difficulty_table_label: {en: Difficulty table, zh: 难度表}
+find_model_organisation: {en: Find a model or an organisation, zh: 查找模型或机构}
+track: {en: Track, zh: 赛道}
+both: {en: Both, zh: 全部}
+scores_label: {en: Scores by, zh: 分项成绩}
+question_type: {en: Question type, zh: 按题型}
+disease_group_label: {en: Disease group, zh: 按疾病组}
+no_ranked_entry_matches_note:
+  en: No ranked entry matches, and none of the paper's models.
+  zh: 排名中和论文中都没有符合条件的模型。
+matches_among_paper_models_note:
+  en: The matches are among the paper's models, below. They are not ranked here.
+  zh: 符合条件的是论文中的模型，见下表。它们不参与这里的排名。
+there_no_verified_entry: {en: There is no verified entry yet., zh: 目前还没有通过验证的模型。}
+rank: {en: Rank, zh: 名次}
+submitter_says: {en: "Submitter says: ", zh: 提交者自述：}
+full_entries_appear_track:
+  en: Full entries appear in this track too.
+  zh: 完整赛道的模型也列入本赛道。
+scores_out_100: {en: Scores are out of 100., zh: 各项成绩均为百分制。}
+ca_no_groups_label: {en: CA has no groups., zh: 案例题不分疾病组。}
+context_label: {en: For context, zh: 参照}
+paper_20_models_entries_note:
+  en: The paper's 20 models, and the entries on its scale
+  zh: 论文中的 20 个模型，及参评模型按论文权重的估计值
+paper_reported_not_verified:
+  en: the paper's are reported, not verified
+  zh: 论文模型为报告值，未经验证
+submissions_do_not_verify: {en: Submissions that do not verify, zh: 未通过验证的提交}
+total_10_tof_40_note:
+  en: >-
+    The total is 10% ToF + 40% MC + 10% PA + 30% ES + 10% CA. The objective total keeps the first
+    three in those proportions.
+  zh: 总分 = 判断题 10% + 选择题 40% + 配对题 10% + 简答题 30% + 案例题 10%。客观题总分只含前三项，比例不变。
+entries_ranked_together_only_note:
+  en: >-
+    Entries are ranked together only if they share the track, the judge, the rubric, the prompts,
+    the chat template setting and the sampling. Scores in different tables are not comparable.
+  zh: 只有赛道、评分模型、评分标准、提示词、是否使用对话模板和采样设置都相同的模型才一同排名。不同表格中的成绩不可比较。
+going_down_table_entry_note:
+  en: >-
+    Going down a table, an entry shares the current rank unless it is below that rank's best entry
+    in a paired bootstrap over the questions, at the 1% level.
+  zh: 名次自上而下确定：按题目做配对自助法检验（显著性水平 1%），某模型若不显著低于当前名次中的最高者，则与之并列。
+intervals_cover_choice_questions_note:
+  en: >-
+    Intervals cover the choice of questions, and not the judge's errors or the model's own
+    randomness.
+  zh: 区间只反映题目抽样的不确定性，不含评分模型的误差和模型自身的随机性。
+entry_marked_constant_answers_note:
+  en: >-
+    An entry is marked with constant answers if its replies barely depend on the question. It is
+    marked as not clearly above a trivial strategy in each question type where it is not
+    significantly better than one.
+  zh: “答案单一”表示回答几乎不随题目变化。“未显著高于简单策略”表示该题型的成绩没有显著高于不看题的简单策略。
+run_model_on_every_note:
+  en: >-
+    Run the model on every question with pediabench-lm, then pack the run. The replies become
+    public.
+  zh: 用 pediabench-lm 让模型回答全部题目，再把结果打包。模型的回答会公开。
+steps: {en: "The steps are in ", zh: "详细步骤见 "}
+site_repository: {en: " of this site's repository", zh: ，位于本站的代码仓库}
+mark_label: {en: ., zh: 。}
+submit: {en: To submit, zh: 提交}
+open_pull_request_adds_note:
+  en: >-
+    Open a pull request that adds that folder and nothing else. The entry appears here once it is
+    merged.
+  zh: 发起一个只添加该文件夹的拉取请求，合并后即会出现在这里。
+replace: {en: To replace, zh: 替换}
+pack_new_run_into_note:
+  en: >-
+    Pack the new run into the same folder, and open a pull request. Never edit the files by hand.
+  zh: 把新的结果打包到同一文件夹，再发起拉取请求。请勿手动修改其中的文件。
+withdraw: {en: To withdraw, zh: 撤回}
+open_pull_request_deletes_note:
+  en: Open a pull request that deletes the folder. Its files stay in the repository's history.
+  zh: 发起一个删除该文件夹的拉取请求。其文件仍会保留在仓库的历史记录中。
+
+# leaderboard_parts.html
+board_weighted_by:
+  en: >-
+    Every entry is weighted by difficulty table {fingerprint} (panel of {panel}), and not by the
+    paper's unpublished weights.
+  zh: 所有成绩均按难度表 {fingerprint}（由 {panel} 个模型校准）加权，而非论文未公开的权重。
+entries_themselves_panel_so_note:
+  en: The entries themselves are the panel, so scores move when one is added.
+  zh: 该表由参评模型自身校准，加入新模型后成绩会随之变化。
+panel_small_another_would_note:
+  en: The panel is small, and another would give other weights.
+  zh: 用于校准的模型较少，换一批模型权重会有所不同。
+every_score_recomputed_from_note:
+  en: >-
+    Every score is recomputed from the submitted replies and grades. That cannot prove that the
+    named model wrote the replies, or that the named judge gave the grades.
+  zh: 每项成绩都根据提交的回答和评分重新计算。但这不能证明回答出自所称的模型，也不能证明评分出自所称的评分模型。
+leaderboard_judge: {en: "judge: ", zh: 评分者：}
+
+# model.html
+shares_rank_with:
+  en: "Shares rank {rank} of {size} with "
+  zh: "并列第 {rank} 名（共 {size} 个），同列的有 "
+entry_rank: {en: "Rank {rank} of {size}", zh: "第 {rank} 名（共 {size} 个）"}
+leaderboard: {en: Leaderboard, zh: 排行榜}
+details: {en: Details, zh: 详情}
+model_may_seen_data: {en: . The model may have seen the data., zh: ，该模型可能见过这些数据。}
+submitted: {en: As submitted, zh: 提交时的成绩}
+submitter_weights: {en: with the submitter's weights, zh: 按提交者的权重}
+leaderboard_mark: {en: ", ", zh: 、}
+paired_difference_from: {en: "Paired difference from ", zh: "配对差值，相对于 "}
+stated_submitter: {en: Stated by the submitter, zh: 提交者自述}
+not_stated: {en: not stated, zh: 未说明}
+these_submitter_own_claims_note:
+  en: These are the submitter's own claims, and nobody has checked them.
+  zh: 以上均为提交者自己的说法，未经核实。
+
+# The disease groups' column headings
+short_DInS: {en: DInS, zh: 感染}
+short_DRpS: {en: DRpS, zh: 呼吸}
+short_HCDA: {en: HCDA, zh: 保健发育}
+short_ECC: {en: ECC, zh: 急危重症}
+short_DImS: {en: DImS, zh: 免疫}
+short_EMD: {en: EMD, zh: 内分泌}
+short_DNS: {en: DNS, zh: 神经}
+short_DRnS: {en: DRnS, zh: 肾脏}
+short_DAS: {en: DAS, zh: 消化}
+short_DCS: {en: DCS, zh: 心血管}
+short_DBS: {en: DBS, zh: 血液}
+short_ND: {en: ND, zh: 新生儿}
+group_key: {en: "{short}: {name:lower}. ", zh: "{short}：{name}。"}
