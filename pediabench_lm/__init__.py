@@ -5,11 +5,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pediabench_lm.api import score as score
     from pediabench_lm.api import write_report as write_report
-    from pediabench_lm.compare.api import calibrate as calibrate
-    from pediabench_lm.compare.api import compare as compare
-    from pediabench_lm.compare.outputs import group_table as group_table
-    from pediabench_lm.compare.outputs import render_comparison as render_comparison
-    from pediabench_lm.compare.outputs import write_comparison as write_comparison
+    from pediabench_lm.comparison.compare import calibrate as calibrate
+    from pediabench_lm.comparison.compare import compare as compare
+    from pediabench_lm.comparison.outputs import group_table as group_table
+    from pediabench_lm.comparison.outputs import render_comparison as render_comparison
+    from pediabench_lm.comparison.outputs import write_comparison as write_comparison
     from pediabench_lm.core.errors import InputError as InputError
     from pediabench_lm.core.errors import PediaBenchError as PediaBenchError
     from pediabench_lm.dataset.convert import load_dataset as load_dataset
@@ -37,8 +37,8 @@ __version__ = "0.2.0"
 
 _NAMES_BY_MODULE = {
     "api": ("score", "write_report"),
-    "compare.api": ("calibrate", "compare"),
-    "compare.outputs": ("group_table", "render_comparison", "write_comparison"),
+    "comparison.compare": ("calibrate", "compare"),
+    "comparison.outputs": ("group_table", "render_comparison", "write_comparison"),
     "core.errors": ("InputError", "PediaBenchError"),
     "dataset.convert": ("load_dataset",),
     "extract.choice": ("extract_choice", "read_choice"),

@@ -1,4 +1,5 @@
 import math
+import pkgutil
 
 import pytest
 
@@ -12,6 +13,11 @@ def test_every_public_name_loads():
     assert all(callable(getattr(pb, name)) for name in pb.__all__)
     assert {"load_dataset", "extract_choice", "extract_true_false"} <= set(dir(pb))
     assert not hasattr(pb, "no_such_name")
+
+
+def test_no_public_name_is_also_a_module():
+    """Importing the module would replace the function."""
+    assert set(pb.__all__) & {module.name for module in pkgutil.iter_modules(pb.__path__)} == set()
 
 
 def test_checkpoints_by_group_carry_their_caveats():

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import pediabench_lm as pb
-from pediabench_lm.compare.outputs import ComparisonDocument
+from pediabench_lm.comparison.outputs import ComparisonDocument
 from pediabench_lm.core.formats import read_document
 from pediabench_lm.scoring.scorecard import Scorecard
 from pediabench_lm.scoring.weights import read_table

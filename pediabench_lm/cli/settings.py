@@ -65,13 +65,13 @@ def _with_options(
     command: Command, parameter: str, options: Options, build: Callable[[dict[str, Any]], Any]
 ) -> Command:
     @functools.wraps(command)
-    def with_options(**arguments: Any) -> None:
+    def with_options(*positional: Any, **arguments: Any) -> None:
         given = {}
         for name, option in options.items():
             value = arguments.pop(f"{parameter}_{name}", None)
             if value is not None and value != []:
                 given[name] = option.parse(value, option.flags[0]) if option.parse else value
-        command(**arguments, **{parameter: build(given)})
+        command(*positional, **arguments, **{parameter: build(given)})
 
     # Typer reads a command's options from its signature.
     parameters: list[inspect.Parameter] = []

@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-FEATURES = ("review", "robustness", "sheets", "compare", "leaderboard", "overlap")
+FEATURES = ("review", "robustness", "sheets", "comparison", "leaderboard", "overlap")
 
 _PACKAGE = Path(__file__).parents[1]
 

@@ -23,6 +23,7 @@ from tests.support.runs import scripted_folder, scripted_run
 from tests.support.servers import api_arguments
 from tests.support.sheets import save_csv
 from tests.support.submissions import submission
+from pediabench_lm.review.evidence import reviews_of
 
 STORED = Path(__file__).parents[1] / "stored" / "version-1"
 
@@ -152,7 +153,7 @@ def graded_copy(work):
 
 def grades_in(folder):
     run = load_run(folder)
-    return [verdict.score for verdict in run.verdicts.values()], [g.score for g in run.reviews]
+    return [verdict.score for verdict in run.verdicts.values()], [g.score for g in reviews_of(run)]
 
 
 @pytest.mark.parametrize("corrected", [False, True])

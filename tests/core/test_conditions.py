@@ -3,7 +3,7 @@ from typing import get_args
 
 import pytest
 
-from pediabench_lm import api
+import pediabench_lm as pb
 from pediabench_lm.core.conditions import POLICY, Use
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.messages import catalog
@@ -59,7 +59,7 @@ def test_what_a_difference_means(change, expected):
 
 def test_a_comparison_names_each_difference_in_both_languages():
     hot = asked({"temperature": 1.5, "do_sample": True}, chat_template=False)
-    flags = api.compare([asked(), hot]).pairs[0].flags
+    flags = pb.compare([asked(), hot]).pairs[0].flags
     assert flags == (
         "Different chat template for MC: on, and off.",
         "Different sampling for MC: temperature=0.0, and temperature=1.5.",
@@ -71,7 +71,7 @@ def test_parts_that_were_sampled_differently_pass_for_neither():
     merged = merge_runs([asked(), asked({"temperature": 1.5})])
     assert "temperature=1.5" in merged.provenance.notices[0]
     assert merged.conditions().key("rank") is None
-    assert not api.compare([merged, merged]).pairs[0].comparable
+    assert not pb.compare([merged, merged]).pairs[0].comparable
 
 
 def test_lm_eval_shards_with_other_examples_are_not_merged(tmp_path, quick_lm_eval):
@@ -79,4 +79,4 @@ def test_lm_eval_shards_with_other_examples_are_not_merged(tmp_path, quick_lm_ev
         options = {"samples": {"pediabench_mc": [seed]}, "fewshot_random_seed": seed}
         evaluate(right_reply, "pediabench_mc", out=tmp_path / str(seed), num_fewshot=1, **options)
     with pytest.raises(InputError, match="Different few-shot seed for MC: 1, and 2"):
-        api.score(tmp_path)
+        pb.score(tmp_path)

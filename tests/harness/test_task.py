@@ -3,7 +3,7 @@ import random
 import pytest
 from lm_eval.utils import make_table
 
-from pediabench_lm import api
+import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
 from pediabench_lm.dataset.prompts import load_prompt_style
@@ -68,11 +68,11 @@ def test_the_table_marks_partial_and_modified_runs(tmp_path, monkeypatch):
 def test_the_report_equals_the_harness(tmp_path, weighted, suffix):
     table = tmp_path / "难度 表.json" if weighted else None
     if table:
-        api.calibrate([scripted_run(f"m{n}", n / 8, types=WEIGHTED_TYPES) for n in range(8)], table)
+        pb.calibrate([scripted_run(f"m{n}", n / 8, types=WEIGHTED_TYPES) for n in range(8)], table)
     tasks = f"pediabench_tof{suffix},pediabench_mc{suffix},pediabench_pa"
     metadata = {"difficulty": str(table)} if table else None
     results = evaluate(sometimes_right, tasks, metadata=metadata, out=tmp_path / "out")
-    types = api.score(tmp_path / "out", difficulty=table).card.types
+    types = pb.score(tmp_path / "out", difficulty=table).card.types
     for kind in WEIGHTED_TYPES:
         task, name = f"{kind}{suffix}", "weighted_score" if weighted else "accuracy"
         assert types[kind].score == pytest.approx(metric(results, task, name))
@@ -81,13 +81,13 @@ def test_the_report_equals_the_harness(tmp_path, weighted, suffix):
         assert 0.05 < metric(results, task, f"{name}_stderr") < 0.15
     assert types["pa"].score == pytest.approx(metric(results, "pa", "pairing_score"))
     assert types["pa"].strict_score == pytest.approx(metric(results, "pa", "strict_score"))
-    forgot_the_table = any("`difficulty`" in w for w in api.score(tmp_path / "out").card.warnings)
+    forgot_the_table = any("`difficulty`" in w for w in pb.score(tmp_path / "out").card.warnings)
     assert forgot_the_table == weighted
 
 
 def test_a_table_that_lacks_questions_is_refused_before_any_request(tmp_path):
     evaluate(right_reply, "pediabench_mc", limit=5, out=tmp_path / "panel")
-    api.calibrate([tmp_path / "panel"], tmp_path / "table.json")
+    pb.calibrate([tmp_path / "panel"], tmp_path / "table.json")
     metadata, model = {"difficulty": str(tmp_path / "table.json")}, ScriptedModel(right_reply)
     with pytest.raises(InputError, match="no weight for mc-"):
         evaluate(model, "pediabench_mc", metadata=metadata)
@@ -132,12 +132,12 @@ def test_few_shot_examples_are_other_questions_with_their_keys():
 
 def test_a_lone_surrogate_does_not_lose_the_samples(tmp_path):
     evaluate(lambda question: "对\ud83d\u2028。", "pediabench_tof", out=tmp_path)
-    assert api.score(tmp_path).card.types["tof"].correct == 12
+    assert pb.score(tmp_path).card.types["tof"].correct == 12
 
 
 def test_predict_only_output_can_be_reported(tmp_path):
     evaluate(right_reply, "pediabench_tof", out=tmp_path, predict_only=True)
-    assert api.score(tmp_path).card.types["tof"].score == 1
+    assert pb.score(tmp_path).card.types["tof"].score == 1
 
 
 @pytest.mark.parametrize(

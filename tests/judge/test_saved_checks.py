@@ -8,6 +8,7 @@ from pediabench_lm.judge.check import save_check, with_saved_check
 from pediabench_lm.report.judge_tables import judge_check_table
 from pediabench_lm.scoring.run import Judge
 from tests.support.runs import SCRIPTED_JUDGE, scripted_run
+import pediabench_lm as pb
 
 JUDGE = Judge(SCRIPTED_JUDGE, "here")
 FAILED = ProbeResult(questions=20, values={"verdicts": 1, "ordering": 0.5})
@@ -65,7 +66,7 @@ def test_a_damaged_check_is_a_warning_and_can_be_made_again(run, content):
 
 def test_the_table_gives_each_figure_and_names_the_data(run):
     save_check(JUDGE, FAILED.model_copy(update={"edition": "demo"}), [AGREED])
-    table = judge_check_table(with_saved_check(run).provenance)
+    table = judge_check_table(pb.score(with_saved_check(run)).card)
     lines = list(table.lines())
     assert lines[4][1:] == ["Fail", "50.0", "≥ 80.0"]
     assert lines[5][1:3] == ["—", "—"]

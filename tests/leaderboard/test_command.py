@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from pediabench_lm import api
+import pediabench_lm as pb
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.leaderboard.eligibility import official_questions
 from pediabench_lm.leaderboard.packing import pack_run
@@ -83,7 +83,7 @@ def test_the_entries_can_calibrate_the_table(tmp_path):
     finished = pediabench(
         "leaderboard", *folders, folders[0], "--out", tmp_path / "site", "--calibrate"
     )
-    expected = api.calibrate([graded_run(*model) for model in models])
+    expected = pb.calibrate([graded_run(*model) for model in models])
     assert read_table(tmp_path / "site/difficulty.json").models_right == expected.models_right
     assert site_data(tmp_path / "site")["weighting"] == expected.title
     assert "The difficulty panel is small" in finished.err

@@ -66,7 +66,7 @@ def test_order_and_layout_are_no_edits(folder):
     [
         (MANIFEST, b"", "not readable JSON"),
         (MANIFEST, b"[]", "has no format_version"),
-        (MANIFEST, b'{"format_version": 3}', "Upgrade pediabench-lm"),
+        (MANIFEST, b'{"format_version": 99}', "Upgrade pediabench-lm"),
         (MANIFEST, b'{"format_version": 1}', "name: Field required"),
         (MANIFEST, b'{"total": 99, "total": 60}', "has the key total twice"),
         (MANIFEST, rb'{"model": {"arguments": {"\ud800": 1}}}', "half a character"),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from pediabench_lm import api
+import pediabench_lm as pb
 from pediabench_lm.core.errors import PediaBenchError
 from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType, Reply
 from pediabench_lm.core.thinking import thinking_of
@@ -45,7 +45,7 @@ def squeezed(text):
 
 
 def test_report_json_is_the_scorecard(tmp_path):
-    scored = api.score(jury_run())
+    scored = pb.score(jury_run())
     paths = write_outputs(scored, tmp_path / "新 报告")
     assert [path.suffix for path in paths] == [".json", ".md", ".xlsx", ".html"]
     assert Scorecard.model_validate_json(paths[0].read_bytes()) == scored.card
@@ -63,7 +63,7 @@ def test_every_caveat_is_in_every_output_in_both_languages(tmp_path, edition):
         run, replies=constant, reader="j", readings=dict.fromkeys(list(constant)[:2], "对")
     )
     data = replace(run.provenance.data, edition=edition)
-    scored = api.score(with_provenance(run, data=data, unconfirmed_types=(QuestionType.MC,)))
+    scored = pb.score(with_provenance(run, data=data, unconfirmed_types=(QuestionType.MC,)))
     assert len(scored.card.caveats) == len(CAVEAT_LABELS) - 2  # one edition, and no sample
     for name, text in written(scored, tmp_path).items():
         for caveat in scored.card.caveats:
@@ -73,13 +73,13 @@ def test_every_caveat_is_in_every_output_in_both_languages(tmp_path, edition):
 
 @pytest.mark.parametrize("types", [[kind] for kind in QuestionType] + [OBJECTIVE_TYPES])
 def test_one_question_of_any_type_makes_a_partial_report(tmp_path, types):
-    texts = written(api.score(scripted_run(types=types, limit=1)), tmp_path)
+    texts = written(pb.score(scripted_run(types=types, limit=1)), tmp_path)
     assert all("Partialrun" in text for text in texts.values())
 
 
 def test_the_workbook_has_every_reply_reading_and_points(tmp_path):
     run = jury_run(ungraded=1)
-    scored = api.score(run, difficulty=api.calibrate([scripted_run(name) for name in "abc"]))
+    scored = pb.score(run, difficulty=pb.calibrate([scripted_run(name) for name in "abc"]))
     write_outputs(scored, tmp_path)
     records = sheet_records(tmp_path / "report.xlsx", "Answers")
     assert [(k, r["Reply"], r["Reading"], r["Points"]) for k, r in records.items()] == [
@@ -96,7 +96,7 @@ def test_the_workbook_has_every_reply_reading_and_points(tmp_path):
 
 def test_hostile_replies_stay_text_in_the_workbook(tmp_path):
     run = hostile_run()
-    write_outputs(api.score(run), tmp_path)
+    write_outputs(pb.score(run), tmp_path)
     path = tmp_path / "report.xlsx"
     records = sheet_records(path, "Answers")
     *short, long = (records[key]["Reply"] for key in essay_ids(run)[: len(SHOWN_REPLIES)])
@@ -108,7 +108,7 @@ def test_hostile_replies_stay_text_in_the_workbook(tmp_path):
 
 
 def test_no_text_output_holds_a_control_character(tmp_path):
-    for path in write_outputs(api.score(hostile_run()), tmp_path):
+    for path in write_outputs(pb.score(hostile_run()), tmp_path):
         if path.suffix != ".xlsx":
             assert not set(path.read_text("utf-8")) & set("\x00\x07\x1b\u202e"), path.name
 
@@ -117,7 +117,7 @@ def test_without_question_text_no_output_holds_any(tmp_path):
     run = jury_run()
     # A reply that gives numbers alone is read as the candidates' text.
     run = replace(run, replies={k: replace(r, text="1 2 3 A") for k, r in run.replies.items()})
-    scored = api.score(run)
+    scored = pb.score(run)
     private = {"评审意见甲"}
     for q in run.questions.values():
         texts = (*q.text.splitlines(), *q.answer.splitlines(), *q.options.values(), *q.candidates)
@@ -130,7 +130,7 @@ def test_without_question_text_no_output_holds_any(tmp_path):
 
 def test_without_question_text_pairing_readings_go_and_replies_stay(tmp_path):
     run = scripted_run(types=OBJECTIVE_TYPES, skill=1)
-    write_outputs(api.score(run), tmp_path, question_text=False)
+    write_outputs(pb.score(run), tmp_path, question_text=False)
     for key, record in sheet_records(tmp_path / "report.xlsx", "Answers").items():
         letters = None if key.startswith("pa-") else run.questions[key].answer
         assert (record["Key"], record["Reading"], record["Question"]) == (letters, letters, None)
@@ -145,20 +145,20 @@ def test_only_outputs_with_official_text_say_not_to_share_them(tmp_path):
 
     demo = scripted_run(limit=1)
     other = with_provenance(demo, data=replace(demo.provenance.data, edition="official"))
-    assert marked(api.score(other)) == [".xlsx", ".html"]
-    assert marked(api.score(other), question_text=False) == []
-    assert marked(api.score(demo)) == []
+    assert marked(pb.score(other)) == [".xlsx", ".html"]
+    assert marked(pb.score(other), question_text=False) == []
+    assert marked(pb.score(demo)) == []
 
 
 def test_the_authors_sample_in_every_output(official, sample_folder, tmp_path):
-    texts = written(api.score(sample_folder / "sample.xlsx"), tmp_path)
+    texts = written(pb.score(sample_folder / "sample.xlsx"), tmp_path)
     for name in ("terminal", ".md", ".xlsx", ".html"):
         for figure in ("26.5/50.5", "22.5/62", "17/75", "readasapassrate"):
             assert figure in texts[name], name
 
 
 def test_a_failure_never_leaves_one_file_old_and_another_new(tmp_path, monkeypatch):
-    write_outputs(api.score(scripted_run()), tmp_path)
+    write_outputs(pb.score(scripted_run()), tmp_path)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
 
     def full_at_the_page(*_):
@@ -167,7 +167,7 @@ def test_a_failure_never_leaves_one_file_old_and_another_new(tmp_path, monkeypat
 
     monkeypatch.setattr("pediabench_lm.report.outputs.render_report_page", full_at_the_page)
     with pytest.raises(PediaBenchError, match="No space"):
-        write_outputs(api.score(scripted_run("other")), tmp_path)
+        write_outputs(pb.score(scripted_run("other")), tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
@@ -178,7 +178,7 @@ def test_every_output_says_how_the_model_was_asked_and_scored(tmp_path):
         kind: setup.model_copy(update={"chat_template": True, "generation": generation})
         for kind, setup in run.provenance.setups.items()
     }
-    texts = written(api.score(with_provenance(run, setups=setups)), tmp_path)
+    texts = written(pb.score(with_provenance(run, setups=setups)), tmp_path)
     del texts[".json"]
     facts = ("temperature=1.5", "top_p=0.9", "chat template: on", "token limit: 777")
     for name, text in texts.items():
@@ -189,7 +189,7 @@ def test_every_output_says_how_the_model_was_asked_and_scored(tmp_path):
 def test_the_workbook_has_the_answer_and_then_the_end_of_the_thinking(tmp_path):
     run = scripted_run(types=[QuestionType.MC], limit=1)
     replies = dict.fromkeys(run.replies, Reply(f"<think>{'想' * 5_000}</think>B", "stop"))
-    path = api.write_report(replace(run, replies=replies), tmp_path).files[2]
+    path = pb.write_report(replace(run, replies=replies), tmp_path).files[2]
     header, row = read_sheets(path.read_bytes(), path)[1].rows[1:]
     answer, _, length, finished, ending = row[header.index("Reply") :][:5]
     assert (answer, length, finished) == ("B", 5_015, True)
@@ -200,7 +200,7 @@ def test_the_workbook_has_the_answer_and_then_the_end_of_the_thinking(tmp_path):
 def test_a_sheets_own_questions_are_not_called_pediabenchs(official, tmp_path, official_rows):
     rows = [["id", "题型", "疾病组", "正确回答", "模型回答"], *[["", "mc", "ND", "A", "A"]] * 200]
     rows += [[q.id, "", "", "", "对"] for q in load_questions("tof")[:official_rows]]
-    texts = written(api.score(save_csv(tmp_path / "own.csv", rows)), tmp_path / "out")
+    texts = written(pb.score(save_csv(tmp_path / "own.csv", rows)), tmp_path / "out")
     del texts[".json"]
     for name, text in texts.items():
         assert "3,576" not in text and "3,376" not in text and "MC2003376" not in text, name

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import pediabench_lm as pb
-from pediabench_lm.core.messages import Message
+from pediabench_lm.core.messages import Message, verbatim
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import JudgeIdentity, Ungraded
 from pediabench_lm.runs.merge import merge_runs
@@ -70,7 +70,7 @@ def test_a_comparisons_files_keep_the_figures_and_the_verdicts(runs, tmp_path):
 
 def test_a_report_is_public_only_when_it_is_made_for_sharing(runs, tmp_path):
     run = sample_of(runs[2], 90)
-    failed = Ungraded("no connection to http://gpu-7:8123/v1")
+    failed = Ungraded(verbatim("no connection to http://gpu-7:8123/v1"))
     run = replace(run, verdicts={**run.verdicts, next(iter(run.verdicts)): failed})
     assert len(leaks(pb.write_report(run, tmp_path / "own", reference=runs[0]).files)) == 4
     shared = pb.write_report(run, tmp_path / "shared", reference=runs[0], question_text=False)

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from pediabench_lm import api
-from pediabench_lm.core.messages import Message
+import pediabench_lm as pb
+from pediabench_lm.core.messages import Message, verbatim
 from pediabench_lm.core.records import Group, QuestionType, Reply, Ungraded, Verdict
 from pediabench_lm.core.thinking import thinking_of
 from pediabench_lm.dataset.key_points import key_points
@@ -54,8 +54,8 @@ def open_answer(page, key):
 
 
 def test_the_charts_draw_the_cards_figures(report):
-    table = api.calibrate([scripted_run(name) for name in "abcd"])
-    scored = api.score(jury_run(), difficulty=table)
+    table = pb.calibrate([scripted_run(name) for name in "abcd"])
+    scored = pb.score(jury_run(), difficulty=table)
     card, groups = scored.card, scored.card.groups.values()
     with report(scored) as page:
         assert texts(page, ".lead-figure") == [f"{card.total:.2f}"]
@@ -69,7 +69,7 @@ def test_the_charts_draw_the_cards_figures(report):
 
 
 def test_caveats_stand_beside_the_headline_in_both_languages(report):
-    scored = api.score(scripted_run(limit=3))
+    scored = pb.score(scripted_run(limit=3))
     caveats = [
         *scored.card.caveats,
         next(w for w in scored.card.warnings if w.code == "near_trivial"),
@@ -86,7 +86,7 @@ def test_caveats_stand_beside_the_headline_in_both_languages(report):
 
 
 def test_what_has_no_score_is_not_drawn(report):
-    scored = api.score(scripted_run(types=[QuestionType.MC, QuestionType.ES], limit=1, skill=0))
+    scored = pb.score(scripted_run(types=[QuestionType.MC, QuestionType.ES], limit=1, skill=0))
     with report(scored) as page:
         assert texts(page, ".lead") == ["0.00\n/ 100"]
         assert texts(page, ".lead-name")[0].startswith("MC score")
@@ -98,14 +98,14 @@ def test_what_has_no_score_is_not_drawn(report):
 
 
 def test_a_demo_run_is_kept_apart_from_the_papers_models(report):
-    with report(api.score(scripted_run(graded=True))) as page:
+    with report(pb.score(scripted_run(graded=True))) as page:
         assert "This run is not placed among them" in page.inner_text("#paper-chart .notice")
         assert texts(page, "#paper-chart .reported th") == [r.model for r in paper_results()]
         assert page.locator(".own .dot, .band, .tick").count() == 0
 
 
 def test_an_objective_total_stands_beside_the_papers_objective_totals(report):
-    with report(api.score(scripted_run())) as page:
+    with report(pb.score(scripted_run())) as page:
         assert texts(page, "#paper-chart thead th")[6] == "Objective total"
         # Qwen-MAX: (10 * 227.5/300 + 40 * 3280.5/4351.5 + 10 * 609/849) / 0.6
         assert texts(page, "#paper-chart .reported:first-child td")[5] == "74.85"
@@ -113,7 +113,7 @@ def test_an_objective_total_stands_beside_the_papers_objective_totals(report):
 
 def test_hostile_text_stays_text(report):
     run = hostile_run()
-    with report(api.score(run), viewport=PHONE) as page:
+    with report(pb.score(run), viewport=PHONE) as page:
         assert page.inner_text("h1").startswith("<img src=x onerror=alert(1)> | **b**")
         for key, reply in zip(essay_ids(run), SHOWN_REPLIES, strict=False):
             assert open_answer(page, key)["Reply"] == reply
@@ -125,7 +125,7 @@ def test_hostile_text_stays_text(report):
 def test_the_policy_stops_a_script_that_is_not_ours(report):
     with (
         pytest.raises(AssertionError, match="Content Security Policy"),
-        report(api.score(scripted_run(limit=1))) as page,
+        report(pb.score(scripted_run(limit=1))) as page,
     ):
         page.evaluate(
             "document.body.append(Object.assign(document.createElement('script'), {text: '1'}))"
@@ -134,7 +134,7 @@ def test_the_policy_stops_a_script_that_is_not_ours(report):
 
 def test_the_judges_reasons_and_the_jury_are_shown(report):
     run = jury_run(ungraded=1)
-    scored = api.score(run)
+    scored = pb.score(run)
     with report(scored) as page:
         headline = page.inner_text("#headline")
         assert "juror-a + juror-b, fallback spare (rubric v7)" in headline
@@ -151,7 +151,7 @@ def test_the_judges_reasons_and_the_jury_are_shown(report):
 
 @pytest.mark.parametrize("locale", ["en-GB", "zh-CN"])
 def test_nothing_overflows_a_phone_or_a_tablet(report, locale):
-    with report(api.score(jury_run(ungraded=1)), locale=locale) as page:
+    with report(pb.score(jury_run(ungraded=1)), locale=locale) as page:
         for width in (320, 721, 961):  # the narrowest of each layout
             page.set_viewport_size({"width": width, "height": 800})
             assert sideways_overflow(page) == 0, width
@@ -159,7 +159,7 @@ def test_nothing_overflows_a_phone_or_a_tablet(report, locale):
 
 def test_the_keyboard_reaches_the_switches_and_the_answers(report):
     background = "getComputedStyle(document.body).backgroundColor"
-    with report(api.score(scripted_run()), color_scheme="dark") as page:
+    with report(pb.score(scripted_run()), color_scheme="dark") as page:
         dark = page.evaluate(background)
         page.focus("#theme")
         page.keyboard.press("Enter")
@@ -173,7 +173,7 @@ def test_the_keyboard_reaches_the_switches_and_the_answers(report):
 
 
 def test_a_full_official_run(official, report):
-    scored = api.score(scripted_run(graded=True))
+    scored = pb.score(scripted_run(graded=True))
     wrong = [
         grade.question.id
         for grade in scored.grades
@@ -218,7 +218,7 @@ def test_thinking_warnings_and_settings_are_in_the_readers_language(report, loca
     run = scripted_run().with_notes(Message("sheet_full_cell"))
     key = essay_ids(run)[0]
     reply = Reply("甲", "stop", thinking_of("想" * 5_000 + "</script", finished=False))
-    scored = api.score(replace(run, replies={**run.replies, key: reply}))
+    scored = pb.score(replace(run, replies={**run.replies, key: reply}))
     with report(scored, locale=locale) as page:
         answer = shown_answer(page, key)
         assert answer.index("甲\n") < answer.index(words[0]) < answer.index("想</script")
@@ -231,7 +231,7 @@ def test_only_the_longest_replies_are_cut_and_only_past_the_budget(report, monke
     run = scripted_run()
     short, long = essay_ids(run)[:2]
     replies = {short: Reply("短" * 3_000), long: Reply("首" + "长" * 50_000 + "尾")}
-    scored = api.score(replace(run, replies={**run.replies, **replies}))
+    scored = pb.score(replace(run, replies={**run.replies, **replies}))
     with report(scored) as page:
         assert replies[long].text in shown_answer(page, long)
     monkeypatch.setattr("pediabench_lm.report.page.TEXT_BUDGET", 30_000)
@@ -248,7 +248,7 @@ def test_the_passage_that_was_read_is_highlighted(report, monkeypatch, before):
     run = scripted_run(types=[QuestionType.MC], limit=2)
     key = next(iter(run.replies))
     replies = {**run.replies, key: Reply(f"{before}<b>B项</b>可疑。**答案：**Ｂ。")}
-    with report(api.score(replace(run, replies=replies))) as page:
+    with report(pb.score(replace(run, replies=replies))) as page:
         page.select_option("#filter-rule", "declared")
         assert texts(page, ".answer-id") == [key]
         assert open_answer(page, key)["Read from"].startswith("A declared answer")
@@ -264,7 +264,7 @@ def test_key_points_and_harm_are_shown(chromium, tmp_path, question_text):  # no
         k: Verdict(1, "j", marks=("contradicted", *["covered"] * (len(p) - 1)), harmful=k == key)
         for k, p in points.items()
     }
-    scored = api.score(replace(run, verdicts=verdicts))
+    scored = pb.score(replace(run, verdicts=verdicts))
     with open_page(
         chromium, write_outputs(scored, tmp_path, question_text=question_text)[-1]
     ) as page:
@@ -285,7 +285,7 @@ def view(page):
 
 @pytest.mark.parametrize("served", [False, True], ids=["file", "back-forward cache"])
 def test_the_view_survives_reload_and_back(report, served):
-    scored = api.score(scripted_run(skill=0.2))
+    scored = pb.score(scripted_run(skill=0.2))
     wrong = [g.question for g in scored.grades if g.outcome == "wrong" and g.question.options]
     with report(scored, served=served) as page:
         page.select_option("#filter-type", "mc")
@@ -309,7 +309,7 @@ def test_the_view_survives_reload_and_back(report, served):
 
 
 def test_a_group_leads_to_the_answers_that_lost_marks(report):
-    scored = api.score(scripted_run(skill=0.3, graded=True))
+    scored = pb.score(scripted_run(skill=0.3, graded=True))
     lost = [g.question for g in scored.grades if g.points < g.max_points]
     with report(scored) as page:
         page.locator("#group-chart a").last.click()
@@ -326,7 +326,7 @@ def test_search_ignores_spacing_and_width_and_marks_its_matches(report):
         zip(run.replies, map(Reply, ["补维生素 Ｑ和锶", "锶，维生素q", "维生素Q", ""]), strict=True)
     )
     first, second, _, empty = replies
-    with report(api.score(replace(run, replies=replies))) as page:
+    with report(pb.score(replace(run, replies=replies))) as page:
         assert open_answer(page, "维生素Q，锶")["Reply"] == "补维生素 Ｑ和锶"
         assert texts(page, ".answer-id") == [first, second]
         assert texts(page, ".reply .match") == ["维生素 Ｑ", "锶"]
@@ -338,7 +338,7 @@ def test_the_chinese_page_has_no_english_sentence(report, official):
     flagged = next(q for q in load_questions(QuestionType.MC) if q.id == "mc-1405")
     essays = essay_ids(run)
     verdicts = {
-        essays[0]: Ungraded("j: the server failed"),
+        essays[0]: Ungraded(verbatim("j: the server failed")),
         essays[1]: Verdict(0, "rule", "The reply is empty."),
     }
     run = replace(
@@ -348,7 +348,7 @@ def test_the_chinese_page_has_no_english_sentence(report, official):
         verdicts={**run.verdicts, **verdicts},
     )
     table = made_up_table().model_copy(update={"warnings": ()})
-    with report(api.score(run, difficulty=table), locale="zh-CN", viewport=PHONE) as page:
+    with report(pb.score(run, difficulty=table), locale="zh-CN", viewport=PHONE) as page:
         assert "按难度加权" in page.inner_text("#headline")
         for key in (flagged.id, *essays[:2]):
             open_answer(page, key)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from pediabench_lm import InputError, api
+from pediabench_lm.core.messages import verbatim
 from pediabench_lm.core.records import QuestionType, Reply, Ungraded
 from pediabench_lm.core.thinking import thinking_of
 from pediabench_lm.dataset.workbooks import load_questions
@@ -48,7 +49,7 @@ def echoing_run():
         echo = " ".join("，".join(parts_of(question)))
         replies[question.id] = Reply(f"{reply.text}\n▇{echo}", "stop", thinking_of(echo))
     for question, _ in run.answers(QuestionType.ES)[:2]:
-        verdicts[question.id] = Ungraded(f"j: the server failed ({question.answer})")
+        verdicts[question.id] = Ungraded(verbatim(f"j: the server failed ({question.answer})"))
     return replace(run, replies=replies, verdicts=verdicts)
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from pediabench_lm.core.messages import verbatim
 from pediabench_lm.core.records import Ungraded, Verdict
 from pediabench_lm.review.judge_agreement import GradedAnswer, graded_by_people, measure_agreement
 from tests.support.judges import case, essay
@@ -8,7 +9,7 @@ from tests.support.judges import case, essay
 def agreement(people, judge, make=essay):
     answers = [GradedAnswer(*make(number), score) for number, score in enumerate(people)]
     verdicts = {
-        answer.question.id: Ungraded("failed") if score is None else Verdict(score, "m")
+        answer.question.id: Ungraded(verbatim("failed")) if score is None else Verdict(score, "m")
         for answer, score in zip(answers, judge, strict=True)
     }
     return measure_agreement(answers, verdicts)
@@ -46,7 +47,12 @@ def test_conclusions(people, judge, conclusion):
 
 def test_only_peoples_grades_of_real_answers_count():
     answers = [essay(1), essay(2, ""), essay(3), essay(4)]
-    grades = [Verdict(3, "people"), Verdict(0, "people"), Verdict(5, "gpt"), Ungraded("blank")]
+    grades = [
+        Verdict(3, "people"),
+        Verdict(0, "people"),
+        Verdict(5, "gpt"),
+        Ungraded(verbatim("blank")),
+    ]
     ids = [question.id for question, _ in answers]
     columns = (*zip(*answers, strict=True), grades)
     graded = graded_by_people(*(dict(zip(ids, column, strict=True)) for column in columns))

@@ -13,6 +13,7 @@ from pediabench_lm.models.loading import ModelChoice
 from tests.support.chat_server import Response, chat_server, error
 from tests.support.command import pediabench
 from tests.support.robustness import Student
+from pediabench_lm.robustness.evidence import Variants
 
 MC = QuestionType.MC
 
@@ -160,8 +161,8 @@ def test_a_whole_run_gains_the_checks_and_a_sample_grows(tmp_path):
     before = {name: (tmp_path / name).read_bytes() for name in ("replies.jsonl", "run.json")}
     assert [checked(tmp_path, model, size).sample for size in (4, 8, 2)] == [4, 8, 2]
     run = pb.score(tmp_path).run
-    assert len({key for key, _ in run.variants.replies}) == 8
-    assert len(prompts) == len(set(prompts)) == len(run.replies) + len(run.variants.replies)
+    assert len({key for key, _ in Variants.of(run).replies}) == 8
+    assert len(prompts) == len(set(prompts)) == len(run.replies) + len(Variants.of(run).replies)
     assert before == {name: (tmp_path / name).read_bytes() for name in before}
 
 
@@ -259,7 +260,7 @@ def test_a_local_model_by_likelihood_and_by_sampling(tmp_path):
     asked = pb.RunSettings(tmp_path / "hot", "hf", model, sample=1, gen_kwargs=sampling)
     pb.run_robustness(asked, other_prompts=[])
     run = pb.score(asked.out).run
-    again = [reply for (_, way), reply in run.variants.replies.items() if way.check == "repeat"]
+    again = [reply for (_, way), reply in Variants.of(run).replies.items() if way.check == "repeat"]
     assert len({reply.text for reply in (*run.replies.values(), *again)}) == 3
 
 

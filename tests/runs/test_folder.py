@@ -3,8 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from pediabench_lm import api
+import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.messages import verbatim
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import Reply, Ungraded
 from pediabench_lm.runs.inputs import load_run
@@ -23,7 +24,7 @@ def edit(path, old, new):
 def test_a_folder_gives_back_the_run(tmp_path):
     run = scripted_run(graded=True)
     run = replace(
-        run, table=api.calibrate([run]), verdicts=run.verdicts | {"es-0002": Ungraded("x")}
+        run, table=pb.calibrate([run]), verdicts=run.verdicts | {"es-0002": Ungraded(verbatim("x"))}
     )
     write_folder(run, tmp_path / "结果 1")
     assert replace(load_run(tmp_path / "结果 1"), source=run.source) == run
@@ -35,7 +36,7 @@ def test_official_text_is_not_stored(official, tmp_path):
     stored = "".join(path.read_text("utf-8") for path in tmp_path.iterdir())
     assert not any(question.text[:12] in stored for question in run.questions.values())
     assert "按要点给分" not in stored
-    assert api.score(tmp_path).card.total == api.score(run).card.total
+    assert pb.score(tmp_path).card.total == pb.score(run).card.total
 
 
 def test_a_grade_belongs_to_its_reply(tmp_path):

@@ -7,8 +7,8 @@ import pytest
 
 import pediabench_lm as pb
 from pediabench_lm import InputError, RunSettings, run_model, score
-from pediabench_lm.compare.comparison import Comparison
-from pediabench_lm.compare.methods import methods_of
+from pediabench_lm.comparison.compare import Comparison
+from pediabench_lm.comparison.methods import methods_of
 from tests.support.runs import right_reply
 from tests.support.servers import demo_questions, replies_in
 

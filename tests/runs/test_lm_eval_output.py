@@ -51,7 +51,7 @@ def test_written_replies_outrank_likelihoods_unless_those_are_named(tmp_path):
     evaluate(right_reply, "pediabench_mc,pediabench_mc_ll", out=tmp_path)
     both = load_run(tmp_path).provenance
     assert both.setups["mc"].task == "pediabench_mc"
-    assert "pediabench_mc_ll is left out" in both.notes[0]
+    assert "pediabench_mc_ll is left out" in both.notices[0]
     card = api.score(samples(tmp_path, "mc_ll")).card
     assert card.types["mc"].score == 1
     assert any("Scored by likelihood" in warning for warning in card.warnings)

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from lm_eval.api.registry import get_model
 
 import pediabench_lm as pb
-from pediabench_lm.compare.comparison import Comparison
-from pediabench_lm.compare.methods import methods_of
+from pediabench_lm.comparison.compare import Comparison
+from pediabench_lm.comparison.methods import methods_of
 from pediabench_lm.models import providers as retries
 from tests.support.chat_server import Response, chat_server, delta, error, stream
 from tests.support.harness import evaluate

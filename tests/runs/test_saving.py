@@ -198,16 +198,16 @@ def test_a_copy_neither_keeps_nor_loses_robustness_replies_that_the_run_lacks(
     question = run.answers()[0][0]
     plan, bare = VariantPlan(questions=(question.id,)), (question.id, Variant("no_stem"))
     variants = Variants(plan, {bare: Reply(question.text, "stop")})
-    pb.write_report(replace(run, variants=variants), tmp_path)
-    pb.write_report(replace(run, variants=variants), tmp_path)
+    pb.write_report(run.with_evidence(variants), tmp_path)
+    pb.write_report(run.with_evidence(variants), tmp_path)
     assert not (tmp_path / ".replaced").exists()
 
-    run = replace(run, variants=Variants(plan, {}) if checked_again else None)
+    run = run.with_evidence(Variants(plan, {})) if checked_again else run
     card = pb.write_report(run, tmp_path, question_text=False).card
     assert "replies_set_aside" in [notice.code for notice in card.warnings]
-    assert pb.score(tmp_path).run.variants == run.variants
+    assert pb.score(tmp_path).run.evidence == run.evidence
     assert (tmp_path / "robustness.json").exists() == checked_again
-    assert pb.score(tmp_path / ".replaced" / "1").run.variants == variants
+    assert Variants.of(pb.score(tmp_path / ".replaced" / "1").run) == variants
 
 
 def test_a_judges_check_stays_with_the_grades_that_a_copy_holds(tmp_path):

@@ -6,7 +6,8 @@ from lm_eval._cli.utils import key_val_to_dict
 from pediabench_lm.core.arguments import parse_arguments
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.runs.plan import model_choice
-from pediabench_lm.runs.settings import RunSettings, parse_shard
+from pediabench_lm.runs.settings import RunSettings
+from tests.support.command import pediabench
 
 
 @pytest.mark.parametrize(
@@ -89,9 +90,8 @@ def test_impossible_settings_are_refused(setting):
 
 
 def test_shards_are_written_i_of_n():
-    assert parse_shard("2/8") == (2, 8)
-    with pytest.raises(InputError, match="I/N"):
-        parse_shard("2")
+    finished = pediabench("run", "--dry-run", "--shard", "2")
+    assert (finished.code, finished.err) == (2, "Error: --shard is '2'. Write I/N, as in 2/8.\n")
 
 
 def test_settings_do_not_show_a_key():

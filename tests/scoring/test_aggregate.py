@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from pediabench_lm import api
+from pediabench_lm.core.messages import verbatim
 from pediabench_lm.core.records import (
     OBJECTIVE_TYPES,
     Group,
@@ -75,7 +76,9 @@ def test_the_demo_set_is_never_complete():
 
 def test_missing_unanswered_and_ungraded_are_three_things():
     run = scripted_run(skill=1, limit=20, graded=True)
-    verdicts = dict.fromkeys(run.verdicts, Verdict(5, "j")) | {"es-0002": Ungraded("timed out")}
+    verdicts = dict.fromkeys(run.verdicts, Verdict(5, "j")) | {
+        "es-0002": Ungraded(verbatim("timed out"))
+    }
     replies = run.replies | {"mc-0002": Reply("", "blocked"), "mc-0003": Reply("嗯", "cut_off")}
     card = api.score(replace(run, verdicts=verdicts, replies=replies)).card
     mc, es = card.types[MC], card.types[ES]

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from pediabench_lm.core.messages import verbatim
 from pediabench_lm.core.records import Question, QuestionType, Reply, Ungraded, Verdict
 from pediabench_lm.scoring.rules import grade_reply, pairing_points
 from pediabench_lm.scoring.weights import Level
@@ -65,7 +66,7 @@ def test_pairs_are_compared_by_text():
     ("reply", "verdict", "outcome", "points"),
     [
         ("回答", None, "ungraded", None),
-        ("回答", Ungraded("timeout"), "ungraded", None),
+        ("回答", Ungraded(verbatim("timeout")), "ungraded", None),
         ("回答", Verdict(3.5, "j"), "partial", 3.5),
         ("回答", Verdict(0, "j"), "wrong", 0),
         (" \n", None, "unanswered", 0),

@@ -18,10 +18,10 @@ def with_column(when_right, when_wrong):
 @pytest.mark.parametrize(
     ("values", "meaning", "advice"),
     [
-        ((0.9, 0.1), "dc", '`difficulty_column="pass-rate"`'),
+        ((0.9, 0.1), "dc", '--difficulty-column pass-rate'),
         ((0.9, 0.1), "pass-rate", None),
         ((0.1, 0.9), None, None),
-        ((0.1, 0.9), "pass-rate", '`difficulty_column="dc"`'),
+        ((0.1, 0.9), "pass-rate", '--difficulty-column dc'),
         ((0.5, 0.5), "dc", None),
     ],
 )
@@ -44,7 +44,7 @@ def test_rows_without_ids_cannot_be_excluded_and_that_is_said(tmp_path):
     sheet, ids = tmp_path / "sheet.csv", tmp_path / "ids.txt"
     sheet.write_text("题型,疾病组,正确回答,模型回答\n选择题,新生儿疾病,A,A\n", "utf-8")
     ids.write_text("mc-0002")
-    said = "could not be checked against `exclude`"
+    said = "could not be checked against --exclude"
     assert any(said in warning for warning in api.score(sheet, exclude=ids).card.warnings)
     for other in (api.score(sheet), api.score(scripted_run(limit=2), exclude=ids)):
         assert not any(said in warning for warning in other.card.warnings)

@@ -38,7 +38,7 @@ def faults_as_then(monkeypatch):
     as they did then, so that every other figure can be compared.
     """
     for module in ("folder", "lm_eval_output"):
-        monkeypatch.setattr(f"pediabench_lm.store.{module}.is_old_fault", lambda *_: False)
+        monkeypatch.setattr(f"pediabench_lm.runs.{module}.is_old_fault", lambda *_: False)
     monkeypatch.setattr("pediabench_lm.runs.folder.as_planned", lambda run, *_: run)
 
 

@@ -15,6 +15,7 @@ from pediabench_lm.judge.grading import judge_origin
 from pediabench_lm.runs.inputs import load_run
 from pediabench_lm.runs.readings import stored_readings
 from pediabench_lm.scoring.judge_readings import answer_of
+from pediabench_lm.robustness.evidence import Variants
 
 SAMPLES = Path(__file__).parent / "version-2"
 EXPECTED = json.loads(gzip.decompress((SAMPLES / "masked-copy.expected.json.gz").read_bytes()))
@@ -47,7 +48,7 @@ def test_masked_replies_are_restored(run):
     for name in ("replies.jsonl", "variants.jsonl"):
         assert MASK in (run.folder / name).read_text("utf-8")
     assert {key: whole(reply) for key, reply in run.replies.items()} == EXPECTED["replies"]
-    variants = {" ".join((k, *way)): whole(r) for (k, way), r in run.variants.replies.items()}
+    variants = {" ".join((k, *way)): whole(r) for (k, way), r in Variants.of(run).replies.items()}
     assert variants == EXPECTED["variants"]
 
 

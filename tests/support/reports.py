@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import openpyxl
 
+from pediabench_lm.core.messages import verbatim
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import JudgeIdentity, Reply, Ungraded, Verdict
 from tests.support.runs import scripted_run
@@ -55,7 +56,7 @@ def jury_run(ungraded=0):
         key: Verdict(3, "jury", "评审意见甲", sub_scores if key.startswith("es-") else {}, votes)
         for key in run.verdicts
     }
-    verdicts |= {key: Ungraded("juror-a: timed out") for key in essay_ids(run)[:ungraded]}
+    verdicts |= {key: Ungraded(verbatim("juror-a: timed out")) for key in essay_ids(run)[:ungraded]}
     judge = JudgeIdentity("openai", tuple(votes), "spare", "v7")
     return with_provenance(replace(run, verdicts=verdicts), judge=judge)
 

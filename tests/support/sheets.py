@@ -81,7 +81,7 @@ def with_parts(content, parts):
 def contents(path):
     """All that a sheet's scores depend on."""
     run = read_sheet(path)
-    provenance = run.provenance.model_copy(update={"notes": ()})
+    provenance = run.provenance.model_copy(update={"notices": ()})
     return run.questions, run.replies, run.verdicts, run.difficulty_column, provenance
 
 

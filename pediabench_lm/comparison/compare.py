@@ -1,8 +1,10 @@
 """Runs side by side, with paired differences and what makes them incomparable."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from pathlib import Path
 from typing import Literal
 
 from pediabench_lm.core.conditions import Conditions, Mismatch
@@ -11,11 +13,24 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import shared_length
 from pediabench_lm.report.privacy import Cleaner, public_scored
+from pediabench_lm.runs.opening import (
+    Difficulty,
+    References,
+    Source,
+    open_references,
+    open_run,
+    open_undecided,
+    with_chosen_keys,
+)
+from pediabench_lm.scoring.calibration import calibrate_runs
+from pediabench_lm.scoring.column_direction import with_directions
 from pediabench_lm.scoring.differences import Difference, Differences, paired_differences
+from pediabench_lm.scoring.intervals import SEED
 from pediabench_lm.scoring.paper import Measure, score_of
 from pediabench_lm.scoring.rules import Grade
-from pediabench_lm.scoring.run import model_labels
-from pediabench_lm.scoring.scored import ScoredRun
+from pediabench_lm.scoring.run import Run, model_labels
+from pediabench_lm.scoring.scored import ScoredRun, score_run
+from pediabench_lm.scoring.weights import DifficultyTable, Direction, write_table
 
 _EXPLAINED = ("data", "questions", "weights")  # these change what the differences cover
 
@@ -152,3 +167,48 @@ def public_comparison(comparison: Comparison) -> Comparison:
     pairs = tuple(replace(pair, flags=cleaner.clean(pair.flags)) for pair in comparison.pairs)
     labels = tuple(model_labels([scored.run for scored in runs]))
     return replace(comparison, labels=labels, runs=runs, pairs=pairs)
+
+
+def calibrate(sources: Iterable[Source], out: str | Path | None = None) -> DifficultyTable:
+    """A difficulty table from a panel of runs, one model each. It is written to `out`, if given."""
+    table = calibrate_runs([with_chosen_keys(open_run(source)) for source in sources])
+    if out is not None:
+        write_table(table, Path(out).expanduser())
+    return table
+
+
+def compare(
+    sources: Iterable[Source],
+    *,
+    difficulty: Difficulty = None,
+    difficulty_column: Direction | None = None,
+    seed: int = SEED,
+    reference: References = (),
+    baseline: Source | None = None,
+) -> Comparison:
+    """Runs side by side, one model each, with the paired differences of every two. See `score`.
+
+    Args:
+        sources: The runs. Give checkpoints in the order of their training.
+        baseline: The run that the others are measured from; the first by default. It need not be
+            among `sources`.
+    """
+    given = list(sources)
+    if isinstance(baseline, int):
+        raise InputError("`baseline` is a run or its folder, and not its place in `sources`.")
+    if baseline is not None and _identity(baseline) not in map(_identity, given):
+        given.insert(0, baseline)
+    place = 0 if baseline is None else list(map(_identity, given)).index(_identity(baseline))
+    references = open_references(reference)
+    runs = with_directions(
+        [open_undecided(s, difficulty, difficulty_column, references) for s in given]
+    )
+    return compare_scored([score_run(with_chosen_keys(run), seed) for run in runs], place)
+
+
+def _identity(source: Source) -> object:
+    source = source.run if isinstance(source, ScoredRun) else source
+    if isinstance(source, Run):
+        return {source.folder or id(source)}
+    paths = [source] if isinstance(source, str | os.PathLike) else source
+    return {Path(path).expanduser().resolve() for path in paths}

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 from rich.cells import cell_len
 
-from pediabench_lm import api
-from pediabench_lm.compare.outputs import ComparisonDocument, render_comparison, write_comparison
+import pediabench_lm as pb
+from pediabench_lm.comparison.outputs import ComparisonDocument, render_comparison, write_comparison
 from pediabench_lm.core.formats import read_document
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import Group, QuestionType, Reply
@@ -20,7 +20,7 @@ def rows_named(text, name):
 
 
 def test_a_significant_difference_names_the_higher_run():
-    comparison = api.compare([scripted_run("weak", 0), scripted_run("strong", 1)])
+    comparison = pb.compare([scripted_run("weak", 0), scripted_run("strong", 1)])
     text = render_comparison(comparison)
     assert "Objective total, and its change from weak [demo set, ungraded, unweighted" in text
     assert "strong minus weak\n" in text
@@ -59,18 +59,18 @@ def test_ten_checkpoints_fit_on_a_screen_or_two_and_name_the_group_that_got_wors
 
 
 def test_a_baseline_need_not_be_among_the_runs():
-    comparison = api.compare([scripted_run("a")], baseline=scripted_run("b"))
+    comparison = pb.compare([scripted_run("a")], baseline=scripted_run("b"))
     assert (comparison.labels, comparison.baseline) == (("b", "a"), 0)
 
 
 def test_equal_runs_show_no_difference():
-    text = render_comparison(api.compare([scripted_run(), scripted_run()]))
+    text = render_comparison(pb.compare([scripted_run(), scripted_run()]))
     assert "  higher" not in text and "  lower" not in text and "not significant" in text
     assert "their points differ: 0." in text
 
 
 def test_incomparable_runs_are_flagged_above_their_differences(tmp_path):
-    comparison = api.compare([scripted_run("a", graded=True), scripted_run("b", limit=5)])
+    comparison = pb.compare([scripted_run("a", graded=True), scripted_run("b", limit=5)])
     workbook = workbook_text(write_comparison(comparison, tmp_path)[1])
     for text in (render_comparison(comparison), workbook):
         words = ("NOT COMPARABLE", "Different questions", "Different grading", "[not comparable]")
@@ -80,19 +80,19 @@ def test_incomparable_runs_are_flagged_above_their_differences(tmp_path):
 
 def test_runs_with_nothing_in_common_say_so():
     runs = [scripted_run(kind.label, types=[kind]) for kind in (QuestionType.MC, QuestionType.CA)]
-    assert "No graded question is in both runs." in render_comparison(api.compare(runs))
+    assert "No graded question is in both runs." in render_comparison(pb.compare(runs))
 
 
 def test_many_runs_with_hostile_names_fit_the_terminal():
     runs = [hostile_run(), *(scripted_run("模型" * 40 + name, limit=4) for name in "abc")]
-    lines = render_comparison(api.compare(runs)).split("\n")
+    lines = render_comparison(pb.compare(runs)).split("\n")
     assert max(map(cell_len, lines)) <= 100
     assert all(line.isprintable() for line in lines)
 
 
 def test_the_files_list_every_differing_question(tmp_path):
     runs = [scripted_run("a"), scripted_run("b"), scripted_run("c", limit=3)]
-    comparison = api.compare(runs)
+    comparison = pb.compare(runs)
     json_path, workbook, *_ = write_comparison(comparison, tmp_path)
     document = read_document(ComparisonDocument, json_path)
     assert [run.report for run in document.runs] == [run.card for run in comparison.runs]

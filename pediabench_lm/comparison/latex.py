@@ -5,7 +5,7 @@ import unicodedata
 
 from rich.cells import cell_len
 
-from pediabench_lm.compare.results import Result, Results
+from pediabench_lm.comparison.results import Result, Results
 from pediabench_lm.core.messages import Language
 from pediabench_lm.report.grid import Cell, in_language, one_line
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pediabench_lm.compare.comparison import Comparison, conditions_of
-from pediabench_lm.compare.tables import measure_name, notes_of
+from pediabench_lm.comparison.compare import Comparison, conditions_of
+from pediabench_lm.comparison.tables import measure_name, notes_of
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import json_text, read_json
 from pediabench_lm.core.formats import Json

@@ -55,9 +55,9 @@ def compare(
 ) -> None:
     """Set runs side by side, and say which differences are real."""
     from pediabench_lm import api
-    from pediabench_lm.compare import api as compare_api
-    from pediabench_lm.compare.comparison import Comparison
-    from pediabench_lm.compare.outputs import render_comparison, write_comparison
+    from pediabench_lm.comparison import compare as compare_api
+    from pediabench_lm.comparison.compare import Comparison
+    from pediabench_lm.comparison.outputs import render_comparison, write_comparison
 
     if not out and (paper_models or organization or model_id):
         raise InputError(
@@ -90,8 +90,8 @@ def calibrate(
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the table, as JSON.")],
 ) -> None:
     """Compute each question's difficulty from a panel of runs."""
-    from pediabench_lm.compare import api as compare_api
-    from pediabench_lm.compare.outputs import render_calibration
+    from pediabench_lm.comparison import compare as compare_api
+    from pediabench_lm.comparison.outputs import render_calibration
 
     table = compare_api.calibrate(runs, out)
     show(render_calibration(table))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from pediabench_lm.compare.comparison import Comparison, PairComparison
+from pediabench_lm.comparison.compare import Comparison, PairComparison
 from pediabench_lm.core.messages import Message, some, verbatim
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import list_some

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from pediabench_lm import api
+import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import OBJECTIVE_TYPES, JudgeIdentity, QuestionType, Reply
 from tests.support.runs import scripted_run, wrong_reply
@@ -11,7 +11,7 @@ MC = QuestionType.MC
 
 
 def pair(*runs):
-    return api.compare(runs).pairs[0]
+    return pb.compare(runs).pairs[0]
 
 
 def changed(run, **provenance):
@@ -19,7 +19,7 @@ def changed(run, **provenance):
 
 
 def test_the_difference_is_the_second_less_the_first():
-    comparison = api.compare([scripted_run(n, s, graded=True) for n, s in (("a", 0.2), ("b", 0.9))])
+    comparison = pb.compare([scripted_run(n, s, graded=True) for n, s in (("a", 0.2), ("b", 0.9))])
     (first, second), found = (run.card for run in comparison.runs), comparison.pairs[0]
     assert found.comparable
     assert found.differences.total.difference == pytest.approx(second.total - first.total)
@@ -33,7 +33,7 @@ def test_pairing_sees_a_gap_that_overlapping_intervals_hide(official):
     better = scripted_run(types=(MC,))
     right = [q for q, reply in better.answers() if reply.text == q.answer][:25]
     worse = replace(better, replies=better.replies | {q.id: Reply(wrong_reply(q)) for q in right})
-    comparison = api.compare([worse, better])
+    comparison = pb.compare([worse, better])
     low, high = (run.card.types[MC].interval for run in comparison.runs)
     assert low[1] > high[0]
     assert comparison.pairs[0].differences.types[MC].real
@@ -42,7 +42,7 @@ def test_pairing_sees_a_gap_that_overlapping_intervals_hide(official):
 
 def test_equal_models_seldom_differ_in_any_group(official):
     runs = [scripted_run(f"m{n}", types=(MC,)) for n in range(7)]
-    groups = [list(found.differences.groups.values()) for found in api.compare(runs).pairs]
+    groups = [list(found.differences.groups.values()) for found in pb.compare(runs).pairs]
     uncorrected = sum(any(d.p_value < 0.05 for d in family) for family in groups)
     assert sum(any(d.real for d in family) for family in groups) <= 3 < uncorrected
 
@@ -58,7 +58,7 @@ def test_what_makes_runs_incomparable_is_flagged():
     setups, data = run.provenance.setups, run.provenance.data
     others = {
         "Different data for MC": changed(run, data=replace(data, hashes=data.hashes | {MC: "x"})),
-        "Different weights": replace(run, table=api.calibrate([run])),
+        "Different weights": replace(run, table=pb.calibrate([run])),
         "Different few-shot examples": changed(
             run,
             setups=setups
@@ -76,4 +76,4 @@ def test_what_makes_runs_incomparable_is_flagged():
 
 def test_one_run_is_no_comparison():
     with pytest.raises(InputError, match="two or more"):
-        api.compare([scripted_run()])
+        pb.compare([scripted_run()])

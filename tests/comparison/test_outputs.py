@@ -11,11 +11,11 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from pediabench_lm import api
-from pediabench_lm.compare.comparison import Comparison
-from pediabench_lm.compare.methods import methods_of
-from pediabench_lm.compare.outputs import write_comparison
-from pediabench_lm.compare.results import group_views, results_of
+import pediabench_lm as pb
+from pediabench_lm.comparison.compare import Comparison
+from pediabench_lm.comparison.methods import methods_of
+from pediabench_lm.comparison.outputs import write_comparison
+from pediabench_lm.comparison.results import group_views, results_of
 from pediabench_lm.core.conditions import POLICY, Conditions
 from pediabench_lm.core.provenance import ModelInfo, Shards
 from pediabench_lm.core.records import Group, JudgeIdentity, QuestionType, Reply
@@ -70,7 +70,7 @@ def written(tmp_path_factory):
         constant = replace(constant, replies=constant.replies | always_c)
         runs = [replace(best, replies=best.replies | slip), best, weak]
         runs.append(sample_of(constant, len(constant.replies) - 8))
-        comparison = api.compare(map(named, runs, NAMES))
+        comparison = pb.compare(map(named, runs, NAMES))
     folder = tmp_path_factory.mktemp("paper")
     write_comparison(comparison, folder, paper_models=True, model_ids={"=1+1": "lab/sum:7b"})
     return comparison, folder
@@ -229,7 +229,7 @@ def test_the_methods_state_every_recorded_setting():
         shards=Shards(present=(2,), count=9),
         versions={"lm_eval": "0.4.99"},
     )
-    methods = methods_of(api.compare([run, scripted_run("other", limit=2)], seed=1357))
+    methods = methods_of(pb.compare([run, scripted_run("other", limit=2)], seed=1357))
     values = ["host.invalid", "8123", "bfloat16", "num_concurrent=77", "note", stop, "0.65", "987"]
     values += ["5y5", "stream=True", "rev123", "j1 + j2", "spare", "v7", "dtype float16", "2468"]
     values += ["2/9", "0.4.99", "1357", "local-chat-completions", setups[MC].prompt]
@@ -253,15 +253,15 @@ def test_no_condition_can_be_left_out_of_the_methods():
 
 def test_the_methods_of_a_sheet_claim_no_setting():
     sheet = with_provenance(scripted_run(types=[MC]), setups={}, model=ModelInfo())
-    methods = methods_of(Comparison.of_one(api.score(sheet))).english
+    methods = methods_of(Comparison.of_one(pb.score(sheet))).english
     assert "There is no record of the prompts." in methods
     assert not re.search("zero-shot|decoded|template|backend|two at a time", methods)
 
 
 def test_other_weights_and_judges_are_named_in_both_languages():
     run = scripted_run("a", graded=True, limit=2)
-    weighted = replace(named(run, "b"), table=(table := api.calibrate([run])))
-    comparison = api.compare([with_provenance(run, judge=JudgeIdentity("people")), weighted])
+    weighted = replace(named(run, "b"), table=(table := pb.calibrate([run])))
+    comparison = pb.compare([with_provenance(run, judge=JudgeIdentity("people")), weighted])
     said = [methods_of(comparison), *results_of(comparison).notes, *comparison.pairs[0].flags]
     assert all(table.title in line.english for line in (said[0], said[-1]))
     assert any(f"Weights: {table.title}." in line.english for line in said)
@@ -269,13 +269,13 @@ def test_other_weights_and_judges_are_named_in_both_languages():
 
 
 def test_one_ungraded_essay_leaves_essays_out_of_every_runs_groups():
-    comparison = api.compare([jury_run(), jury_run(ungraded=1)])
+    comparison = pb.compare([jury_run(), jury_run(ungraded=1)])
     assert [QuestionType.ES in view.types for view in group_views(comparison)] == [False, False]
     assert comparison.standings(QuestionType.ES) == {}
 
 
 def test_a_run_stands_by_the_papers_models_only_as_an_estimate(official):
-    scored = api.score(sample_of(scripted_run(types=[MC]), 200))
+    scored = pb.score(sample_of(scripted_run(types=[MC]), 200))
     results = results_of(Comparison.of_one(scored), paper_models=True)
     measured, estimated, reported = results.blocks
     assert "unweighted" in measured.heading.english

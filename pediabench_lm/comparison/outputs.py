@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pediabench_lm.compare import every_eval_ever
-from pediabench_lm.compare.comparison import Comparison, public_comparison
-from pediabench_lm.compare.latex import results_latex
-from pediabench_lm.compare.methods import render_methods
-from pediabench_lm.compare.page import charts_of, render_comparison_page, render_svg
-from pediabench_lm.compare.results import results_csv, results_markdown, results_of
-from pediabench_lm.compare.tables import METHOD, ComparisonTables
+from pediabench_lm.comparison import every_eval_ever
+from pediabench_lm.comparison.compare import Comparison, public_comparison
+from pediabench_lm.comparison.latex import results_latex
+from pediabench_lm.comparison.methods import render_methods
+from pediabench_lm.comparison.page import charts_of, render_comparison_page, render_svg
+from pediabench_lm.comparison.results import results_csv, results_markdown, results_of
+from pediabench_lm.comparison.tables import METHOD, ComparisonTables
 from pediabench_lm.core.files import utf8
 from pediabench_lm.core.formats import Document, Record
 from pediabench_lm.core.messages import Language, verbatim

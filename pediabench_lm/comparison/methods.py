@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from pediabench_lm.compare.comparison import Comparison, conditions_of
-from pediabench_lm.compare.tables import (
+from pediabench_lm.comparison.compare import Comparison, conditions_of
+from pediabench_lm.comparison.tables import (
     as_message,
     by_run,
     holders,

@@ -8,10 +8,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from rich.cells import cell_len, chop_cells
 
-from pediabench_lm.compare import methods
-from pediabench_lm.compare.comparison import Comparison
-from pediabench_lm.compare.results import Result, Results, group_views, results_of
-from pediabench_lm.compare.tables import (
+from pediabench_lm.comparison import methods
+from pediabench_lm.comparison.compare import Comparison
+from pediabench_lm.comparison.results import Result, Results, group_views, results_of
+from pediabench_lm.comparison.tables import (
     METHOD,
     ComparisonTables,
     by_run,

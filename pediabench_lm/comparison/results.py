@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from pediabench_lm.compare.comparison import Comparison, Standing
-from pediabench_lm.compare.tables import (
+from pediabench_lm.comparison.compare import Comparison, Standing
+from pediabench_lm.comparison.tables import (
     by_run,
     caveats_of,
     incomparable,
