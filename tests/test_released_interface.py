@@ -140,7 +140,9 @@ def test_fields_of_results_and_keys_of_report_json(tmp_path, monkeypatch):
     # These runs need their cut replies to have every figure.
     monkeypatch.setattr("pediabench_lm.runs.folder.is_old_fault", lambda *_: False)
     # Of the results, the manual shows the scorecard and the grades.
-    shown = {k: v for k, v in RELEASED["results"].items() if re.search(r"card|grades\.|^\w+\.\*$", k)}
+    shown = {
+        k: v for k, v in RELEASED["results"].items() if re.search(r"card|grades\.|^\w+\.\*$", k)
+    }
     del shown["calibrate.*"]
     # `notices` has these, by code. The changelog says so.
     assert lacking(results(tmp_path), shown) == ["score.*.card.provenance.notes"]
@@ -148,14 +150,17 @@ def test_fields_of_results_and_keys_of_report_json(tmp_path, monkeypatch):
     assert lacking({"report": report}, RELEASED["report.json"]) == ["report.provenance.notes"]
 
 
-@pytest.mark.parametrize("path", [
-    "pediabench_lm.dataset.key_points:key_points",
-    "pediabench_lm.harness.discovery:task_folder",
-    "pediabench_lm.harness.metrics:estimated_weighted_score",
-    "pediabench_lm.harness.metrics:weighted_score",
-    "pediabench_lm.harness.task:PediaBenchTask",
-    "pediabench_lm.models.tuned.backend:TunedHFLM",
-])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "pediabench_lm.dataset.key_points:key_points",
+        "pediabench_lm.harness.discovery:task_folder",
+        "pediabench_lm.harness.metrics:estimated_weighted_score",
+        "pediabench_lm.harness.metrics:weighted_score",
+        "pediabench_lm.harness.task:PediaBenchTask",
+        "pediabench_lm.models.tuned.backend:TunedHFLM",
+    ],
+)
 def test_import_paths_named_in_tasks_docs_and_packaging(path):
     if ".tuned." in path:
         pytest.importorskip("torch", reason="install the hf extra to test local models")

@@ -33,7 +33,7 @@ ColumnOption = Annotated[
 ]
 SeedOption = Annotated[int, typer.Option("--seed", min=0, help="The seed of the bootstrap.")]
 QuestionTextOption = Annotated[
-    bool,
+    bool | None,
     typer.Option(
         "--question-text/--no-question-text",
         help="Leave out questions, references and judges' reasons, to share the outputs.",

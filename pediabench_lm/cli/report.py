@@ -91,7 +91,7 @@ def report(
             run,
             out or inputs[0],
             judge=judge,
-            question_text=question_text,
+            question_text=bool(question_text),
             seed=seed,
             progress=update,
             review=review or (),

@@ -46,7 +46,7 @@ def run(
     ] = None,
     reference: ReferenceOption = None,
     difficulty: DifficultyOption = None,
-    question_text: QuestionTextOption = True,
+    question_text: QuestionTextOption = None,
     extract_with_judge: ExtractOption = False,
     dry_run: DryRunOption = False,
     price: PriceOption = None,
@@ -60,9 +60,10 @@ def run(
     from pediabench_lm.report.cost import describe_sample, parse_price, render_forecast
     from pediabench_lm.runs.folder import TABLE
     from pediabench_lm.runs.forecast import forecast_run
+    from pediabench_lm.runs.manifest import ReportOptions
     from pediabench_lm.runs.opening import open_run, read_difficulty
     from pediabench_lm.runs.plan import make_plan
-    from pediabench_lm.runs.repeat import judge_of
+    from pediabench_lm.runs.repeat import judge_of, report_options_of
     from pediabench_lm.runs.run import hold_folder, run_model
     from pediabench_lm.scoring.scored import grade_references
 
@@ -71,13 +72,18 @@ def run(
     # A dry run needs no folder.
     folder = out or (DEMO_FOLDER if given.get("demo") else Path(os.devnull))
     settings, earlier = _settings(given, folder, like, has_judge=bool(judge))
+    stored = report_options_of(earlier) if earlier else ReportOptions()
+    report = ReportOptions(
+        question_text=stored.question_text if question_text is None else question_text,
+        extract_with_judge=extract_with_judge or stored.extract_with_judge,
+    )
     if earlier:
         judge = judge or judge_of(earlier)
     if like and not difficulty and (like / TABLE).is_file():
         difficulty = like / TABLE
     if judge_price and not judge:
         raise InputError("--judge-price needs a judge. Name its model with --judge-model.")
-    check_reader(judge, extract_with_judge)
+    check_reader(judge, report.extract_with_judge)
     prices = (
         None if price is None else parse_price(price, "--price"),
         None if judge_price is None else parse_price(judge_price, "--judge-price"),
@@ -92,22 +98,23 @@ def run(
     if dry_run:
         show(render_forecast(forecast_run(settings, judge), *prices))
         return
-    if judge and extract_with_judge:
+    if judge and report.extract_with_judge:
         from pediabench_lm.judge.grading import check_judge
 
         check_judge(judge)  # the run itself checks it only if it has essays
     with explain_interruption(), hold_folder(settings.folder):
         with bar_per_stage() as update:
-            outcome = run_model(settings, table=table, judge=judge, progress=update, notify=warn)
+            outcome = run_model(
+                settings, table=table, judge=judge, progress=update, notify=warn, report=report
+            )
         if outcome.wrote_folder:
             _finish(
                 outcome,
                 prices,
                 difficulty=difficulty,
                 judge=judge,
-                question_text=question_text,
                 reference=references,
-                extract_with_judge=extract_with_judge,
+                **dict(report),
             )
 
 
@@ -116,14 +123,16 @@ def _settings(
 ) -> "tuple[RunSettings, Path | None]":
     """The settings, and the run that those which were not given come from."""
     from pediabench_lm.core.arguments import NAMING_ARGUMENTS
-    from pediabench_lm.runs.repeat import is_asked_run, settings_of
+    from pediabench_lm.runs.repeat import backend_of, is_asked_run, settings_of
     from pediabench_lm.runs.settings import RunSettings
 
     names_model = "model" in given or given.get("model_args", {}).keys() & NAMING_ARGUMENTS
     if like:
         if not names_model:
             raise InputError("--like needs the model to ask. Give --model and --model_args.")
-        return settings_of(like, **{"model": RunSettings.model} | given, out=out), like
+        is_served = "base_url" in given.get("model_args", {})
+        backend = backend_of(like) if is_served else RunSettings.model
+        return settings_of(like, **{"model": backend} | given, out=out), like
     if not names_model and is_asked_run(out.expanduser()):
         settings = settings_of(out, **given)
         address = settings.model_arguments.get("base_url")

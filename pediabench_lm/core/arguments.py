@@ -37,7 +37,7 @@ _TABLE = {
     Kind("checkpoint", "private", is_name=True): "gguf_file lora_local_path subfolder",
     Kind("system", "public"): """
         bnb_4bit_compute_dtype bnb_4bit_quant_type dtype effort kv_cache_dtype quantization
-        reasoning_effort type
+        reasoning_effort thinking_level type
     """,
     Kind("system", "private", is_name=True): "eos_string tokenizer tokenizer_revision",
     Kind("system", "private"): """

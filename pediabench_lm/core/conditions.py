@@ -93,7 +93,9 @@ _STATED_ELSEWHERE = ("tasks", "shard_count", "default_table")
 _SAMPLING = re.compile(r"temperature|do_sample|num_beams|(top|min|typical)_[kpa]|\w+_penalty")
 _IDLE_WHEN_GREEDY = re.compile(r"(top|min|typical)_[kpa]")
 _THINKING = re.compile(
-    r"(.*\.)?(enable_thinking|think(ing)?(\.type)?|thinking_budget|reasoning[._](effort|enabled))"
+    r"(.*\.)?(enable_thinking|think(ing)?(\.type)?|thinking_?(budget|level)|include_?thoughts"
+    r"|reasoning[._](effort|enabled|max_tokens))",
+    re.IGNORECASE,
 )
 _LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 

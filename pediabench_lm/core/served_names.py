@@ -12,7 +12,7 @@ from pediabench_lm.core.text import excerpt, fingerprint
 
 _MOST_NAMES = 20
 _LOOKS_LIKE_PATH = re.compile(r"[/.~]|[A-Za-z]:[\\/]|.*\\|.*/.*/|.*\.gguf$")
-_DATE = re.compile(r"[-_@:](latest|(20)?[2-9]\d-?(0[1-9]|1[0-2])-?[0-3]\d)$")
+_DATE = re.compile(r"[-_@:](20)?[2-9]\d-?(0[1-9]|1[0-2])-?[0-3]\d$")
 _MONTH_AND_DAY = re.compile(r"-(0[1-9]|1[0-2])[0-3]\d$")
 
 
@@ -72,16 +72,20 @@ def name_to_store(served: object) -> str | None:
 
 def model_behind(served: str, asked: str) -> str:
     """Equal for two served names of one model. A provider's dated names for an alias are one."""
-    name, alias = _plain(served), _plain(asked)
-    # Four digits may also count a checkpoint's steps, so they are a date only after the alias.
-    return alias if _MONTH_AND_DAY.sub("", name) == alias else name
+    name, alias = _plain(served), _alias(asked)
+    # Digits may also tell two checkpoints apart, so they are a date only after the alias.
+    return alias if alias in (_DATE.sub("", name), _MONTH_AND_DAY.sub("", name)) else name
 
 
 def is_own_name(served: str, asked: str) -> bool:
     """Whether the server only repeats the name that it was asked for."""
-    return model_behind(served, asked) == _plain(asked)
+    return model_behind(served, asked) == _alias(asked)
 
 
 def _plain(name: str) -> str:
     """Gateways add or drop the maker's name, and change the case."""
-    return _DATE.sub("", name.lower().rpartition("/")[2])
+    return re.sub(r"[-_@:]latest$", "", name.lower().rpartition("/")[2])
+
+
+def _alias(asked: str) -> str:
+    return _DATE.sub("", _plain(asked))

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -11,13 +12,13 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.core.files import explain_write_errors, read_bytes, read_json
+from pediabench_lm.core.files import explain_write_errors, read_bytes, read_json, write_atomically
 from pediabench_lm.core.formats import Document, Record, read_document
 from pediabench_lm.core.locations import DATA_FOLDER, cache_folder
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import DataVersion, Edition, QuestionType
 from pediabench_lm.core.redaction import redact_url
-from pediabench_lm.core.text import excerpt
+from pediabench_lm.core.text import excerpt, fingerprint
 from pediabench_lm.core.xlsx import MAX_SHEET_BYTES
 
 DEMO = "demo"
@@ -73,7 +74,22 @@ def edition_of(question_type: str, sha256: str) -> Edition:
 
 def find_workbook(question_type: str, source: str | Path | None = None) -> WorkbookFile:
     """Look in `source` or PEDIABENCH_DATA, then data/, then the cache, then download."""
-    return next(_local_copies(question_type, source), None) or _cached_copy(question_type)
+    local = next(_local_copies(question_type, source), None)
+    if local and edition_of(question_type, local.sha256) != "demo":
+        _keep_copy(local)
+    return local or _cached_copy(question_type)
+
+
+def _keep_copy(workbook: WorkbookFile) -> None:
+    """Runs name their workbook by its hash, and its owner may edit it in place later."""
+    path = _kept_path(workbook.sha256)
+    with suppress(OSError, PediaBenchError):  # a cache that cannot be written stops no run
+        if not path.exists():
+            write_atomically(path, workbook.content)
+
+
+def _kept_path(sha256: str) -> Path:
+    return cache_folder() / "workbooks" / "used" / f"{fingerprint(sha256)[:32]}.xlsx"
 
 
 def find_local_workbook(question_type: str) -> WorkbookFile | None:
@@ -87,6 +103,9 @@ def find_exact_workbook(question_type: str, sha256: str) -> WorkbookFile:
     for copy in _local_copies(question_type, DEMO if edition == "demo" else None):
         if copy.sha256 == sha256:
             return copy
+    kept = _read(_kept_path(sha256)) if _kept_path(sha256).is_file() else None
+    if kept and kept.sha256 == sha256:
+        return kept
     if edition == "official":
         return _cached_copy(question_type)
     raise InputError(

@@ -1,6 +1,7 @@
 """Answering our tasks' requests under plain `lm_eval`, by the same rules as `pediabench run`."""
 
 import math
+import re
 import threading
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing, suppress
@@ -23,7 +24,10 @@ from pediabench_lm.models.model import Model
 from pediabench_lm.models.objects import weights_revision
 from pediabench_lm.runs.lm_eval_output import FAILED_CALL, as_logged
 
-_SHORTEST_KEY = 8  # shorter ones are placeholders, such as EMPTY
+# What people give a server that needs no key.
+_PLACEHOLDERS = {"", "empty", "none", "dummy", "ollama", "lm-studio", "x", "true", "false"}
+_SHORTEST_KEY = 8  # in a URL
+_INNER_NAME = re.compile(r"([A-Za-z_][A-Za-z_-]*)\s*[=＝]")
 _VARIABLE_FOR = {"token": "HF_TOKEN", "use_auth_token": "HF_TOKEN"}
 
 
@@ -32,14 +36,21 @@ def refuse_keys(arguments: Mapping[str, Any]) -> None:
     for name, value in arguments.items():
         if isinstance(value, Mapping):
             refuse_keys(value)
-            continue
-        may_be_key = isinstance(value, str) and (is_secret(name) or name == "base_url")
-        if may_be_key and any(len(word) >= _SHORTEST_KEY for word in secrets_in({name: value})):
+        elif _holds_key(name, value):
             mend = _VARIABLE_FOR.get(name, "a variable, and name that: key_env=MY_API_KEY")
             raise InputError(
                 f"{name} in --model_args holds a key, which lm-eval would write to its results. "
                 f"Take it out, and put it in {mend}."
             )
+
+
+def _holds_key(name: str, value: object) -> bool:
+    if is_secret(name):
+        return str(value).strip().lower().removeprefix("bearer ") not in _PLACEHOLDERS
+    if name == "base_url":
+        return any(len(word) >= _SHORTEST_KEY for word in secrets_in({name: value}))
+    # After a mistyped comma, a key is part of the value before it.
+    return any(map(is_secret, _INNER_NAME.findall(str(value))))
 
 
 class Server:
@@ -71,6 +82,7 @@ class Server:
         places = {id(request): place for place, request in enumerate(requests)}
         keys = self._cache_keys(requests)
         replies: list[Reply | None] = [self._cache.get(key) if key else None for key in keys]
+        replies = self._by_same_model(requests, replies)
         waiting = [request for request, reply in zip(requests, replies, strict=True) if not reply]
         bar = tqdm(desc=title, total=len(waiting), disable=model.lm.rank != 0)
 
@@ -97,6 +109,26 @@ class Server:
         if self.failures and not any(replies) and model.is_alone:
             raise PediaBenchError(f"No call for {title} gave a reply: {self.failures[-1]}.")
         return replies
+
+    def _by_same_model(
+        self, requests: Sequence[Request], cached: Sequence[Reply | None]
+    ) -> list[Reply | None]:
+        """Drop the cached replies of another model at this address. One call shows which it is."""
+        named = [
+            request
+            for request, reply in zip(requests, cached, strict=True)
+            if reply and reply.served_as
+        ]
+        if not named:
+            return list(cached)
+        names = self.model.names
+        if not names.known:
+            list(self.model.answer(named[:1], Receiver(lambda request, outcome: None)))
+
+        def is_current(served_as: str | None) -> bool:
+            return not served_as or any(names.is_same(served_as, name) for name in names.known)
+
+        return [reply if reply and is_current(reply.served_as) else None for reply in cached]
 
     def _cache_keys(self, requests: Sequence[Request]) -> list[str]:
         """lm-eval's own keys leave out the model. As there, sampled replies are not cached."""

@@ -20,10 +20,11 @@ from pediabench_lm.models.checkpoints import hub_revision, local_revision, refus
 from pediabench_lm.models.function import is_function
 from pediabench_lm.models.model import Model
 from pediabench_lm.models.objects import eval_mode, networks_in, own_generators, weights_revision
+from pediabench_lm.models.served import TRIES
 
 _HF = "hf"
 _HF_ALIASES = {"hf-auto": _HF, "huggingface": _HF}
-_API_DEFAULTS = {"num_concurrent": 8, "max_retries": 5}
+_API_DEFAULTS = {"num_concurrent": 8, "max_retries": TRIES}
 _BAD_INPUT = (AssertionError, AttributeError, ImportError, KeyError, OSError, TypeError, ValueError)
 
 

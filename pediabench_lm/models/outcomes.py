@@ -110,6 +110,8 @@ class Turn:
         self._spent.append(result.spent or Spent())
         if self._was_lowered:
             self.room.add_accepted(self.limit)
+        if self._has_reached_limit(result):
+            result = replace(result, finish="cut_off")
         reply = self._with_thinking(result)
         if result.finish == "unknown" and not (result.text.strip() or result.thinking):
             return Failure("no_text")  # nothing shows that it was the model that said nothing
@@ -127,6 +129,12 @@ class Turn:
             self.limit = self._higher_limit()
             return None
         return self._out_of_room(reply)
+
+    def _has_reached_limit(self, reply: Reply) -> bool:
+        """Whether its token count shows a cut, which some servers report as an ordinary end."""
+        is_doubtful = reply.finish == "unknown" or (reply.finish == "stop" and not self.fixed)
+        # Not "or more": a server may count thinking that its limit does not cover.
+        return is_doubtful and bool(self.limit) and self._spent[-1].output_tokens == self.limit
 
     def _after_failure(self, failure: Failure) -> Reply | Failure | None:
         if failure.kind == "blocked":

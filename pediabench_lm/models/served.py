@@ -30,6 +30,9 @@ from pediabench_lm.models.providers import with_limit
 
 _KEY_HEADER = re.compile(r"authorization|.*api-?key", re.IGNORECASE)
 
+# Both count the first try. lm-eval's default gives up before a quota for each minute is renewed.
+TRIES, _LM_EVALS_TRIES = 5, 3
+
 
 class ServedBackend:
     def __init__(
@@ -40,12 +43,13 @@ class ServedBackend:
         self.names = ServedNames(str(lm.model), may_change="revision" in arguments)
         headers, key_failure = _credentials(lm, arguments)
         self.secrets = secrets_in(arguments) + secrets_in({"header": headers})
+        has_own_tries = "max_retries" in arguments or lm.max_retries != _LM_EVALS_TRIES
         endpoint = Endpoint(
             _urls_of(lm),
             headers,
             self.secrets,
             arguments.get("timeout", lm.timeout),  # lm-eval rounds it down
-            retries=lm.max_retries - 1,  # lm-eval counts the first try too
+            retries=(lm.max_retries if has_own_tries else TRIES) - 1,
             key_failure=key_failure,
             verify=lm.verify_certificate and (lm.ca_cert_path or True),
             required=required,

@@ -75,7 +75,9 @@ def robustness(
         if not outcome.wrote_folder:
             return
         if outcome.answered:
-            written = write_report(outcome.folder, outcome.folder, question_text=question_text)
+            written = write_report(
+                outcome.folder, outcome.folder, question_text=bool(question_text)
+            )
             show(render_robustness(written.card))
             say_files(written)
         if outcome.problem:

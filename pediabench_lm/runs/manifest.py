@@ -46,6 +46,13 @@ class JudgeRequest(Record):
     dtype: str | None = None
 
 
+class ReportOptions(Record):
+    """The options of `pediabench run` that are for its report."""
+
+    question_text: bool = True
+    extract_with_judge: bool = False
+
+
 class Request(Size):
     """What a run was asked to do, beyond its provenance. The two are enough to repeat it."""
 
@@ -58,6 +65,7 @@ class Request(Size):
     prompts: PromptStyle | None = None  # a user's own were not stored until format version 3
     system_instruction: str | None = None  # nor was this
     judge: JudgeRequest | None = None  # the last that was named
+    report: ReportOptions | None = None  # the last that were given
     generation: Mapping[QuestionType, Settings] = {}  # only if a server took other settings
     grown_from: tuple[Size, ...] = ()  # the smaller sizes that the folder had, in order
 

@@ -9,7 +9,13 @@ from pediabench_lm.core.arguments import parse_arguments
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.provenance import FUNCTION
 from pediabench_lm.core.redaction import REDACTED, is_secret
-from pediabench_lm.runs.manifest import Manifest, Request, is_run_folder, read_manifest
+from pediabench_lm.runs.manifest import (
+    Manifest,
+    ReportOptions,
+    Request,
+    is_run_folder,
+    read_manifest,
+)
 from pediabench_lm.runs.settings import RunSettings
 
 if TYPE_CHECKING:
@@ -70,6 +76,16 @@ def judge_of(folder: str | Path) -> "JudgeSettings | None":
             "be a key. Give the judge's options again."
         )
     return JudgeSettings(**dict(stored)) if stored else None
+
+
+def report_options_of(folder: Path) -> ReportOptions:
+    return _read(folder.expanduser())[1].report or ReportOptions()
+
+
+def backend_of(folder: Path) -> str:
+    """The backend that a run was asked through, or the default if that was a function."""
+    backend = _read(folder.expanduser())[1].model.backend
+    return str(RunSettings.model) if backend in (None, FUNCTION) else str(backend)
 
 
 def _read(folder: Path) -> tuple[Manifest, Request]:

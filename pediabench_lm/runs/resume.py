@@ -83,8 +83,7 @@ class Resume:
             setups = {kind: self._continued(kind, setup) for kind, setup in loaded.setups.items()}
             provenance = stored.model_copy(update={"setups": setups}).with_notes(*notices)
             asked = {k: loaded.setups[k].generation for k in self.earlier.request.generation}
-            judge = self._request.judge or self.earlier.request.judge
-            request = self._request.model_copy(update={"generation": asked, "judge": judge})
+            request = self._request.model_copy(update={"generation": asked, **self._last_given()})
             manifest = self.earlier.model_copy(
                 update={"provenance": provenance, "request": request}
             )
@@ -120,8 +119,7 @@ class Resume:
     def record_unchanged(self) -> None:
         """For a run with nothing to ask. It drops any key that an older release stored."""
         if self.earlier and self.earlier.request:
-            judge = self._request.judge or self.earlier.request.judge
-            request = self.earlier.request.model_copy(update={"judge": judge})
+            request = self.earlier.request.model_copy(update=self._last_given())
             write_manifest(self._folder, self.earlier.model_copy(update={"request": request}))
 
     def keep_table(self, table: DifficultyTable) -> None:
@@ -129,6 +127,12 @@ class Resume:
         write_table(table, self._folder / TABLE)
         manifest = read_manifest(self._folder)
         write_manifest(self._folder, manifest.model_copy(update={"has_table": True}))
+
+    def _last_given(self) -> dict[str, Any]:
+        """The judge and the report's options may change. Those not given now stay as they were."""
+        assert self.earlier and self.earlier.request
+        now, before = self._request, self.earlier.request
+        return {"judge": now.judge or before.judge, "report": now.report or before.report}
 
     def _continued(self, kind: QuestionType, loaded: TaskSetup) -> TaskSetup:
         assert self.earlier

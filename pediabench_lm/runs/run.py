@@ -21,7 +21,7 @@ from pediabench_lm.models.objects import own_generators
 from pediabench_lm.runs.asking import Collector, ask_again, check_requests
 from pediabench_lm.runs.folder import locked
 from pediabench_lm.runs.logs import ReplyLog
-from pediabench_lm.runs.manifest import JudgeRequest, read_manifest, write_manifest
+from pediabench_lm.runs.manifest import JudgeRequest, ReportOptions, read_manifest, write_manifest
 from pediabench_lm.runs.manifest import Request as StoredRequest
 from pediabench_lm.runs.plan import Plan, make_plan, model_choice
 from pediabench_lm.runs.resume import Resume
@@ -77,6 +77,7 @@ def run_model(
     judge: "JudgeSettings | None" = None,
     progress: Progress | None = None,
     notify: Notify | None = None,
+    report: ReportOptions | None = None,
 ) -> RunOutcome:
     """Ask the model each question that the folder has no reply to.
 
@@ -88,6 +89,7 @@ def run_model(
         judge: Is checked before the model loads, and stored with the run's settings.
         progress: Gets (done, total, stage) for each stage.
         notify: Gets each warning as it arises.
+        report: Is stored, so that `pediabench run --out` writes the same report.
     """
     with own_generators():
         plan = make_plan(settings)
@@ -95,7 +97,15 @@ def run_model(
             table_weighting(table, plan.questions, plan.data)
         choice = model_choice(settings)
         with hold_folder(settings.folder):
-            run = PlannedRun(plan, choice, table, progress or ignore, notify or ignore, judge=judge)
+            run = PlannedRun(
+                plan,
+                choice,
+                table,
+                progress or ignore,
+                notify or ignore,
+                judge=judge,
+                report=report,
+            )
             if judge and leads() and any(kind in JUDGED_TYPES for kind in plan.specs):
                 from pediabench_lm.judge.grading import check_judge
 
@@ -110,7 +120,12 @@ def hold_folder(folder: Path) -> AbstractContextManager[None]:
     return locked(folder) if leads() else nullcontext()
 
 
-def check_folder(plan: Plan, choice: ModelChoice, judge: "JudgeSettings | None" = None) -> Resume:
+def check_folder(
+    plan: Plan,
+    choice: ModelChoice,
+    judge: "JudgeSettings | None" = None,
+    report: ReportOptions | None = None,
+) -> Resume:
     """Read the folder, and refuse one that holds another run. Nothing is written."""
     settings = plan.settings
     request = StoredRequest(
@@ -120,6 +135,7 @@ def check_folder(plan: Plan, choice: ModelChoice, judge: "JudgeSettings | None" 
         gen_kwargs=settings.generation_overrides,
         prompts=plan.style,
         judge=JudgeRequest(**judge.to_store()) if judge else None,
+        report=report,
     )
     return Resume(plan, request)
 
@@ -141,13 +157,14 @@ class PlannedRun:
         notify: Notify,
         load: Callable[[Notify], AbstractContextManager[Model]] | None = None,
         judge: "JudgeSettings | None" = None,
+        report: ReportOptions | None = None,
     ) -> None:
         """`load` is for a caller that keeps the model loaded afterwards."""
         self._load = load or choice.load
         self._plan, self._choice, self._table = plan, choice, table
         self._progress, self._notify = progress, notify
         self._folder, self._planned = plan.settings.folder, len(plan.questions)
-        self._resume = check_folder(plan, choice, judge)
+        self._resume = check_folder(plan, choice, judge, report)
         if not table and self._resume.run and (kept := self._resume.run.table):
             table_weighting(kept, plan.questions, plan.data)  # a folder may outgrow its table
         self._stored = self._resume.run.replies if self._resume.run else {}

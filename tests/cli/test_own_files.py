@@ -14,6 +14,7 @@ from pediabench_lm.core.records import Verdict
 from pediabench_lm.leaderboard.reader import read_submission
 from pediabench_lm.overlap import search
 from pediabench_lm.overlap.patterns import Index
+from pediabench_lm.review.evidence import reviews_of
 from pediabench_lm.runs.inputs import load_run
 from tests.support.chat_server import chat_server
 from tests.support.command import pediabench
@@ -23,7 +24,6 @@ from tests.support.runs import scripted_folder, scripted_run
 from tests.support.servers import api_arguments
 from tests.support.sheets import save_csv
 from tests.support.submissions import submission
-from pediabench_lm.review.evidence import reviews_of
 
 STORED = Path(__file__).parents[1] / "stored" / "version-1"
 

@@ -4,10 +4,11 @@ from typing import get_args
 import pytest
 
 import pediabench_lm as pb
-from pediabench_lm.core.conditions import POLICY, Use
+from pediabench_lm.core.conditions import POLICY, Conditions, Use
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.messages import catalog
-from pediabench_lm.core.records import QuestionType
+from pediabench_lm.core.provenance import Provenance, TaskSetup
+from pediabench_lm.core.records import DataVersion, QuestionType
 from pediabench_lm.runs.merge import merge_runs
 from tests.support.harness import evaluate
 from tests.support.runs import right_reply, scripted_run
@@ -80,3 +81,19 @@ def test_lm_eval_shards_with_other_examples_are_not_merged(tmp_path, quick_lm_ev
         evaluate(right_reply, "pediabench_mc", out=tmp_path / str(seed), num_fewshot=1, **options)
     with pytest.raises(InputError, match="Different few-shot seed for MC: 1, and 2"):
         pb.score(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "generation",
+    [
+        {"thinking": {"type": "enabled"}},
+        {"reasoning": {"max_tokens": 2000}},
+        {"extra_body": {"google": {"thinking_config": {"thinking_level": "high"}}}},
+    ],
+)
+def test_each_providers_way_of_switching_thinking_on_is_recorded(generation):
+    setup = TaskSetup(
+        task="t", task_version="2.0", prompt_style="answer", prompt="", generation=generation
+    )
+    provenance = Provenance(data=DataVersion("demo", {}), setups={QuestionType.MC: setup})
+    assert Conditions.of(provenance, [QuestionType.MC]).values["thinking", QuestionType.MC] is True

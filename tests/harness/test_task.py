@@ -13,6 +13,8 @@ from pediabench_lm.scoring.sampling import limited
 from tests.support.harness import ScriptedModel, evaluate, metric
 from tests.support.runs import right_reply, scripted_run, wrong_reply
 from tests.support.workbooks import GROUP, write_questions
+from lm_eval.__main__ import cli_evaluate
+from pediabench_lm.harness.discovery import task_folder
 
 pytestmark = pytest.mark.usefixtures("quick_lm_eval")
 
@@ -81,7 +83,7 @@ def test_the_report_equals_the_harness(tmp_path, weighted, suffix):
         assert 0.05 < metric(results, task, f"{name}_stderr") < 0.15
     assert types["pa"].score == pytest.approx(metric(results, "pa", "pairing_score"))
     assert types["pa"].strict_score == pytest.approx(metric(results, "pa", "strict_score"))
-    forgot_the_table = any("`difficulty`" in w for w in pb.score(tmp_path / "out").card.warnings)
+    forgot_the_table = any("--difficulty" in w for w in pb.score(tmp_path / "out").card.warnings)
     assert forgot_the_table == weighted
 
 
@@ -144,6 +146,9 @@ def test_predict_only_output_can_be_reported(tmp_path):
     ("arguments", "mend"),
     [
         ({"api_key": "sk-0123456789"}, "key_env="),
+        ({"api_key": "sk-1234"}, "key_env="),
+        ({"api_key": 123456789012345}, "key_env="),
+        ({"model": "m，api_key=sk-0123456789"}, "key_env="),
         ({"header": {"Authorization": "Bearer sk-0123456789"}}, "key_env="),
         ({"base_url": "http://me:sk-0123456789@127.0.0.1/v1"}, "key_env="),
         ({"token": "hf_0123456789"}, "HF_TOKEN"),
@@ -167,8 +172,10 @@ def test_a_placeholder_for_a_key_is_no_key():
 
 
 def test_the_lm_eval_command_shows_a_message_and_no_traceback(monkeypatch, capsys):
-    monkeypatch.setattr("sys.argv", ["bin/lm_eval"])
+    words = ["--model", "dummy", "--tasks", "pediabench_mc", "--include_path", task_folder()]
+    words += ["--metadata", '{"difficulty": "absent.json"}']
+    monkeypatch.setattr("sys.argv", ["lm_eval", *words])
     with pytest.raises(SystemExit) as stop:
-        evaluate(right_reply, "pediabench_mc", metadata={"difficulty": "absent.json"})
+        cli_evaluate()
     assert stop.value.code == 2
     assert "absent.json does not exist" in capsys.readouterr().err

@@ -151,7 +151,8 @@ def test_the_first_of_two_verdicts_stands():
 
 GRADE_IN_A_PROCESS = """
 import sys
-from pediabench_lm.judge import JudgeSettings, grade_answers
+from pediabench_lm.judge.grading import grade_answers
+from pediabench_lm.judge.settings import JudgeSettings
 from tests.support.judges import essays
 grading = grade_answers(essays(60), JudgeSettings("m", sys.argv[1], concurrency=2))
 print(grading.stopped, [verdict.score for verdict in grading.verdicts.values()])

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import pytest
 
+import pediabench_lm as pb
 from pediabench_lm.core.provenance import AgreementResult, ProbeResult
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.judge.check import save_check, with_saved_check
 from pediabench_lm.report.judge_tables import judge_check_table
 from pediabench_lm.scoring.run import Judge
 from tests.support.runs import SCRIPTED_JUDGE, scripted_run
-import pediabench_lm as pb
 
 JUDGE = Judge(SCRIPTED_JUDGE, "here")
 FAILED = ProbeResult(questions=20, values={"verdicts": 1, "ordering": 0.5})

@@ -16,7 +16,8 @@ from tests.support.servers import lines_in, run_against
     [
         ("gpt-4o", "gpt-4o-2024-08-06", "gpt-4o-2024-11-20", True),
         ("gpt-4", "gpt-4-0613", "gpt-4", True),
-        ("my-deployment", "claude-x-20250219", "claude-x-latest", True),
+        ("claude-x", "claude-x-20250219", "claude-x-latest", True),
+        ("m", "my-llm-20250101", "my-llm-20250601", False),
         ("deepseek", "deepseek-ai/DeepSeek-V3", "deepseek-v3", True),
         ("m", "step-1001", "step-1002", False),
         ("m", "qwen-7b.gguf", "qwen-14b.gguf", False),
@@ -35,15 +36,18 @@ def serving(name, text):
 
 @pytest.mark.parametrize("gen_kwargs", ["", "stream=true"])
 def test_another_model_cannot_finish_a_folder(tmp_path, gen_kwargs):
-    with chat_server(serving("a-2025-01-01", "对")) as server:
+    with chat_server(serving("scripted-2025-01-01", "对")) as server:
         run_against(server, tmp_path, limit=3, gen_kwargs=gen_kwargs)
         server.script = serving("b", "错")
         outcome = run_against(server, tmp_path, gen_kwargs=gen_kwargs)
-        assert "now answers as b, and answered as a-2025-01-01" in outcome.problem
+        assert "now answers as b, and answered as scripted-2025-01-01" in outcome.problem
         assert lines_in(tmp_path) == 3
-        server.script = serving("a-2025-06-30", "对")
+        server.script = serving("scripted-2025-06-30", "对")
         assert run_against(server, tmp_path, gen_kwargs=gen_kwargs).problem is None
-    assert pb.score(tmp_path).card.provenance.model.served_as == ("a-2025-01-01", "a-2025-06-30")
+    assert pb.score(tmp_path).card.provenance.model.served_as == (
+        "scripted-2025-01-01",
+        "scripted-2025-06-30",
+    )
 
 
 def test_shards_by_two_models_are_not_one_run(tmp_path):

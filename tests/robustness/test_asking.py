@@ -10,10 +10,10 @@ from pediabench_lm.core.records import QuestionType
 from pediabench_lm.dataset.shuffling import rotations
 from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.models.loading import ModelChoice
+from pediabench_lm.robustness.evidence import Variants
 from tests.support.chat_server import Response, chat_server, error
 from tests.support.command import pediabench
 from tests.support.robustness import Student
-from pediabench_lm.robustness.evidence import Variants
 
 MC = QuestionType.MC
 

@@ -1,13 +1,12 @@
 """PEDIABENCH_DATA names workbooks that someone has edited since the run."""
 
-import shutil
-
 import openpyxl
 import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.dataset.sources import file_name
+from tests.support.chat_server import unused_url
 from tests.support.command import pediabench
 from tests.support.runs import scripted_folder
 
@@ -16,8 +15,7 @@ TOF, CA = QuestionType.TOF, QuestionType.CA
 
 @pytest.fixture
 def run(official, tmp_path):
-    """All right, by the official keys, which the cache then holds."""
-    shutil.copytree(official, tmp_path / "cache" / "workbooks")
+    """All right, by the official keys."""
     return scripted_folder(tmp_path / "run", skill=1, types=[TOF, CA], limit=10, graded=True)
 
 
@@ -31,7 +29,7 @@ def edit(official, tmp_path, monkeypatch):
         (tmp_path / "edited").mkdir(exist_ok=True)
         book.save(tmp_path / "edited" / file_name(kind))
         monkeypatch.setenv("PEDIABENCH_DATA", str(tmp_path / "edited"))
-        monkeypatch.setenv("PEDIABENCH_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv("PEDIABENCH_MIRROR", unused_url())  # nothing may need a download
 
     return change
 
@@ -70,3 +68,10 @@ def test_a_workbook_that_was_only_saved_again_changes_nothing(run, edit):
     before = pb.score(run).card
     edit(TOF, "answer", str)
     assert pb.score(run).card == before
+
+
+def test_a_run_opens_after_its_workbook_is_corrected_again(edit, tmp_path):
+    edit(TOF, "answer", lambda key: "错" if "对" in key else "对")
+    run = scripted_folder(tmp_path / "run", skill=1, types=[TOF])
+    edit(TOF, "answer", lambda key: key)
+    assert pb.score(run).card.types["tof"].correct == TOF.official_count - 1

@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -92,6 +93,25 @@ def test_when_calls_fail_the_range_holds_its_score_and_no_more(server, talker, r
         assert part.interval[0] <= low and high <= part.interval[1]
     else:
         assert part.score is part.accuracy is part.interval is part.strict_format is None
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize(
+    ("talker", "finish"),
+    [(Talker(reasons=700), None), (Talker(reasons=700), "stop"), (Talker(thinking=1500), "stop")],
+)
+def test_a_cut_that_the_server_does_not_admit_gets_more_room(server, route, talker, finish):
+    card = ask(server, lambda request: replace(talker(request), finish_reason=finish), route)
+    assert (card.types["mc"].score, card.types["mc"].cut_off) == (0.6, 0)
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_call_gets_five_tries_by_default(server, route):
+    def script(request):
+        tries = sum(earlier.prompt == request.prompt for earlier in server.requests)
+        return Talker()(request) if tries == 5 else error(429)
+
+    assert ask(server, script, route).types["mc"].score == 0.6
 
 
 def test_once_the_first_replies_need_more_room_the_rest_get_it_at_once(server):
@@ -207,6 +227,13 @@ def test_lm_evals_cache_keeps_no_failure_and_tells_models_apart(server, tmp_path
     assert math.isnan(accuracy("a", lambda r: Talker()(r) if knows(question_in(r)) else error(500)))
     assert (accuracy("a", Talker()), len(server.requests)) == (0.6, 8)
     assert (accuracy("b", lambda _: "不知道"), len(server.requests)) == (0, LIMIT)
+
+    def serving(name, talker):
+        return lambda request: replace(talker(request), model=name)
+
+    assert accuracy("c", serving("a.gguf", Talker())) == 0.6
+    assert (accuracy("c", serving("a.gguf", Talker())), len(server.requests)) == (0.6, 1)
+    assert accuracy("c", serving("b.gguf", lambda _: Response("不知道"))) == 0
 
 
 @pytest.mark.parametrize(

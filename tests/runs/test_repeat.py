@@ -124,3 +124,19 @@ def test_a_folder_of_ones_own_is_left_as_it_is(server, tmp_path):
     with pytest.raises(pb.InputError, match=r"would replace its questions\.jsonl"):
         run_against(server, tmp_path)
     assert json.loads((tmp_path / "questions.jsonl").read_text()) == {"mine": 1}
+
+
+def test_the_reports_options_are_kept_with_the_run(server, tmp_path):
+    server.script = lambda request: "校验码" if request.model == "judge" else "不好说"
+    out, alike = tmp_path / "run", tmp_path / "alike"
+    pediabench(
+        *("run", "--out", out, "--model", "local-chat-completions", "--limit", 2),
+        *("--model_args", api_arguments(server.url), "--tasks", "pediabench_mc"),
+        *("--judge-model", "judge", "--judge-url", server.url, "--judge-retries", 0),
+        *("--extract-with-judge", "--no-question-text"),
+    )
+    like = ("--like", out, "--model_args", f"model=other,base_url={server.url}")
+    for folder, options in ((out, ()), (alike, like)):
+        finished = pediabench("run", "--out", folder, *options)
+        assert "The judge failed to read 2 replies" in finished.err
+        assert "reasons are left out" in (folder / "report.html").read_text("utf-8")

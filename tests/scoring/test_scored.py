@@ -18,10 +18,10 @@ def with_column(when_right, when_wrong):
 @pytest.mark.parametrize(
     ("values", "meaning", "advice"),
     [
-        ((0.9, 0.1), "dc", '--difficulty-column pass-rate'),
+        ((0.9, 0.1), "dc", "--difficulty-column pass-rate"),
         ((0.9, 0.1), "pass-rate", None),
         ((0.1, 0.9), None, None),
-        ((0.1, 0.9), "pass-rate", '--difficulty-column dc'),
+        ((0.1, 0.9), "pass-rate", "--difficulty-column dc"),
         ((0.5, 0.5), "dc", None),
     ],
 )

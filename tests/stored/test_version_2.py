@@ -12,10 +12,10 @@ import pediabench_lm as pb
 from pediabench_lm.dataset.key_points import key_points
 from pediabench_lm.dataset.quotes import MASK
 from pediabench_lm.judge.grading import judge_origin
+from pediabench_lm.robustness.evidence import Variants
 from pediabench_lm.runs.inputs import load_run
 from pediabench_lm.runs.readings import stored_readings
 from pediabench_lm.scoring.judge_readings import answer_of
-from pediabench_lm.robustness.evidence import Variants
 
 SAMPLES = Path(__file__).parent / "version-2"
 EXPECTED = json.loads(gzip.decompress((SAMPLES / "masked-copy.expected.json.gz").read_bytes()))

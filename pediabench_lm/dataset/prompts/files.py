@@ -13,6 +13,7 @@ from pydantic import ConfigDict, PositiveInt
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MEGABYTE, read_text
 from pediabench_lm.core.formats import Record, validate
+from pediabench_lm.core.garbled import is_garbled
 from pediabench_lm.core.provenance import AnswerPlace
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import excerpt
@@ -21,6 +22,8 @@ from pediabench_lm.core.text import excerpt
 PLACEHOLDER = re.compile(
     r"\{(?P<double>\{ *)?(?P<name>[A-Za-z_]\w{1,40})(?(double) *\})\}", re.ASCII
 )
+# What a writer may have meant as one, such as {疾病组} or lm-eval's {{ doc.group }}.
+_LIKE_PLACEHOLDER = re.compile(r"\{(?P<double>\{ *)?(?P<name>[^\W\d][\w.-]{1,40})(?(double) *\})\}")
 _LATEX_COMMAND = re.compile(r"\\[a-z]+\Z")  # as in \boxed{answer}
 _NEEDED = {
     **dict.fromkeys(("tof", "es", "ca"), ("question",)),
@@ -55,7 +58,11 @@ def read_style_file(path: Path) -> StyleFile:
         raise InputError(f"{path} is not a prompt for each question type. {_ADVICE}")
     file = validate(StyleFile, value, str(path))
     for key in _NEEDED:
-        if (template := getattr(file, key)) is not None:
+        template = getattr(file, key)
+        if template is None and key in value:
+            raise InputError(f"{path}: the {key} prompt is empty. {_ADVICE}")
+        if template is not None:
+            _check_text(template, key, path)
             _check_placeholders(template, key, path)
     return file
 
@@ -107,12 +114,20 @@ def _yaml_keys(node: yaml.Node | None, visited: set[int]) -> Iterator[_Key]:
         yield from _yaml_keys(child, visited)
 
 
+def _check_text(template: str, key: str, path: Path) -> None:
+    if any(map(is_garbled, template.splitlines())):
+        raise InputError(
+            f"{path}: the Chinese in the {key} prompt was lost when the file was saved. Type it "
+            "again, and save the file as UTF-8."
+        )
+
+
 def _check_placeholders(template: str, key: str, path: Path) -> None:
     """An unknown placeholder would reach the model as it is written."""
     needed = _NEEDED[key]
     found = {
         match["name"]
-        for match in PLACEHOLDER.finditer(template)
+        for match in _LIKE_PLACEHOLDER.finditer(template)
         if match["name"] in needed or not _LATEX_COMMAND.search(template[: match.start()][-20:])
     }
     listed = " and ".join(f"{{{name}}}" for name in needed)
