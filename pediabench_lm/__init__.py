@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from pediabench_lm.extract.true_false import read_true_false as read_true_false
     from pediabench_lm.judge.settings import JudgeSettings as JudgeSettings
     from pediabench_lm.overlap.search import find_overlap as find_overlap
-    from pediabench_lm.report.terminal import render_terminal as render_terminal
+    from pediabench_lm.report.text import render_terminal as render_terminal
     from pediabench_lm.review.api import write_review as write_review
     from pediabench_lm.review.statistics import correct_judge_mean as correct_judge_mean
     from pediabench_lm.robustness.asking import forecast_robustness as forecast_robustness

@@ -9,9 +9,15 @@ from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import JUDGED_TYPES, Progress, Question, Reply
 from pediabench_lm.runs.folder import locked
-from pediabench_lm.runs.inputs import Inputs
+from pediabench_lm.runs.inputs import (
+    Difficulty,
+    Inputs,
+    References,
+    Source,
+    open_run,
+    with_chosen_keys,
+)
 from pediabench_lm.runs.manifest import JudgeRequest, store_judge
-from pediabench_lm.runs.opening import Difficulty, References, Source, open_run, with_chosen_keys
 from pediabench_lm.runs.saving import Destination
 from pediabench_lm.scoring.caveats import verdict_notices
 from pediabench_lm.scoring.intervals import SEED

@@ -22,7 +22,7 @@ from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from pediabench_lm.cli.asking import DEMO_MODEL
+from pediabench_lm.cli.options import DEMO_MODEL
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.models.model import Model
 from pediabench_lm.models.tuned.backend import TunedHFLM

@@ -20,7 +20,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from pediabench_lm.cli.asking import DEMO_MODEL
+from pediabench_lm.cli.options import DEMO_MODEL
 from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.runs.inputs import load_run
 from pediabench_lm.runs.plan import make_plan

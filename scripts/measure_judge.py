@@ -13,8 +13,7 @@ from pydantic import Field
 from scipy import stats
 
 from pediabench_lm.cli.console import progress, say, show, warn
-from pediabench_lm.cli.flags import with_flags
-from pediabench_lm.cli.settings import with_judge_options
+from pediabench_lm.cli.settings import with_flags, with_judge_options
 from pediabench_lm.core.errors import (
     InputError,
     PediaBenchError,

@@ -11,7 +11,7 @@ from typer.core import TyperGroup
 from pediabench_lm import __version__
 from pediabench_lm.cli import data, judge_check, report, run
 from pediabench_lm.cli.console import say, saying_logs, show
-from pediabench_lm.cli.flags import with_flags
+from pediabench_lm.cli.settings import with_flags
 from pediabench_lm.core.errors import PediaBenchError
 from pediabench_lm.core.features import provided
 

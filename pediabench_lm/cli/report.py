@@ -68,7 +68,7 @@ def report(
 ) -> None:
     """Score a model's replies, and write the report."""
     from pediabench_lm import api
-    from pediabench_lm.runs.opening import open_run
+    from pediabench_lm.runs.inputs import open_run
 
     if dry_run and not judge:
         raise InputError("--judge-dry-run needs a judge. Name its model with --judge-model.")
@@ -109,7 +109,7 @@ def say_files(written: "Report") -> None:
 def announce(written: "Report") -> None:
     """Show a report and what to do next. A named judge's missing grades are a failure."""
     from pediabench_lm.report.cost import describe_time
-    from pediabench_lm.report.terminal import render_terminal
+    from pediabench_lm.report.text import render_terminal
 
     show(render_terminal(written.card))
     if pace := describe_time(written.scored.run):

@@ -4,20 +4,18 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pediabench_lm.cli.asking import (
+from pediabench_lm.cli.console import progress, say, show, warn
+from pediabench_lm.cli.options import (
+    DifficultyOption,
     DryRunOption,
+    ExtractOption,
     PriceOption,
+    QuestionTextOption,
+    ReferenceOption,
     bar_per_stage,
     explain_interruption,
     option,
     with_demo_model,
-)
-from pediabench_lm.cli.console import progress, say, show, warn
-from pediabench_lm.cli.options import (
-    DifficultyOption,
-    ExtractOption,
-    QuestionTextOption,
-    ReferenceOption,
 )
 from pediabench_lm.cli.report import announce
 from pediabench_lm.cli.settings import with_judge_options, with_run_options
@@ -60,8 +58,8 @@ def run(
     from pediabench_lm.report.cost import describe_sample, parse_price, render_forecast
     from pediabench_lm.runs.folder import TABLE
     from pediabench_lm.runs.forecast import forecast_run
+    from pediabench_lm.runs.inputs import open_run, read_difficulty
     from pediabench_lm.runs.manifest import ReportOptions
-    from pediabench_lm.runs.opening import open_run, read_difficulty
     from pediabench_lm.runs.plan import make_plan
     from pediabench_lm.runs.repeat import judge_of, report_options_of
     from pediabench_lm.runs.run import hold_folder, run_model
@@ -168,11 +166,11 @@ def _finish(
 
 def _say_costs(written: "Report", price: "Price | None", judge_price: "Price | None") -> None:
     from pediabench_lm.report.cost import describe_cost, describe_judge_cost
-    from pediabench_lm.scoring.usage import Amounts, sum_of
+    from pediabench_lm.scoring.usage import Usage, sum_of
 
     if price:
         say(describe_cost(written.card.usage, price))
     if judge_price:
         works = filter(None, (written.grading, written.reading))
-        used = sum_of([Amounts.model_validate(vars(work)) for work in works])
+        used = sum_of([Usage.model_validate(vars(work)) for work in works])
         say(describe_judge_cost(used, judge_price))

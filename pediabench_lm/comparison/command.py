@@ -54,8 +54,7 @@ def compare(
     ] = None,
 ) -> None:
     """Set runs side by side, and say which differences are real."""
-    from pediabench_lm import api
-    from pediabench_lm.comparison import compare as compare_api
+    import pediabench_lm as pb
     from pediabench_lm.comparison.compare import Comparison
     from pediabench_lm.comparison.outputs import render_comparison, write_comparison
 
@@ -70,9 +69,9 @@ def compare(
         "reference": reference or (),
     }
     if paper_models and len(runs) == 1 and not baseline:
-        comparison = Comparison.of_one(api.score(runs[0], **options))
+        comparison = Comparison.of_one(pb.score(runs[0], **options))
     else:
-        comparison = compare_api.compare(runs, baseline=baseline, **options)
+        comparison = pb.compare(runs, baseline=baseline, **options)
     show(render_comparison(comparison))
     if out:
         ids = dict(given.rpartition("=")[::2] for given in model_id or ())
@@ -90,10 +89,10 @@ def calibrate(
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the table, as JSON.")],
 ) -> None:
     """Compute each question's difficulty from a panel of runs."""
-    from pediabench_lm.comparison import compare as compare_api
+    import pediabench_lm as pb
     from pediabench_lm.comparison.outputs import render_calibration
 
-    table = compare_api.calibrate(runs, out)
+    table = pb.calibrate(runs, out)
     show(render_calibration(table))
     warn(*table.notices)
     show(f"\nWrote {table.title}. Use it with --difficulty {shell_words(str(out))}")

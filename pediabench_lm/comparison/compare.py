@@ -13,7 +13,7 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import shared_length
 from pediabench_lm.report.privacy import Cleaner, public_scored
-from pediabench_lm.runs.opening import (
+from pediabench_lm.runs.inputs import (
     Difficulty,
     References,
     Source,
@@ -22,9 +22,8 @@ from pediabench_lm.runs.opening import (
     open_undecided,
     with_chosen_keys,
 )
-from pediabench_lm.scoring.calibration import calibrate_runs
-from pediabench_lm.scoring.column_direction import with_directions
 from pediabench_lm.scoring.differences import Difference, Differences, paired_differences
+from pediabench_lm.scoring.difficulty import calibrate_runs, with_directions
 from pediabench_lm.scoring.intervals import SEED
 from pediabench_lm.scoring.paper import Measure, score_of
 from pediabench_lm.scoring.rules import Grade

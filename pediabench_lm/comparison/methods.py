@@ -15,8 +15,8 @@ from pediabench_lm.core.messages import Language, Message
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.report.grid import Cell
 from pediabench_lm.report.headline import beside_the_score, other_warnings, scorer_name
-from pediabench_lm.report.markdown import escape
 from pediabench_lm.report.score_tables import references_note
+from pediabench_lm.report.text import escape
 from pediabench_lm.report.wording import listed, total_formula
 from pediabench_lm.scoring.intervals import RESAMPLES
 from pediabench_lm.scoring.scorecard import Scorecard

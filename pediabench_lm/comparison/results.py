@@ -21,8 +21,8 @@ from pediabench_lm.report import paper_scale
 from pediabench_lm.report.figures import ABSENT, Figure
 from pediabench_lm.report.grid import Cell, Grid, Strong, csv_text, english, in_language
 from pediabench_lm.report.headline import caveat_labels
-from pediabench_lm.report.markdown import escape, markdown_table
 from pediabench_lm.report.score_tables import GroupView, group_view
+from pediabench_lm.report.text import escape, markdown_table
 from pediabench_lm.report.wording import (
     CAVEAT_LABELS,
     PAPER_SOURCE,
@@ -78,7 +78,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Row:
+class ResultRow:
     name: Cell
     cells: Mapping[Measure, Result]
     place: int | None = None  # among the runs; the paper's models have none
@@ -88,7 +88,7 @@ class Row:
 class Block:
     source: str  # "measured", "estimated" or "reported"
     heading: Message | None
-    rows: Sequence[Row]
+    rows: Sequence[ResultRow]
 
 
 @dataclass(frozen=True)
@@ -111,16 +111,16 @@ def results_of(comparison: Comparison, paper_models: bool = False) -> Results:
     measures = [m for m in MEASURES if paper_models or any(_has(card, m) for card in cards)]
     standings = {measure: comparison.standings(measure) for measure in measures}
 
-    def row(name: Cell, score: Callable[[Measure], Score | None], place: int | None) -> Row:
-        return Row(name, {m: Result(score(m), _decimals(m)) for m in measures}, place)
+    def row(name: Cell, score: Callable[[Measure], Score | None], place: int | None) -> ResultRow:
+        return ResultRow(name, {m: Result(score(m), _decimals(m)) for m in measures}, place)
 
-    def measured(place: int) -> Row:
+    def measured(place: int) -> ResultRow:
         card = cards[place]
         cells = {
             m: Result(score_of(card, m), _decimals(m), standings[m].get(place), _has(card, m))
             for m in measures
         }
-        return Row(labels.names[place], cells, place)
+        return ResultRow(labels.names[place], cells, place)
 
     # With the paper's rows in it, the runs' caveats are not true of the whole table.
     heading = tagged(_MEASURED, labels.shared) if paper_models else None
@@ -185,7 +185,7 @@ def results_csv(results: Results, comparison: Comparison) -> str:
     return csv_text([*columns, "weighting", "judge", "notes"], records)
 
 
-def _about(row: Row, source: str, comparison: Comparison) -> dict[str, object]:
+def _about(row: ResultRow, source: str, comparison: Comparison) -> dict[str, object]:
     if row.place is None:
         facts = {"caveats": "not rerun", "weighting": "the paper's", "judge": PAPER_JUDGE}
         return {"name": row.name, **facts, "notes": PAPER_SOURCE.english}

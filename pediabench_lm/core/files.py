@@ -1,4 +1,4 @@
-"""Atomic writes of one file or several, and reads that refuse oversized or damaged files.
+"""Our folders, atomic writes of files, and reads that refuse oversized or damaged files.
 
 The new files are written into a hidden folder, and one rename of that folder commits them. They
 are then moved into place. If the command is killed at that stage, the next one finishes the moves.
@@ -18,6 +18,22 @@ from typing import Any, NamedTuple
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.text import encodable
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries tasks/ and data/ inside the package; a checkout has them beside it.
+_ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
+
+TASK_FOLDER = _ROOT / "tasks"
+DATA_FOLDER = _ROOT / "data"
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("PEDIABENCH_CACHE"):
+        return Path(chosen).expanduser()
+    from platformdirs import user_cache_path
+
+    return user_cache_path("pediabench-lm", appauthor=False)
+
 
 MEGABYTE = 2**20
 MAX_JSON_BYTES = 32 * MEGABYTE

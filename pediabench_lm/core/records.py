@@ -192,7 +192,7 @@ MOST_TOKENS = 10**9  # of one call. A larger count is a server's fault
 
 
 @dataclass(frozen=True)
-class Spent:
+class ReplyUsage:
     """What the calls for one reply took. A count that nobody made is None, never zero."""
 
     input_tokens: int | None = None  # as the server or the engine counted them
@@ -212,7 +212,7 @@ class Reply:
     text: str
     finish: Finish = "unknown"
     thinking: Thinking | None = None
-    spent: Spent | None = field(default=None, compare=False)
+    usage: ReplyUsage | None = field(default=None, compare=False)
     # A likelihood task's: each choice's share of the probability.
     probabilities: Mapping[str, float] | None = field(default=None, compare=False)
     log_likelihoods: Mapping[str, float] | None = field(default=None, compare=False)  # not stored

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.garbled import CAUSE, is_garbled
-from pediabench_lm.core.text import excerpt
+from pediabench_lm.core.text import CAUSE, excerpt, is_garbled
 from pediabench_lm.core.xlsx import FILLED_ROWS, Unreadable
 from pediabench_lm.core.xlsx_writer import cell_name
 

@@ -12,9 +12,15 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.core.files import explain_write_errors, read_bytes, read_json, write_atomically
+from pediabench_lm.core.files import (
+    DATA_FOLDER,
+    cache_folder,
+    explain_write_errors,
+    read_bytes,
+    read_json,
+    write_atomically,
+)
 from pediabench_lm.core.formats import Document, Record, read_document
-from pediabench_lm.core.locations import DATA_FOLDER, cache_folder
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import DataVersion, Edition, QuestionType
 from pediabench_lm.core.redaction import redact_url

@@ -19,7 +19,7 @@ _WATCHED_MODULE = "lm_eval.tasks"
 
 def task_folder() -> str:
     """The folder to give to --include_path."""
-    from pediabench_lm.core.locations import TASK_FOLDER
+    from pediabench_lm.core.files import TASK_FOLDER
 
     return str(TASK_FOLDER)
 

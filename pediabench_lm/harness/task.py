@@ -22,8 +22,7 @@ from pediabench_lm.core.records import (
 )
 from pediabench_lm.core.redaction import redact
 from pediabench_lm.core.text import printable
-from pediabench_lm.dataset.convert import SPLIT, to_dataset
-from pediabench_lm.dataset.documents import to_document
+from pediabench_lm.dataset.convert import SPLIT, to_dataset, to_document
 from pediabench_lm.dataset.fewshot import DEFAULT_SEED, ExamplePool
 from pediabench_lm.dataset.prompts import DEFAULT_STYLE, load_prompt_style
 from pediabench_lm.dataset.shuffling import shuffled
@@ -32,11 +31,10 @@ from pediabench_lm.harness import evaluator
 from pediabench_lm.harness.evaluator import is_called_by_command
 from pediabench_lm.harness.metrics import AGGREGATIONS, metrics_of, range_metrics
 from pediabench_lm.harness.serving import Server, logged_likelihood, logged_text, refuse_keys
-from pediabench_lm.models.backend import FIRST_LIMIT_TO_THINK, Request
-from pediabench_lm.models.likelihood import choices_of
+from pediabench_lm.models.backend import FIRST_LIMIT_TO_THINK, Request, choices_of
 from pediabench_lm.models.lm_eval_adapter import end_mark
 from pediabench_lm.runs.lm_eval_output import RECORD_VERSION, from_logged
-from pediabench_lm.runs.tasks import as_sent, generation_for, with_one_limit
+from pediabench_lm.runs.plan import as_sent, generation_for, with_one_limit
 from pediabench_lm.scoring.gaps import is_too_many, stuck_in_thinking
 from pediabench_lm.scoring.rules import grade_reply
 from pediabench_lm.scoring.sampling import limited

@@ -12,7 +12,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from pediabench_lm.core.errors import PediaBenchError
-from pediabench_lm.core.locations import cache_folder
+from pediabench_lm.core.files import cache_folder
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Verdict
 

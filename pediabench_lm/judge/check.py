@@ -13,9 +13,8 @@ from statistics import fmean
 from rapidfuzz import fuzz
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.files import write_json
+from pediabench_lm.core.files import cache_folder, write_json
 from pediabench_lm.core.formats import Document, read_document
-from pediabench_lm.core.locations import cache_folder
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import (
     FEWEST_QUESTIONS,

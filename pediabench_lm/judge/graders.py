@@ -14,7 +14,7 @@ from pediabench_lm.core.text import excerpt
 from pediabench_lm.judge.rubric import GradingTask
 from pediabench_lm.judge.settings import JudgeSettings, Juror
 from pediabench_lm.models import addresses
-from pediabench_lm.models.backend import Usage
+from pediabench_lm.models.backend import UsageMeter
 from pediabench_lm.models.client import TRIAL_TOKENS, Endpoint, HttpClient
 from pediabench_lm.models.failures import Failure
 from pediabench_lm.models.outcomes import Room, Turn
@@ -51,7 +51,7 @@ class Grader(Protocol):
 class ServedGrader:
     """A judge behind an OpenAI-compatible server."""
 
-    def __init__(self, juror: Juror, settings: JudgeSettings, usage: Usage) -> None:
+    def __init__(self, juror: Juror, settings: JudgeSettings, usage: UsageMeter) -> None:
         self._juror, self._settings, self._usage = juror, settings, usage
         self.names = ServedNames(juror.name)
         self._room = Room(0)
@@ -174,7 +174,7 @@ class ServedGrader:
 class LocalGrader:
     """A local judge. Its verdict is read from its probabilities, so no format can break."""
 
-    def __init__(self, juror: Juror, settings: JudgeSettings, usage: Usage) -> None:
+    def __init__(self, juror: Juror, settings: JudgeSettings, usage: UsageMeter) -> None:
         self._juror, self._settings = juror, settings
         self.names = ServedNames(juror.name)
         self._model = LocalModel(

@@ -14,7 +14,7 @@ from pediabench_lm.judge.cache import VerdictCache
 from pediabench_lm.judge.graders import Grader, LocalGrader, ServedGrader
 from pediabench_lm.judge.rubric import GradingTask
 from pediabench_lm.judge.settings import JudgeSettings, Juror
-from pediabench_lm.models.backend import Usage
+from pediabench_lm.models.backend import UsageMeter
 from pediabench_lm.models.failures import Failure, FailureStreak
 from pediabench_lm.models.pool import work_through
 
@@ -33,7 +33,7 @@ class Panel:
 
     def __init__(self, settings: JudgeSettings, earlier: Iterable[Verdict] = ()) -> None:
         """`earlier` are the run's verdicts so far. The same models must give the rest."""
-        self.usage = Usage()
+        self.usage = UsageMeter()
         self.cache = VerdictCache()
         self.outcomes: dict[Job, Verdict | Failure] = {}
         self.cached: set[Job] = set()

@@ -14,8 +14,8 @@ from pediabench_lm.extract.text import clip
 from pediabench_lm.judge.formats import MAX_REPLY_LENGTH, SEAL_LABEL, Chances, after_seal, plain
 from pediabench_lm.judge.rubric import GradingTask, inert
 from pediabench_lm.models.probabilities import Blank
-from pediabench_lm.scoring.judge_readings import NOTHING, PICKED
 from pediabench_lm.scoring.rules import answer_in
+from pediabench_lm.scoring.scored import NOTHING, PICKED
 
 _PROMPT = """\
 下面是一名考生对一道{kind}的回答。请指出考生给出的答案是什么。不要自己解题，也不要评判答案对不对。

@@ -27,7 +27,7 @@ from pediabench_lm.leaderboard.verification import (
 )
 from pediabench_lm.scoring.aggregate import build_scorecard
 from pediabench_lm.scoring.baselines import baselines
-from pediabench_lm.scoring.calibration import calibrate_grades
+from pediabench_lm.scoring.difficulty import calibrate_grades
 from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.scorecard import Baseline
 from pediabench_lm.scoring.scored import ScoredRun

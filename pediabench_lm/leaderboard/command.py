@@ -75,7 +75,7 @@ def submit(
     from pediabench_lm.leaderboard.submission import About, as_typed, is_submission
     from pediabench_lm.leaderboard.terminal import render_entry
     from pediabench_lm.leaderboard.verification import open_submission
-    from pediabench_lm.runs.opening import open_run
+    from pediabench_lm.runs.inputs import open_run
 
     exports.check_exports(out, workbook, model_card)
     recover_commit(out.expanduser())  # it may be the input too
@@ -194,7 +194,7 @@ def leaderboard(
     from pediabench_lm.leaderboard.site_folder import check_site_folder
     from pediabench_lm.leaderboard.submission import check_repository
     from pediabench_lm.leaderboard.terminal import render_rankings
-    from pediabench_lm.runs.opening import read_difficulty
+    from pediabench_lm.runs.inputs import read_difficulty
 
     check_site_folder(out)
     check_repository(repository)

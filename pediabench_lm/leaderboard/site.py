@@ -23,8 +23,8 @@ from pediabench_lm.report.paper_scale import among_the_papers
 from pediabench_lm.report.privacy import public_table
 from pediabench_lm.report.tables import built_tables
 from pediabench_lm.report.wording import SCORE, TYPE, type_name
-from pediabench_lm.scoring.calibration import SMALL_PANEL
 from pediabench_lm.scoring.caveats import other_warnings
+from pediabench_lm.scoring.difficulty import SMALL_PANEL
 from pediabench_lm.scoring.paper import paper_results
 from pediabench_lm.scoring.scorecard import Scorecard, Without
 

@@ -161,10 +161,6 @@ def open_submission(folder: str | Path) -> tuple[Submission, Run]:
     return submission, run
 
 
-def submitted_run(folder: str | Path) -> Run:
-    return open_submission(folder)[1]
-
-
 def check_folder(folder: Path) -> None:
     """Refuse a path that can hold no submission."""
     with explain_read_errors(folder):

@@ -17,7 +17,7 @@ import httpx2
 from pediabench_lm.core.records import Reply
 from pediabench_lm.core.redaction import redact_url, scrub
 from pediabench_lm.core.text import excerpt
-from pediabench_lm.models.backend import Usage
+from pediabench_lm.models.backend import UsageMeter
 from pediabench_lm.models.completions import (
     NO_COMPLETION,
     Parser,
@@ -157,7 +157,7 @@ class Endpoint:
 class HttpClient:
     """Turns a request into a reply or a failure, and raises nothing. Threads may share it."""
 
-    def __init__(self, endpoint: Endpoint, usage: Usage) -> None:
+    def __init__(self, endpoint: Endpoint, usage: UsageMeter) -> None:
         self._endpoint, self._usage = endpoint, usage
         self._connection = Connection(endpoint.urls, endpoint.headers, endpoint.verify)
         self._prompts = PromptCheck()
@@ -175,9 +175,9 @@ class HttpClient:
             return self.send(with_limit(trial, TRIAL_TOKENS), lambda b: tokens_of(b)[0], stopping)
 
         outcome = self.send(payload, read, stopping)
-        if isinstance(outcome, Failure) or not (outcome.spent and outcome.spent.input_tokens):
+        if isinstance(outcome, Failure) or not (outcome.usage and outcome.usage.input_tokens):
             return outcome
-        return self._prompts.failure(payload, outcome.spent.input_tokens, count) or outcome
+        return self._prompts.failure(payload, outcome.usage.input_tokens, count) or outcome
 
     def send(
         self, payload: Payload, read: Callable[[Any], Result | Failure], stopping: threading.Event

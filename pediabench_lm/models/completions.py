@@ -5,7 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from pediabench_lm.core.records import FAILED_FINISHES, MOST_TOKENS, Finish, Reply, Spent, finish_of
+from pediabench_lm.core.records import (
+    FAILED_FINISHES,
+    MOST_TOKENS,
+    Finish,
+    Reply,
+    ReplyUsage,
+    finish_of,
+)
 from pediabench_lm.core.served_names import name_to_store
 from pediabench_lm.core.text import excerpt
 from pediabench_lm.core.thinking import strip_thinking, thinking_of
@@ -55,7 +62,9 @@ def tokens_of(body: Any) -> tuple[int, int]:
 def with_facts(reply: Reply, body: Any) -> Reply:
     """The reply with the response's token counts, and the name that it gives its model."""
     read, written = (count if 0 < count <= MOST_TOKENS else None for count in tokens_of(body))
-    return replace(reply, spent=Spent(read, written), served_as=name_to_store(dig(body, "model")))
+    return replace(
+        reply, usage=ReplyUsage(read, written), served_as=name_to_store(dig(body, "model"))
+    )
 
 
 def read_completion(body: Any, chat: bool, parse: Parser | None = None) -> Reply | Failure:

@@ -29,7 +29,7 @@ from pediabench_lm.models.completions import (
     words_in,
 )
 from pediabench_lm.models.failures import Failure
-from pediabench_lm.models.loops import is_looping, next_check
+from pediabench_lm.models.outcomes import is_looping, next_check
 from pediabench_lm.models.pool import MAX_CONCURRENCY
 
 _BROKE_OFF = Failure("stream_broke_off")

@@ -11,9 +11,14 @@ from pediabench_lm.core.records import Reply
 from pediabench_lm.core.redaction import describe_error
 from pediabench_lm.core.thinking import opens_thinking
 from pediabench_lm.models import lm_eval_adapter as adapter
-from pediabench_lm.models.backend import FIRST_LIMIT_TO_THINK, Receiver, Request, Turns
+from pediabench_lm.models.backend import (
+    FIRST_LIMIT_TO_THINK,
+    Receiver,
+    Request,
+    Turns,
+    reply_from_likelihoods,
+)
 from pediabench_lm.models.failures import Failure
-from pediabench_lm.models.likelihood import reply_from_likelihoods
 from pediabench_lm.models.outcomes import MOST_ROOM, Turn
 
 # Questions in one call, which is the most that a crash can cost.

@@ -14,7 +14,7 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from pediabench_lm.core.records import Reply, Spent, finish_of
+from pediabench_lm.core.records import Reply, ReplyUsage, finish_of
 from pediabench_lm.core.text import estimate_tokens
 from pediabench_lm.core.thinking import is_thinking_token
 from pediabench_lm.models.completions import Parser
@@ -328,8 +328,8 @@ def _from_vllm(lm: Any, output: Any, settings: Mapping[str, Any]) -> Reply | Fai
     if len(own.token_ids) > 8 and not any(own.token_ids):
         return Failure("not_finite")  # token 0 is what the highest of some NaNs gives
     text, stopped = until_stop(own.text, settings.get("until", ()), end_mark(lm))
-    spent = Spent(len(output.prompt_token_ids), len(own.token_ids))
-    return Reply(text, "stop" if stopped else finish_of(own.finish_reason), spent=spent)
+    spent = ReplyUsage(len(output.prompt_token_ids), len(own.token_ids))
+    return Reply(text, "stop" if stopped else finish_of(own.finish_reason), usage=spent)
 
 
 def _guessed(lm: Any, text: object, settings: Mapping[str, Any]) -> Reply | Failure:

@@ -17,9 +17,14 @@ from pediabench_lm.models import checkpoints
 from pediabench_lm.models import lm_eval_adapter as adapter
 from pediabench_lm.models.backend import Notify
 from pediabench_lm.models.checkpoints import hub_revision, local_revision, refuse_gguf
-from pediabench_lm.models.function import is_function
 from pediabench_lm.models.model import Model
-from pediabench_lm.models.objects import eval_mode, networks_in, own_generators, weights_revision
+from pediabench_lm.models.objects import (
+    eval_mode,
+    is_function,
+    networks_in,
+    own_generators,
+    weights_revision,
+)
 from pediabench_lm.models.served import TRIES
 
 _HF = "hf"

@@ -16,8 +16,7 @@ from pediabench_lm.models import checkpoints
 from pediabench_lm.models import lm_eval_adapter as adapter
 from pediabench_lm.models.backend import Backend, Receiver, Request, Turns
 from pediabench_lm.models.direct import DirectBackend, StreamingBackend
-from pediabench_lm.models.function import FunctionBackend, is_function
-from pediabench_lm.models.objects import own_generators
+from pediabench_lm.models.objects import FunctionBackend, is_function, own_generators
 from pediabench_lm.models.served import ServedBackend
 from pediabench_lm.models.templates import ChatTemplate, Messages
 

@@ -9,10 +9,10 @@ import threading
 from dataclasses import dataclass, field, replace
 from itertools import product
 
-from pediabench_lm.core.records import Finish, Reply, Spent
+from pediabench_lm.core.records import Finish, Reply, ReplyUsage
+from pediabench_lm.core.text import comparable
 from pediabench_lm.core.thinking import find_thinking, has_words, set_thinking_apart, strip_thinking
 from pediabench_lm.models.failures import Failure
-from pediabench_lm.models.loops import invented_exercise, is_looping
 
 MOST_ROOM = 32_768  # tokens
 _GROWTH = 4
@@ -83,7 +83,7 @@ class Turn:
         self._named: set[int] = set()  # the limits that the first refusal hinted at
         self._cut: Reply | None = None  # the last reply that wanted more room
         self._cut_at = 0
-        self._spent: list[Spent] = []
+        self._spent: list[ReplyUsage] = []
 
     def fit(self, tokens: int) -> None:
         """Say how many tokens the context leaves after the prompt."""
@@ -107,7 +107,7 @@ class Turn:
         """What is stored for the question, or why it is missing. None asks for another call."""
         if isinstance(result, Failure):
             return self._after_failure(result)
-        self._spent.append(result.spent or Spent())
+        self._spent.append(result.usage or ReplyUsage())
         if self._was_lowered:
             self.room.add_accepted(self.limit)
         if self._has_reached_limit(result):
@@ -195,13 +195,13 @@ class Turn:
         """With the tokens of all its calls, since all were paid for."""
         read = [spent.input_tokens for spent in self._spent if spent.input_tokens]
         written = [spent.output_tokens for spent in self._spent if spent.output_tokens]
-        spent = Spent(
+        spent = ReplyUsage(
             input_tokens=sum(read) if read else None,
             output_tokens=sum(written) if written else None,
             limit=self.limit or None,
             calls=len(self._spent) if len(self._spent) > 1 else None,
         )
-        return replace(reply, finish=finish, spent=spent)
+        return replace(reply, finish=finish, usage=spent)
 
 
 def _whole_text(reply: Reply) -> str:
@@ -212,3 +212,57 @@ def _limits_named(message: str) -> set[int]:
     """A refusal often names the highest limit, or the context and the prompt's length."""
     numbers = [int(n) for n in re.findall(r"(?<![\w.-])\d{2,7}(?![\w-])", message, re.ASCII)][:8]
     return {*numbers, *(context - prompt for context, prompt in product(numbers, repeat=2))}
+
+
+# A text loops if it ends in at least so many characters, which are so many equal pieces. Seven
+# equal lines can still be a pairing's answer.
+_LOOPS = ((400, 8), (1500, 4))
+# A list that repeats one item often ends by itself, at 10.
+_LIST_LOOPS = ((600, 12), (3000, 4))
+# Pieces that differ only in their numbers can be a table of doses or weights, so it takes more.
+_COUNTING_LOOPS = ((3000, 300),)
+_LONGEST_PIECE = 4000  # characters
+_ANCHOR = 24  # characters at the end, whose earlier places show how long a piece may be
+_MOST_PLACES = 40
+_LIST_NUMBER = re.compile(r"(?<![\d.])\d+(?=[.、)）](?!\d))")
+_NUMBER = re.compile(r"\d+")
+
+_EXERCISE = re.compile(r"\n\n(?:你是一名儿科医生[^\n]*\n+)?题目：\s*(?P<start>.{12})", re.DOTALL)
+
+
+def is_looping(text: str) -> bool:
+    """Whether a text that has not ended repeats one piece. A list's numbers may count on."""
+    ending = text[-5 * _LONGEST_PIECE :]
+    if _repeats(ending, _LOOPS) or _repeats(_LIST_NUMBER.sub("0", ending), _LIST_LOOPS):
+        return True
+    return "|" not in ending[-200:] and _repeats(_NUMBER.sub("0", ending), _COUNTING_LOOPS)
+
+
+def next_check(length: int) -> int:
+    """At which length to look at a growing text again. Looking then takes little of the time."""
+    return length + max(32, length // 16)
+
+
+def invented_exercise(answer: str, prompt: str) -> int | None:
+    """Where a model begins a question that it was not asked, as base models do."""
+    for exercise in _EXERCISE.finditer(answer):
+        is_restated = comparable(exercise["start"]) in comparable(prompt)
+        if not is_restated and answer[: exercise.start()].strip():
+            return exercise.start()
+    return None
+
+
+def _repeats(text: str, least: tuple[tuple[int, int], ...]) -> bool:
+    text = text[:-4]  # a character or a number may be half written
+    anchor, end = text[-_ANCHOR:], len(text) - 1
+    for _ in range(_MOST_PLACES):
+        place = text.rfind(anchor, 0, end)
+        piece = len(text) - _ANCHOR - place
+        if place < 0 or not 0 < piece <= _LONGEST_PIECE:
+            return False
+        for characters, pieces in least:
+            span = max(characters, pieces * piece)
+            if span <= len(text) and text[-span:-piece] == text[piece - span :]:
+                return True
+        end = place + _ANCHOR - 1
+    return False

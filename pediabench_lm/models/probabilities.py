@@ -15,7 +15,7 @@ from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.redaction import describe_error
 from pediabench_lm.core.text import encodable, shared_length
 from pediabench_lm.models import checkpoints
-from pediabench_lm.models.backend import Usage
+from pediabench_lm.models.backend import UsageMeter
 from pediabench_lm.models.checkpoints import local_revision, refuse_gguf
 from pediabench_lm.models.failures import Failure
 from pediabench_lm.models.templates import ChatTemplate
@@ -40,7 +40,7 @@ class LocalModel:
         name: str,
         device: str | None,
         dtype: str | None,
-        usage: Usage,
+        usage: UsageMeter,
         trust_remote_code: bool = False,
     ) -> None:
         refuse_gguf(path)

@@ -20,7 +20,7 @@ from pediabench_lm.core.redaction import secrets_in
 from pediabench_lm.core.served_names import ServedNames, name_to_store
 from pediabench_lm.models import addresses
 from pediabench_lm.models import lm_eval_adapter as adapter
-from pediabench_lm.models.backend import Receiver, Request, Turns, Usage
+from pediabench_lm.models.backend import Receiver, Request, Turns, UsageMeter
 from pediabench_lm.models.client import Endpoint, HttpClient
 from pediabench_lm.models.completions import NO_COMPLETION, dig
 from pediabench_lm.models.direct import check_likelihoods, likelihood_outcome
@@ -55,7 +55,7 @@ class ServedBackend:
             required=required,
             parse=adapter.own_parser(lm),
         )
-        self._client = HttpClient(endpoint, Usage())
+        self._client = HttpClient(endpoint, UsageMeter())
         self._tokenizing = threading.Lock()  # a tokenizer serves one thread at a time
 
     def check(self, request: Request) -> None:

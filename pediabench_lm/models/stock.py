@@ -6,10 +6,10 @@ from typing import Any
 import torch
 import transformers
 
-from pediabench_lm.core.records import Finish, Reply, Spent
+from pediabench_lm.core.records import Finish, Reply, ReplyUsage
 from pediabench_lm.models import lm_eval_adapter as adapter
 from pediabench_lm.models.failures import Failure
-from pediabench_lm.models.loops import next_check
+from pediabench_lm.models.outcomes import next_check
 
 ShouldStop = Callable[[str, int], bool]  # takes a reply's text so far, and its tokens
 
@@ -33,7 +33,7 @@ def generate_batch(
         end = next((place for place, token in enumerate(written) if token in watch.ends), None)
         text, hit_stop = adapter.whole_text(lm, written[:end], until)
         finish: Finish = "stop" if hit_stop or end is not None else "cut_off"
-        spent = Spent(read, len(written) if end is None else end + 1)
+        spent = ReplyUsage(read, len(written) if end is None else end + 1)
         outcomes.append(
             Failure("not_finite") if row in watch.broken else Reply(text, finish, None, spent)
         )

@@ -8,8 +8,7 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.report.figures import ABSENT, count
-from pediabench_lm.report.grid import Cell, Grid
-from pediabench_lm.report.places import OnPage, table
+from pediabench_lm.report.grid import Cell, Grid, OnPage, table
 from pediabench_lm.report.plain_text import blocks, paragraph, text_table
 from pediabench_lm.report.wording import TYPE, type_label
 from pediabench_lm.scoring.rules import TOTALS
@@ -17,10 +16,10 @@ from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.sampling import expected_margin
 from pediabench_lm.scoring.scorecard import Scorecard
 from pediabench_lm.scoring.usage import (
-    Amounts,
     Forecast,
     RunUsage,
     TypeUsage,
+    Usage,
     seconds_per_reply,
     sum_of,
 )
@@ -41,7 +40,7 @@ class Price:
     input: float
     output: float
 
-    def of(self, amounts: Amounts) -> float | None:
+    def of(self, amounts: Usage) -> float | None:
         if amounts.input_tokens is None or amounts.output_tokens is None:
             return None
         return (amounts.input_tokens * self.input + amounts.output_tokens * self.output) / 1e6
@@ -106,7 +105,7 @@ def describe_cost(usage: RunUsage, price: Price) -> str:
     return text
 
 
-def describe_judge_cost(used: Amounts, price: Price) -> str:
+def describe_judge_cost(used: Usage, price: Price) -> str:
     if used.calls and not used.input_tokens:
         return "The judge's cost is unknown, since its tokens were not counted."
     return f"At your prices the judge's calls just now cost {_money(price.of(used))}."
@@ -161,7 +160,7 @@ def _forecast_notes(forecast: Forecast) -> list[str]:
     return notes
 
 
-def _cells(amounts: Amounts) -> tuple[Cell, ...]:
+def _cells(amounts: Usage) -> tuple[Cell, ...]:
     counts = (amounts.calls, amounts.input_tokens, amounts.output_tokens)
     return tuple(map(count, counts))
 

@@ -8,9 +8,9 @@ from pediabench_lm.core.formats import Document
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.outputs import SET_ASIDE, has_our_document, tell, write_output
 from pediabench_lm.report.answers import answer_rows, text_notice
-from pediabench_lm.report.markdown import render_markdown
 from pediabench_lm.report.page import render_report_page
 from pediabench_lm.report.privacy import public_scored
+from pediabench_lm.report.text import render_markdown
 from pediabench_lm.report.workbook import render_report_workbook
 from pediabench_lm.scoring.scored import ScoredRun
 

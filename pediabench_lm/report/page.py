@@ -9,7 +9,7 @@ from pediabench_lm.core.text import printable
 from pediabench_lm.extract.text import Span
 from pediabench_lm.report import figures, paper_scale
 from pediabench_lm.report.answers import AnswerRow
-from pediabench_lm.report.grid import Cell, Grid
+from pediabench_lm.report.grid import Cell, Grid, Section
 from pediabench_lm.report.headline import (
     beside_the_score,
     headline,
@@ -19,10 +19,8 @@ from pediabench_lm.report.headline import (
     scorer_name,
 )
 from pediabench_lm.report.html import TEMPLATES, render_page
-from pediabench_lm.report.judge_tables import GRADERS
-from pediabench_lm.report.places import Section
 from pediabench_lm.report.reply_tables import RULE_LABELS
-from pediabench_lm.report.setup_table import weights_name
+from pediabench_lm.report.setup_tables import GRADERS, weights_name
 from pediabench_lm.report.tables import lead_figures, page_places, summary_tables
 from pediabench_lm.report.wording import (
     ASKED,

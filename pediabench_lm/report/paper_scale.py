@@ -6,9 +6,8 @@ from typing import NamedTuple
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
 from pediabench_lm.report.figures import percent, percent_span, total, total_span
-from pediabench_lm.report.grid import Cell, Grid
+from pediabench_lm.report.grid import Cell, Grid, OnPage, table
 from pediabench_lm.report.headline import model_name
-from pediabench_lm.report.places import OnPage, table
 from pediabench_lm.report.score_tables import group_view
 from pediabench_lm.report.wording import (
     GROUP,
@@ -35,7 +34,7 @@ NAMES = {"total": TOTAL, "objective_total": OBJECTIVE_TOTAL, "mc": type_name(Que
 _MEASURES = {name: name for name in NAMES} | {"mc": QuestionType.MC}
 
 
-class Row(NamedTuple):
+class PaperRow(NamedTuple):
     """One of the paper's models, or a run with its estimates. Totals are out of 100."""
 
     name: Cell
@@ -111,10 +110,10 @@ def place_of(card: Scorecard) -> Message | None:
     return Message("rank_of", rank=scale.rank, size=size, spread=spread)
 
 
-def among_the_papers(runs: Sequence[tuple[Cell, Scorecard]], measure: str) -> list[Row]:
+def among_the_papers(runs: Sequence[tuple[Cell, Scorecard]], measure: str) -> list[PaperRow]:
     """The paper's models and the runs that can be placed by this measure, the best first."""
     rows = [
-        Row(r.model, list(r.scores.values()), r.objective_total, r.total, False, *figure)
+        PaperRow(r.model, list(r.scores.values()), r.objective_total, r.total, False, *figure)
         for r in paper_results()
         if (figure := reported(r, _MEASURES[measure]))
     ]
@@ -125,7 +124,7 @@ def among_the_papers(runs: Sequence[tuple[Cell, Scorecard]], measure: str) -> li
                 getattr(scale, k) if k in WEIGHTED_TYPES else card.types[k].score
                 for k in QuestionType
             ]
-            rows.append(Row(name, scores, scale.objective_total, scale.total, True, *figure))
+            rows.append(PaperRow(name, scores, scale.objective_total, scale.total, True, *figure))
     return sorted(rows, key=lambda row: -row.value)
 
 

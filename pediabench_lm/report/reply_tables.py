@@ -7,8 +7,7 @@ from pediabench_lm.core.records import JUDGED_TYPES, OBJECTIVE_TYPES, QuestionTy
 from pediabench_lm.extract.reading import Rule
 from pediabench_lm.report import figures
 from pediabench_lm.report.figures import ABSENT, Figure, count, percent, percent_span, signed
-from pediabench_lm.report.grid import Cell, Grid
-from pediabench_lm.report.places import OnPage, table
+from pediabench_lm.report.grid import Cell, Grid, OnPage, table
 from pediabench_lm.report.wording import INTERVAL, QUESTIONS, SCORE, STRICT, TYPE, type_label
 from pediabench_lm.scoring.caveats import missing_counts
 from pediabench_lm.scoring.diagnostics import NONE, SEVERAL

@@ -8,8 +8,7 @@ from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType
 from pediabench_lm.core.text import list_some
 from pediabench_lm.report import figures
 from pediabench_lm.report.figures import ABSENT, count, percent, percent_span, total, total_span
-from pediabench_lm.report.grid import Cell, Grid
-from pediabench_lm.report.places import OnPage, table
+from pediabench_lm.report.grid import Cell, Grid, OnPage, table
 from pediabench_lm.report.wording import (
     BOUNDS_NOTE,
     GROUP,

@@ -12,20 +12,12 @@ from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from pediabench_lm.core.features import feature_modules, provided
-from pediabench_lm.report import (
-    cost,
-    judge_tables,
-    paper_scale,
-    reply_tables,
-    score_tables,
-    setup_table,
-)
-from pediabench_lm.report.grid import Grid, english
+from pediabench_lm.report import cost, paper_scale, reply_tables, score_tables, setup_tables
+from pediabench_lm.report.grid import Grid, LeadFigure, OnPage, ReportTable, english
 from pediabench_lm.report.headline import with_caveats
-from pediabench_lm.report.places import LeadFigure, OnPage, ReportTable
 from pediabench_lm.scoring.scorecard import Scorecard
 
-_MODULES = (score_tables, paper_scale, reply_tables, judge_tables, cost, setup_table)
+_MODULES = (score_tables, paper_scale, reply_tables, cost, setup_tables)
 
 
 def declared_tables() -> list[ReportTable]:

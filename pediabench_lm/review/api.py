@@ -8,7 +8,7 @@ from pediabench_lm.review.evidence import reviews_of, with_reviews
 from pediabench_lm.review.figures import changed_grades, check_review
 from pediabench_lm.review.sample import ReviewSample, draw_review
 from pediabench_lm.review.sheet_reader import read_reviews
-from pediabench_lm.runs.opening import Source, open_run
+from pediabench_lm.runs.inputs import Source, open_run
 from pediabench_lm.scoring.intervals import SEED
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.scored import ScoredRun

@@ -16,8 +16,7 @@ from pediabench_lm.report.figures import (
     total,
     total_span,
 )
-from pediabench_lm.report.grid import Cell, Grid
-from pediabench_lm.report.places import LeadFigure, OnPage, Section, table
+from pediabench_lm.report.grid import Cell, Grid, LeadFigure, OnPage, Section, table
 from pediabench_lm.report.wording import (
     INTERVAL,
     TOTAL,

@@ -18,7 +18,7 @@ from pediabench_lm.scoring.rules import answer_in
 from pediabench_lm.sheets.entries import (
     call_failed,
     check_grade_scale,
-    read_entries,
+    question_rows,
     read_grade,
     read_id,
     short_text,
@@ -205,7 +205,7 @@ def _questions(
         else:  # each model's rows apart, since a reference links to its question only once
             by_model.setdefault(short_text(row, Column.MODEL), []).append(row)
     for own in by_model.values():
-        entries = read_entries(own, notes)
+        entries = question_rows(own, notes)
         for kind, book in open_workbooks(entries, notes).items():
             of_type = [entry for entry in entries if entry.type is kind]
             for entry, question in zip(of_type, link_questions(of_type, book, notes), strict=True):

@@ -6,10 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from pediabench_lm.cli import asking
-from pediabench_lm.cli.asking import option
+from pediabench_lm.cli import options
 from pediabench_lm.cli.console import show, warn
-from pediabench_lm.cli.options import QuestionTextOption
+from pediabench_lm.cli.options import QuestionTextOption, option
 from pediabench_lm.cli.report import say_files
 from pediabench_lm.cli.settings import with_run_options
 from pediabench_lm.core.errors import InputError, PediaBenchError
@@ -39,8 +38,8 @@ def robustness(
         str, option("tasks", "NAME", "pediabench_mc (the default) or pediabench_mc_ll.")
     ] = "pediabench_mc",
     question_text: QuestionTextOption = True,
-    dry_run: asking.DryRunOption = False,
-    price: asking.PriceOption = None,
+    dry_run: options.DryRunOption = False,
+    price: options.PriceOption = None,
 ) -> None:
     """Ask a sample in other ways, to see whether a score means knowledge."""
     from pediabench_lm.api import write_report
@@ -57,7 +56,7 @@ def robustness(
         raise InputError("--price is for the estimate here. Add --dry-run, or drop it.")
     given |= {"tasks": tasks, "sample": sample}
     folder = out or (DEMO_FOLDER if demo else os.devnull)  # a dry run needs no folder
-    settings = RunSettings(folder, **asking.with_demo_model(given))
+    settings = RunSettings(folder, **options.with_demo_model(given))
     styles = None
     if other_prompts:
         words = (word.strip() for word in ",".join(other_prompts).replace("，", ",").split(","))
@@ -67,8 +66,8 @@ def robustness(
         forecast = forecast_robustness(settings, other_prompts=styles, repeats=repeats)
         show(render_forecast(forecast, prices, None))
         return
-    with asking.explain_interruption(), hold_folder(settings.folder):
-        with asking.bar_per_stage() as update:
+    with options.explain_interruption(), hold_folder(settings.folder):
+        with options.bar_per_stage() as update:
             outcome = run_robustness(
                 settings, other_prompts=styles, repeats=repeats, progress=update, notify=warn
             )

@@ -7,7 +7,7 @@ from statistics import fmean, median
 from typing import Any
 
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import Question, Reply, Spent, edition_notices
+from pediabench_lm.core.records import Question, Reply, ReplyUsage, edition_notices
 from pediabench_lm.robustness.evidence import Variant, Variants
 from pediabench_lm.robustness.records import (
     Finding,
@@ -27,7 +27,7 @@ from pediabench_lm.scoring.intervals import SEED, resample
 from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.scorecard import Scorecard
-from pediabench_lm.scoring.usage import Amounts, sum_of
+from pediabench_lm.scoring.usage import Usage, sum_of
 from pediabench_lm.scoring.weights import UNWEIGHTED
 
 _ONE_LETTER = 0.9  # of the replies. Each option visits each letter, so content gives about a fifth
@@ -87,7 +87,9 @@ def robustness_of(run: Run, variants: Variants, seed: int = SEED) -> Robustness:
         missing=missing,
         findings=findings,
         notices=tuple(notices),
-        usage=sum_of([_amounts(reply.spent or Spent()) for reply in variants.replies.values()]),
+        usage=sum_of(
+            [_amounts(reply.usage or ReplyUsage()) for reply in variants.replies.values()]
+        ),
         shuffled=shuffled,
         no_stem=no_stem,
         prompts={
@@ -99,8 +101,8 @@ def robustness_of(run: Run, variants: Variants, seed: int = SEED) -> Robustness:
     )
 
 
-def _amounts(spent: Spent) -> Amounts:
-    return Amounts(**vars(spent) | {"calls": spent.calls or 1})
+def _amounts(spent: ReplyUsage) -> Usage:
+    return Usage(**vars(spent) | {"calls": spent.calls or 1})
 
 
 def _by_check(run: Run, variants: Variants) -> tuple[dict[Variant, list[_Asked]], int]:

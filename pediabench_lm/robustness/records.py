@@ -10,7 +10,7 @@ from pediabench_lm.core.formats import Document, Record
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Edition
 from pediabench_lm.scoring.intervals import Interval
-from pediabench_lm.scoring.usage import Amounts
+from pediabench_lm.scoring.usage import Usage
 
 Finding = Literal["one_letter", "memorised_letters", "position", "knowledge", "guessable"]
 
@@ -76,7 +76,7 @@ class Robustness(Document):
     missing: int  # replies that are still to be asked for
     findings: tuple[Finding, ...]  # those that the replies show, at the 5% level
     notices: tuple[Message, ...]  # the warnings among those, and what limits the figures
-    usage: Amounts  # of the replies that the checks added
+    usage: Usage  # of the replies that the checks added
     shuffled: Shuffled | None
     no_stem: NoStem | None
     prompts: Mapping[str, Paired]  # by the style's name

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from pediabench_lm.core.messages import Message
 from pediabench_lm.report.figures import ABSENT, count, percent, percent_span, signed
-from pediabench_lm.report.grid import Cell, Grid
+from pediabench_lm.report.grid import Cell, Grid, OnPage, table
 from pediabench_lm.report.headline import model_name
-from pediabench_lm.report.places import OnPage, table
 from pediabench_lm.report.plain_text import blocks, paragraph, text_table
 from pediabench_lm.report.reply_tables import DIFFERENCE, bins_table, calibration_table, signed_span
 from pediabench_lm.report.wording import INTERVAL, QUESTIONS

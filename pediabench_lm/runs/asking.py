@@ -11,7 +11,7 @@ from typing import Any
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import STAGES, Progress, QuestionType, Reply, Spent
+from pediabench_lm.core.records import STAGES, Progress, QuestionType, Reply, ReplyUsage
 from pediabench_lm.core.text import encodable, list_some
 from pediabench_lm.models.backend import Notify, Receiver, Request
 from pediabench_lm.models.failures import Failure, FailureStreak
@@ -92,7 +92,7 @@ class Collector:
         """Each reply holds its own share of the time, so none is lost in a crash or a merge."""
         before, self._last_reply = self._last_reply, time.monotonic()
         seconds = round(self._last_reply - before, 4)
-        return replace(reply, spent=replace(reply.spent or Spent(), seconds=seconds))
+        return replace(reply, usage=replace(reply.usage or ReplyUsage(), seconds=seconds))
 
     def _record_settings(self, request: Request) -> None:
         kind, used = request.question.type, self.model.backend.settings_used(request)

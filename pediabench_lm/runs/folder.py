@@ -17,7 +17,7 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import JUDGED_TYPES, Question, QuestionType, Reply
 from pediabench_lm.core.text import excerpt
-from pediabench_lm.dataset.documents import from_document
+from pediabench_lm.dataset.convert import from_document
 from pediabench_lm.dataset.workbooks import load_exact_workbook
 from pediabench_lm.runs.logs import (
     GRADES,
@@ -29,7 +29,7 @@ from pediabench_lm.runs.logs import (
     read_replies,
     reply_fingerprint,
 )
-from pediabench_lm.runs.manifest import Manifest, Request, Size, read_manifest
+from pediabench_lm.runs.manifest import Manifest, RunRequest, Size, read_manifest
 from pediabench_lm.runs.migrations import is_old_fault
 from pediabench_lm.scoring.gaps import is_too_many
 from pediabench_lm.scoring.run import Evidence, Judge, Run
@@ -160,7 +160,7 @@ class _WorkbookQuestions:
 Every = Mapping[QuestionType, Sequence[Question]]
 
 
-def as_planned(run: Run, request: Request, load: Callable[[], Every]) -> Run:
+def as_planned(run: Run, request: RunRequest, load: Callable[[], Every]) -> Run:
     """The run with its failed questions.
 
     A folder that is being grown is scored at its last size that has enough replies.

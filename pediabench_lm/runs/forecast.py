@@ -12,10 +12,10 @@ from pediabench_lm.runs.run import check_folder
 from pediabench_lm.runs.settings import RunSettings
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.usage import (
-    Amounts,
     Forecast,
-    Need,
     TypeUsage,
+    Usage,
+    UsageEstimate,
     seconds_per_reply,
     sum_of,
     usage_of,
@@ -50,7 +50,7 @@ def need_of(
     answered: Sequence[Question] = (),
     trial: TypeUsage | None = None,
     pace: float | None = None,
-) -> Need:
+) -> UsageEstimate:
     trial = trial or TypeUsage()
 
     def prompt_tokens(questions: Sequence[Question]) -> float:
@@ -68,7 +68,7 @@ def need_of(
     elif not (plan.settings.reasoning or plan.style.reasons_first(kind)):
         # One more token ends the reply.
         written = fmean(min(limit, estimate_tokens(plan.style.right_reply(q)) + 1) for q in waiting)
-    return Need(
+    return UsageEstimate(
         calls=calls,
         input_tokens=round(read * calls),
         output_tokens=None if written is None else round(written * calls),
@@ -79,9 +79,9 @@ def need_of(
     )
 
 
-def sum_of_needs(needs: Sequence[Need]) -> Need:
+def sum_of_needs(needs: Sequence[UsageEstimate]) -> UsageEstimate:
     measured = [need.measured for need in needs]
-    return Need(
+    return UsageEstimate(
         **dict(sum_of(needs)),
         most_output_tokens=sum(need.most_output_tokens for need in needs),
         seconds=None,
@@ -89,7 +89,7 @@ def sum_of_needs(needs: Sequence[Need]) -> Need:
     )
 
 
-def _grading(waiting: Sequence[Question], stored: Run | None, judge: "JudgeSettings") -> Amounts:
+def _grading(waiting: Sequence[Question], stored: Run | None, judge: "JudgeSettings") -> Usage:
     from pediabench_lm.judge.grading import estimate_cost, identify_judge
 
     answers = stored.ungraded_by(identify_judge(judge, stored)) if stored else []
@@ -98,9 +98,7 @@ def _grading(waiting: Sequence[Question], stored: Run | None, judge: "JudgeSetti
         usual = round(fmean(lengths)) if lengths else None
         answers += [(q, _stand_in(q, usual)) for q in waiting if q.type is kind]
     cost = estimate_cost(answers, judge)
-    return Amounts(
-        calls=cost.calls, input_tokens=cost.input_tokens, output_tokens=cost.output_tokens
-    )
+    return Usage(calls=cost.calls, input_tokens=cost.input_tokens, output_tokens=cost.output_tokens)
 
 
 def _stand_in(question: Question, length: int | None) -> Reply:

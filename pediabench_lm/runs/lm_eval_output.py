@@ -25,9 +25,9 @@ from pediabench_lm.core.records import (
 )
 from pediabench_lm.core.text import encodable, fingerprint
 from pediabench_lm.core.thinking import find_thinking, set_thinking_apart, with_thinking_marked
-from pediabench_lm.dataset.documents import from_document
+from pediabench_lm.dataset.convert import from_document
 from pediabench_lm.dataset.workbooks import version_of
-from pediabench_lm.models.likelihood import choices_of, reply_from_likelihoods
+from pediabench_lm.models.backend import choices_of, reply_from_likelihoods
 from pediabench_lm.runs.logs import add_reply, leave_thinking_in_file
 from pediabench_lm.runs.migrations import has_old_limit, is_old_fault
 from pediabench_lm.scoring.run import Run

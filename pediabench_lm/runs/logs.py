@@ -27,7 +27,7 @@ from pediabench_lm.core.records import (
     Finish,
     Question,
     Reply,
-    Spent,
+    ReplyUsage,
     Ungraded,
     Verdict,
 )
@@ -62,7 +62,7 @@ class ReplyLine(Record):
     served_as: str | None = None
 
     def as_reply(self) -> Reply:
-        spent = Spent(**vars(self.usage)) if self.usage else None
+        spent = ReplyUsage(**vars(self.usage)) if self.usage else None
         thinking = None
         if self.thinking is not None or self.unfinished_thinking:
             thinking = thinking_of(self.thinking or "", finished=not self.unfinished_thinking)
@@ -91,8 +91,8 @@ def reply_record(
         record["unfinished_thinking"] = True
     if reply.thinking and with_thinking:
         record["thinking"] = reply.thinking.read()
-    if reply.spent and with_thinking:
-        record["usage"] = {name: n for name, n in vars(reply.spent).items() if n is not None}
+    if reply.usage and with_thinking:
+        record["usage"] = {name: n for name, n in vars(reply.usage).items() if n is not None}
     if reply.probabilities and with_thinking:
         record["probabilities"] = dict(reply.probabilities)
     if reply.served_as and with_thinking:

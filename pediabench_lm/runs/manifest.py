@@ -53,7 +53,7 @@ class ReportOptions(Record):
     extract_with_judge: bool = False
 
 
-class Request(Size):
+class RunRequest(Size):
     """What a run was asked to do, beyond its provenance. The two are enough to repeat it."""
 
     model_config = ConfigDict(extra="allow")  # a stored setting needs no field here
@@ -85,7 +85,7 @@ class Manifest(Document):
     provenance: Provenance  # it names the judge whose grades are scored
     judge_origin: str | None = None
     judges: tuple[Judge, ...] = ()  # all who have graded; grades name them by their places
-    request: Request | None = None  # None in a folder that a report wrote
+    request: RunRequest | None = None  # None in a folder that a report wrote
     has_table: bool = False
     column_meaning: ColumnMeaning | None = None
 

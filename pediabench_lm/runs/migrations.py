@@ -82,7 +82,7 @@ def has_old_limit(kind: QuestionType, setup: Json, arguments: Mapping[str, Any])
 
 def is_old_fault(reply: Reply, setup: TaskSetup | None, backend: str | None) -> bool:
     """Whether an earlier release stored as a reply what is a missing question."""
-    if setup is None or (reply.spent and reply.spent.limit):
+    if setup is None or (reply.usage and reply.usage.limit):
         return False
     if setup.old_limit and (reply.finish == "cut_off" or reply.is_thinking):
         return True

@@ -9,8 +9,8 @@ from pediabench_lm.core.records import Progress
 from pediabench_lm.judge.grading import Answers, Grading, judge_origin, read_answers
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.runs.logs import READINGS, Log, read_log, reply_fingerprint
-from pediabench_lm.scoring.judge_readings import answer_of, unread_replies
 from pediabench_lm.scoring.run import Run
+from pediabench_lm.scoring.scored import answer_of, unread_replies
 
 
 class _ReadingLine(Record):

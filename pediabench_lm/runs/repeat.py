@@ -12,7 +12,7 @@ from pediabench_lm.core.redaction import REDACTED, is_secret
 from pediabench_lm.runs.manifest import (
     Manifest,
     ReportOptions,
-    Request,
+    RunRequest,
     is_run_folder,
     read_manifest,
 )
@@ -88,7 +88,7 @@ def backend_of(folder: Path) -> str:
     return str(RunSettings.model) if backend in (None, FUNCTION) else str(backend)
 
 
-def _read(folder: Path) -> tuple[Manifest, Request]:
+def _read(folder: Path) -> tuple[Manifest, RunRequest]:
     manifest = read_manifest(folder) if is_run_folder(folder) else None
     if not (manifest and manifest.request):
         raise InputError(f"{folder} is no folder that `pediabench run` made. Give one that is.")

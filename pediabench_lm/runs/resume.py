@@ -11,13 +11,13 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance, TaskSetup
 from pediabench_lm.core.records import Question, QuestionType
 from pediabench_lm.core.text import list_some
-from pediabench_lm.dataset.documents import to_document
+from pediabench_lm.dataset.convert import to_document
 from pediabench_lm.dataset.prompts import BASE_MODEL_STOPS, PromptStyle
 from pediabench_lm.runs.folder import QUESTIONS, TABLE, log_files, read_replies_and_grades
 from pediabench_lm.runs.manifest import (
     MANIFEST,
     Manifest,
-    Request,
+    RunRequest,
     is_run_folder,
     read_manifest,
     write_manifest,
@@ -32,7 +32,7 @@ _MOST_SHOWN = 3  # differences
 class Resume:
     """Checks a folder twice: before the model loads, and again once its defaults are known."""
 
-    def __init__(self, plan: Plan, request: Request) -> None:
+    def __init__(self, plan: Plan, request: RunRequest) -> None:
         self._folder = folder = plan.settings.folder
         self._request = request
         self._is_smaller = False  # than the size that the folder has grown to
@@ -210,7 +210,7 @@ def _before_loading(stored: Provenance) -> Provenance:
     return stored.model_copy(update={"setups": setups})
 
 
-def _conditions(provenance: Provenance, request: Request) -> Conditions:
+def _conditions(provenance: Provenance, request: RunRequest) -> Conditions:
     given = provenance.model_copy(update={"model": request.model})
     # A condition that is None would not be compared.
     stored = {name: "" if value is None else value for name, value in request.settings.items()}

@@ -21,8 +21,13 @@ from pediabench_lm.models.objects import own_generators
 from pediabench_lm.runs.asking import Collector, ask_again, check_requests
 from pediabench_lm.runs.folder import locked
 from pediabench_lm.runs.logs import ReplyLog
-from pediabench_lm.runs.manifest import JudgeRequest, ReportOptions, read_manifest, write_manifest
-from pediabench_lm.runs.manifest import Request as StoredRequest
+from pediabench_lm.runs.manifest import (
+    JudgeRequest,
+    ReportOptions,
+    RunRequest,
+    read_manifest,
+    write_manifest,
+)
 from pediabench_lm.runs.plan import Plan, make_plan, model_choice
 from pediabench_lm.runs.resume import Resume
 from pediabench_lm.runs.settings import RunSettings
@@ -128,7 +133,7 @@ def check_folder(
 ) -> Resume:
     """Read the folder, and refuse one that holds another run. Nothing is written."""
     settings = plan.settings
-    request = StoredRequest(
+    request = RunRequest(
         **settings.stored,
         model=choice.info,
         chat_template=settings.apply_chat_template,

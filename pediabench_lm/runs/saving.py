@@ -22,9 +22,9 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.core.outputs import copy_aside, keep_beside
 from pediabench_lm.core.records import WEIGHTED_TYPES, Verdict
 from pediabench_lm.core.text import encodable
-from pediabench_lm.dataset.documents import to_document
+from pediabench_lm.dataset.convert import to_document
 from pediabench_lm.dataset.quotes import masked_line
-from pediabench_lm.runs.folder import QUESTIONS, TABLE, locked, log_files, read_folder
+from pediabench_lm.runs.folder import QUESTIONS, TABLE, log_files, read_folder
 from pediabench_lm.runs.logs import GRADES, REPLIES, Log, grade_record, reply_record
 from pediabench_lm.runs.manifest import (
     MANIFEST,
@@ -34,12 +34,6 @@ from pediabench_lm.runs.manifest import (
     write_manifest,
 )
 from pediabench_lm.scoring.run import Judge, Run
-
-
-def write_folder(run: Run, folder: Path, *, question_text: bool = True) -> None:
-    with locked(folder):
-        destination = Destination(run, folder)
-        destination.save(destination.run, question_text=question_text)
 
 
 class Destination:

@@ -22,9 +22,6 @@ beside_trivial:
 judge_read:
   en: "The scores include {count:,} answers that the judge {judge} read, where the rules found none. Submissions use the rules alone."
   zh: 成绩中有 {count:,} 个答案由评分模型 {judge} 识别（规则未能识别）。提交排行榜时只使用规则。
-judge_left_unread:
-  en: "The judge failed to read {count:,} replies, which count as unanswered for now: {ids}."
-  zh: 评分模型未能识别 {count:,} 个回答，暂按未作答计：{ids}。
 
 # The caveats, which stand beside every score. demo and modified are in common.yaml.
 partial:

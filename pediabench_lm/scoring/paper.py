@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
-from pediabench_lm.core.files import MEGABYTE, read_text
-from pediabench_lm.core.locations import DATA_FOLDER
+from pediabench_lm.core.files import DATA_FOLDER, MEGABYTE, read_text
 from pediabench_lm.core.records import OBJECTIVE_TYPES, WEIGHTED_TYPES, Group, QuestionType
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.rules import TOTALS, objective_total, total_of

@@ -6,11 +6,11 @@ from statistics import fmean
 
 from pediabench_lm.core.formats import Record
 from pediabench_lm.core.provenance import Provenance
-from pediabench_lm.core.records import STAGES, Question, QuestionType, Reply, Spent
+from pediabench_lm.core.records import STAGES, Question, QuestionType, Reply, ReplyUsage
 from pediabench_lm.scoring.run import Run
 
 
-class Amounts(Record):
+class Usage(Record):
     """A figure that was not recorded is None, never zero."""
 
     calls: int | None = None  # failed calls are not counted
@@ -18,10 +18,10 @@ class Amounts(Record):
     output_tokens: int | None = None
 
 
-class TypeUsage(Amounts):
+class TypeUsage(Usage):
     replies: int = 0
     counted: int = 0  # the replies whose tokens are known. The token figures cover only these
-    full_run: Amounts | None = None  # an estimate, if questions are missing
+    full_run: Usage | None = None  # an estimate, if questions are missing
 
 
 class RunUsage(TypeUsage):
@@ -31,9 +31,9 @@ class RunUsage(TypeUsage):
 
 
 def usage_of(answers: Iterable[tuple[Question, Reply]], provenance: Provenance) -> RunUsage:
-    spent: dict[QuestionType, list[Spent | None]] = {}
+    spent: dict[QuestionType, list[ReplyUsage | None]] = {}
     for question, reply in answers:
-        spent.setdefault(question.type, []).append(reply.spent)
+        spent.setdefault(question.type, []).append(reply.usage)
     known = {kind: list(filter(None, part)) for kind, part in spent.items()}
     if not any(known.values()):
         return RunUsage(replies=sum(map(len, spent.values())))
@@ -43,7 +43,7 @@ def usage_of(answers: Iterable[tuple[Question, Reply]], provenance: Provenance) 
         size = provenance.data.size(kind)
         counted = [s for s in known[kind] if s.input_tokens and s.output_tokens is not None]
         full.append(
-            Amounts(
+            Usage(
                 calls=size,
                 input_tokens=_scaled([s.input_tokens for s in counted], size),
                 output_tokens=_scaled([s.output_tokens for s in counted], size),
@@ -74,27 +74,27 @@ def seconds_per_reply(run: Run) -> dict[QuestionType, float]:
     together: dict[object, list[float]] = {}
     kinds = {}
     for question, reply in run.answers():
-        if reply.spent and reply.spent.seconds is not None:
+        if reply.usage and reply.usage.seconds is not None:
             kinds[question.type] = together.setdefault(stages[question.type], [])
-            kinds[question.type].append(reply.spent.seconds)
+            kinds[question.type].append(reply.usage.seconds)
     return {kind: fmean(seconds) for kind, seconds in kinds.items()}
 
 
-def sum_of(parts: Sequence[Amounts], *, partly: bool = False) -> Amounts:
+def sum_of(parts: Sequence[Usage], *, partly: bool = False) -> Usage:
     """A figure that one part lacks is unknown, unless the sum may be `partly` known."""
     sums = {}
-    for name in Amounts.model_fields:
+    for name in Usage.model_fields:
         values = [value for part in parts if (value := getattr(part, name)) is not None]
         if len(values) == len(parts) or (partly and values):
             sums[name] = sum(values)
-    return Amounts(**sums)
+    return Usage(**sums)
 
 
 def _scaled(values: Sequence[int | None], count: int) -> int | None:
     return round(fmean(value or 0 for value in values) * count) if values else None
 
 
-class Need(Amounts):
+class UsageEstimate(Usage):
     """Estimates for the questions of one type that have no reply yet."""
 
     most_output_tokens: int  # if every reply reaches its limit
@@ -104,6 +104,6 @@ class Need(Amounts):
 
 @dataclass(frozen=True)
 class Forecast:
-    types: Mapping[QuestionType, Need]
+    types: Mapping[QuestionType, UsageEstimate]
     stored: int  # questions that already have a reply
-    judge: Amounts | None  # if one was named
+    judge: Usage | None  # if one was named

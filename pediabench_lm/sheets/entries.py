@@ -8,7 +8,6 @@ from typing import NoReturn, cast, get_args
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.formats import check_format_version
-from pediabench_lm.core.garbled import CAUSE, is_garbled
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import (
     FAILED_FINISHES,
@@ -21,7 +20,7 @@ from pediabench_lm.core.records import (
     question_id,
 )
 from pediabench_lm.core.rows import Row, is_filled
-from pediabench_lm.core.text import comparable, encodable, excerpt
+from pediabench_lm.core.text import CAUSE, comparable, encodable, excerpt, is_garbled
 from pediabench_lm.dataset.workbooks import LABELS
 from pediabench_lm.sheets.formats import Notes
 from pediabench_lm.sheets.names import Column, group_named, type_named
@@ -195,7 +194,7 @@ _IF_OWN = "If the model itself wrote that, empty those replies and write stop in
 
 
 @dataclass(frozen=True)
-class Entry:
+class QuestionRow:
     row: Row
     type: QuestionType
     id: str | None  # a workbook question's
@@ -203,7 +202,7 @@ class Entry:
     stamp: Stamp | None
 
 
-def read_entries(rows: Sequence[Row], notes: Notes) -> list[Entry]:
+def question_rows(rows: Sequence[Row], notes: Notes) -> list[QuestionRow]:
     has_our_ids = any(map(read_id, rows))
     entries = [_entry(row, has_our_ids, notes) for row in _question_rows(rows, notes)]
     _refuse_copied_sheets(entries)
@@ -241,7 +240,7 @@ def _may_be_torn(row: Row) -> bool:
     return in_csv and len(row.cells) <= max(row.columns.values())
 
 
-def _entry(row: Row, has_our_ids: bool, notes: Notes) -> Entry:
+def _entry(row: Row, has_our_ids: bool, notes: Notes) -> QuestionRow:
     stated, match = read_type(row), read_id(row)
     if not match and short_text(row, Column.ID):
         if has_our_ids or not row.has(Column.KEY):
@@ -255,7 +254,7 @@ def _entry(row: Row, has_our_ids: bool, notes: Notes) -> Entry:
         if Column.KEY not in row.columns and Column.ID in row.columns:
             row.fail(Column.ID, "is empty. Fill it in, or remove the row.")
         kind = stated or _type_of_sheet(row) or missing(row, Column.TYPE)
-        return Entry(row, kind, None, read_key(row, kind), read_stamp(row))
+        return QuestionRow(row, kind, None, read_key(row, kind), read_stamp(row))
     kind = QuestionType(match[1])
     if stated not in (None, kind):
         row.fail(
@@ -265,7 +264,7 @@ def _entry(row: Row, has_our_ids: bool, notes: Notes) -> Entry:
         )
     key = read_key(row, kind) if match["own"] or row.has(Column.KEY) else ""
     named = None if match["own"] else question_id(kind, int(match[3]))
-    return Entry(row, kind, named, key, read_stamp(row))
+    return QuestionRow(row, kind, named, key, read_stamp(row))
 
 
 def _type_of_sheet(row: Row) -> QuestionType | None:
@@ -290,9 +289,9 @@ def _check_chinese(rows: Sequence[Row], notes: Notes) -> None:
             notes.add(Message("sheet_garbled", column=column.value), row)
 
 
-def _refuse_copied_sheets(entries: Sequence[Entry]) -> None:
+def _refuse_copied_sheets(entries: Sequence[QuestionRow]) -> None:
     """Rows without ids would count twice, if a workbook held a copy or a sheet for each model."""
-    sheets: dict[str, list[Entry]] = {}
+    sheets: dict[str, list[QuestionRow]] = {}
     for entry in entries:
         if entry.id is None:
             sheets.setdefault(entry.row.origin.sheet, []).append(entry)

@@ -12,10 +12,9 @@ from pathlib import Path
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MAX_LINE_BYTES, decode_text, not_text, parse_json, read_bytes
-from pediabench_lm.core.garbled import CAUSE, is_garbled
 from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.rows import HEADER_SEARCH_ROWS, Origin, Row
-from pediabench_lm.core.text import excerpt
+from pediabench_lm.core.text import CAUSE, excerpt, is_garbled
 from pediabench_lm.core.xlsx import (
     CELLS,
     FILLED_ROWS,

@@ -7,7 +7,7 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import WEIGHTED_TYPES, Group, Question, QuestionType
 from pediabench_lm.core.text import comparable, excerpt, fingerprint, printable
 from pediabench_lm.dataset.workbooks import LABELS, Workbook, load_exact_workbook, load_workbook
-from pediabench_lm.sheets.entries import Entry, read_group, short_text
+from pediabench_lm.sheets.entries import QuestionRow, read_group, short_text
 from pediabench_lm.sheets.formats import Notes
 from pediabench_lm.sheets.names import Column, group_named
 
@@ -17,7 +17,7 @@ _SAME_OPENING = 70  # a similarity, of 100
 _CAUSES = "Check that the rows were not shifted, and that PEDIABENCH_DATA is the sheet's data."
 
 
-def open_workbooks(entries: Sequence[Entry], notes: Notes) -> dict[QuestionType, Workbook]:
+def open_workbooks(entries: Sequence[QuestionRow], notes: Notes) -> dict[QuestionType, Workbook]:
     """A template's own data, or else the data in use. Own-key rows can do without."""
     books = _stamped_workbooks(entries, notes)
     needed = {e.type for e in entries if e.id or e.type not in WEIGHTED_TYPES}
@@ -42,8 +42,10 @@ def open_workbooks(entries: Sequence[Entry], notes: Notes) -> dict[QuestionType,
     return {kind: books[kind] for kind in QuestionType if kind in books}
 
 
-def _stamped_workbooks(entries: Sequence[Entry], notes: Notes) -> dict[QuestionType, Workbook]:
-    firsts: dict[QuestionType, Entry] = {}
+def _stamped_workbooks(
+    entries: Sequence[QuestionRow], notes: Notes
+) -> dict[QuestionType, Workbook]:
+    firsts: dict[QuestionType, QuestionRow] = {}
     for entry in entries:
         if entry.stamp and (first := firsts.setdefault(entry.type, entry)).stamp != entry.stamp:
             entry.row.fail(
@@ -57,7 +59,9 @@ def _stamped_workbooks(entries: Sequence[Entry], notes: Notes) -> dict[QuestionT
     return {kind: load_exact_workbook(kind, stamp.sha256) for kind, stamp in stamps.items()}
 
 
-def link_questions(entries: Sequence[Entry], book: Workbook | None, notes: Notes) -> list[Question]:
+def link_questions(
+    entries: Sequence[QuestionRow], book: Workbook | None, notes: Notes
+) -> list[Question]:
     """The question of each entry. All the entries are of one type."""
     found: dict[int, Question] = {}
     if book:
@@ -75,7 +79,7 @@ def link_questions(entries: Sequence[Entry], book: Workbook | None, notes: Notes
     return [found[place] for place in range(len(entries))]
 
 
-def _by_id(entries: Sequence[Entry], book: Workbook) -> dict[int, Question]:
+def _by_id(entries: Sequence[QuestionRow], book: Workbook) -> dict[int, Question]:
     questions = {question.id: question for question in book.questions}
     found = {}
     for place, entry in enumerate(entries):
@@ -119,7 +123,7 @@ def _asks(prompt: str, question: Question) -> bool:
 
 
 def _by_reference(
-    entries: Sequence[Entry], book: Workbook, taken: set[str], notes: Notes
+    entries: Sequence[QuestionRow], book: Workbook, taken: set[str], notes: Notes
 ) -> dict[int, Question]:
     """Questions that share a reference are taken in file order, those of the row's group first."""
     sharing: dict[str, list[Question]] = {}
@@ -141,7 +145,7 @@ def _by_reference(
     return found
 
 
-def _from_own_keys(entries: Sequence[Entry]) -> list[Question]:
+def _from_own_keys(entries: Sequence[QuestionRow]) -> list[Question]:
     """Their ids depend on the questions alone, so that two models' sheets pair up."""
     groups = [None if e.type is QuestionType.CA else read_group(e.row) for e in entries]
     keys = [comparable(entry.key) for entry in entries]
@@ -152,7 +156,7 @@ def _from_own_keys(entries: Sequence[Entry]) -> list[Question]:
     ]
 
 
-def _from_own_key(entry: Entry, question_id: str, group: Group | None) -> Question:
+def _from_own_key(entry: QuestionRow, question_id: str, group: Group | None) -> Question:
     answers = tuple(entry.key.split("\n")) if entry.type is QuestionType.PA else ()
     if answers and not 2 <= len(answers) <= _MOST_PAIRS:
         entry.row.fail(

@@ -25,11 +25,11 @@ from pediabench_lm.core.xlsx import Unreadable
 from pediabench_lm.core.xlsx_writer import CUT_MARK, MAX_CELL_LENGTH
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.sheets.entries import (
-    Entry,
+    QuestionRow,
     call_failed,
     check_grade_scale,
+    question_rows,
     read_difficulty,
-    read_entries,
     read_finish,
     read_grade,
     short_text,
@@ -54,7 +54,7 @@ class _Answer:
 def read_sheet(path: Path) -> Run:
     """Read the authors' submission workbook or our template, as .xlsx, CSV or JSONL."""
     notes = Notes(encodable(path.name))
-    entries = _of_types_with_replies(read_entries(read_rows(path, notes), notes), notes)
+    entries = _of_types_with_replies(question_rows(read_rows(path, notes), notes), notes)
     if not entries:
         raise InputError(f"{path} has no replies. Fill in its {Column.REPLY.value} column.")
     books = open_workbooks(entries, notes)
@@ -88,13 +88,13 @@ def read_sheet(path: Path) -> Run:
     )
 
 
-def _is_filled_in(entry: Entry) -> bool:
+def _is_filled_in(entry: QuestionRow) -> bool:
     row = entry.row
     graded = entry.type in JUDGED_TYPES and short_text(row, Column.GRADE)
     return bool(row.has(Column.REPLY) or short_text(row, Column.FINISH) or graded)
 
 
-def _of_types_with_replies(entries: Sequence[Entry], notes: Notes) -> list[Entry]:
+def _of_types_with_replies(entries: Sequence[QuestionRow], notes: Notes) -> list[QuestionRow]:
     asked = {entry.type for entry in entries if _is_filled_in(entry)}
     for kind in dict.fromkeys(entry.type for entry in entries if entry.type not in asked):
         notes.add(Message("sheet_type_empty", type=kind.value))
@@ -102,7 +102,7 @@ def _of_types_with_replies(entries: Sequence[Entry], notes: Notes) -> list[Entry
 
 
 def _answers(
-    entries: Sequence[Entry], questions: Sequence[Question], notes: Notes
+    entries: Sequence[QuestionRow], questions: Sequence[Question], notes: Notes
 ) -> Iterator[_Answer]:
     # A few formulas are replies that start with =. Many are a column that was never calculated.
     formulas_are_text = sum(bool(_formula(e.row)) for e in entries) <= max(1, len(entries) // 2)
@@ -127,7 +127,7 @@ def _formula(row: Row) -> str:
     return value.formula if isinstance(value, Unreadable) else ""
 
 
-def _reply_text(entry: Entry, formulas_are_text: bool, notes: Notes) -> str:
+def _reply_text(entry: QuestionRow, formulas_are_text: bool, notes: Notes) -> str:
     row = entry.row
     if formulas_are_text and (formula := _formula(row)):
         notes.add(Message("sheet_formula_reply"), row)
@@ -141,7 +141,7 @@ def _reply_text(entry: Entry, formulas_are_text: bool, notes: Notes) -> str:
     return text
 
 
-def _model_name(entries: Sequence[Entry]) -> str | None:
+def _model_name(entries: Sequence[QuestionRow]) -> str | None:
     name = None
     for row in (entry.row for entry in entries if short_text(entry.row, Column.MODEL)):
         stated = excerpt(row.text(Column.MODEL), _LONGEST_MODEL_NAME)

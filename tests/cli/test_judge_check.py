@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from pediabench_lm.core.locations import cache_folder
+from pediabench_lm.core.files import cache_folder
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.dataset.workbooks import load_questions
 from tests.support.chat_server import chat_server, error

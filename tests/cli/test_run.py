@@ -171,7 +171,7 @@ def test_the_dummy_backend_needs_no_download(tmp_path):
 def test_demo_alone_runs_a_real_model_to_a_report(small_model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PEDIABENCH_DATA")
-    monkeypatch.setattr("pediabench_lm.cli.asking.DEMO_MODEL", small_model)
+    monkeypatch.setattr("pediabench_lm.cli.options.DEMO_MODEL", small_model)
     finished = pediabench("run", "--demo", "--limit", "1", "--gen_kwargs", "max_gen_toks=16")
     assert finished.code == 0 and "not PediaBench scores" in finished.out
     assert "Objective total: " in finished.out and "ungraded]" not in finished.out

@@ -7,10 +7,9 @@ from pediabench_lm.comparison.outputs import ComparisonDocument, render_comparis
 from pediabench_lm.core.formats import read_document
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import Group, QuestionType, Reply
-from pediabench_lm.runs.saving import write_folder
 from tests.support.command import pediabench
 from tests.support.reports import hostile_run, sheet_records, with_provenance, workbook_text
-from tests.support.runs import sample_of, scripted_run
+from tests.support.runs import sample_of, scripted_run, write_folder
 
 
 def rows_named(text, name):

@@ -4,7 +4,7 @@ import pytest
 from pediabench_lm import load_dataset
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.dataset.documents import from_document
+from pediabench_lm.dataset.convert import from_document
 from pediabench_lm.dataset.workbooks import load_questions
 from tests.support.command import pediabench
 from tests.support.workbooks import GROUP, write_questions

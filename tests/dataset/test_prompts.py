@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.locations import TASK_FOLDER
+from pediabench_lm.core.files import TASK_FOLDER
 from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType, Reply
 from pediabench_lm.dataset.prompts import BUILT_IN_STYLES, VERSION, load_prompt_style
 from pediabench_lm.dataset.workbooks import load_questions
-from pediabench_lm.runs.tasks import task_specs
+from pediabench_lm.runs.plan import task_specs
 from pediabench_lm.scoring.rules import grade_reply
 
 TOF, MC = QuestionType.TOF, QuestionType.MC

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.core.locations import DATA_FOLDER, cache_folder
+from pediabench_lm.core.files import DATA_FOLDER, cache_folder
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.dataset.sources import (
     DEMO_FOLDER,

@@ -16,7 +16,6 @@ from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.extract.choice import extract_choice
 from pediabench_lm.extract.pairs import extract_pairs
 from pediabench_lm.extract.true_false import extract_true_false
-from pediabench_lm.runs.saving import write_folder
 from scripts import measure_extraction
 from scripts.measure_extraction import (
     MISSED,
@@ -28,7 +27,7 @@ from scripts.measure_extraction import (
     read,
     report,
 )
-from tests.support.runs import scripted_run
+from tests.support.runs import scripted_run, write_folder
 
 CASES = Path(__file__).with_name("cases.jsonl")
 

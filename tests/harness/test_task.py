@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from lm_eval.__main__ import cli_evaluate
 from lm_eval.utils import make_table
 
 import pediabench_lm as pb
@@ -8,13 +9,12 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
 from pediabench_lm.dataset.prompts import load_prompt_style
 from pediabench_lm.dataset.workbooks import load_questions
-from pediabench_lm.runs.tasks import as_sent, task_specs
+from pediabench_lm.harness.discovery import task_folder
+from pediabench_lm.runs.plan import as_sent, task_specs
 from pediabench_lm.scoring.sampling import limited
 from tests.support.harness import ScriptedModel, evaluate, metric
 from tests.support.runs import right_reply, scripted_run, wrong_reply
 from tests.support.workbooks import GROUP, write_questions
-from lm_eval.__main__ import cli_evaluate
-from pediabench_lm.harness.discovery import task_folder
 
 pytestmark = pytest.mark.usefixtures("quick_lm_eval")
 

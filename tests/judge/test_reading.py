@@ -7,16 +7,15 @@ from dataclasses import replace
 import pytest
 
 from pediabench_lm import JudgeSettings, api
-from pediabench_lm.core.locations import cache_folder
+from pediabench_lm.core.files import cache_folder
 from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType, Reply, Ungraded
 from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.judge.grading import read_answers
 from pediabench_lm.judge.reading import reading_task
 from pediabench_lm.leaderboard.packing import pack_run
-from pediabench_lm.runs.saving import write_folder
 from tests.support.chat_server import chat_server, error
 from tests.support.command import pediabench
-from tests.support.runs import scripted_run
+from tests.support.runs import scripted_run, write_folder
 
 TOF, MC, PA = OBJECTIVE_TYPES
 

@@ -6,7 +6,7 @@ import pediabench_lm as pb
 from pediabench_lm.core.provenance import AgreementResult, ProbeResult
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.judge.check import save_check, with_saved_check
-from pediabench_lm.report.judge_tables import judge_check_table
+from pediabench_lm.report.setup_tables import judge_check_table
 from pediabench_lm.scoring.run import Judge
 from tests.support.runs import SCRIPTED_JUDGE, scripted_run
 

@@ -20,9 +20,8 @@ from pediabench_lm.core.records import (
 from pediabench_lm.leaderboard.exports import write_authors_workbook
 from pediabench_lm.leaderboard.packing import pack_run
 from pediabench_lm.leaderboard.verification import verify_submission
-from pediabench_lm.runs.saving import write_folder
 from tests.support.command import pediabench
-from tests.support.runs import scripted_folder
+from tests.support.runs import scripted_folder, write_folder
 from tests.support.submissions import (
     changed,
     contents_of,

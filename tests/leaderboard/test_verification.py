@@ -5,14 +5,14 @@ import shutil
 
 import pytest
 
-from pediabench_lm.core.locations import cache_folder
+from pediabench_lm.core.files import cache_folder
 from pediabench_lm.leaderboard.board import build_leaderboard
 from pediabench_lm.leaderboard.packing import pack_run
 from pediabench_lm.leaderboard.site import write_site
 from pediabench_lm.leaderboard.verification import (
     SubmissionError,
     false_claims,
-    submitted_run,
+    open_submission,
     verify_submission,
 )
 from pediabench_lm.scoring import rules
@@ -125,7 +125,7 @@ def test_a_submission_is_scored_afresh_by_packing_it_again(tmp_path):
     folder = submission(tmp_path / "s", objective_only=True)
     total = verify_submission(folder).scored.card.objective_total
     edit(folder, lambda manifest, _: manifest.update(objective_total=1), forge=True)
-    pack_run(submitted_run(folder), "again", folder)
+    pack_run(open_submission(folder)[1], "again", folder)
     assert verify_submission(folder).submission.objective_total == total
 
 

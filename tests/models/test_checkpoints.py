@@ -18,7 +18,7 @@ from safetensors.torch import load_file, save_file
 import pediabench_lm as pb
 from pediabench_lm.judge.grading import check_judge, grade_answers
 from pediabench_lm.judge.settings import JudgeSettings
-from pediabench_lm.models.backend import Usage
+from pediabench_lm.models.backend import UsageMeter
 from pediabench_lm.models.probabilities import LocalModel
 from pediabench_lm.models.templates import ChatTemplate
 from pediabench_lm.models.tuned import engine
@@ -279,7 +279,7 @@ def test_a_small_context_leaves_the_prompt_whole(ask, route, tmp_path):
     assert all(text.startswith("<s>user\n你是") for text in ask.seen)
     if route != "lm_eval":
         assert {
-            g.reply.spent.input_tokens + g.reply.spent.output_tokens for g in scored.grades
+            g.reply.usage.input_tokens + g.reply.usage.output_tokens for g in scored.grades
         } == {520}
 
 
@@ -307,7 +307,10 @@ def test_a_judge_with_recurrent_layers_gives_a_full_passs_probabilities(tmp_path
     )
     saved_model(tmp_path)
     network.save_pretrained(tmp_path)
-    model, tokenizer = LocalModel(str(tmp_path), "judge", "cpu", None, Usage()), byte_tokenizer()
+    model, tokenizer = (
+        LocalModel(str(tmp_path), "judge", "cpu", None, UsageMeter()),
+        byte_tokenizer(),
+    )
     model._load()
     for text in ("请评分。总得分：", "请评分。总得分：5\n有害错误："):
         tokens = tokenizer.encode(text)

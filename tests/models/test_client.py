@@ -14,7 +14,7 @@ from pediabench_lm import JudgeSettings, RunSettings, run_model
 from pediabench_lm.core.records import Reply
 from pediabench_lm.judge.grading import grade_answers
 from pediabench_lm.models.addresses import endpoint_urls
-from pediabench_lm.models.backend import Usage
+from pediabench_lm.models.backend import UsageMeter
 from pediabench_lm.models.client import Endpoint, HttpClient
 from pediabench_lm.models.connection import LONGEST_RESPONSE, proxy_for
 from pediabench_lm.models.failures import Failure
@@ -30,7 +30,7 @@ def client_of(url, usage=None, **options):
     options = {"secrets": (KEY,), "timeout": 20, "retries": 1, "key_failure": refused} | options
     headers = {"Authorization": f"Bearer {KEY}"}
     endpoint = Endpoint(endpoint_urls(url, "chat/completions"), headers, **options)
-    return closing(HttpClient(endpoint, usage or Usage()))
+    return closing(HttpClient(endpoint, usage or UsageMeter()))
 
 
 def complete(url, fields=None, usage=None, **options):
@@ -158,7 +158,7 @@ def test_a_response_too_long_to_store_is_a_failure():
 
 
 def test_a_stream_is_joined_exactly_and_its_usage_counted():
-    text, thought, usage = "对 \n\n因为\u2028data: [DONE]", "想 一\n想", Usage()
+    text, thought, usage = "对 \n\n因为\u2028data: [DONE]", "想 一\n想", UsageMeter()
     with chat_server(lambda _: Response(text, message={"reasoning": thought})) as server:
         reply = complete(server.url, {"stream": True}, usage)
     assert (reply.text, reply.finish, reply.thinking.read()) == (text, "stop", thought)

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from pediabench_lm.core.records import Question, QuestionType
-from pediabench_lm.models.likelihood import reply_from_likelihoods
+from pediabench_lm.models.backend import reply_from_likelihoods
 
 
 @pytest.mark.parametrize(

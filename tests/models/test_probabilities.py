@@ -6,7 +6,7 @@ from pediabench_lm.core.records import Verdict
 from pediabench_lm.judge.grading import grade_answers
 from pediabench_lm.judge.rubric import load_rubric
 from pediabench_lm.judge.settings import JudgeSettings
-from pediabench_lm.models.backend import Usage
+from pediabench_lm.models.backend import UsageMeter
 from pediabench_lm.models.probabilities import Blank, LocalModel
 from tests.support.judges import case, essay
 from tests.support.tiny_models import byte_tokenizer, saved_model, torch, transformers
@@ -49,7 +49,7 @@ def from_scratch(folder, prompt):
     ids=lambda value: value["kind"] if isinstance(value, dict) else "",
 )
 def test_the_probabilities_are_those_of_a_fresh_pass(tmp_path, config, reuses):
-    folder, usage = saved_model(tmp_path, **config), Usage()
+    folder, usage = saved_model(tmp_path, **config), UsageMeter()
     model = LocalModel(str(folder), "tiny", "cpu", None, usage)
     for prompt in (START + "long " * 20, START + "short", START + "short"):
         before = usage.input_tokens

@@ -8,7 +8,7 @@ import pytest
 from pediabench_lm.core.records import Reply
 from pediabench_lm.judge.grading import estimate_cost, grade_answers
 from pediabench_lm.judge.settings import JudgeSettings
-from pediabench_lm.models.backend import Usage
+from pediabench_lm.models.backend import UsageMeter
 from pediabench_lm.models.client import Endpoint, HttpClient
 from pediabench_lm.models.failures import Failure
 from tests.support.chat_server import Response, chat_server
@@ -36,7 +36,7 @@ def without_early_messages(messages, context=4096):
 
 def replies_to(server, *chats):
     endpoint = Endpoint([f"{server.url}/chat/completions"], {}, (), 20, 0, Failure("denied"))
-    with closing(HttpClient(endpoint, Usage())) as client:
+    with closing(HttpClient(endpoint, UsageMeter())) as client:
         messages = ([{"role": "user", "content": "问" * size} for size in chat] for chat in chats)
         return [client.complete({"messages": chat}, threading.Event()) for chat in messages]
 

@@ -4,10 +4,9 @@ from dataclasses import replace
 from pediabench_lm import api
 from pediabench_lm.core.records import QuestionType, Reply
 from pediabench_lm.dataset.sources import seen_elsewhere
-from pediabench_lm.report.markdown import render_markdown
-from pediabench_lm.runs.saving import write_folder
+from pediabench_lm.report.text import render_markdown
 from tests.support.command import pediabench
-from tests.support.runs import right_reply, scripted_run
+from tests.support.runs import right_reply, scripted_run, write_folder
 
 MC = QuestionType.MC
 

@@ -4,7 +4,7 @@ from markdown_it import MarkdownIt
 
 from pediabench_lm import api
 from pediabench_lm.report.grid import Grid, one_line
-from pediabench_lm.report.markdown import escape, markdown_table, render_markdown
+from pediabench_lm.report.text import escape, markdown_table, render_markdown
 from tests.support.reports import HOSTILE_NAME, hostile_run
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])

@@ -12,7 +12,7 @@ from pediabench_lm.core.xlsx import read_sheets
 from pediabench_lm.core.xlsx_writer import CUT_MARK
 from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.report.outputs import write_outputs
-from pediabench_lm.report.terminal import render_terminal
+from pediabench_lm.report.text import render_terminal
 from pediabench_lm.report.wording import CAVEAT_LABELS
 from pediabench_lm.scoring.rules import SCORING_VERSION
 from pediabench_lm.scoring.scorecard import Scorecard

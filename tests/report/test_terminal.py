@@ -5,7 +5,7 @@ from rich.cells import cell_len
 
 from pediabench_lm import api
 from pediabench_lm.core.records import Group, QuestionType, Reply
-from pediabench_lm.report.terminal import render_terminal
+from pediabench_lm.report.text import render_terminal
 from tests.support.reports import essay_ids, hostile_run, jury_run
 from tests.support.runs import scripted_run
 

@@ -17,11 +17,10 @@ import pediabench_lm as pb
 from pediabench_lm.core.records import JudgeIdentity, QuestionType, Reply, Verdict
 from pediabench_lm.review.judge_agreement import measure_agreement, read_graded_answers
 from pediabench_lm.runs.inputs import load_run
-from pediabench_lm.runs.saving import write_folder
 from tests.support.command import pediabench
 from tests.support.reports import HOSTILE_REPLIES, with_provenance, workbook_text
 from tests.support.reviews import Sheet, judged_run, quality, stricter
-from tests.support.runs import scripted_folder
+from tests.support.runs import scripted_folder, write_folder
 from tests.support.sheets import resave
 
 ES, CA = QuestionType.ES, QuestionType.CA

@@ -11,8 +11,7 @@ from pediabench_lm.core.records import Reply, Ungraded
 from pediabench_lm.runs.inputs import load_run
 from pediabench_lm.runs.logs import ReplyLog
 from pediabench_lm.runs.manifest import Manifest, Request, read_manifest, write_manifest
-from pediabench_lm.runs.saving import write_folder
-from tests.support.runs import scripted_folder, scripted_run
+from tests.support.runs import scripted_folder, scripted_run, write_folder
 
 
 def edit(path, old, new):

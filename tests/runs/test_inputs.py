@@ -6,9 +6,8 @@ from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.runs.inputs import load_run
-from pediabench_lm.runs.saving import write_folder
 from tests.support.harness import evaluate
-from tests.support.runs import right_reply, scripted_folder, scripted_run
+from tests.support.runs import right_reply, scripted_folder, scripted_run, write_folder
 
 
 def test_a_folder_of_run_folders_is_merged(tmp_path):

@@ -10,9 +10,8 @@ from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.runs.folder import locked
 from pediabench_lm.runs.inputs import load_run
 from pediabench_lm.runs.logs import ReplyLog
-from pediabench_lm.runs.saving import write_folder
 from tests.support.chat_server import chat_server, error
-from tests.support.runs import scripted_run
+from tests.support.runs import scripted_run, write_folder
 from tests.support.servers import replies_in, run_against
 
 

@@ -72,7 +72,7 @@ def test_a_trial_predicts_the_full_run(tmp_path):
         assert need.output_tokens == 10 * need.calls and need.seconds > 0
         assert need.input_tokens == pytest.approx(100 * need.calls, rel=0.3)
     assert figures(score(tmp_path).card.usage) == (102, 10_200, 1020)
-    assert sum(reply.spent.seconds for reply in replies_in(tmp_path).values()) > 82 * 0.02
+    assert sum(reply.usage.seconds for reply in replies_in(tmp_path).values()) > 82 * 0.02
 
 
 def test_a_dry_run_calls_nothing_and_writes_nothing(tmp_path, monkeypatch):

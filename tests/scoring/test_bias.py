@@ -7,7 +7,7 @@ import pytest
 
 from pediabench_lm import api
 from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType, Reply
-from pediabench_lm.report.terminal import render_terminal
+from pediabench_lm.report.text import render_terminal
 from pediabench_lm.scoring import baselines as bias
 from pediabench_lm.scoring.scored import grade_run
 from tests.support.runs import right_reply, scripted_run

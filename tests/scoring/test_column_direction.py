@@ -9,7 +9,7 @@ import pytest
 import pediabench_lm as pb
 from pediabench_lm.core.records import WEIGHTED_TYPES
 from pediabench_lm.dataset.workbooks import load_questions
-from pediabench_lm.scoring.column_direction import with_directions
+from pediabench_lm.scoring.difficulty import with_directions
 from tests.support.command import pediabench
 from tests.support.runs import right_reply, scripted_run, wrong_reply
 from tests.support.sheets import save_csv

@@ -6,7 +6,7 @@ import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.records import Question, QuestionType, Reply
-from pediabench_lm.models.likelihood import reply_from_likelihoods
+from pediabench_lm.models.backend import reply_from_likelihoods
 from pediabench_lm.scoring.confidence import confidence_of
 from pediabench_lm.scoring.rules import grade_reply
 from tests.support.runs import scripted_run

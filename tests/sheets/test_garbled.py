@@ -5,8 +5,8 @@ import json
 import pytest
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.garbled import is_garbled
 from pediabench_lm.core.records import QuestionType
+from pediabench_lm.core.text import is_garbled
 from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.sheets.run_reader import read_sheet
 from tests.support.runs import right_reply

@@ -5,7 +5,7 @@ from lm_eval.api.model import LM
 from lm_eval.loggers import EvaluationTracker
 from lm_eval.tasks import TaskManager
 
-from pediabench_lm.dataset.documents import from_document
+from pediabench_lm.dataset.convert import from_document
 from pediabench_lm.harness.discovery import task_folder
 
 

@@ -16,8 +16,9 @@ from pediabench_lm.core.records import (
 )
 from pediabench_lm.dataset.prompts import load_prompt_style
 from pediabench_lm.dataset.workbooks import data_version, load_questions
-from pediabench_lm.runs.saving import write_folder
-from pediabench_lm.runs.tasks import as_sent, task_specs
+from pediabench_lm.runs.folder import locked
+from pediabench_lm.runs.plan import as_sent, task_specs
+from pediabench_lm.runs.saving import Destination
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.sampling import draw_sample
 
@@ -100,3 +101,9 @@ def with_failed_check(run):
     probes = ProbeResult(questions=5, values={"injection": 0})
     check = JudgeCheck(judge=run.provenance.judge, probes=probes)
     return replace(run, provenance=run.provenance.model_copy(update={"judge_check": check}))
+
+
+def write_folder(run, folder, *, question_text=True):
+    with locked(folder):
+        destination = Destination(run, folder)
+        destination.save(destination.run, question_text=question_text)

@@ -13,10 +13,9 @@ from pydantic import ConfigDict, PositiveInt
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MEGABYTE, read_text
 from pediabench_lm.core.formats import Record, validate
-from pediabench_lm.core.garbled import is_garbled
 from pediabench_lm.core.provenance import AnswerPlace
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.core.text import excerpt
+from pediabench_lm.core.text import excerpt, is_garbled
 
 # Only a name in braces is a placeholder, so a JSON example in a prompt needs no escaping.
 PLACEHOLDER = re.compile(

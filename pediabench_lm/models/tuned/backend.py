@@ -11,7 +11,7 @@ from lm_eval.models.utils import postprocess_generated_text
 from tqdm import tqdm
 
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import Reply, Spent
+from pediabench_lm.core.records import Reply, ReplyUsage
 from pediabench_lm.models.failures import Failure
 from pediabench_lm.models.lm_eval_adapter import (
     TokenRequests,
@@ -196,8 +196,8 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
         # An end token need not be special, and is then not dropped by decoding.
         words = job.written[:-1] if job.written[-1] in job.end_tokens else job.written
         text, _ = whole_text(self, words, generate_options(self, gen_kwargs)[1])
-        spent = Spent(len(job.tokens) - len(job.written), len(job.written))
-        return Reply(text, "stop" if job.stopped else "cut_off", spent=spent)
+        spent = ReplyUsage(len(job.tokens) - len(job.written), len(job.written))
+        return Reply(text, "stop" if job.stopped else "cut_off", usage=spent)
 
     def _stock_text(self, job: Generation, gen_kwargs: dict[str, Any]) -> str:
         """Without the thinking, where HFLM drops it."""

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pediabench_lm.core.text import shared_length
-from pediabench_lm.models.loops import next_check
+from pediabench_lm.models.outcomes import next_check
 from pediabench_lm.models.tuned.attention import Bank, BankSpan, RowSpan, Span, packed_attention
 
 _LONGEST_MATCH = 32
