@@ -1,1 +1,1 @@
-"""The records, conditions, notices and errors, and safe files, workbooks and text."""
+"""What every other folder builds on: records, conditions, messages, files, workbooks and text."""

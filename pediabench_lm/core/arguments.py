@@ -1,4 +1,4 @@
-"""`model_args` and `gen_kwargs`: reading them, and the one table of what each name is.
+"""Parsing `model_args` and `gen_kwargs`, and the one table that classifies their names.
 
 A name that the table lacks is taken as part of the tested system, and as possibly secret.
 """
@@ -12,6 +12,18 @@ from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
 from pediabench_lm.core.errors import InputError
+
+# The request fields that say how a reply travels, and not what it is.
+STREAMING_FIELDS = ("stream", "stream_options")
+# The names by which chat templates and APIs know their thinking switch.
+THINKING_SWITCHES = ("enable_thinking", "thinking")
+
+# Quoted text counts only where a value starts, since a path may hold an apostrophe.
+_QUOTED = r"""(?<=[=:,(\[{])\s*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
+# A Chinese keyboard types these. They also occur in text, so they count only before NAME=.
+_WIDE_COMMA = r"[，；、](?=\s*[A-Za-z_][A-Za-z0-9_.-]*\s*[=＝])"
+_TOKEN = re.compile(rf"{_QUOTED}|(?P<comma>,|{_WIDE_COMMA})|[()\[\]{{}}]")
+_KEYWORDS = {"true": True, "false": False, "none": None}
 
 
 class Kind(NamedTuple):
@@ -63,86 +75,76 @@ CHECKPOINT_ARGUMENTS = tuple(
 
 
 def kind_of(name: str) -> Kind:
+    """Look an argument up in the table."""
     return _KINDS.get(name, Kind("system", "secret"))
 
 
 def without_operation(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments that can change a reply."""
+    """Keep only the arguments that can change a reply."""
     return {name: value for name, value in arguments.items() if kind_of(name).role != "operation"}
 
 
-# The request fields that say how a reply travels, and not what it is.
-STREAMING_FIELDS = ("stream", "stream_options")
-
-
-# The names by which chat templates and APIs know their thinking switch.
-THINKING_SWITCHES = ("enable_thinking", "thinking")
-
-
 def names_as_text(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    def is_name(key: str, value: object) -> bool:
-        return kind_of(key).is_name and (type(value) in (int, float) or isinstance(value, PurePath))
-
-    return {key: str(value) if is_name(key, value) else value for key, value in arguments.items()}
-
-
-# Quoted text counts only where a value starts, since a path may hold an apostrophe.
-_QUOTED = r"""(?<=[=:,(\[{])\s*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
-
-
-# A Chinese keyboard types these. They also occur in text, so they count only before NAME=.
-_WIDE_COMMA = r"[，；、](?=\s*[A-Za-z_][A-Za-z0-9_.-]*\s*[=＝])"
-
-
-_MARK = re.compile(rf"{_QUOTED}|(?P<comma>,|{_WIDE_COMMA})|[()\[\]{{}}]")
-
-
-_WORDS = {"true": True, "false": False, "none": None}
+    """Turn names that were given as numbers or paths into text."""
+    converted = dict(arguments)
+    for key, value in arguments.items():
+        if kind_of(key).is_name and (type(value) in (int, float) or isinstance(value, PurePath)):
+            converted[key] = str(value)
+    return converted
 
 
 def parse_arguments(given: Mapping[str, Any] | str, argument: str) -> dict[str, Any]:
-    """As the lm_eval command reads them. Errors never quote the text, which may hold a key.
+    """Parse `a=1,b=2` or JSON, as the lm_eval command does.
 
     Unlike there, a name stays as it is written: 3.10 is not 3.1, and 0001 is not 1.
+    Errors name `argument` and never quote the text, which may hold a key.
     """
     if not isinstance(given, str):
         return names_as_text(given)
     if given.lstrip().startswith("{"):
-        try:
-            written = json.loads(given, parse_int=str, parse_float=str)
-            return {k: _kept(k, value, written[k]) for k, value in json.loads(given).items()}
-        except (ValueError, RecursionError):
-            raise InputError(
-                f"{argument} is not valid JSON. Put its text in double quotes."
-            ) from None
+        return _parse_json(given, argument)
     arguments = {}
-    for number, pair in enumerate(filter(str.strip, _split(given)), 1):
+    for number, pair in enumerate(filter(str.strip, _split_at_commas(given)), 1):
         name, *value = re.split("[=＝]", pair, maxsplit=1)
         if not value or not name.strip():
             raise InputError(f"Item {number} of {argument} is not NAME=VALUE. Write a=1,b=2.")
         name, text = name.strip(), value[0].strip()
-        arguments[name] = _kept(name, _parse_value(text), text)
+        arguments[name] = _value_or_name(name, _parse_value(text), text)
     return arguments
 
 
-def _kept(name: str, value: Any, written: str) -> Any:
-    return written if kind_of(name).is_name and type(value) in (int, float, complex) else value
+def _parse_json(text: str, argument: str) -> dict[str, Any]:
+    try:
+        values = json.loads(text)
+        written = json.loads(text, parse_int=str, parse_float=str)
+    except (ValueError, RecursionError):
+        raise InputError(f"{argument} is not valid JSON. Put its text in double quotes.") from None
+    return {name: _value_or_name(name, value, written[name]) for name, value in values.items()}
 
 
-def _split(text: str) -> Iterator[str]:
-    """At the commas outside quotes and brackets."""
+def _value_or_name(name: str, value: Any, written: str) -> Any:
+    """The parsed value, or the text as written if it is a name that looks like a number."""
+    is_number = type(value) in (int, float, complex)
+    return written if is_number and kind_of(name).is_name else value
+
+
+def _split_at_commas(text: str) -> Iterator[str]:
+    """Split at the commas outside quotes and brackets."""
     start = depth = 0
-    for mark in _MARK.finditer(text):
-        depth = max(0, depth + (mark[0] in "([{") - (mark[0] in ")]}"))
-        if mark["comma"] and not depth:
-            yield text[start : mark.start()]
-            start = mark.end()
+    for token in _TOKEN.finditer(text):
+        if token[0] in ("(", "[", "{"):
+            depth += 1
+        elif token[0] in (")", "]", "}"):
+            depth = max(0, depth - 1)
+        elif token["comma"] and depth == 0:
+            yield text[start : token.start()]
+            start = token.end()
     yield text[start:]
 
 
 def _parse_value(text: str) -> Any:
-    if text.lower() in _WORDS:
-        return _WORDS[text.lower()]
+    if text.lower() in _KEYWORDS:
+        return _KEYWORDS[text.lower()]
     for read in (int, float, json.loads, ast.literal_eval):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return read(text)

@@ -1,4 +1,7 @@
-"""Everything that can differ between two runs, and what each difference means for each use."""
+"""The conditions of a run: everything that can differ between two runs.
+
+`POLICY` says what each difference means for each use, such as merging or ranking.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -27,12 +30,14 @@ Effect = Literal["-", "warn", "STOP"]
 
 
 class Policy(NamedTuple):
+    """What a difference in one condition means for each use."""
+
     resume: Effect
     merge: Effect
     compare: Effect
     calibrate: Effect
     rank: Effect
-    argument: str = ""  # of RunSettings, which sets it
+    argument: str = ""  # the argument of RunSettings that sets the condition
 
 
 # fmt: off
@@ -91,7 +96,7 @@ HOW_ASKED = tuple(name for name, row in POLICY.items() if row.compare == "STOP" 
 _STATED_ELSEWHERE = ("tasks", "shard_count", "default_table")
 
 _SAMPLING = re.compile(r"temperature|do_sample|num_beams|(top|min|typical)_[kpa]|\w+_penalty")
-_IDLE_WHEN_GREEDY = re.compile(r"(top|min|typical)_[kpa]")
+_UNUSED_WHEN_GREEDY = re.compile(r"(top|min|typical)_[kpa]")
 _THINKING = re.compile(
     r"(.*\.)?(enable_thinking|think(ing)?(\.type)?|thinking_?(budget|level)|include_?thoughts"
     r"|reasoning[._](effort|enabled|max_tokens))",
@@ -109,6 +114,8 @@ class Unknown:
 
 @dataclass(frozen=True)
 class Mismatch:
+    """One condition in which two runs differ, with the value of each."""
+
     name: str  # a key of POLICY
     effect: Effect
     first: Any
@@ -117,19 +124,19 @@ class Mismatch:
 
     @property
     def notice(self) -> Message:
+        """The sentence that tells the user of this difference."""
         what = Message(f"condition_{self.name}")
         if self.types:
             what = Message("for_types", what=what, types=[kind.value for kind in self.types])
         first, second = self.first, self.second
-        if unknown := [side for side in (first, second) if isinstance(side, Unknown)]:
-            names = sorted({name for side in unknown for name in side.names})
-            return (
-                Message("unknown_settings", names=names) if names else Message("unknown", what=what)
-            )
+        unknown = [side for side in (first, second) if isinstance(side, Unknown)]
+        if names := _unrecorded_names(unknown):
+            return Message("unknown_settings", names=names)
+        if unknown:
+            return Message("unknown", what=what)
         if isinstance(first, Mapping) and isinstance(second, Mapping):
-            first, second = _unlike(first, second), _unlike(second, first)
-        first, second = (_shown(side) for side in (first, second))
-        return Message("different", what=what, first=first, second=second)
+            first, second = _differing_items(first, second), _differing_items(second, first)
+        return Message("different", what=what, first=_display(first), second=_display(second))
 
 
 @dataclass(frozen=True)
@@ -143,35 +150,43 @@ class Conditions:
     def of(
         cls, provenance: Provenance, types: Collection[QuestionType], **more: Any
     ) -> "Conditions":
-        """`more` gives conditions that a Provenance does not hold. None does not apply."""
-        whole = {**_of_model(provenance), **_of_run(provenance), **more}
+        """Collect the conditions of a run.
+
+        `more` gives those that a Provenance does not hold. A value of None does not apply.
+        """
+        whole = {**_model_conditions(provenance), **_run_conditions(provenance), **more}
         values: dict[tuple[str, QuestionType | None], Any] = {
             (name, None): value for name, value in whole.items() if value is not None
         }
         for kind in types:
-            values |= {(n, kind): v for n, v in _of_type(provenance, kind).items() if v is not None}
+            for name, value in _type_conditions(provenance, kind).items():
+                if value is not None:
+                    values[name, kind] = value
         return cls(tuple(kind for kind in QuestionType if kind in types), values)
 
     def diff(self, other: "Conditions", use: Use) -> list[Mismatch]:
-        """The differences that matter for a use. An unknown value never refuses anything."""
+        """List the differences that matter for a use.
+
+        An unknown value never refuses to resume, merge or calibrate: it only warns.
+        """
         found: list[Mismatch] = []
-        scopes = (None, *(kind for kind in self.types if kind in other.types))
-        for name, policy in POLICY.items():
-            effect: Effect = getattr(policy, use)
-            for kind in scopes if effect != "-" else ():
+        shared_types = [kind for kind in self.types if kind in other.types]
+        for name in POLICY:
+            for kind in (None, *shared_types):
                 first, second = self.values.get((name, kind)), other.values.get((name, kind))
-                unknown = isinstance(first, Unknown) or isinstance(second, Unknown)
-                if not unknown and (first == second or first is None or second is None):
+                effect = _effect(name, use, first, second)
+                if effect == "-":
                     continue
-                result: Effect = "warn" if unknown and use not in ("compare", "rank") else effect
-                if kind and found and found[-1].name == name and found[-1].effect == result:
+                if kind is None:
+                    found.append(Mismatch(name, effect, first, second))
+                elif found and found[-1].name == name and found[-1].effect == effect:
                     found[-1] = replace(found[-1], types=(*found[-1].types, kind))
                 else:
-                    found.append(Mismatch(name, result, first, second, (kind,) if kind else ()))
+                    found.append(Mismatch(name, effect, first, second, (kind,)))
         return found
 
     def key(self, use: Use) -> str | None:
-        """Equal for the runs that may go together. None when that cannot be shown."""
+        """A key that is equal for runs that may go together, or None if a value is unknown."""
         deciding = {
             f"{name} {kind}": value
             for (name, kind), value in self.values.items()
@@ -183,12 +198,13 @@ class Conditions:
 
     def describe(self, kind: QuestionType, names: Iterable[str] = HOW_ASKED) -> Message:
         """How one type's questions were asked, on one line. What is off or empty is left out."""
-        parts = [
-            Message("condition", what=Message(f"condition_{name}"), value=_shown(value))
-            for name in names
-            if (value := self.values.get((name, kind))) is not None
-            if value or name in ("chat_template", "examples")
-        ]
+        parts = []
+        for name in names:
+            value = self.values.get((name, kind))
+            is_always_shown = name in ("chat_template", "examples")
+            if value or (is_always_shown and value is not None):
+                what = Message(f"condition_{name}")
+                parts.append(Message("condition", what=what, value=_display(value)))
         return Message("items", items=parts)
 
     def clauses(self) -> dict[str, Message]:
@@ -198,75 +214,105 @@ class Conditions:
             values = {kind: value for (n, kind), value in self.values.items() if n == name}
             if values and name not in _STATED_ELSEWHERE:
                 found[name] = _clause(name, values, self.types)
-        checkpoint, model = (self.values.get((name, None)) for name in ("checkpoint", "model"))
+        checkpoint = self.values.get(("checkpoint", None))
+        model = self.values.get(("model", None))
         if checkpoint and all(value in ("main", model) for value in checkpoint.values()):
             del found["checkpoint"]  # it only repeats the model's name
         return found
 
 
 def other_settings(provenance: Provenance) -> Message | None:
-    """A clause for what is recorded and is no condition, since it should change no reply."""
+    """A methods clause for the recorded settings that should change no reply, if there are any."""
     arguments = provenance.model.arguments
     settings = {k: v for k, v in arguments.items() if kind_of(k).role == "operation"}
     for setup in provenance.setups.values():
         settings |= {k: v for k, v in setup.generation.items() if k in STREAMING_FIELDS}
-    known = _flat(settings)[0]
-    return Message("method_other", value=_shown(known, whole=True)) if known else None
-
-
-def _clause(
-    name: str, values: Mapping[QuestionType | None, Any], types: Sequence[QuestionType]
-) -> Message:
-    what, code = Message(f"condition_{name}"), f"method_{name}"
-    if unknown := [value for value in values.values() if isinstance(value, Unknown)]:
-        if names := sorted({hidden for value in unknown for hidden in value.names}):
-            return Message("method_hidden", names=names)
-        if len(unknown) == len(values):
-            return Message("method_unknown", what=_for_types(what, list(values), types))
-    states = {
-        "on" if value is True else "set" if value and value != "unweighted" else "off"
-        for value in values.values()
-    }
-    if len(states) == 1 and (switched := f"{code}_{states.pop()}") in catalog():
-        return Message(switched)
-    sharing: dict[str, list[QuestionType | None]] = {}
-    for kind, value in values.items():
-        value = value[:12] if name == "data" else value
-        sharing.setdefault(_shown(value, whole=True), []).append(kind)
-    parts = [_for_types(value, kinds, types) for value, kinds in sharing.items()]
-    if code not in catalog():  # a condition is stated even before it has words of its own
-        return Message("condition", what=what, value=parts)
-    return Message(code, value=parts)
-
-
-def _for_types(
-    text: str, some: Sequence[QuestionType | None], every: Sequence[QuestionType]
-) -> Message | str:
-    kinds = [kind.value for kind in some if kind]
-    return Message("in_types", value=text, types=kinds) if 0 < len(kinds) < len(every) else text
+    known, _ = _flatten(settings)
+    return Message("method_other", value=_display(known, whole=True)) if known else None
 
 
 def mismatches(runs: Sequence[Conditions], use: Use) -> Iterator[tuple[int, int, Mismatch]]:
     """The differences between every two runs, each with the two runs' places."""
     for (i, first), (j, second) in combinations(enumerate(runs), 2):
-        yield from ((i, j, mismatch) for mismatch in first.diff(second, use))
+        for mismatch in first.diff(second, use):
+            yield i, j, mismatch
 
 
 def distinct_notices(found: Iterable[tuple[int, int, Mismatch]]) -> list[Message]:
     """One notice for each condition, however many pairs of runs differ in it."""
-    return [mismatch.notice for mismatch in {m.name: m for _, _, m in found}.values()]
+    last_by_name = {mismatch.name: mismatch for _, _, mismatch in found}
+    return [mismatch.notice for mismatch in last_by_name.values()]
 
 
-def _of_model(provenance: Provenance) -> dict[str, Any]:
+def _effect(name: str, use: Use, first: Any, second: Any) -> Effect:
+    """What two values of a condition mean for a use. It is "-" if they agree, or one is absent."""
+    effect: Effect = getattr(POLICY[name], use)
+    if effect == "-":
+        return "-"
+    if isinstance(first, Unknown) or isinstance(second, Unknown):
+        return effect if use in ("compare", "rank") else "warn"
+    if first is None or second is None or first == second:
+        return "-"
+    return effect
+
+
+def _unrecorded_names(unknown: Iterable[Unknown]) -> list[str]:
+    return sorted({name for value in unknown for name in value.names})
+
+
+def _clause(
+    name: str, values: Mapping[QuestionType | None, Any], types: Sequence[QuestionType]
+) -> Message:
+    """State one condition for a methods paragraph, from its value for each question type."""
+    what, code = Message(f"condition_{name}"), f"method_{name}"
+    unknown = [value for value in values.values() if isinstance(value, Unknown)]
+    if names := _unrecorded_names(unknown):
+        return Message("method_hidden", names=names)
+    if len(unknown) == len(values):
+        return Message("method_unknown", what=_for_types(what, list(values), types))
+
+    states = {_switch_state(value) for value in values.values()}
+    if len(states) == 1:
+        state_code = f"{code}_{states.pop()}"
+        if state_code in catalog():
+            return Message(state_code)
+
+    types_by_text: dict[str, list[QuestionType | None]] = {}
+    for kind, value in values.items():
+        text = _display(value[:12] if name == "data" else value, whole=True)
+        types_by_text.setdefault(text, []).append(kind)
+    parts = [_for_types(text, kinds, types) for text, kinds in types_by_text.items()]
+    if code not in catalog():  # a condition is stated even before it has words of its own
+        return Message("condition", what=what, value=parts)
+    return Message(code, value=parts)
+
+
+def _switch_state(value: Any) -> str:
+    if value is True:
+        return "on"
+    if not value or value == "unweighted":
+        return "off"
+    return "set"
+
+
+def _for_types(
+    text: str, some: Sequence[QuestionType | None], every: Sequence[QuestionType]
+) -> Message | str:
+    """Add the names of the question types, unless the text holds for all of them."""
+    kinds = [kind.value for kind in some if kind]
+    return Message("in_types", value=text, types=kinds) if 0 < len(kinds) < len(every) else text
+
+
+def _model_conditions(provenance: Provenance) -> dict[str, Any]:
     model = provenance.model
-    arguments, hidden = _flat(without_operation(model.arguments))
-    server, port = _address(arguments.pop("base_url", None))
+    arguments, hidden = _flatten(without_operation(model.arguments))
+    server, port = _server_and_port(arguments.pop("base_url", None))
     checkpoint = {name: arguments.pop(name) for name in CHECKPOINT_ARGUMENTS if name in arguments}
     return {
         "model": model.name or Unknown(),
         "revision": model.revision,
         "served_as": ServedAs.of(model.served_as, model.name or ""),
-        "checkpoint": {"revision": "main"} | checkpoint if checkpoint else None,
+        "checkpoint": ({"revision": "main"} | checkpoint) if checkpoint else None,
         "backend": model.backend,
         "server": server if model.backend else None,
         "port": port,
@@ -275,32 +321,36 @@ def _of_model(provenance: Provenance) -> dict[str, Any]:
     }
 
 
-def _of_run(provenance: Provenance) -> dict[str, Any]:
+def _run_conditions(provenance: Provenance) -> dict[str, Any]:
     shards = provenance.shards
     return {
         "edition": "demo" if provenance.data.edition == "demo" else "PediaBench",
         "tasks": ", ".join(setup.task for setup in provenance.setups.values()),
         "shard": ", ".join(f"{i}/{shards.count}" for i in shards.present) if shards else "",
-        "shard_count": shards and shards.count,
+        "shard_count": shards.count if shards else None,
         "seed": provenance.seed,
         "software": provenance.versions or None,
     }
 
 
-def _of_type(provenance: Provenance, kind: QuestionType) -> dict[str, Any]:
+def _type_conditions(provenance: Provenance, kind: QuestionType) -> dict[str, Any]:
     data = {"data": provenance.data.hashes.get(kind)}
-    if not (setup := provenance.setups.get(kind)):
+    setup = provenance.setups.get(kind)
+    if setup is None:
         return data | {"prompt": Unknown()}
-    generation, hidden = _flat(
+    generation, hidden = _flatten(
         {k: v for k, v in setup.generation.items() if k not in STREAMING_FIELDS}
     )
     sampling = {k: generation.pop(k) for k in list(generation) if _SAMPLING.fullmatch(k)}
-    switches = _flat(provenance.model.arguments)[0] | generation
     template = setup.template or TemplateUse()
+    thinking = template.thinking
+    if thinking is None:
+        arguments, _ = _flatten(provenance.model.arguments)
+        thinking = _is_thinking_on(arguments | generation)
     values: dict[str, Any] = {
         "task": f"{setup.task} {setup.task_version}",
         "prompt": f"{setup.prompt_style} {setup.prompt}",
-        "answer_place": setup.answer_place or "" if setup.prompt_style == "custom" else None,
+        "answer_place": (setup.answer_place or "") if setup.prompt_style == "custom" else None,
         "fair_sample": bool(setup.sample),
         "examples": setup.num_fewshot,
         "example_seed": _example_seed(provenance, kind),
@@ -308,19 +358,24 @@ def _of_type(provenance: Provenance, kind: QuestionType) -> dict[str, Any]:
         "chat_template": setup.chat_template,
         "date": template.date,
         "system_in_user_turn": template.system_in_user_turn or None,
-        "thinking": _is_thinking_on(switches) if template.thinking is None else template.thinking,
+        "thinking": thinking,
         "hidden_generation": hidden,
     }
     if provenance.model.backend == FUNCTION:  # it decides all this by itself
         values |= dict.fromkeys(("sampling", "thinking", "token_limit"), Message("by_the_function"))
     elif not setup.by_likelihood:
         limit = generation.pop("max_gen_toks", Message("as_needed"))
-        values |= {"sampling": _in_effect(sampling), "token_limit": limit, "generation": generation}
-    return data | values | dict.fromkeys(values.keys() & setup.mixed, Unknown())
+        values |= {
+            "sampling": _normalized_sampling(sampling),
+            "token_limit": limit,
+            "generation": generation,
+        }
+    mixed = dict.fromkeys(values.keys() & setup.mixed, Unknown())  # merged parts differ in these
+    return data | values | mixed
 
 
 def _is_thinking_on(settings: Mapping[str, Any]) -> bool:
-    """By any of the ways in which templates and providers switch it."""
+    """Whether thinking is switched on, in any of the ways that templates and providers have."""
     off = (None, False, 0, "disabled", "none", "off")
     return any(_THINKING.fullmatch(name) and value not in off for name, value in settings.items())
 
@@ -329,23 +384,31 @@ def _example_seed(provenance: Provenance, kind: QuestionType) -> int | Unknown |
     setup = provenance.setups[kind]
     if not setup.num_fewshot:
         return None
+    if setup.fewshot_seed is not None:
+        return setup.fewshot_seed
     # Where it was not recorded, our runner used the run's seed. lm-eval has another for examples.
-    ours = provenance.seed if "pediabench-lm" in provenance.versions else None
-    return next((seed for seed in (setup.fewshot_seed, ours) if seed is not None), Unknown())
+    if "pediabench-lm" in provenance.versions and provenance.seed is not None:
+        return provenance.seed
+    return Unknown()
 
 
-def _in_effect(sampling: dict[str, Any]) -> dict[str, Any]:
-    """The same for two ways of writing the same sampling."""
+def _normalized_sampling(sampling: dict[str, Any]) -> dict[str, Any]:
+    """Sampling settings in one form, so that two ways of writing them are equal."""
     numbers = {k: float(v) if type(v) is int else v for k, v in sampling.items()}
     samples = numbers.setdefault("temperature", 0.0) != 0  # None is a server's own
     if numbers.get("do_sample") == samples:
         del numbers["do_sample"]
     greedy = not samples and "do_sample" not in numbers
-    return {k: v for k, v in numbers.items() if not (greedy and _IDLE_WHEN_GREEDY.fullmatch(k))}
+    if greedy:
+        return {k: v for k, v in numbers.items() if not _UNUSED_WHEN_GREEDY.fullmatch(k)}
+    return numbers
 
 
-def _flat(settings: Mapping[str, Any]) -> tuple[dict[str, Any], Unknown | None]:
-    """The recorded values by dotted name, and the names with none. Keys are in neither."""
+def _flatten(settings: Mapping[str, Any]) -> tuple[dict[str, Any], Unknown | None]:
+    """Flatten nested settings to dotted names, and leave out credentials.
+
+    It returns the recorded values, and the names whose values were redacted.
+    """
 
     def walk(inner: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
         for name, value in inner.items():
@@ -354,26 +417,32 @@ def _flat(settings: Mapping[str, Any]) -> tuple[dict[str, Any], Unknown | None]:
             elif not is_secret(name):
                 yield prefix + name, value
 
-    flat = dict(walk(settings, ""))
-    hidden = tuple(k for k, v in flat.items() if REDACTED in (v if isinstance(v, list) else [v]))
-    return {k: v for k, v in flat.items() if k not in hidden}, Unknown(hidden) if hidden else None
+    known, hidden = {}, []
+    for name, value in dict(walk(settings, "")).items():
+        items = value if isinstance(value, list) else [value]
+        if REDACTED in items:
+            hidden.append(name)
+        else:
+            known[name] = value
+    return known, (Unknown(tuple(hidden)) if hidden else None)
 
 
-def _address(url: object) -> tuple[str, int | None]:
+def _server_and_port(url: object) -> tuple[str, int | None]:
     """The server and its port, however the URL was written."""
     with suppress(ValueError):
         parts = urlsplit(str(url or ""))
-        host = "localhost" if parts.hostname in _LOOPBACK else parts.hostname or ""
+        host = "localhost" if parts.hostname in _LOOPBACK else (parts.hostname or "")
         path = re.sub(r"(/v1)?(/chat)?(/completions)?/*$", "", parts.path)
         return host + path, parts.port
     return str(url), None
 
 
-def _unlike(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:
+def _differing_items(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in ours.items() if theirs.get(name, Unknown()) != value}
 
 
-def _shown(value: Any, *, whole: bool = False) -> Message | str:
+def _display(value: Any, *, whole: bool = False) -> Message | str:
+    """A condition's value in words. A long one is shortened, unless `whole` is set."""
     if isinstance(value, Unknown):
         return Message("not_recorded")
     if isinstance(value, Message):

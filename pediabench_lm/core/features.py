@@ -28,5 +28,5 @@ def feature_modules(module: str) -> tuple[ModuleType, ...]:
 
 
 def provided(module: str, name: str) -> list[Any]:
-    """What the features define under this name, in their module of that name."""
+    """Collect the attribute `name` from each feature whose `module` defines it."""
     return [getattr(found, name) for found in feature_modules(module) if hasattr(found, name)]

@@ -1,7 +1,7 @@
-"""Our folders, atomic writes of files, and reads that refuse oversized or damaged files.
+"""Reading and writing files safely, and where our own folders are.
 
-The new files are written into a hidden folder, and one rename of that folder commits them. They
-are then moved into place. If the command is killed at that stage, the next one finishes the moves.
+A write happens whole or not at all. A read refuses an oversized or damaged file. A failure of
+either is raised as a message that names the file and the fix.
 """
 
 import errno
@@ -26,8 +26,27 @@ _ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.
 TASK_FOLDER = _ROOT / "tasks"
 DATA_FOLDER = _ROOT / "data"
 
+MEGABYTE = 2**20
+MAX_JSON_BYTES = 32 * MEGABYTE
+MAX_LINE_BYTES = 16 * MEGABYTE
+MAX_ROWS = 200_000
+# Parsed, an empty list or object takes 20 times its text, so bytes alone do not bound memory.
+MAX_JSON_CONTAINERS = 1_000_000
+
+_ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
+_JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?\Z)', re.DOTALL)
+_ENCODINGS = ["utf_8", "utf_16", "gb18030"]
+_SHARING_VIOLATIONS = (32, 33)  # Windows' codes for a file that another program holds
+
+# The hidden folder of `commit_files`, before and after the rename that commits it.
+_UNFINISHED, _COMMITTED = ".pediabench-writing", ".pediabench-incoming"
+_REMOVE = ".remove"  # ends the name of an empty file that stands for a removal
+
+Content = bytes | Iterable[bytes]
+
 
 def cache_folder() -> Path:
+    """The folder that PEDIABENCH_CACHE names, or else our folder in the user's cache."""
     if chosen := os.environ.get("PEDIABENCH_CACHE"):
         return Path(chosen).expanduser()
     from platformdirs import user_cache_path
@@ -35,18 +54,7 @@ def cache_folder() -> Path:
     return user_cache_path("pediabench-lm", appauthor=False)
 
 
-MEGABYTE = 2**20
-MAX_JSON_BYTES = 32 * MEGABYTE
-MAX_LINE_BYTES = 16 * MEGABYTE
-MAX_ROWS = 200_000
-_ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
-# Parsed, an empty list or object takes 20 times its text, so bytes alone do not bound memory.
-MAX_JSON_CONTAINERS = 1_000_000
-_JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?\Z)', re.DOTALL)
-_ENCODINGS = ["utf_8", "utf_16", "gb18030"]
-_SHARING_VIOLATIONS = (32, 33)  # Windows' codes for a file that another program holds
-
-Content = bytes | Iterable[bytes]
+# Writing
 
 
 @contextmanager
@@ -65,6 +73,7 @@ def explain_write_errors(path: Path) -> Iterator[None]:
                 f"{problem} Free some space and run the same command again."
             ) from error
         fix = "Choose a place that you can write to."
+        # Path.is_file could raise a PermissionError of its own.
         if isinstance(error, PermissionError) and os.path.isfile(path):  # noqa: PTH113
             fix = "Close it if another program has it open, or choose a place you can write to."
         raise InputError(f"{problem} {fix}") from error
@@ -85,7 +94,7 @@ def write_through(path: Path, content: Content) -> None:
 
 
 def write_atomically(path: Path, content: Content) -> None:
-    """Replace a file that only we edit. Files for users go through `core.outputs`."""
+    """Replace a file that only we edit, in one step. Files for users go through `core.outputs`."""
     temporary = temporary_path(path)
     with explain_write_errors(path):
         try:
@@ -98,7 +107,7 @@ def write_atomically(path: Path, content: Content) -> None:
 
 
 def utf8(text: str) -> bytes:
-    """With lone surrogates replaced, which UTF-8 cannot hold."""
+    """Encode text as UTF-8, and replace the lone surrogates that UTF-8 cannot hold."""
     try:
         return text.encode()
     except UnicodeEncodeError:
@@ -106,10 +115,12 @@ def utf8(text: str) -> bytes:
 
 
 def json_line(value: object) -> bytes:
+    """Encode a value as one line of a JSONL file."""
     return utf8(_ONE_LINE.encode(value)) + b"\n"
 
 
 def json_text(value: object) -> str:
+    """A value as indented JSON, with Chinese unescaped."""
     return json.dumps(value, ensure_ascii=False, allow_nan=False, indent=2) + "\n"
 
 
@@ -119,6 +130,15 @@ def write_json(path: Path, value: object) -> None:
 
 def write_jsonl(path: Path, values: Iterable[object]) -> None:
     write_atomically(path, map(json_line, values))
+
+
+def check_not_a_file(folder: Path) -> None:
+    """Refuse an output folder whose name a file has."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give a folder for `out`.")
+
+
+# Reading
 
 
 def check_size(path: Path, limit: float) -> None:
@@ -134,6 +154,7 @@ def check_size(path: Path, limit: float) -> None:
 
 @contextmanager
 def explain_read_errors(path: Path) -> Iterator[None]:
+    """Turn a failure to read a file into a message."""
     try:
         yield
     except OSError as error:
@@ -143,13 +164,14 @@ def explain_read_errors(path: Path) -> Iterator[None]:
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """Read a file of at most `limit` bytes."""
     with explain_read_errors(path):
         check_size(path, limit)
         return path.read_bytes()
 
 
 def text_encoding(content: bytes) -> str | None:
-    """As editors save Chinese text: UTF-8, UTF-16 with its BOM, or GBK."""
+    """Detect UTF-8, UTF-16 with its BOM, or GBK, as editors save Chinese. None for any other."""
     from charset_normalizer import from_bytes
 
     # No threshold, since a model's reply may be any mess, such as a terminal's colour codes.
@@ -161,16 +183,20 @@ def text_encoding(content: bytes) -> str | None:
 
 
 def not_text(where: object) -> InputError:
+    """The error for a file in an encoding that we do not read."""
     return InputError(f"{where} is not UTF-8, GBK or UTF-16 text with a BOM. Save it as UTF-8.")
 
 
 def decode_text(content: bytes, where: str) -> str:
-    if not (encoding := text_encoding(content)):
+    """Decode bytes in any encoding that `text_encoding` knows. `where` names them in errors."""
+    encoding = text_encoding(content)
+    if encoding is None:
         raise not_text(where)
     return content.decode(encoding).removeprefix("\ufeff")
 
 
 def read_text(path: Path, limit: int) -> str:
+    """Read a text file of at most `limit` bytes, in any encoding that `text_encoding` knows."""
     return decode_text(read_bytes(path, limit), str(path))
 
 
@@ -179,6 +205,7 @@ def parse_json(content: str | bytes, where: str) -> Any:
     try:
         if isinstance(content, bytes):
             content = content.decode("utf-8-sig", "surrogatepass")
+        # Count again without the strings only when needed, since removing them is slow.
         if _too_many_brackets(content) and _too_many_brackets(_JSON_STRING.sub("", content)):
             raise ValueError(f"it has over {MAX_JSON_CONTAINERS:,} lists and objects")
         return json.loads(content)
@@ -203,20 +230,23 @@ class Line(NamedTuple):
 
     value: Any
     where: str  # the file and the line's number, for errors
-    offset: int
+    offset: int  # in bytes, for `read_line_at`
 
 
 def read_jsonl(path: Path, *, skip_torn_tail: bool = False) -> Iterator[Line]:
-    """One line at a time, so a file may have any size. Only \\n ends a line, and not U+2028.
+    """Read a JSONL file one line at a time, so that it may have any size.
 
+    Only \\n ends a line, and not U+2028.
     `skip_torn_tail` passes over a last line that a crash left half written.
     """
     with explain_read_errors(path):
         check_size(path, math.inf)
         with path.open("rb") as file:
             end = 0
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), 1):
-                where, start, end = f"{path}, line {number}", end, end + len(line)
+            lines = iter(lambda: file.readline(MAX_LINE_BYTES + 1), b"")
+            for number, line in enumerate(lines, 1):
+                where = f"{path}, line {number}"
+                start, end = end, end + len(line)
                 if len(line) > MAX_LINE_BYTES or number > MAX_ROWS:
                     raise InputError(
                         f"{where} is past the limit of {MAX_ROWS:,} lines of "
@@ -234,6 +264,7 @@ def read_jsonl(path: Path, *, skip_torn_tail: bool = False) -> Iterator[Line]:
 
 
 def read_line_at(path: Path, offset: int) -> Any:
+    """Read the one line of a JSONL file that starts at a byte offset."""
     with explain_read_errors(path), path.open("rb") as file:
         file.seek(offset)
         return parse_json(file.readline(MAX_LINE_BYTES), str(path))
@@ -261,17 +292,16 @@ def walk_folder(top: Path, depth: float = math.inf) -> Iterator[tuple[Path, list
         yield Path(root), sorted(name for name in names if not name.startswith("."))
 
 
-def check_not_a_file(folder: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give a folder for `out`.")
-
-
-_UNFINISHED, _COMMITTED = ".pediabench-writing", ".pediabench-incoming"
-_REMOVE = ".remove"  # ends the name of an empty file that stands for a removal
+# Changing several files at once
 
 
 def commit_files(folder: Path, files: Mapping[str, Content], remove: Collection[str] = ()) -> None:
-    """Write `files` by name and delete `remove`, as one change."""
+    """Write `files` by name and delete `remove`, as one change.
+
+    The new files are written into a hidden folder, and one rename of that folder commits them. They
+    are then moved into place. If the command is killed at that stage, the next one finishes the
+    moves.
+    """
     recover_commit(folder)
     unfinished = folder / _UNFINISHED
     marks = {name + _REMOVE: b"" for name in remove}
@@ -287,6 +317,7 @@ def commit_files(folder: Path, files: Mapping[str, Content], remove: Collection[
 
 
 def has_unfinished_commit(folder: Path) -> bool:
+    """Whether a killed command left committed files that are not yet in place."""
     committed = folder / _COMMITTED
     return committed.is_dir() and not committed.is_symlink()
 

@@ -11,6 +11,9 @@ from pediabench_lm.core.files import read_json
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.text import excerpt
 
+RecordT = TypeVar("RecordT", bound=BaseModel)
+DocumentT = TypeVar("DocumentT", bound="Document")
+
 Json = dict[str, Any]
 # Text that is stored in English. Until then it may be a Message, which has its Chinese too.
 EnglishText = Annotated[
@@ -56,12 +59,8 @@ class Document(Record):
         return value | {"format_version": cls.latest_version()}
 
 
-RecordT = TypeVar("RecordT", bound=BaseModel)
-DocumentT = TypeVar("DocumentT", bound=Document)
-
-
 def validate(record_type: type[RecordT], value: object, where: str) -> RecordT:
-    """Check a parsed value. `where` names the file and line in errors."""
+    """Make a record from a parsed value. `where` names the file and line in errors."""
     try:
         return record_type.model_validate(value)
     except ValidationError as error:
@@ -76,6 +75,7 @@ def validate(record_type: type[RecordT], value: object, where: str) -> RecordT:
 
 
 def check_format_version(value: object, path: Path, latest: int) -> None:
+    """Refuse a file that has no format version, or one of a later release."""
     version = value.get("format_version") if isinstance(value, dict) else None
     if type(version) is not int or version < 1:
         raise InputError(f"{path} has no format_version. Give a file that pediabench wrote.")
@@ -87,6 +87,7 @@ def check_format_version(value: object, path: Path, latest: int) -> None:
 
 
 def read_document(document_type: type[DocumentT], path: Path) -> DocumentT:
+    """Read a JSON file, migrate it to the latest version and validate it."""
     value = read_json(path)
     check_format_version(value, path, document_type.latest_version())
     return validate(document_type, value, str(path))

@@ -36,6 +36,7 @@ class Message(str):
         return message
 
     def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:
+        # Lets pickle and copy rebuild it from its code, and not from its text.
         return (self.code,), dict(self.values)
 
     @property
@@ -63,7 +64,7 @@ class Message(str):
         from pydantic_core import core_schema
 
         stored = core_schema.plain_serializer_function_ser_schema(_to_json)
-        return core_schema.no_info_plain_validator_function(_read, serialization=stored)
+        return core_schema.no_info_plain_validator_function(_validate, serialization=stored)
 
 
 def verbatim(text: object) -> Message:
@@ -85,7 +86,10 @@ def catalog() -> dict[str, dict[Language, str]]:
 
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     files = sorted(Path(__file__).parents[1].glob("*/messages.yaml"))
-    return {k: v for file in files for k, v in yaml.load(file.read_bytes(), loader).items()}
+    texts: dict[str, dict[Language, str]] = {}
+    for file in files:
+        texts |= yaml.load(file.read_bytes(), loader)
+    return texts
 
 
 class _Formatter(Formatter):
@@ -100,11 +104,12 @@ class _Formatter(Formatter):
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, list | tuple):
-            style, each = (
-                (format_spec, "") if format_spec in _SEPARATORS else ("commas", format_spec)
-            )
+            if format_spec in _SEPARATORS:
+                style, item_format = format_spec, ""
+            else:
+                style, item_format = "commas", format_spec
             separator = _SEPARATORS[style][self._language]
-            return separator.join(self.format_field(item, each) for item in value)
+            return separator.join(self.format_field(item, item_format) for item in value)
         if format_spec == "type":
             return self.format_field(Message(f"type_{value}"), "")
         if hasattr(value, "chinese"):  # a Message, or a record with both languages
@@ -127,17 +132,21 @@ def _to_json(value: Any) -> Any:
 
 
 def _from_json(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_from_json, value))
     if not isinstance(value, dict):
-        return list(map(_from_json, value)) if isinstance(value, list) else value
+        return value
     if value["code"] not in catalog():  # a later release wrote it
         return Message("text", text=f"{value['code']} {value['values']}")
     return Message(value["code"], **{k: _from_json(v) for k, v in value["values"].items()})
 
 
-def _read(value: Any) -> Message:
-    """Format version 1 stored a warning as an English sentence."""
-    if isinstance(value, str):
-        return value if isinstance(value, Message) else Message("text", text=value)
+def _validate(value: Any) -> Message:
+    """Make a Message from the value of a record's field."""
+    if isinstance(value, Message):
+        return value
+    if isinstance(value, str):  # format version 1 stored a warning as an English sentence
+        return Message("text", text=value)
     try:
         message: Message = _from_json(dict(value))
     except (AttributeError, KeyError, OverflowError, RecursionError, TypeError, ValueError):

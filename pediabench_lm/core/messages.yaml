@@ -10,6 +10,12 @@ type_pa: {en: PA, zh: 配对题}
 type_es: {en: ES, zh: 简答题}
 type_ca: {en: CA, zh: 案例题}
 
+# Where a note about a file applies.
+in_file: {en: "{file}: {note}", zh: "{file}：{note}"}
+in_row: {en: "{file}, row {rows}: {note}", zh: "{file}（行号 {rows}）：{note}"}
+in_rows: {en: "{file}, rows {rows}: {note}", zh: "{file}（行号 {rows}）：{note}"}
+
+# Data that is not the official.
 demo:
   en: "Demo set of model-written questions: these are not PediaBench scores."
   zh: 演示数据（题目由模型编写）：这些不是 PediaBench 成绩。
@@ -80,6 +86,7 @@ unknown_settings:
   en: "The values of {names} are not stored, since they might be keys, so they may differ."
   zh: "{names} 的取值可能是密钥，没有保存，因此可能不同。"
 
+# A difference between runs, and what came of it.
 resumed_with_change:
   en: "The run was resumed. {difference}"
   zh: 本次评测中断后继续。{difference}

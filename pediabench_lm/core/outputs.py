@@ -41,6 +41,7 @@ class _Record(Document):
 
 
 def write_output_file(path: Path, content: Content) -> None:
+    """Write one file, as an output of its own."""
     _check_is_file(path)
     write_output(path.parent, f"file {path.name}", {path.name: content})
 
@@ -62,8 +63,11 @@ def write_output(
         _check_is_file(folder / name)
     outputs = _read_record(folder)
     recorded = outputs.get(output, {})
-    with _temporaries(folder, output) as temporary:
-        waiting, new = {name: temporary() for name in files}, {}
+    if recorded:  # then the folder is not one that a release without a record left
+        unrecorded = ()
+    with _temporary_files(folder, output) as temporary:
+        waiting = {name: temporary() for name in files}
+        new: Hashes = {}
         for name, path in waiting.items():
             with explain_write_errors(folder / name):
                 write_through(path, files[name])
@@ -71,7 +75,7 @@ def write_output(
         record = temporary()
         with explain_write_errors(folder / RECORD):
             write_through(record, _record_bytes(outputs | {output: new}))
-        unchanged, kept = _sort_out(folder, recorded, new, () if recorded else unrecorded)
+        unchanged, kept = _files_in_the_way(folder, recorded, new, unrecorded)
         # All the old files leave first, so that a kill never leaves one beside a new one.
         with _undone_on_error() as rename:
             for path in unchanged:
@@ -82,11 +86,12 @@ def write_output(
                 record.replace(folder / RECORD)
             for name, path in waiting.items():
                 rename(path, folder / name)
-    _say_kept(folder, kept)
+    _tell_kept(folder, kept)
     return [folder / name for name in files]
 
 
 def recorded_files(folder: Path, output: str) -> list[str]:
+    """The paths, within the folder, of the files that we wrote there for an output."""
     return list(_read_record(folder).get(output, ()))
 
 
@@ -99,16 +104,16 @@ def has_our_document(path: Path) -> bool:
 
 
 def keep_beside(path: Path) -> None:
-    """Rename someone's file whose name we need."""
-    kept = _kept_path(path)
+    """Rename a user's file whose name we need, as a.md to a.kept.md, and say so."""
+    kept = _new_kept_path(path)
     with explain_write_errors(path):
         path.rename(kept)
-    _say_kept(path.parent, {path: kept})
+    _tell_kept(path.parent, {path: kept})
 
 
 def copy_aside(files: Collection[Path], parent: Path) -> Path:
-    """Copy files into a new folder under the parent's hidden one, and return that folder."""
-    place = _unused_place_aside(parent)
+    """Copy files into a new numbered folder under `parent`/.replaced, and return that folder."""
+    place = _new_aside_folder(parent)
     unfinished = place.with_name(".copying")
     with explain_write_errors(place):
         shutil.rmtree(unfinished, ignore_errors=True)
@@ -130,18 +135,18 @@ def _check_is_file(path: Path) -> None:
             raise InputError(f"{path} is a folder or a device. Write to a file of another name.")
 
 
-def _unused_place_aside(folder: Path) -> Path:
-    """A hidden folder, which no search for runs enters."""
+def _new_aside_folder(folder: Path) -> Path:
+    """An unused numbered folder. It is hidden, so that no search for runs enters it."""
     places = (folder / SET_ASIDE / str(number) for number in count(1))
     return next(place for place in places if not os.path.lexists(place))
 
 
-def _sort_out(
+def _files_in_the_way(
     folder: Path, recorded: Hashes, new: Hashes, unrecorded: Sequence[str]
 ) -> tuple[list[Path], dict[Path, Path]]:
-    """The files in the way: those that may be deleted, and where each of the others goes."""
+    """Find the existing files that may be deleted, and a new place for each of the others."""
     unchanged, kept = [], {}
-    aside = _unused_place_aside(folder)
+    aside = _new_aside_folder(folder)
     # Backwards, so that after a kill the caller still knows what is left of the unrecorded files.
     for name in reversed(dict.fromkeys([*unrecorded, *new, *recorded])):
         path = folder / name
@@ -150,12 +155,14 @@ def _sort_out(
                 continue
             if _hash(path) in (recorded.get(name), new.get(name)):
                 unchanged.append(path)
+            elif name in unrecorded:
+                kept[path] = aside / name
             else:
-                kept[path] = aside / name if name in unrecorded else _kept_path(path)
+                kept[path] = _new_kept_path(path)
     return unchanged, kept
 
 
-def _kept_path(path: Path) -> Path:
+def _new_kept_path(path: Path) -> Path:
     kept, number = path.with_stem(f"{path.stem}.kept"), 1
     while os.path.lexists(kept):
         number += 1
@@ -165,11 +172,15 @@ def _kept_path(path: Path) -> Path:
 
 @contextmanager
 def _undone_on_error() -> Iterator[Callable[[Path, Path], None]]:
-    """Yield a function that renames. On Windows it fails for a file that Excel has open."""
+    """Yield a function that renames a file. An error undoes all its renames.
+
+    On Windows, renaming fails for a file that Excel has open.
+    """
     done = []
 
     def rename(source: Path, target: Path) -> None:
-        with explain_write_errors(target if source.suffix == ".tmp" else source):
+        visible = target if source.suffix == ".tmp" else source  # the one that the user knows
+        with explain_write_errors(visible):
             target.parent.mkdir(parents=True, exist_ok=True)
             source.replace(target)
         done.append((source, target))
@@ -183,7 +194,8 @@ def _undone_on_error() -> Iterator[Callable[[Path, Path], None]]:
         raise
 
 
-def _say_kept(folder: Path, places: Mapping[Path, Path]) -> None:
+def _tell_kept(folder: Path, places: Mapping[Path, Path]) -> None:
+    """Tell the user where each file that was in the way went."""
     aside: dict[Path, list[str]] = {}
     for old, place in sorted(places.items()):
         if place.parent != old.parent:
@@ -196,8 +208,11 @@ def _say_kept(folder: Path, places: Mapping[Path, Path]) -> None:
 
 
 @contextmanager
-def _temporaries(folder: Path, output: str) -> Iterator[Callable[[], Path]]:
-    """Yield a function that gives a hidden name. Those files go, with any that a kill left."""
+def _temporary_files(folder: Path, output: str) -> Iterator[Callable[[], Path]]:
+    """Yield a function that gives temporary paths, and delete those files at the end.
+
+    Any that a killed command left are deleted too.
+    """
     name = f"pediabench-{fingerprint(output)[:8]}"
     try:
         yield lambda: temporary_path(folder / name)
@@ -221,10 +236,11 @@ def _record_bytes(outputs: dict[str, Hashes]) -> bytes:
 
 
 def _read_record(folder: Path) -> dict[str, Hashes]:
-    """Without a readable record no file counts as ours, which loses nothing."""
+    """Read the folder's record. If it is unreadable, no file counts as ours, so none is lost."""
     with suppress(InputError):
         outputs = read_document(_Record, folder / RECORD).outputs
         paths = [Path(name) for hashes in outputs.values() for name in hashes]
-        if not any(path.anchor or ".." in path.parts for path in paths):
+        leaves_folder = any(path.anchor or ".." in path.parts for path in paths)
+        if not leaves_folder:
             return outputs
     return {}

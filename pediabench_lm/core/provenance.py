@@ -1,4 +1,4 @@
-"""Where a run's replies came from: the model, the data, the prompts and the judge."""
+"""Where a run's replies came from: the model, the data, the prompts, the judge and its check."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,7 +19,15 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import DataVersion, Edition, Group, JudgeIdentity, QuestionType
 from pediabench_lm.core.redaction import redact
 
-FEWEST_QUESTIONS = 5
+FUNCTION = "function"  # the backend of a model that is a Python function
+
+# Where a ToF or MC answer is asked to stand. "last" is a last line of the form 答案：X.
+AnswerPlace = Literal["alone", "first", "last"]
+
+# Redacted when read too, since release 0.1.0 could store a key.
+Settings = Annotated[Mapping[str, Any], AfterValidator(redact)]
+
+FEWEST_QUESTIONS = 5  # with fewer, the check of a judge cannot pass
 
 CheckName = Literal[
     "verdicts",
@@ -44,84 +52,9 @@ _CHECKS: dict[CheckName, tuple[str, float, bool]] = {
 }
 
 
-@dataclass(frozen=True)
-class Check:
-    name: str
-    measure: str
-    value: float | None  # None when there was nothing to measure it on
-    limit: float
-    is_minimum: bool
-
-    @property
-    def passed(self) -> bool:
-        if self.value is None:
-            return False
-        value = round(self.value, 9)
-        return value >= self.limit if self.is_minimum else value <= self.limit
-
-    def __str__(self) -> str:
-        mark = "pass" if self.passed else "n/a " if self.value is None else "FAIL"
-        limit = f"{'at least' if self.is_minimum else 'at most'} {self.limit:.0%}"
-        return f"{mark}  {self.name:<14}{whole_percent(self.value):>5}  {self.measure} ({limit})"
-
-
-class ProbeResult(Record):
-    """How a judge graded answers of known quality."""
-
-    questions: PositiveInt
-    values: Mapping[CheckName, Annotated[float, Field(ge=-1, le=1)] | None]
-    edition: Edition = "official"
-
-    @property
-    def checks(self) -> list[Check]:
-        return [
-            Check(name, measure, self.values.get(name), limit, is_minimum)
-            for name, (measure, limit, is_minimum) in _CHECKS.items()
-        ]
-
-    @property
-    def failed(self) -> list[str]:
-        return [c.name for c in self.checks if c.value is not None and not c.passed]
-
-    @property
-    def passed(self) -> bool:
-        """With neither this nor a failed check, the result is inconclusive."""
-        return self.questions >= FEWEST_QUESTIONS and all(check.passed for check in self.checks)
-
-
-class AgreementResult(Record):
-    """How a judge graded one type's answers that people had graded."""
-
-    type: QuestionType
-    answers: PositiveInt
-    kappa: float | None
-    bias: float  # in points; above 0, the judge is the more generous
-    kappa_interval: tuple[float, float] | None = None
-    bias_interval: tuple[float, float] | None = None
-    edition: Edition = "official"
-
-
-class JudgeCheck(Record):
-    judge: JudgeIdentity
-    origin: str | None = None  # a fingerprint of its endpoints or weights; never made public
-    probes: ProbeResult | None = None
-    agreement: tuple[AgreementResult, ...] = Field(default=(), max_length=2)
-
-
-def whole_percent(share: float | None) -> str:
-    return "-" if share is None else f"{round(share * 100)}%"
-
-
-FUNCTION = "function"  # the backend of a model that is a Python function
-
-# Where a ToF or MC answer is asked to stand. "last" is a last line of the form 答案：X.
-AnswerPlace = Literal["alone", "first", "last"]
-
-# Redacted when read too, since release 0.1.0 could store a key.
-Settings = Annotated[Mapping[str, Any], AfterValidator(redact)]
-
-
 class ModelInfo(Record):
+    """The model that was tested. It holds no secret."""
+
     name: str | None = None  # None when the source does not say, as with a sheet
     backend: str | None = None  # lm-eval's name for it
     revision: str | None = None
@@ -131,18 +64,22 @@ class ModelInfo(Record):
     @field_validator("name")
     @classmethod
     def _without_secrets(cls, name: str | None) -> str | None:
-        return name and redact({"model": name})["model"]
+        return redact({"model": name})["model"] if name else name
 
     @field_validator("arguments")
     @classmethod
     def _names_as_text(cls, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Release 0.1.0 stored a name such as 1000 as a number, and lm-eval still does."""
+        """Turn names into text.
+
+        Release 0.1.0 stored a name such as 1000 as a number, and lm-eval still does.
+        """
         return names_as_text(arguments)
 
     @classmethod
     def from_arguments(
         cls, backend: str, arguments: Mapping[str, Any], revision: str | None = None
     ) -> "ModelInfo":
+        """Describe a model by its lm-eval backend and `model_args`."""
         safe = redact(arguments)
         name = next((str(safe[key]) for key in NAMING_ARGUMENTS if safe.get(key)), backend)
         return cls(name=name, backend=backend, revision=revision or None, arguments=safe)
@@ -179,7 +116,10 @@ class TaskSetup(Record):
     @model_validator(mode="before")
     @classmethod
     def _with_likelihood(cls, value: Any) -> Any:
-        """Until release 0.3.0, a likelihood task was one without generation settings."""
+        """Fill in `by_likelihood` for an older file.
+
+        Until release 0.3.0, a likelihood task was one without generation settings.
+        """
         if isinstance(value, dict) and "by_likelihood" not in value:
             return value | {"by_likelihood": not value.get("generation")}
         return value
@@ -207,10 +147,91 @@ class Shards(Record):
 
     @property
     def absent(self) -> list[int]:
+        """The numbers of the shards that are not here."""
         return sorted(set(range(1, self.count + 1)) - set(self.present))
 
 
+@dataclass(frozen=True)
+class Check:
+    """One measure of a judge, and the limit that it must meet."""
+
+    name: str
+    measure: str
+    value: float | None  # None when there was nothing to measure it on
+    limit: float
+    is_minimum: bool
+
+    @property
+    def passed(self) -> bool:
+        if self.value is None:
+            return False
+        value = round(self.value, 9)  # in floats, a value at its limit can fall just short
+        return value >= self.limit if self.is_minimum else value <= self.limit
+
+    def __str__(self) -> str:
+        if self.value is None:
+            mark = "n/a "
+        elif self.passed:
+            mark = "pass"
+        else:
+            mark = "FAIL"
+        bound = "at least" if self.is_minimum else "at most"
+        limit = f"{bound} {self.limit:.0%}"
+        return f"{mark}  {self.name:<14}{whole_percent(self.value):>5}  {self.measure} ({limit})"
+
+
+class ProbeResult(Record):
+    """How a judge graded answers of known quality."""
+
+    questions: PositiveInt
+    values: Mapping[CheckName, Annotated[float, Field(ge=-1, le=1)] | None]
+    edition: Edition = "official"
+
+    @property
+    def checks(self) -> list[Check]:
+        return [
+            Check(name, measure, self.values.get(name), limit, is_minimum)
+            for name, (measure, limit, is_minimum) in _CHECKS.items()
+        ]
+
+    @property
+    def failed(self) -> list[str]:
+        """The names of the checks that were measured and missed their limits."""
+        return [c.name for c in self.checks if c.value is not None and not c.passed]
+
+    @property
+    def passed(self) -> bool:
+        """Whether every check passed, on enough questions.
+
+        With neither this nor a failed check, the result is inconclusive.
+        """
+        return self.questions >= FEWEST_QUESTIONS and all(check.passed for check in self.checks)
+
+
+class AgreementResult(Record):
+    """How a judge graded one type's answers that people had graded."""
+
+    type: QuestionType
+    answers: PositiveInt
+    kappa: float | None
+    bias: float  # in points; above 0, the judge is the more generous
+    kappa_interval: tuple[float, float] | None = None
+    bias_interval: tuple[float, float] | None = None
+    edition: Edition = "official"
+
+
+class JudgeCheck(Record):
+    """What `pediabench judge-check` found out about a judge."""
+
+    judge: JudgeIdentity
+    origin: str | None = None  # a fingerprint of its endpoints or weights; never made public
+    probes: ProbeResult | None = None
+    agreement: tuple[AgreementResult, ...] = Field(default=(), max_length=2)
+
+
 class Provenance(Record):
+    """All that is recorded of how a run's replies and grades were made."""
+
     model: ModelInfo = ModelInfo()
     data: DataVersion
     setups: Mapping[QuestionType, TaskSetup] = {}  # none for replies from a sheet
@@ -223,18 +244,24 @@ class Provenance(Record):
     versions: Mapping[str, str] = {}  # of the packages that made the replies
     # Types with rows that have no id and could not be shown to be the workbook's questions.
     unconfirmed_types: tuple[QuestionType, ...] = ()
-    # Warnings from making or reading the replies.
-    # Format version 1 has them as `notes`.
+    # Warnings from making or reading the replies. Format version 1 has them as `notes`.
     notices: tuple[Message, ...] = Field(
         default=(), validation_alias=AliasChoices("notices", "notes")
     )
 
     @property
     def judge_warnings(self) -> list[Message]:
-        """Says that the judge failed its check."""
+        """A warning if this run's judge failed its check."""
         check = self.judge_check
-        failed = check.probes.failed if check and check.probes and check.judge == self.judge else []
-        return [Message("judge_failed_check", count=len(failed))] if failed else []
+        if check and check.judge == self.judge and check.probes and check.probes.failed:
+            return [Message("judge_failed_check", count=len(check.probes.failed))]
+        return []
 
     def with_notes(self, *notes: Message) -> "Provenance":
+        """A copy with these notices added, each once."""
         return self.model_copy(update={"notices": tuple(dict.fromkeys((*self.notices, *notes)))})
+
+
+def whole_percent(share: float | None) -> str:
+    """Format a share as 85%, and None as a dash."""
+    return "-" if share is None else f"{round(share * 100)}%"

@@ -4,14 +4,27 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from pediabench_lm.core.messages import Message
 
 TRUE, FALSE = "对", "错"
 
-_CASE_OPENING = 25  # characters
+MOST_TOKENS = 10**9  # of one call. A larger count is a server's fault
+# Finish reasons that mean a failed call. What arrived before the failure is not the model's answer.
+FAILED_FINISHES = ("abort", "error", "network_error", "insufficient_system_resource")
+_CASE_OPENING = 25  # characters that two questions share if they tell the same case
 
+Edition = Literal["official", "modified", "demo"]
+Finish = Literal[
+    "stop",  # the model ended its turn
+    "cut_off",  # at the user's token limit, or at the fixed one of a base model
+    "looped",  # it was stopped while it repeated itself
+    "out_of_room",  # it filled all the room that there was
+    "blocked",  # by the provider's content filter
+    "unknown",  # the source does not say, as with a sheet
+]
+Mark = Literal["covered", "missed", "contradicted"]  # what an answer does with one key point
 Progress = Callable[[int, int, str], None]  # a callback for long tasks: done, total and a note
 
 
@@ -31,11 +44,11 @@ class QuestionType(str, Enum):
     ES = "es", "ES", "Essay", "简答题", 30, 1565, 5
     CA = "ca", "CA", "Case analysis", "案例题", 10, 67, 10
 
-    def __new__(cls, value: str, *facts: object) -> "QuestionType":
+    def __new__(cls, value: str, *facts: Any) -> "QuestionType":
         member = str.__new__(cls, value)
         member._value_ = value
-        names = ("label", "english", "chinese", "share", "official_count", "max_points")
-        vars(member).update(zip(names, facts, strict=True))
+        member.label, member.english, member.chinese = facts[:3]
+        member.share, member.official_count, member.max_points = facts[3:]
         return member
 
     def __str__(self) -> str:
@@ -78,11 +91,8 @@ class Group(str, Enum):
         return str(self.value)
 
 
-Edition = Literal["official", "modified", "demo"]
-
-
 def edition_notices(edition: Edition) -> tuple[Message, ...]:
-    """What must be said of any data but the official."""
+    """The warning that any data but the official must carry."""
     return () if edition == "official" else (Message(edition),)
 
 
@@ -102,8 +112,13 @@ class DataVersion:
 def combine_versions(versions: Sequence[DataVersion]) -> DataVersion:
     """One version for several workbooks, labelled by the least official of them."""
     editions = {version.edition for version in versions}
+    edition: Edition = "official"
+    if "demo" in editions:
+        edition = "demo"
+    elif "modified" in editions:
+        edition = "modified"
     return DataVersion(
-        "demo" if "demo" in editions else "modified" if "modified" in editions else "official",
+        edition,
         {kind: sha for version in versions for kind, sha in version.hashes.items()},
         {kind: size for version in versions for kind, size in version.sizes.items()},
     )
@@ -131,7 +146,7 @@ class Question:
 
     @cached_property
     def case(self) -> str:
-        """Equal for questions that open with the same case, after any remark in brackets."""
+        """A key shared by questions that open with the same case, after any remark in brackets."""
         text = self.text.partition("）")[2] if self.text.startswith("（") else self.text
         return text[:_CASE_OPENING] if len(text) > _CASE_OPENING else self.id
 
@@ -142,29 +157,18 @@ class Question:
 
 
 def question_id(question_type: QuestionType, row: int) -> str:
+    """The id of the question in an Excel row, such as mc-0431."""
     return f"{question_type.value}-{row:04d}"
 
 
 def type_of_id(key: str) -> QuestionType:
+    """The question type that an id starts with."""
     return QuestionType(key.partition("-")[0])
 
 
 def row_of(question: Question) -> int:
     """The Excel row that a workbook question's id names."""
     return int(question.id.rpartition("-")[2])
-
-
-Finish = Literal[
-    "stop",  # the model ended its turn
-    "cut_off",  # at the user's token limit, or at the fixed one of a base model
-    "looped",  # it was stopped while it repeated itself
-    "out_of_room",  # it filled all the room that there was
-    "blocked",  # by the provider's content filter
-    "unknown",  # the source does not say, as with a sheet
-]
-
-# Finish reasons that mean a failed call. What arrived before the failure is not the model's answer.
-FAILED_FINISHES = ("abort", "error", "network_error", "insufficient_system_resource")
 
 
 def finish_of(finish_reason: object) -> Finish:
@@ -186,9 +190,6 @@ class Thinking:
     finished: bool
     ending: str  # its last words, to show
     read: Callable[[], str] = field(compare=False, repr=False)
-
-
-MOST_TOKENS = 10**9  # of one call. A larger count is a server's fault
 
 
 @dataclass(frozen=True)
@@ -227,9 +228,6 @@ class Reply:
     def is_thinking(self) -> bool:
         """Whether it ends in the middle of its thinking."""
         return self.thinking is not None and not self.thinking.finished
-
-
-Mark = Literal["covered", "missed", "contradicted"]  # what an answer does with one key point
 
 
 @dataclass(frozen=True)
@@ -276,6 +274,7 @@ class JudgeIdentity:
 
     @property
     def name(self) -> Message:
+        """Its models and rubric, in words."""
         if self.backend == "people":
             return Message("judge_is_people")
         fallback = Message("judge_with_fallback", fallback=self.fallback) if self.fallback else ""

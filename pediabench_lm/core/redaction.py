@@ -40,7 +40,7 @@ def is_secret(name: str) -> bool:
 
 def redact(settings: Mapping[str, Any]) -> dict[str, Any]:
     """A JSON-ready copy of some settings, with only the values that are known to be harmless."""
-    return {_name(name): _harmless(str(name), value) for name, value in settings.items()}
+    return {_redact_name(name): _redact_value(str(name), value) for name, value in settings.items()}
 
 
 def secrets_in(settings: Mapping[str, Any]) -> tuple[str, ...]:
@@ -50,7 +50,7 @@ def secrets_in(settings: Mapping[str, Any]) -> tuple[str, ...]:
 
 
 def without_secrets(text: str, secrets: Iterable[str]) -> str:
-    """Some servers repeat the key that they were sent."""
+    """Replace each secret with [key], since some servers repeat the key that they were sent."""
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, "[key]")
@@ -66,8 +66,9 @@ def scrub(message: str, secrets: Iterable[str] = ()) -> str:
 def describe_error(error: BaseException, secrets: Iterable[str] = ()) -> str:
     """Another library's exception as a short message without secrets."""
     message = excerpt(scrub(str(error), secrets), 400)
-    plain = message and isinstance(error, ValueError | OSError | ImportError)
-    return message if plain else f"{type(error).__name__}: {message}".removesuffix(": ")
+    if message and isinstance(error, ValueError | OSError | ImportError):
+        return message
+    return f"{type(error).__name__}: {message}".removesuffix(": ")
 
 
 def redact_url(text: str) -> str:
@@ -75,19 +76,22 @@ def redact_url(text: str) -> str:
     return _URL.sub(lambda url: url["scheme"] + _KEY_IN_PATH.sub(REDACTED, url["place"]), text)
 
 
-def _name(name: object) -> str:
-    """A key that was pasted without a name, and ends in =, is read as a name."""
+def _redact_name(name: object) -> str:
+    """Keep a setting's name, unless it looks like a key.
+
+    A key that was pasted without a name, and ends in =, is read as a name.
+    """
     is_plain = re.fullmatch(r"[\w.-]{1,60}", str(name)) and not _KEY_IN_PATH.search(f"/{name}")
     return str(name) if is_plain else REDACTED
 
 
-def _harmless(name: str, value: Any) -> Any:
+def _redact_value(name: str, value: Any) -> Any:
     if is_secret(name):
         return REDACTED
     if isinstance(value, Mapping):
         return redact(value)
     if isinstance(value, list | tuple):
-        return [_harmless(name, item) for item in value]
+        return [_redact_value(name, item) for item in value]
     if value is None:
         return None
     is_harmless = kind_of(name).privacy != "secret"
@@ -97,16 +101,26 @@ def _harmless(name: str, value: Any) -> Any:
         return REDACTED
     if name == "key_env" and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", str(value)):
         return REDACTED  # a key, given in place of its variable's name
-    text = redact_url(str(value))
-    run_on = (m for m in _RUN_ON.finditer(text) if m["link"] in "=＝" or is_secret(m["name"]))
-    named = (m for m in _NAMED_VALUE.finditer(text) if is_secret(m[1]))
-    ends = (match.start() for match in (*run_on, *named, *_BARE_KEY.finditer(text)))
-    return text[: min(ends, default=None)]
+    return _cut_before_secret(redact_url(str(value)))
+
+
+def _cut_before_secret(text: str) -> str:
+    """Cut a value where another setting, or something like a key, has run into it."""
+    starts = [match.start() for match in _BARE_KEY.finditer(text)]
+    for match in _RUN_ON.finditer(text):
+        if match["link"] in "=＝" or is_secret(match["name"]):
+            starts.append(match.start())
+    for match in _NAMED_VALUE.finditer(text):
+        if is_secret(match[1]):
+            starts.append(match.start())
+    return text[: min(starts, default=len(text))]
 
 
 def _words(value: Any) -> Iterator[str]:
-    if isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
             yield from _words(item)
     else:
         yield from re.findall(r"[\w.+~-]+", str(value), re.ASCII)

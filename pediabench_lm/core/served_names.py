@@ -25,7 +25,7 @@ class ServedNames:
         self._lock = threading.Lock()
 
     def add(self, served: str | None) -> str | None:
-        """Take a response's name. If it is another model's, return the earlier name instead."""
+        """Record a response's name. If it is another model's, return the earlier name instead."""
         with self._lock:
             if served is None or served in self.known:
                 return None
@@ -35,6 +35,7 @@ class ServedNames:
             return None
 
     def is_same(self, first: str, second: str) -> bool:
+        """Whether two served names stand for one model."""
         return model_behind(first, self.asked) == model_behind(second, self.asked)
 
 
@@ -47,32 +48,39 @@ class ServedAs:
 
     @classmethod
     def of(cls, names: Iterable[str], asked: str) -> "ServedAs | None":
-        """None if no name is known."""
+        """Make the condition from the served names and the asked one. None if none was served."""
         known = tuple(sorted(set(names)))
-        return cls(frozenset(model_behind(name, asked) for name in known), known) if known else None
+        if not known:
+            return None
+        return cls(frozenset(model_behind(name, asked) for name in known), known)
 
     def __str__(self) -> str:
         return ", ".join(self.names)
 
 
 def without_folders(model: str) -> str:
-    """vLLM and llama.cpp name a model by its path, which is nobody else's business."""
+    """Drop the folders from a model's name, if it is a path.
+
+    vLLM and llama.cpp name a model by its path, and a user's folders are private.
+    """
     if _LOOKS_LIKE_PATH.match(model):
         return re.split(r"[\\/]", model.rstrip("\\/"))[-1]
     return model
 
 
 def name_to_store(served: object) -> str | None:
-    """A response's name for its model. A fingerprint stands for a path's folders."""
+    """A response's name for its model, as it is stored. A fingerprint replaces a path's folders."""
     if not isinstance(served, str) or not served.strip():
         return None
     name = without_folders(served)
-    return excerpt(name, 120) + (f" [{fingerprint(served)[:6]}]" if name != served else "")
+    if name == served:
+        return excerpt(name, 120)
+    return f"{excerpt(name, 120)} [{fingerprint(served)[:6]}]"
 
 
 def model_behind(served: str, asked: str) -> str:
-    """Equal for two served names of one model. A provider's dated names for an alias are one."""
-    name, alias = _plain(served), _alias(asked)
+    """A key that is equal for two served names of one model, such as an alias's dated names."""
+    name, alias = _plain_name(served), _alias(asked)
     # Digits may also tell two checkpoints apart, so they are a date only after the alias.
     return alias if alias in (_DATE.sub("", name), _MONTH_AND_DAY.sub("", name)) else name
 
@@ -82,10 +90,11 @@ def is_own_name(served: str, asked: str) -> bool:
     return model_behind(served, asked) == _alias(asked)
 
 
-def _plain(name: str) -> str:
-    """Gateways add or drop the maker's name, and change the case."""
+def _plain_name(name: str) -> str:
+    """Drop the maker's name, the case and "latest", since gateways change those."""
     return re.sub(r"[-_@:]latest$", "", name.lower().rpartition("/")[2])
 
 
 def _alias(asked: str) -> str:
-    return _DATE.sub("", _plain(asked))
+    """The name that was asked for, without its date."""
+    return _DATE.sub("", _plain_name(asked))

@@ -40,6 +40,7 @@ def has_unfinished_thinking(reply: str) -> bool:
 
 
 def thinking_of(text: str, *, finished: bool = True) -> Thinking:
+    """Make the Thinking record of a text that is in memory."""
     return Thinking(len(text), finished, text.rstrip()[-_ENDING_SHOWN:], partial(str, text))
 
 
@@ -49,8 +50,11 @@ def set_thinking_apart(reply: Reply) -> Reply:
     # An answer that itself looks like thinking would be stripped twice, so it stays as it is.
     if answer == reply.text or (answer and _after_thinking(answer) != answer):
         return reply
-    before, found, after = reply.text.rpartition(answer) if answer else ("", "", "")
-    thought = before if found and not after.strip() else reply.text
+    thought = reply.text
+    if answer:
+        before, found, after = reply.text.rpartition(answer)
+        if found and not after.strip():
+            thought = before
     earlier = reply.thinking.read() if reply.thinking else ""
     thinking = thinking_of(earlier + thought, finished=answer is not None)
     return replace(reply, text=answer or "", thinking=thinking)
@@ -59,7 +63,7 @@ def set_thinking_apart(reply: Reply) -> Reply:
 def find_thinking(
     reply: Reply, prompt: object, end_mark: str | None = None, *, reasoning: bool = False
 ) -> Reply:
-    """The one rule for thinking that has no marks of its own, on every route to a model.
+    """Set apart thinking that has no marks of its own. Every route to a model uses this rule.
 
     Such a reply is unfinished thinking if the prompt opened the thinking, or if the model was to
     think first and did not stop by itself.
@@ -89,7 +93,7 @@ def find_thinking(
 
 
 def has_words(thinking: Thinking) -> bool:
-    """A model whose thinking is switched off may still write the marks."""
+    """Whether the thinking is more than empty marks, which a model may write with thinking off."""
     return not thinking.finished or bool(_MARK.sub("", thinking.ending).strip())
 
 
@@ -105,7 +109,7 @@ def is_thinking_token(token: str) -> bool:
 
 
 def with_thinking_marked(reply: Reply) -> str:
-    """One text that scores as the reply does, for where only text can be kept."""
+    """Join a reply and its thinking into one text that scores the same, to keep as plain text."""
     if not reply.thinking:
         return reply.text
     opened = "<think>" + _MARK.sub("", reply.thinking.read())
@@ -113,10 +117,12 @@ def with_thinking_marked(reply: Reply) -> str:
 
 
 def _last_mark(prompt: object) -> re.Match[str] | None:
+    """The thinking mark with which a prompt ends, if any."""
     return _LAST_MARK.search(prompt.rstrip()[-80:]) if isinstance(prompt, str) else None
 
 
 def _after_thinking(reply: str) -> str | None:
+    """The text without its thinking, or None if the thinking never finished."""
     start = reply.lstrip()
     for opening, closing in _WORD_MARKS:
         if opening.match(start):
@@ -128,15 +134,16 @@ def _after_thinking(reply: str) -> str | None:
     kept: list[str] = []
     position, thinking = 0, False
     for mark in _MARK.finditer(reply):
-        if not thinking and mark["open"]:
-            kept.append(reply[position : mark.start()])
-        elif not thinking and position and not reply[mark.end() : mark.end() + 80].strip():
-            kept.append(reply[position : mark.start()])  # a stray closing tag ends the answer
-        elif not thinking:
-            kept.clear()  # the chat template wrote the opening tag, so all so far was thinking
+        if not thinking:
+            # After earlier marks, a closing one that nothing follows only ends the answer.
+            is_stray = position > 0 and not reply[mark.end() : mark.end() + 80].strip()
+            if mark["open"] or is_stray:
+                kept.append(reply[position : mark.start()])
+            else:
+                kept.clear()  # the chat template wrote the opening mark, so all so far was thinking
         position, thinking = mark.end(), bool(mark["open"])
     if thinking:
         return None
-    if not position:
+    if position == 0:  # it has no marks
         return reply
     return "".join([*kept, reply[position:]]).strip().removesuffix(_END_OF_TURN)

@@ -11,12 +11,24 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MAX_ROWS, MEGABYTE
 from pediabench_lm.core.text import excerpt
 
+MAX_SHEET_BYTES = 1024 * MEGABYTE
+_ZIP_START, _OLD_OFFICE_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# openpyxl has no error of its own. These come from the zip, from the XML and from its records.
+_DAMAGE_ERRORS = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, OverflowError),
+    *(SyntaxError, AttributeError, LookupError, TypeError, ValueError),
+)
+RETYPE = "Format the cell as text and type it again."
+
 
 class Limit(NamedTuple):
+    """The most of something, such as rows, that a file may hold."""
+
     most: int
     unit: str
 
     def check(self, amount: float, path: Path) -> None:
+        """Refuse the file if the amount is over the limit."""
         if amount > self.most:
             raise InputError(
                 f"{path} is over the limit of {self.most:,} {self.unit}. "
@@ -24,18 +36,9 @@ class Limit(NamedTuple):
             )
 
 
-MAX_SHEET_BYTES = 1024 * MEGABYTE
 FILLED_ROWS = Limit(MAX_ROWS, "rows")
 CELLS = Limit(12_000_000, "cells, counting the empty ones before the filled")
 _UNPACKED_MEGABYTES = Limit(MAX_SHEET_BYTES // MEGABYTE, "MB when unpacked")
-
-_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-# openpyxl has no error of its own. These come from the zip, from the XML and from its records.
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, OverflowError),
-    *(SyntaxError, AttributeError, LookupError, TypeError, ValueError),
-)
-RETYPE = "Format the cell as text and type it again."
 
 
 @dataclass(frozen=True)
@@ -47,12 +50,13 @@ class Unreadable:
 
     @classmethod
     def error(cls, code: str) -> "Unreadable":
+        """A cell that holds a spreadsheet error, such as #NAME?."""
         return cls(f"holds the spreadsheet error {excerpt(code)}. {RETYPE}")
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """A cell is None, text, a number, a boolean or Unreadable."""
+    """One sheet's cells. A cell is None, text, a number, a boolean or Unreadable."""
 
     name: str
     rows: list[tuple[object, ...]]  # rows[0] is Excel row 1; rows differ in length
@@ -60,18 +64,19 @@ class Sheet:
 
 
 def is_workbook(content: bytes) -> bool:
-    return content.startswith((_ZIP, _OLD_OFFICE))
+    """Whether the bytes start as an .xlsx or .xls file does."""
+    return content.startswith((_ZIP_START, _OLD_OFFICE_START))
 
 
 def plain_value(value: object) -> object:
-    """An empty text is no value, and a whole number has no decimals."""
+    """Turn an empty text into None, and a whole float into an int."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return None if value == "" else value
 
 
 def read_known_sheets(content: bytes) -> list[Sheet]:
-    """The sheets of a workbook whose hash shows that it is small and holds plain values.
+    """Read a workbook whose hash shows that it is small and holds plain values.
 
     Calamine is far quicker than openpyxl, but shows errors and formulas as empty cells.
     """
@@ -86,10 +91,11 @@ def read_known_sheets(content: bytes) -> list[Sheet]:
 
 
 def read_sheets(content: bytes, path: Path) -> list[Sheet]:
-    """Every sheet's values, from anyone's workbook. `path` names the file in errors."""
+    """Read every sheet of a user's workbook. `path` names the file in errors."""
+    # Imported here, since it loads openpyxl, which is slow, and imports this module.
     from pediabench_lm.core.xlsx_cells import read_cells
 
-    if content.startswith(_OLD_OFFICE):
+    if content.startswith(_OLD_OFFICE_START):
         raise InputError(
             f"{path} is an old .xls workbook, or has a password. "
             "Open it and save it as .xlsx, without a password."
@@ -104,7 +110,7 @@ def read_sheets(content: bytes, path: Path) -> list[Sheet]:
         sheets = read_cells(content, path)
     except InputError:
         raise
-    except _DAMAGE as error:
+    except _DAMAGE_ERRORS as error:
         raise unreadable from error
     if not sheets:
         raise unreadable
@@ -112,7 +118,7 @@ def read_sheets(content: bytes, path: Path) -> list[Sheet]:
 
 
 def check_workbook_size(content: bytes, path: Path) -> None:
-    """Parsing takes minutes at the limits, so the size is counted before it."""
+    """Refuse an oversized workbook before it is parsed, which takes minutes at the limits."""
     archive = zipfile.ZipFile(io.BytesIO(content))
     entries = archive.infolist()
     _UNPACKED_MEGABYTES.check(sum(entry.file_size for entry in entries) / MEGABYTE, path)
@@ -121,6 +127,8 @@ def check_workbook_size(content: bytes, path: Path) -> None:
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise zipfile.BadZipFile  # zipfile unpacks the other methods without bound
         with archive.open(entry) as part:
-            while "worksheets/" in entry.filename and (block := part.read(MEGABYTE)):
+            if "worksheets/" not in entry.filename:
+                continue
+            while block := part.read(MEGABYTE):
                 cells += block.count(b"<c ")
                 CELLS.check(cells, path)

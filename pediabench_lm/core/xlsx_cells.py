@@ -1,4 +1,4 @@
-"""A user's workbook through openpyxl, a row at a time.
+"""Reading a user's workbook through openpyxl, a row at a time.
 
 `load_workbook` gives either formulas or their values, and gives merged cells only if it holds every
 cell in memory. Its sheet parser has all three in one pass.
@@ -32,16 +32,20 @@ Rows = list[tuple[object, ...]]
 
 
 def read_cells(content: bytes, path: Path) -> list[Sheet]:
+    """Read every sheet. Call it through `xlsx.read_sheets`, which checks the file first."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about what openpyxl would lose if it saved the file
         return _Workbook(content, path).sheets()
 
 
 class _Parser(WorkSheetParser):
+    """openpyxl's sheet parser, which here keeps each cell's formula beside its value."""
+
     def parse_cell(self, element: Any) -> Any:
         cell: Any = super().parse_cell(element)
         formula = element.find(FORMULA_TAG)
-        if formula is not None and not (cell["value"] is None and element.get("t") == "str"):
+        gave_empty_text = cell["value"] is None and element.get("t") == "str"
+        if formula is not None and not gave_empty_text:
             cell["formula"] = f"={formula.text or ''}"
         return cell
 
@@ -67,7 +71,10 @@ class _Workbook:
         ]
 
     def _shared_strings(self) -> list[str]:
-        """openpyxl's own table drops the mark that tells a typed _x000D_ from an escape."""
+        """Read the table of the workbook's texts.
+
+        openpyxl's own table drops the mark that tells a typed _x000D_ from an escape.
+        """
         strings: list[str] = []
         if part := self._reader.package.find(SHARED_STRINGS):
             with self._reader.archive.open(part.PartName[1:]) as source:
@@ -90,7 +97,7 @@ class _Workbook:
                     continue
                 if not len(rows) < number <= _LAST_ROW:
                     raise ValueError(f"row {number} is out of order")
-                self._count(1, width)
+                self._count(rows=1, cells=width)
                 rows += [()] * (number - 1 - len(rows))
                 rows.append(tuple(map(values.get, range(1, width + 1))))
         if parser.merged_cells:
@@ -98,6 +105,7 @@ class _Workbook:
         return rows
 
     def _count(self, rows: int, cells: int) -> None:
+        """Add to the totals, and refuse the file once they pass a limit."""
         self._filled_rows += rows
         self._cells += cells
         FILLED_ROWS.check(self._filled_rows, self._path)
@@ -116,7 +124,7 @@ class _Workbook:
         return _DATE if isinstance(value, date | time | timedelta) else plain_value(value)
 
     def _fill_merged(self, rows: Rows, ranges: Any) -> None:
-        """A merged cell's value belongs to each row that it spans and that holds anything else."""
+        """Copy a merged cell's value into each row that it spans and that holds anything else."""
         filled = [index for index, row in enumerate(rows) if row]
         for merged in ranges:
             top, bottom, column = merged.min_row - 1, merged.max_row - 1, merged.min_col - 1
@@ -124,7 +132,7 @@ class _Workbook:
                 continue
             for index in filled[bisect_right(filled, top) : bisect_right(filled, bottom)]:
                 padding = (None,) * (column - len(rows[index]))
-                self._count(0, len(padding) + 1)
+                self._count(rows=0, cells=len(padding) + 1)
                 row = rows[index] + padding
                 rows[index] = (*row[:column], rows[top][column], *row[column + 1 :])
 

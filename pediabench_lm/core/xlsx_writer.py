@@ -35,6 +35,7 @@ def write_workbook(path: Path, tables: Sequence[Table]) -> None:
 
 
 def workbook_bytes(tables: Sequence[Table]) -> bytes:
+    """The content of an .xlsx file with a sheet for each table."""
     import xlsxwriter
 
     content = io.BytesIO()
@@ -46,7 +47,7 @@ def workbook_bytes(tables: Sequence[Table]) -> bytes:
 
 
 def cell_text(text: str) -> str:
-    """Printable, and short enough for a cell."""
+    """Make a text printable, and cut it with a mark if it is too long for a cell."""
     text = printable(text)
     if 2 * len(text) <= MAX_CELL_LENGTH:
         return text
@@ -57,7 +58,7 @@ def cell_text(text: str) -> str:
 
 
 def cell_name(row: int, column: int) -> str:
-    """Such as D7. Both count from 1."""
+    """A cell's name, such as D7. The row and the column count from 1."""
     from xlsxwriter.utility import xl_rowcol_to_cell
 
     return str(xl_rowcol_to_cell(row - 1, column - 1))
@@ -70,15 +71,17 @@ def _write_sheet(book: Any, table: Table) -> None:
     text = book.add_format({"num_format": "@"})
     for column, width in enumerate(table.widths):
         sheet.set_column(column, column, width)
-    top = last = 1 if table.note else 0  # the header's row
+    header_row = 1 if table.note else 0
     if table.note:
         _write_row(sheet, 0, [table.note], book.add_format({"italic": True}))
-    _write_row(sheet, top, table.header, heading)
-    for last, cells in enumerate(table.rows, top + 1):
-        _write_row(sheet, last, cells, text)
+    _write_row(sheet, header_row, table.header, heading)
+    last_row = header_row
+    for cells in table.rows:
+        last_row += 1
+        _write_row(sheet, last_row, cells, text)
     if table.header:
-        sheet.freeze_panes(top + 1, 0)
-        sheet.autofilter(top, 0, last, len(table.header) - 1)
+        sheet.freeze_panes(header_row + 1, 0)
+        sheet.autofilter(header_row, 0, last_row, len(table.header) - 1)
 
 
 def _write_row(sheet: Any, row: int, cells: Sequence[Cell], text_format: Any) -> None:

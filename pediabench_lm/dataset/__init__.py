@@ -1,1 +1,1 @@
-"""Find or download the workbooks, repair their layout and convert them."""
+"""The questions: finding, reading and converting the workbooks, and making prompts from them."""

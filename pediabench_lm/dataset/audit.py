@@ -1,4 +1,4 @@
-"""What is odd in a set of workbooks, by file and row. The listing quotes no question."""
+"""Listing what is odd in a set of workbooks, by file and row. The listing quotes no question."""
 
 import re
 import textwrap
@@ -18,8 +18,9 @@ from pediabench_lm.core.records import (
 )
 from pediabench_lm.core.text import comparable
 from pediabench_lm.dataset.duplicates import Duplicate, DuplicateKind, bare_text, find_duplicates
+from pediabench_lm.dataset.options import COPIED_OPTION
 from pediabench_lm.dataset.sources import flagged_questions
-from pediabench_lm.dataset.workbooks import COPIED_OPTION, Workbook, load_workbook
+from pediabench_lm.dataset.workbooks import Workbook, load_workbook
 
 _LINE_WIDTH = 100
 _QUESTION_ID = re.compile(r"\b[a-z]+-\d{4}\b")
@@ -39,6 +40,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class WorkbookAudit:
+    """All that was found in one workbook."""
+
     workbook: Workbook  # it holds the repairs
     duplicates: tuple[Duplicate, ...]
     leaks: tuple[Finding, ...]
@@ -53,10 +56,26 @@ class Audit:
 
 
 def audit_data(source: str | Path | None = None) -> Audit:
-    """`source` is a folder of workbooks or "demo", and defaults to PEDIABENCH_DATA."""
+    """Look for duplicates, leaked answers and other flaws in all five workbooks.
+
+    `source` is a folder of workbooks or "demo", and defaults to PEDIABENCH_DATA.
+    """
     workbooks = [load_workbook(question_type, source) for question_type in QuestionType]
     edition = combine_versions([workbook.version for workbook in workbooks]).edition
     return Audit(edition, {workbook.type: _audit_workbook(workbook) for workbook in workbooks})
+
+
+def render_audit(audit: Audit) -> str:
+    """The audit as text for the terminal."""
+    lines = [f"Data audit. Edition: {audit.edition}."]
+    lines += edition_notices(audit.edition)
+    lines += [
+        "Numbers are Excel rows; a pairing set goes by its first row. Only layout is repaired:",
+        "every question listed here is still asked, and scored by the workbook's key.",
+    ]
+    for workbook_audit in audit.workbooks.values():
+        lines += ["", *_workbook_lines(workbook_audit)]
+    return "\n".join(lines)
 
 
 def _audit_workbook(workbook: Workbook) -> WorkbookAudit:
@@ -77,6 +96,7 @@ def _findings(reasons: Iterable[tuple[Question, str | None]]) -> tuple[Finding, 
 
 
 def _leak(question: Question, had_copied_option: bool) -> str | None:
+    """How the question gives its answer away, or None if it does not."""
     if question.type in JUDGED_TYPES:
         quoted = _named_in(question.text, [question.answer])
         return "the question quotes its reference" if quoted else None
@@ -109,27 +129,16 @@ def _repeated_options(question: Question) -> str | None:
     return f"options {', '.join(labels)}" if labels else None
 
 
-def render_audit(audit: Audit) -> str:
-    lines = [f"Data audit. Edition: {audit.edition}."]
-    lines += edition_notices(audit.edition)
-    lines += [
-        "Numbers are Excel rows; a pairing set goes by its first row. Only layout is repaired:",
-        "every question listed here is still asked, and scored by the workbook's key.",
-    ]
-    for workbook_audit in audit.workbooks.values():
-        lines += ["", *_workbook_lines(workbook_audit)]
-    return "\n".join(lines)
-
-
 def _workbook_lines(audit: WorkbookAudit) -> Iterator[str]:
     workbook = audit.workbook
     yield f"{workbook.path} ({len(workbook.questions):,} questions, {workbook.edition})"
     yield from _section("Repairs", [Finding(r.row, r.kind) for r in workbook.repairs])
     for kind, heading in _DUPLICATE_HEADINGS.items():
-        if kind != "shared_reference" or workbook.type in JUDGED_TYPES:
-            found = [duplicate for duplicate in audit.duplicates if duplicate.kind == kind]
-            yield f"  {heading}: {len(found):,}"
-            yield from _wrap(", ".join(f"{row_of(d.first)}/{row_of(d.second)}" for d in found))
+        if kind == "shared_reference" and workbook.type not in JUDGED_TYPES:
+            continue
+        found = [duplicate for duplicate in audit.duplicates if duplicate.kind == kind]
+        yield f"  {heading}: {len(found):,}"
+        yield from _wrap(", ".join(f"{row_of(d.first)}/{row_of(d.second)}" for d in found))
     yield from _section("Possible answer leaks", audit.leaks)
     if workbook.type is QuestionType.MC:
         yield from _section("Repeated options", audit.repeated_options)
@@ -140,6 +149,7 @@ def _workbook_lines(audit: WorkbookAudit) -> Iterator[str]:
 
 
 def _section(heading: str, findings: Iterable[Finding]) -> Iterator[str]:
+    """A heading with a count, and then the rows for each reason."""
     rows: defaultdict[str, list[str]] = defaultdict(list)
     for finding in findings:
         rows[finding.reason].append(str(finding.row))

@@ -28,6 +28,13 @@ from pediabench_lm.core.records import (
 )
 from pediabench_lm.dataset.workbooks import Workbook, load_workbook
 
+if TYPE_CHECKING:
+    import datasets
+
+SPLIT = "test"
+_FORMAT_VERSION = 1
+_CARD_MARK = "pediabench_format_version"  # shows that a README.md is our dataset card
+
 
 class _Row(Record):
     id: str
@@ -44,17 +51,20 @@ class _Row(Record):
 
     @model_validator(mode="after")
     def _key_fits(self) -> "_Row":
-        fits = {
-            QuestionType.TOF: self.answer in (TRUE, FALSE),
-            QuestionType.MC: self.answer and set(self.answer) <= set(self.labels),
-            QuestionType.PA: 0 < len(self.blanks) == len(self.pair_answers) == len(self.candidates),
-        }
-        if len(self.labels) != len(self.options) or not fits.get(self.type, True):
+        fits = len(self.labels) == len(self.options)
+        if self.type is QuestionType.TOF:
+            fits = fits and self.answer in (TRUE, FALSE)
+        elif self.type is QuestionType.MC:
+            fits = fits and bool(self.answer) and set(self.answer) <= set(self.labels)
+        elif self.type is QuestionType.PA:
+            fits = fits and 0 < len(self.blanks) == len(self.pair_answers) == len(self.candidates)
+        if not fits:
             raise ValueError("the key does not fit the question")
         return self
 
 
 def to_document(question: Question) -> dict[str, Any]:
+    """A question as a row of its dataset."""
     document: dict[str, Any] = {
         "id": question.id,
         "type": question.type.value,
@@ -75,7 +85,7 @@ def to_document(question: Question) -> dict[str, Any]:
 
 
 def from_document(document: Mapping[str, Any], where: str) -> Question:
-    """`where` names the file and line in errors."""
+    """Read a question back from its row. `where` names the file and line in errors."""
     row = validate(_Row, document, where)
     return Question(
         id=row.id,
@@ -91,16 +101,8 @@ def from_document(document: Mapping[str, Any], where: str) -> Question:
     )
 
 
-if TYPE_CHECKING:
-    import datasets
-
-SPLIT = "test"
-_FORMAT_VERSION = 1
-_CARD_MARK = "pediabench_format_version"
-
-
 def load_dataset(question_type: str, source: str | Path | None = None) -> "datasets.Dataset":
-    """One question type (tof, mc, pa, es or ca) as a dataset.
+    """Load one question type (tof, mc, pa, es or ca) as a dataset.
 
     `source` is a folder of workbooks or "demo", and defaults to PEDIABENCH_DATA.
     """
@@ -112,6 +114,7 @@ def load_dataset(question_type: str, source: str | Path | None = None) -> "datas
 
 
 def to_dataset(workbook: Workbook) -> "datasets.Dataset":
+    """A workbook's questions as a dataset. Each row also says which data it is from."""
     import datasets
 
     origin = {"edition": workbook.edition, "data_sha256": workbook.sha256}
@@ -137,7 +140,7 @@ def convert_workbooks(out: Path, source: str | Path | None = None) -> list[Workb
         content = io.BytesIO()
         parquet.write_table(to_dataset(workbook).data.table, content)
         files[_parquet_name(workbook)] = content.getvalue()
-    write_output(out, "datasets", files, list(files) if card.exists() else [])
+    write_output(out, "datasets", files, unrecorded=list(files) if card.exists() else [])
     return workbooks
 
 
@@ -146,6 +149,7 @@ def _parquet_name(workbook: Workbook) -> str:
 
 
 def _card(workbooks: list[Workbook]) -> str:
+    """The README.md, whose header tells `datasets` where the five datasets are."""
     edition = combine_versions([workbook.version for workbook in workbooks]).edition
     title = "PediaBench" if edition == "official" else f"PediaBench ({edition} data)"
     header = {

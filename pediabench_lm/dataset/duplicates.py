@@ -1,4 +1,4 @@
-"""Questions of one type that repeat, contradict or give away one another."""
+"""Finding questions of one type that repeat, contradict or give away one another."""
 
 import re
 from collections import defaultdict
@@ -35,11 +35,6 @@ class Duplicate:
     second: Question
 
 
-def bare_text(text: str) -> str:
-    """A text without the spacing, case, punctuation and markup that vary between its copies."""
-    return _DECORATION.sub("", comparable(text).replace("∶", ":")).casefold()
-
-
 @dataclass(frozen=True)
 class _Content:
     """A question's wording, whatever the order of its options or pairs."""
@@ -58,14 +53,49 @@ class _Content:
             stem = "".join(blank for blank, _ in pairs)
             return cls(question.type, stem, tuple(sorted(keys)), keys)
         options = {label: bare_text(text) for label, text in question.options.items()}
-        keyed = (
-            map(options.__getitem__, question.answer) if options else [bare_text(question.answer)]
-        )
+        if options:
+            keyed = [options[label] for label in question.answer]
+        else:
+            keyed = [bare_text(question.answer)]
         choices = tuple(sorted(options.values()))
         return cls(question.type, bare_text(question.text), choices, tuple(sorted(keyed)))
 
 
+def bare_text(text: str) -> str:
+    """A text without the spacing, case, punctuation and markup that vary between its copies."""
+    return _DECORATION.sub("", comparable(text).replace("∶", ":")).casefold()
+
+
+def find_duplicates(questions: Sequence[Question]) -> list[Duplicate]:
+    """Find duplicates, near-duplicates, conflicting keys and shared references, in row order."""
+    contents = [_Content.of(question) for question in questions]
+    pairs = set(_similar_pairs([content.stem for content in contents], NEAR_DUPLICATE_RATIO))
+    pairs |= _pairs_sharing(c.keys if c.type in JUDGED_TYPES else () for c in contents)
+    found = []
+    for first, second in sorted(pairs):
+        kind = _duplicate_kind(contents[first], contents[second])
+        if kind:
+            found.append(Duplicate(kind, questions[first], questions[second]))
+    return found
+
+
+def related_ids(questions: Sequence[Question]) -> dict[str, frozenset[str]]:
+    """For each id, the other questions that could give its answer away as few-shot examples.
+
+    They have a similar stem, the same case, the same options, or an answer in common.
+    """
+    contents = [_Content.of(question) for question in questions]
+    pairs = _pairs_sharing(map(_clues, contents))
+    pairs.update(_similar_pairs([content.stem for content in contents], RELATED_RATIO))
+    related: dict[str, set[str]] = {question.id: set() for question in questions}
+    for first, second in pairs:
+        related[questions[first].id].add(questions[second].id)
+        related[questions[second].id].add(questions[first].id)
+    return {question_id: frozenset(others) for question_id, others in related.items()}
+
+
 def _similar_pairs(texts: Sequence[str], ratio: int) -> Iterator[_Pair]:
+    """The pairs of positions whose texts have at least this RapidFuzz ratio."""
     # Blocks keep memory linear in the number of questions.
     for start in range(0, len(texts), _ROWS_PER_BLOCK):
         block = texts[start : start + _ROWS_PER_BLOCK]
@@ -81,7 +111,8 @@ def _pairs_sharing(features: Iterable[Iterable[Hashable]]) -> set[_Pair]:
     for position, own in enumerate(features):
         for feature in set(own):
             holders[feature].append(position)
-    return {pair for group in set(map(tuple, holders.values())) for pair in combinations(group, 2)}
+    groups = set(map(tuple, holders.values()))  # many features have the same holders
+    return {pair for group in groups for pair in combinations(group, 2)}
 
 
 def _passages(text: str) -> Iterator[str]:
@@ -99,9 +130,11 @@ def _alike(first: Sequence[str], second: Sequence[str], ratio: int = NEAR_DUPLIC
     return sum(closest) >= ratio * len(closest)
 
 
-def _overlap(first: _Content, second: _Content) -> DuplicateKind | None:
+def _duplicate_kind(first: _Content, second: _Content) -> DuplicateKind | None:
+    """How two questions overlap, or None if they do not."""
     same_stem, same_keys = first.stem == second.stem, first.keys == second.keys
     offered_by_both = set(first.choices) & set(second.choices)
+    # The keys differ, although each question offers the other's key as a choice.
     rival_keys = not same_keys and {*first.keys, *second.keys} <= offered_by_both
     # Two references to one question may differ in words and both be right.
     if same_stem and first.type in JUDGED_TYPES:
@@ -120,18 +153,6 @@ def _overlap(first: _Content, second: _Content) -> DuplicateKind | None:
     return "shared_reference" if same_keys and first.type in JUDGED_TYPES else None
 
 
-def find_duplicates(questions: Sequence[Question]) -> list[Duplicate]:
-    """Duplicates, near-duplicates, conflicting keys and shared references, in row order."""
-    contents = [_Content.of(question) for question in questions]
-    pairs = set(_similar_pairs([content.stem for content in contents], NEAR_DUPLICATE_RATIO))
-    pairs |= _pairs_sharing(c.keys if c.type in JUDGED_TYPES else () for c in contents)
-    return [
-        Duplicate(kind, questions[first], questions[second])
-        for first, second in sorted(pairs)
-        if (kind := _overlap(contents[first], contents[second]))
-    ]
-
-
 def _clues(content: _Content) -> Iterator[Hashable]:
     """What two questions cannot share without one hinting at the other's answer."""
     yield from _passages(content.stem)
@@ -141,18 +162,3 @@ def _clues(content: _Content) -> Iterator[Hashable]:
         for key in content.keys:
             yield key
             yield from _passages(key)
-
-
-def related_ids(questions: Sequence[Question]) -> dict[str, frozenset[str]]:
-    """For each id, the other questions that could give its answer away as few-shot examples.
-
-    They have a similar stem, the same case, the same options, or an answer in common.
-    """
-    contents = [_Content.of(question) for question in questions]
-    pairs = _pairs_sharing(map(_clues, contents))
-    pairs.update(_similar_pairs([content.stem for content in contents], RELATED_RATIO))
-    related: dict[str, set[str]] = {question.id: set() for question in questions}
-    for first, second in pairs:
-        related[questions[first].id].add(questions[second].id)
-        related[questions[second].id].add(questions[first].id)
-    return {question_id: frozenset(others) for question_id, others in related.items()}

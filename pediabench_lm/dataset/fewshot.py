@@ -11,13 +11,14 @@ DEFAULT_SEED = 1234  # lm-eval's own few-shot seed
 
 
 class ExamplePool:
-    """PediaBench has no training split, so examples are other questions of the same type."""
+    """The questions of one type, which serve as examples since PediaBench has no training split."""
 
     def __init__(self, questions: Sequence[Question]) -> None:
         self._questions = questions
 
     @cached_property
     def _related(self) -> Mapping[str, frozenset[str]]:
+        # Imported here, since RapidFuzz is slow to load and most runs have no examples.
         from pediabench_lm.dataset.duplicates import related_ids
 
         return related_ids(self._questions)
@@ -25,11 +26,15 @@ class ExamplePool:
     def pick(
         self, question: Question, count: int, seed: int | None = DEFAULT_SEED
     ) -> list[Question]:
-        """Seeded by the question, so limits, shards and resumed runs show the same examples."""
+        """Draw `count` examples that are unrelated to the question.
+
+        The draw is seeded by the question, so limits, shards and resumed runs show the same
+        examples.
+        """
         if count <= 0:
             return []
-        barred = self._related.get(question.id, frozenset()) | {question.id}
-        allowed = [other for other in self._questions if other.id not in barred]
+        excluded = self._related.get(question.id, frozenset()) | {question.id}
+        allowed = [other for other in self._questions if other.id not in excluded]
         if len(allowed) < count:
             raise InputError(
                 f"{question.id} has only {len(allowed)} unrelated questions to serve as examples. "

@@ -39,49 +39,55 @@ _BRACKETS = re.compile(r"[（(][^（()）\n]*[）)]|“[^“”\n]*”")
 _HEADING = re.compile(r"(?<=。)\s*[^。\n（(⑴-⒇①-⑳]{1,20}[：:\n]\s*(?=[（(]1[）)]|[⑴①])")
 _WORDS = re.compile(r"[^\W\d_]|\d\d")
 # A heading, or a clause that only leads to the next.
-_LEADS_ON = re.compile(
+_LEADS_TO_NEXT = re.compile(
     r"(?:[：:]|(?:如下|以下|下列)[^，,。]{0,10}。|(?:时|后|者|中|下)[，,])\s*\Z"
     r"|\A\s*(?:若|如果|当|由于|因为|根据|对于)[^。；;，,]*[，,]\s*\Z"
     rf"|\A(?:[（(]?[\d{_CHINESE_NUMBERS}]+[）).．、]|[⑴-⒇①-⑳])[^。；，]{{0,15}}\n\s*\Z"
 )
 # A sentence or clause that only goes on with the last.
-_FOLLOWS_ON = re.compile(r"\s*(?:但|否则|因此|所以|故|从而|即|例如|如(?!果)|以免|以便|其中|而)")
+_CONTINUES_LAST = re.compile(r"\s*(?:但|否则|因此|所以|故|从而|即|例如|如(?!果)|以免|以便|其中|而)")
 
 
 @lru_cache(maxsize=256)
 def key_points(reference: str) -> tuple[str, ...]:
-    """One point or more. In order, they hold all of the reference but the spaces between them."""
-    points = _items(reference) or _sentences(reference)
+    """Split a reference into one point or more.
+
+    In order, they hold all of the reference but the spaces between them.
+    """
+    points = _list_items(reference) or _sentences(reference)
     if len(points) == 1 and len(reference) <= _LONG_SENTENCE:
         clauses = _cut_after(reference, "[，,]")
-        points = clauses if len(clauses) >= _FEWEST_CLAUSES else points
-    points = _refined(points)
+        if len(clauses) >= _FEWEST_CLAUSES:
+            points = clauses
+    points = _split_further(points)
     while len(points) > MOST_POINTS:
         place = min(range(len(points) - 1), key=lambda i: len(points[i]) + len(points[i + 1]))
         points[place : place + 2] = [points[place] + points[place + 1]]
     return tuple(point.strip() for point in points)
 
 
-def _refined(points: list[str]) -> list[str]:
-    """Inner lists and long points are split too, the longest first, while there is room."""
+def _split_further(points: list[str]) -> list[str]:
+    """Split inner lists and long points too, the longest first, while there is room."""
     for place in sorted(range(len(points)), key=lambda i: -len(points[i])):
         point = points[place]
-        parts = _items(point) or (_sentences(point) if len(point) > _LONG_ITEM else [point])
+        parts = _list_items(point)
+        if not parts and len(point) > _LONG_ITEM:
+            parts = _sentences(point)
         if 1 < len(parts) <= _ENOUGH_POINTS - len(points) + 1:
-            return _refined([*points[:place], *parts, *points[place + 1 :]])
+            return _split_further([*points[:place], *parts, *points[place + 1 :]])
     return points
 
 
-def _items(text: str) -> list[str]:
+def _list_items(text: str) -> list[str]:
     """The items of the outermost list, after any whole sentences before it. Empty if no list."""
-    lists = [starts for numbering in _NUMBERINGS if (starts := _item_starts(text, numbering))]
-    if not lists:
+    lists = [_item_starts(text, numbering) for numbering in _NUMBERINGS]
+    if not any(lists):
         return []
-    first, *later = min(lists)
+    first, *later = min(starts for starts in lists if starts)
     headings = {heading.end(): heading.start() for heading in _HEADING.finditer(text)}
     lead, *items = _cut(text, [first, *(headings.get(start, start) for start in later)])
     *sentences, heading = _sentences(lead)
-    if re.search(r"。\s*\Z", heading) and not _LEADS_ON.search(heading):
+    if re.search(r"。\s*\Z", heading) and not _LEADS_TO_NEXT.search(heading):
         return [*sentences, heading, *items]
     return [*sentences, heading + items[0], *items[1:]]
 
@@ -92,13 +98,13 @@ def _item_starts(text: str, numbering: re.Pattern[str]) -> list[int]:
         (mark.start(), _number(mark[mark.lastindex or 0])) for mark in numbering.finditer(text)
     ]
     # References skip and repeat numbers, and several lists may follow each other.
-    starts = {
-        start
-        for (first, number), (second, following) in pairwise(marks)
-        if 0 < following - number <= 2 or following == number > 1
-        for start in (first, second)
-    }
-    return sorted(starts | {start for start, _ in marks[:1] if starts and not start})
+    starts = set()
+    for (first, number), (second, following) in pairwise(marks):
+        if 0 < following - number <= 2 or following == number > 1:
+            starts |= {first, second}
+    if starts and marks[0][0] == 0:  # a mark that opens the text belongs to its list
+        starts.add(0)
+    return sorted(starts)
 
 
 def _number(mark: str) -> int:
@@ -106,27 +112,25 @@ def _number(mark: str) -> int:
 
 
 def _sentences(text: str) -> list[str]:
+    """Split into sentences, and at semicolons too where the sentences are few or long."""
     sentences = _cut_after(text, _SENTENCE_END)
-    parts = [
-        part
-        for sentence in sentences
-        for part in (
-            _cut_after(sentence, "[；;]")
-            if len(sentences) < _FEWEST_CLAUSES or len(sentence) > _LONG_SENTENCE
-            else [sentence]
-        )
-    ]
+    parts = []
+    for sentence in sentences:
+        if len(sentences) < _FEWEST_CLAUSES or len(sentence) > _LONG_SENTENCE:
+            parts += _cut_after(sentence, "[；;]")
+        else:
+            parts.append(sentence)
     return parts if len(parts) <= _ENOUGH_POINTS else sentences
 
 
 def _cut_after(text: str, ending: str) -> list[str]:
-    """Never inside brackets, and never so that a part cannot stand alone."""
+    """Cut after each `ending`, but not inside brackets, nor so that a part cannot stand alone."""
     outside = _BRACKETS.sub(lambda brackets: "_" * len(brackets[0]), text)
     first, *rest = _cut(text, (end.end() for end in re.finditer(rf"{ending}\s*", outside)))
     parts = [first]
     for part in rest:
-        alone = _WORDS.search(part) and not _FOLLOWS_ON.match(part)
-        if alone and _WORDS.search(parts[-1]) and not _LEADS_ON.search(parts[-1]):
+        alone = _WORDS.search(part) and not _CONTINUES_LAST.match(part)
+        if alone and _WORDS.search(parts[-1]) and not _LEADS_TO_NEXT.search(parts[-1]):
             parts.append(part)
         else:
             parts[-1] += part

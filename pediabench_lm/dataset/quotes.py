@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import count, groupby
+from itertools import count
 
 from pydantic import NonNegativeInt
 
@@ -22,76 +22,36 @@ from pediabench_lm.dataset.workbooks import load_exact_workbook
 MASK = "▇"
 SHORTEST_QUOTE = 8
 _SHORTEST_WHOLE = 4  # of an option, a blank or a candidate that is quoted whole
-_CHARACTER = re.compile(f"[\u3400-\u9fff{MASK}]")
+_CHINESE_OR_MASK = re.compile(f"[\u3400-\u9fff{MASK}]")
 
 
 class _Source:
     """The text that may be quoted."""
 
     def __init__(self, questions: Iterable[Question], with_short_parts: bool = True) -> None:
-        parts = [
-            "".join(_CHARACTER.findall(part))
-            for q in questions
-            for part in (
-                q.text,
-                *q.options.values(),
-                q.answer,
-                q.explanation,
-                *q.blanks,
-                *q.candidates,
-            )
-        ]
+        parts: list[str] = []
+        for q in questions:
+            texts = (q.text, *q.options.values(), q.answer, q.explanation, *q.blanks, *q.candidates)
+            parts += map(_chinese_only, texts)
         self.text = "".join(parts)
         starts = range(len(self.text) - SHORTEST_QUOTE + 1)
         self._passages = {self.text[at : at + SHORTEST_QUOTE]: at for at in starts}
-        is_short = range(_SHORTEST_WHOLE, SHORTEST_QUOTE) if with_short_parts else ()
-        self._short = {part for part in parts if len(part) in is_short}
+        self._short: set[str] = set()
+        if with_short_parts:
+            self._short = {part for part in parts if _SHORTEST_WHOLE <= len(part) < SHORTEST_QUOTE}
 
     def quoted_in(self, text: str) -> dict[int, int]:
         """For each quoted character, counting Chinese ones alone, its place in the source."""
-        given = "".join(_CHARACTER.findall(text))
-        found = [
-            (at, self._passages[passage], SHORTEST_QUOTE)
-            for at in range(len(given) - SHORTEST_QUOTE + 1)
-            if (passage := given[at : at + SHORTEST_QUOTE]) in self._passages
-        ]
-        for part in sorted(filter(given.__contains__, self._short)):
-            found += [
-                (m.start(), self.text.index(part), len(part)) for m in re.finditer(part, given)
-            ]
-        return {at + step: place + step for at, place, size in found for step in range(size)}
-
-
-@lru_cache(maxsize=1)  # replies come type by type
-def _workbook_source(kind: QuestionType, sha256: str) -> _Source:
-    return _Source(load_exact_workbook(kind, sha256).questions, with_short_parts=False)
-
-
-@lru_cache(maxsize=1)
-def _questions_by_id(kind: QuestionType, sha256: str) -> dict[str, Question]:
-    return {question.id: question for question in load_exact_workbook(kind, sha256).questions}
-
-
-def _rewritten(text: str, characters: dict[int, str]) -> str:
-    places = count()
-    return (
-        _CHARACTER.sub(lambda m: characters.get(next(places), m[0]), text) if characters else text
-    )
-
-
-def masked(text: str, question: Question, data: DataVersion) -> str:
-    """A sheet's row that matches no question may quote any question of its type."""
-    if not _CHARACTER.search(text, SHORTEST_QUOTE // 2 - 1):
-        return text
-    quoted = _Source([question]).quoted_in(text)
-    if question.has_own_key and (sha256 := data.hashes.get(question.type)):
-        quoted |= _workbook_source(question.type, sha256).quoted_in(text)
-    return _rewritten(text, dict.fromkeys(quoted, MASK))
-
-
-def masked_message(message: Message, question: Question, data: DataVersion) -> Message:
-    """Mask the quotations in the free text that a message holds."""
-    return message.with_free_text(lambda text: masked(text, question, data))
+        given = _chinese_only(text)
+        found = []  # each quotation's start in the text, its start in the source, and its length
+        for start in range(len(given) - SHORTEST_QUOTE + 1):
+            passage = given[start : start + SHORTEST_QUOTE]
+            if passage in self._passages:
+                found.append((start, self._passages[passage], SHORTEST_QUOTE))
+        for part in sorted(part for part in self._short if part in given):
+            for match in re.finditer(part, given):
+                found.append((match.start(), self.text.index(part), len(part)))
+        return {here + step: there + step for here, there, size in found for step in range(size)}
 
 
 class _Quotes(Record):
@@ -104,29 +64,49 @@ class _Quotes(Record):
     runs: tuple[tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt], ...]  # here, there, length
 
 
+def masked(text: str, question: Question, data: DataVersion) -> str:
+    """Mask the passages of a text that quote the question."""
+    if not _CHINESE_OR_MASK.search(text, _SHORTEST_WHOLE - 1):  # too short to hold a quotation
+        return text
+    quoted = _Source([question]).quoted_in(text)
+    sha256 = data.hashes.get(question.type)
+    # A sheet's row that matches no question may quote any question of its type.
+    if question.has_own_key and sha256:
+        quoted |= _workbook_source(question.type, sha256).quoted_in(text)
+    return _replace_characters(text, dict.fromkeys(quoted, MASK))
+
+
+def masked_message(message: Message, question: Question, data: DataVersion) -> Message:
+    """Mask the quotations in the free text that a message holds."""
+    return message.with_free_text(lambda text: masked(text, question, data))
+
+
 def masked_line(record: Json, question: Question, data: DataVersion) -> Json:
-    """A line for a JSONL file, which `restored_line` gives back whole."""
-    if not (sha256 := data.hashes.get(question.type)):
+    """Mask the quotations in a JSONL line, and note their source so that they can be restored."""
+    sha256 = data.hashes.get(question.type)
+    if not sha256:
         return record
-    text, own = encodable(json.dumps(record, ensure_ascii=False)), question.has_own_key
-    source = _workbook_source(question.type, sha256) if own else _Source([question])
-    if not (quoted := source.quoted_in(text)):
+    text = encodable(json.dumps(record, ensure_ascii=False))
+    if question.has_own_key:
+        source, source_id = _workbook_source(question.type, sha256), None
+    else:
+        source, source_id = _Source([question]), question.id
+    quoted = source.quoted_in(text)
+    if not quoted:
         return record
-    steps = enumerate(sorted(quoted.items()))
-    groups = (list(run) for _, run in groupby(steps, lambda s: (s[1][0] - s[0], s[1][1] - s[0])))
-    runs = tuple((*run[0][1], len(run)) for run in groups)
     quotes = _Quotes(
         type=question.type,
         sha256=sha256,
         fingerprint=fingerprint(text)[:16],
-        question=None if own else question.id,
-        runs=runs,
+        question=source_id,
+        runs=_runs(quoted),
     )
-    hidden: Json = json.loads(_rewritten(text, dict.fromkeys(quoted, MASK)))
+    hidden: Json = json.loads(_replace_characters(text, dict.fromkeys(quoted, MASK)))
     return hidden | {"quotes": quotes.model_dump(mode="json")}
 
 
 def restored_line(value: object, where: str) -> object:
+    """Undo `masked_line` from the workbook. `where` names the file and line in errors."""
     if not isinstance(value, dict) or "quotes" not in value:
         return value
     quotes = validate(_Quotes, value["quotes"], where)
@@ -141,7 +121,41 @@ def restored_line(value: object, where: str) -> object:
         for here, there, size in quotes.runs
         for step, character in enumerate(source[there : there + size])
     }
-    whole = _rewritten(text, characters)
+    whole = _replace_characters(text, characters)
     if fingerprint(whole)[:16] != quotes.fingerprint:
         raise InputError(f"{where}: its masked text was edited. Copy the run again.")
     return json.loads(whole)
+
+
+@lru_cache(maxsize=1)  # replies come type by type
+def _workbook_source(kind: QuestionType, sha256: str) -> _Source:
+    return _Source(load_exact_workbook(kind, sha256).questions, with_short_parts=False)
+
+
+@lru_cache(maxsize=1)
+def _questions_by_id(kind: QuestionType, sha256: str) -> dict[str, Question]:
+    return {question.id: question for question in load_exact_workbook(kind, sha256).questions}
+
+
+def _chinese_only(text: str) -> str:
+    return "".join(_CHINESE_OR_MASK.findall(text))
+
+
+def _replace_characters(text: str, characters: dict[int, str]) -> str:
+    """Replace characters by their places, counting Chinese ones alone."""
+    if not characters:
+        return text
+    places = count()
+    return _CHINESE_OR_MASK.sub(lambda match: characters.get(next(places), match[0]), text)
+
+
+def _runs(quoted: dict[int, int]) -> tuple[tuple[int, int, int], ...]:
+    """Join places that follow one another, both here and in the source, into runs."""
+    runs: list[tuple[int, int, int]] = []
+    for here, there in sorted(quoted.items()):
+        if quoted.get(here - 1) == there - 1:
+            first_here, first_there, size = runs[-1]
+            runs[-1] = (first_here, first_there, size + 1)
+        else:
+            runs.append((here, there, 1))
+    return tuple(runs)

@@ -22,6 +22,7 @@ _COVERS_OTHERS = re.compile(
 _COUNTS_PLACES = re.compile(
     r"(?:前|后|以上|上述)[一两二三四2-4](?:项|个选项)|[前后][两二三]者|第[一二三四五]个?选?项|^同[上前]"
 )
+# Options that are named by their letters, as in 选项A与C or D项.
 _NAMED = re.compile(
     rf"(?:选项|答案)\s*{_LABEL}(?:\W*[和与及或]?\s*{_LABEL})*|{_LABEL}\s*选?项(?!目)"
 )
@@ -36,16 +37,19 @@ def rotations(question: Question) -> list[str]:
 
     An option such as 以上都是 stays, and so does an option that another names by its letter.
     """
-    runs = _movable_runs(question)
+    groups = _movable_groups(question)
     orders = []
-    for step in range(1, max(map(len, runs))):
-        moved = {old: run[(i + step) % len(run)] for run in runs for i, old in enumerate(run)}
+    for step in range(1, max(map(len, groups))):
+        moved = {}
+        for group in groups:
+            for index, label in enumerate(group):
+                moved[label] = group[(index + step) % len(group)]
         orders.append("".join(moved.get(label, label) for label in question.options))
     return orders
 
 
 def reordered(question: Question, order: str) -> Question:
-    """The key follows its option."""
+    """The question with its options in that order. The key follows its option."""
     shown = dict(zip(question.options, order, strict=True))
     return replace(
         question,
@@ -56,19 +60,21 @@ def reordered(question: Question, order: str) -> Question:
 
 
 def shuffled(question: Question) -> Question:
-    """Under one of its rotations, which its id decides. It is unchanged if it has none."""
-    if not (orders := rotations(question)):
+    """The question in the rotation that its id decides. It is unchanged if it has none."""
+    orders = rotations(question)
+    if not orders:
         return question
     return reordered(question, orders[int(fingerprint(question.id)[:8], 16) % len(orders)])
 
 
 def without_stem(question: Question) -> Question:
+    """The question with a note, in place of its stem, to choose from the options alone."""
     several = "（答案不止一个）" if question.multi else ""
     return replace(question, text=f"{several}（题干已略去。请只根据选项，选出最可能正确的答案。）")
 
 
-def _movable_runs(question: Question) -> list[list[str]]:
-    """Labels whose options may trade places. None crosses an option such as 以上都是."""
+def _movable_groups(question: Question) -> list[list[str]]:
+    """Groups of labels whose options may trade places. None crosses an option like 以上都是."""
     texts = {k: unicodedata.normalize("NFKC", text) for k, text in question.options.items()}
     is_lettered = all(re.match(rf"{k}(?![A-Za-z0-9])", text) for k, text in texts.items())
     if is_lettered or any(map(_COUNTS_PLACES.search, texts.values())):
@@ -76,10 +82,10 @@ def _movable_runs(question: Question) -> list[list[str]]:
     mentions = [m[0] for text in (question.text, *texts.values()) for m in _NAMED.finditer(text)]
     mentions += filter(_BUILT_ON.match, texts.values())
     named = "".join(re.findall(_LABEL, " ".join(mentions)))
-    runs: list[list[str]] = [[]]
+    groups: list[list[str]] = [[]]
     for label, text in texts.items():
         if _COVERS_OTHERS.search(text):
-            runs.append([])
+            groups.append([])
         elif label not in named:
-            runs[-1].append(label)
-    return runs
+            groups[-1].append(label)
+    return groups

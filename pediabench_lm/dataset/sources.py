@@ -42,9 +42,23 @@ class WorkbookFile:
     content: bytes = field(repr=False, compare=False)
 
 
-@cache
-def _manifest() -> Any:
-    return read_json(DATA_FOLDER / "sources.json")
+class _Flag(Record):
+    flaw: str  # its text is flag_… in messages.yaml
+    other: str | None = None  # the other question's id, for a flaw between two
+
+    @property
+    def message(self) -> Message:
+        code = f"flag_{self.flaw}"
+        return Message(code, other=self.other) if self.other else Message(code)
+
+
+class _Flags(Document):
+    found_by_rule: dict[str, _Flag]
+    model_labelled: dict[str, _Flag]
+
+
+class _SeenElsewhere(Document):
+    also_in: dict[str, tuple[str, ...]]
 
 
 def as_type(name: str) -> QuestionType:
@@ -64,30 +78,82 @@ def as_types(names: Iterable[str]) -> list[QuestionType]:
 
 
 def file_name(question_type: str) -> str:
+    """The name of a question type's workbook."""
     return str(_manifest()["workbooks"][as_type(question_type)]["file"])
 
 
 def official_hash(question_type: str) -> str:
+    """The SHA-256 of a question type's official workbook."""
     return str(_manifest()["workbooks"][as_type(question_type)]["sha256"])
 
 
 def edition_of(question_type: str, sha256: str) -> Edition:
-    """Told by content, so a demo workbook stays labelled wherever it is copied."""
+    """Tell a workbook's edition by its hash, so that a copied demo workbook stays labelled."""
     if sha256 == official_hash(question_type):
         return "official"
-    return "demo" if sha256 == _read(DEMO_FOLDER / file_name(question_type)).sha256 else "modified"
+    demo = _read(DEMO_FOLDER / file_name(question_type))
+    return "demo" if sha256 == demo.sha256 else "modified"
 
 
 def find_workbook(question_type: str, source: str | Path | None = None) -> WorkbookFile:
     """Look in `source` or PEDIABENCH_DATA, then data/, then the cache, then download."""
     local = next(_local_copies(question_type, source), None)
-    if local and edition_of(question_type, local.sha256) != "demo":
+    if local is None:
+        return _cached_or_downloaded(question_type)
+    if edition_of(question_type, local.sha256) != "demo":
         _keep_copy(local)
-    return local or _cached_copy(question_type)
+    return local
+
+
+def find_local_workbook(question_type: str) -> WorkbookFile | None:
+    """The workbook that a new run would use, if it is in PEDIABENCH_DATA or data/."""
+    return next(_local_copies(question_type, None), None)
+
+
+def find_exact_workbook(question_type: str, sha256: str) -> WorkbookFile:
+    """The workbook that stored results were made from, whichever data is chosen now."""
+    edition = edition_of(question_type, sha256)
+    for copy in _local_copies(question_type, DEMO if edition == "demo" else None):
+        if copy.sha256 == sha256:
+            return copy
+    if kept := _read_if_intact(_kept_path(sha256), sha256):
+        return kept
+    if edition == "official":
+        return _cached_or_downloaded(question_type)
+    raise InputError(
+        f"These results come from a {file_name(question_type)} that is not the official one "
+        f"(SHA-256 {sha256[:12]}…). Set PEDIABENCH_DATA to the folder that holds it."
+    )
+
+
+def only_official(by_id: Mapping[str, _T], data: DataVersion) -> dict[str, _T]:
+    """Keep the ids whose type has its official workbook in `data`. Shipped ids fit no other."""
+    official = tuple(f"{kind}-" for kind, sha in data.hashes.items() if sha == official_hash(kind))
+    return {name: value for name, value in by_id.items() if name.startswith(official)}
+
+
+def flagged_questions() -> dict[str, Message]:
+    """Each flagged id and a short reason. The ids mean nothing for demo or modified data."""
+    flags = read_document(_Flags, DATA_FOLDER / "flagged.json")
+    reasons = {key: flag.message for key, flag in flags.found_by_rule.items()}
+    for key, flag in flags.model_labelled.items():
+        reasons[key] = Message("flag_model_labelled", flag=flag.message)
+    return dict(sorted(reasons.items()))
+
+
+def seen_elsewhere(data: DataVersion) -> dict[str, tuple[str, ...]]:
+    """The ids known to occur in other public sets, and those sets. It is a lower bound."""
+    shipped = read_document(_SeenElsewhere, DATA_FOLDER / "seen_elsewhere.json")
+    return only_official(shipped.also_in, data)
+
+
+@cache
+def _manifest() -> Any:
+    return read_json(DATA_FOLDER / "sources.json")
 
 
 def _keep_copy(workbook: WorkbookFile) -> None:
-    """Runs name their workbook by its hash, and its owner may edit it in place later."""
+    """Copy a workbook into the cache, since runs need it and its owner may edit it later."""
     path = _kept_path(workbook.sha256)
     with suppress(OSError, PediaBenchError):  # a cache that cannot be written stops no run
         if not path.exists():
@@ -98,36 +164,24 @@ def _kept_path(sha256: str) -> Path:
     return cache_folder() / "workbooks" / "used" / f"{fingerprint(sha256)[:32]}.xlsx"
 
 
-def find_local_workbook(question_type: str) -> WorkbookFile | None:
-    """The one that a new run would use, if it is in PEDIABENCH_DATA or data/."""
-    return next(_local_copies(question_type, None), None)
-
-
-def find_exact_workbook(question_type: str, sha256: str) -> WorkbookFile:
-    """The workbook that stored results were made from, whichever data is chosen now."""
-    edition = edition_of(question_type, sha256)
-    for copy in _local_copies(question_type, DEMO if edition == "demo" else None):
-        if copy.sha256 == sha256:
-            return copy
-    kept = _read(_kept_path(sha256)) if _kept_path(sha256).is_file() else None
-    if kept and kept.sha256 == sha256:
-        return kept
-    if edition == "official":
-        return _cached_copy(question_type)
-    raise InputError(
-        f"These results come from a {file_name(question_type)} that is not the official one "
-        f"(SHA-256 {sha256[:12]}…). Set PEDIABENCH_DATA to the folder that holds it."
-    )
-
-
 def _read(path: Path) -> WorkbookFile:
     content = read_bytes(path, MAX_SHEET_BYTES)
     return WorkbookFile(path, hashlib.sha256(content).hexdigest(), content)
 
 
+def _read_if_intact(path: Path, sha256: str) -> WorkbookFile | None:
+    """Read a file, if it exists and has this hash."""
+    if not path.is_file():
+        return None
+    file = _read(path)
+    return file if file.sha256 == sha256 else None
+
+
 def _local_copies(question_type: str, source: str | Path | None) -> Iterator[WorkbookFile]:
+    """The workbook in each folder that has it, the preferred one first."""
     folders = [Path("data"), DATA_FOLDER]
-    if chosen := source or os.environ.get("PEDIABENCH_DATA", "").strip():
+    chosen = source or os.environ.get("PEDIABENCH_DATA", "").strip()
+    if chosen:
         folder = DEMO_FOLDER if chosen == DEMO else Path(chosen).expanduser()
         if not folder.is_dir():
             raise InputError(
@@ -136,7 +190,8 @@ def _local_copies(question_type: str, source: str | Path | None) -> Iterator[Wor
             )
         folders.insert(0, folder)
     for folder in folders:
-        if (path := folder / file_name(question_type)).exists():
+        path = folder / file_name(question_type)
+        if path.exists():
             yield _read(path.absolute())
 
 
@@ -144,11 +199,11 @@ def _cache_path(question_type: str) -> Path:
     return cache_folder() / "workbooks" / file_name(question_type)
 
 
-def _cached_copy(question_type: str) -> WorkbookFile:
+def _cached_or_downloaded(question_type: str) -> WorkbookFile:
     from filelock import FileLock
 
     path = _cache_path(question_type)
-    if path.is_file() and (copy := _read(path)).sha256 == official_hash(question_type):
+    if copy := _read_if_intact(path, official_hash(question_type)):
         return copy
     with explain_write_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -197,42 +252,3 @@ def _download_failed(url: str, cause: str) -> PediaBenchError:
         "PEDIABENCH_MIRROR names another base URL to download from. "
         "PEDIABENCH_DATA=demo tries the tasks on the demo set."
     )
-
-
-def only_official(by_id: Mapping[str, _T], data: DataVersion) -> dict[str, _T]:
-    """Shipped ids name rows of the official workbooks, so they apply to no other."""
-    official = tuple(f"{kind}-" for kind, sha in data.hashes.items() if sha == official_hash(kind))
-    return {name: value for name, value in by_id.items() if name.startswith(official)}
-
-
-class _Flag(Record):
-    flaw: str  # its text is flag_… in messages.yaml
-    other: str | None = None  # the other question's id, for a flaw between two
-
-    @property
-    def message(self) -> Message:
-        return Message(f"flag_{self.flaw}", **({"other": self.other} if self.other else {}))
-
-
-class _Flags(Document):
-    found_by_rule: dict[str, _Flag]
-    model_labelled: dict[str, _Flag]
-
-
-def flagged_questions() -> dict[str, Message]:
-    """Each flagged id and a short reason. The ids mean nothing for demo or modified data."""
-    flags = read_document(_Flags, DATA_FOLDER / "flagged.json")
-    reasons = {key: flag.message for key, flag in flags.found_by_rule.items()}
-    for key, flag in flags.model_labelled.items():
-        reasons[key] = Message("flag_model_labelled", flag=flag.message)
-    return dict(sorted(reasons.items()))
-
-
-class _SeenElsewhere(Document):
-    also_in: dict[str, tuple[str, ...]]
-
-
-def seen_elsewhere(data: DataVersion) -> dict[str, tuple[str, ...]]:
-    """The ids known to occur in other public sets, and those sets. It is a lower bound."""
-    shipped = read_document(_SeenElsewhere, DATA_FOLDER / "seen_elsewhere.json")
-    return only_official(shipped.also_in, data)

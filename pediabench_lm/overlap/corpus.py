@@ -1,4 +1,4 @@
-"""The text of each row of a training file, streamed, whatever its layout."""
+"""Reading the text of each row of a training file, as a stream, whatever its layout."""
 
 import csv
 import html
@@ -65,27 +65,39 @@ def list_files(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
             else:
                 check_size(path, math.inf)
                 inside = [path]
-            for file in filter(_format_of, inside):
+            known = [file for file in inside if _format_of(file)]
+            for file in known:
                 check_size(file, math.inf)  # a link may lead nowhere
-        if not (known := list(filter(_format_of, inside))):
+        if not known:
             raise InputError(f"{path} has no format that can be searched. {_ACCEPTED}")
         files |= {file.resolve(): file for file in known}
     return list(files.values()), skipped
 
 
-def _format_of(path: Path) -> str | None:
-    inner = path.with_suffix("") if path.suffix.lower() in _CODECS else path
-    suffix = inner.suffix.lower()
-    return suffix if suffix in _FORMATS and (inner == path or suffix != ".parquet") else None
+def text_of(value: Any) -> str:
+    """All the text in a record, at any depth, without escapes and HTML."""
+    fields: list[str] = []
+    _collect_text(value, fields)
+    text = "\n".join(fields)
+    if len(text) > 2 * _LONG_FIELD and len(fields) > 2:
+        # Long reasoning can stand between a stem and its options, so they also go side by side.
+        short = [field for field in fields if len(field) < _LONG_FIELD]
+        if len(short) < len(fields):
+            text = "\n".join([text, *short])
+    if "\\" in text:  # JSON inside a string or a cell
+        text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", text)
+    return _TAG.sub("", html.unescape(text)).strip()
 
 
 class TrainingFile:
-    """Yields each row's number and text. The attributes grow as it is read."""
+    """One file to search. Iterating gives each row's number and text, and updates the counts."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.unit: Unit = "row"
-        self.rows = self.bytes_read = self._number = 0
+        self.rows = 0  # that hold any text
+        self.bytes_read = 0
+        self._last_number = 0  # of the last row read, for errors
         self._has_chinese = False
         self._damaged = self._first_damaged = 0
 
@@ -93,9 +105,10 @@ class TrainingFile:
         with explain_read_errors(self.path), self.path.open("rb") as file:
             try:
                 for number, value in self._values(file):
-                    self._number = number
+                    self._last_number = number
                     if text := text_of(value):
-                        self.rows, self.bytes_read = self.rows + 1, file.tell()
+                        self.rows += 1
+                        self.bytes_read = file.tell()
                         self._has_chinese = self._has_chinese or bool(_CHINESE.search(text))
                         yield number, text
             except UnicodeError:
@@ -110,6 +123,7 @@ class TrainingFile:
                 raise self._unreadable(str(error), "Copy it or write it again") from None
 
     def notices(self) -> Iterator[Message]:
+        """Warnings about the file, once it has been read."""
         if self._damaged:
             yield Message(
                 "overlap_damaged_lines",
@@ -121,10 +135,11 @@ class TrainingFile:
             yield Message("overlap_no_chinese", file=str(self.path))
 
     def _unreadable(self, problem: str, fix: str) -> InputError:
-        place = f" past {self.unit} {self._number}" if self._number else ""
+        place = f" past {self.unit} {self._last_number}" if self._last_number else ""
         return InputError(f"Cannot read {self.path}{place}: {excerpt(problem, 150)}. {fix}.")
 
     def _values(self, file: BinaryIO) -> Iterator[tuple[int, Any]]:
+        """Each record with its number, parsed as the file's format asks."""
         suffix = _format_of(self.path)
         if suffix == ".parquet":
             yield from enumerate(_parquet_rows(file), 1)
@@ -151,17 +166,18 @@ class TrainingFile:
         found = {text_encoding(head[: len(head) - cut]) for cut in cuts}
         if "utf_8" in found:
             return "utf_8_sig"
-        if not (encoding := next(filter(None, found), None)):
+        encoding = next(filter(None, found), None)
+        if encoding is None:
             raise not_text(self.path)
         return encoding
 
     def _lines(self, text: TextIO) -> Generator[str, None, None]:
         while line := text.readline(_MOST_CHARACTERS):
             if len(line) == _MOST_CHARACTERS:
-                raise self._too_long()
+                raise self._line_too_long()
             yield line
 
-    def _too_long(self) -> InputError:
+    def _line_too_long(self) -> InputError:
         problem = f"one {self.unit} has over {_MOST_CHARACTERS:,} characters"
         return self._unreadable(problem, "Save it as JSONL, with one record a line")
 
@@ -170,7 +186,8 @@ class TrainingFile:
             try:
                 yield number, _JSON.decode(line) if line.strip() else ""
             except (ValueError, RecursionError):
-                self._first_damaged = self._first_damaged or number
+                if not self._damaged:
+                    self._first_damaged = number
                 self._damaged += 1
                 yield number, line
 
@@ -210,7 +227,7 @@ class TrainingFile:
 
 
 class _StrictJson:
-    """JSON text as a file that ijson can read: in UTF-8, and without Python's liberties."""
+    """JSON text as a file that ijson can read: in UTF-8, and without what only Python allows."""
 
     def __init__(self, text: TextIO, too_large: Callable[[], InputError]) -> None:
         self._text, self._too_large = text, too_large
@@ -232,8 +249,17 @@ class _StrictJson:
         return _SURROGATE_ESCAPE.sub(rb"\\uff", content)
 
 
+def _format_of(path: Path) -> str | None:
+    """A file's suffix under any compression, or None if it cannot be searched."""
+    is_compressed = path.suffix.lower() in _CODECS
+    suffix = (path.with_suffix("") if is_compressed else path).suffix.lower()
+    if suffix not in _FORMATS or (is_compressed and suffix == ".parquet"):
+        return None
+    return suffix
+
+
 def _is_json_lines(start: str, suffix: str | None) -> bool:
-    """The two kinds of JSON file often have each other's names."""
+    """Tell JSONL from JSON by how it starts, since each often has the other's suffix."""
     first, _, rest = start.partition("\n")
     if rest.strip():
         with suppress(ValueError):
@@ -262,31 +288,17 @@ def _parquet_rows(file: BinaryIO) -> Iterator[dict[str, Any]]:
         yield from batch.to_pylist()
 
 
-def text_of(value: Any) -> str:
-    """All the text in a record, at any depth, without escapes and HTML."""
-    fields: list[str] = []
-    _gather(value, fields)
-    text = "\n".join(fields)
-    if len(text) > 2 * _LONG_FIELD and len(fields) > 2:
-        # Long reasoning can stand between a stem and its options, so they also go side by side.
-        short = [field for field in fields if len(field) < _LONG_FIELD]
-        text = "\n".join([text, *short]) if len(short) < len(fields) else text
-    if "\\" in text:  # JSON inside a string or a cell
-        text = _ESCAPE.sub(lambda escape: chr(int(escape[1] or "20", 16)), text)
-    return _TAG.sub("", html.unescape(text)).strip()
-
-
-def _gather(value: Any, fields: list[str]) -> None:
+def _collect_text(value: Any, fields: list[str]) -> None:
     if isinstance(value, str):
         fields.append(value)
     elif isinstance(value, dict):
         for key, part in value.items():
             if not key.isascii():  # a question or an option can be a key
                 fields.append(key)
-            _gather(part, fields)
+            _collect_text(part, fields)
     elif isinstance(value, list | tuple):
         for part in value:
-            _gather(part, fields)
+            _collect_text(part, fields)
     elif isinstance(value, bytes):
         with suppress(UnicodeDecodeError):  # an image
             fields.append(value.decode())

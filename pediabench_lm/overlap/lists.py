@@ -1,4 +1,4 @@
-"""Lists of questions to leave out of a score: the shipped one, a search's result, or plain ids."""
+"""Lists of questions to leave out of a score: a search's result, or plain ids."""
 
 import re
 from collections.abc import Iterator
@@ -29,6 +29,8 @@ Evidence = Literal[
 
 
 class Place(Record):
+    """A row of a training file that holds a question."""
+
     file: str
     row: int  # from 1, in the file's unit
     evidence: Evidence
@@ -36,6 +38,8 @@ class Place(Record):
 
 
 class Found(Record):
+    """Where one question was found."""
+
     rows: int  # how many rows hold the question
     places: tuple[Place, ...]  # the closest few
 
@@ -72,7 +76,8 @@ def read_excluded_ids(path: str | Path, data: DataVersion) -> frozenset[str]:
     ids: dict[str, set[str]] = {}
     kept = set()
     for name, where in listed:
-        if not (parts := _ID.fullmatch(name)):
+        parts = _ID.fullmatch(name)
+        if not parts:
             raise InputError(
                 f"{where}: {excerpt(name)!r} is not a question id. Write ids such as mc-0431, "
                 "or give the file that `pediabench data overlap` wrote."
@@ -82,7 +87,8 @@ def read_excluded_ids(path: str | Path, data: DataVersion) -> frozenset[str]:
             continue
         if kind not in ids:
             ids[kind] = {q.id for q in load_exact_workbook(kind, data.hashes[kind]).questions}
-        if (full_id := question_id(kind, int(parts[2]))) not in ids[kind]:
+        full_id = question_id(kind, int(parts[2]))
+        if full_id not in ids[kind]:
             raise InputError(
                 f"{where}: the run's {file_name(kind)} has no question {name}. An id is the type "
                 "and the Excel row, and a pairing set takes its first row. Correct or remove it."
@@ -92,6 +98,7 @@ def read_excluded_ids(path: str | Path, data: DataVersion) -> frozenset[str]:
 
 
 def _result_ids(path: Path, data: DataVersion) -> Iterator[tuple[str, str]]:
+    """Each id in a search's result, with its place for errors. The data must be the run's."""
     result = read_document(Overlap, path)
     for kind, sha256 in data.hashes.items():
         if result.hashes.get(kind) != sha256:
@@ -105,12 +112,16 @@ def _result_ids(path: Path, data: DataVersion) -> Iterator[tuple[str, str]]:
 
 def _plain_ids(text: str, path: Path) -> Iterator[tuple[str, str]]:
     """Ids with any separator, or the first column of a table whose heading there is `id`."""
-    is_table, is_empty = None, True
+    is_first, is_table, is_empty = True, False, True
     for number, line in enumerate(nfkc(text).splitlines(), 1):
         words = [word for word in _SEPARATORS.split(line.partition("#")[0]) if word]
-        if words and is_table is None and (is_table := words[0].lower() == "id"):
-            continue
-        for word in words[:1] if is_table else words:
+        if words and is_first:
+            is_first, is_table = False, words[0].lower() == "id"
+            if is_table:
+                continue
+        if is_table:
+            words = words[:1]
+        for word in words:
             is_empty = False
             yield word, f"{path}, line {number}"
     if is_empty:

@@ -1,5 +1,6 @@
 """Searching training files for the benchmark's questions."""
 
+import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -15,7 +16,8 @@ from pediabench_lm.core.records import Progress, QuestionType, combine_versions,
 from pediabench_lm.dataset.workbooks import load_workbook
 from pediabench_lm.overlap.corpus import TrainingFile, list_files
 from pediabench_lm.overlap.lists import Found, Overlap, Place, SearchedFile
-from pediabench_lm.overlap.patterns import Index, Match
+from pediabench_lm.overlap.matching import Match
+from pediabench_lm.overlap.patterns import Index
 
 MOST_PLACES = 5  # for each question
 _MOST_SHOWN = 10
@@ -40,7 +42,8 @@ def find_overlap(
     named = [files] if isinstance(files, str | Path) else files
     paths, skipped = list_files(Path(name).expanduser() for name in named)
     if out is not None:
-        _check_out(out := Path(out).expanduser())
+        out = Path(out).expanduser()
+        _check_out(out)
         paths = [path for path in paths if path.resolve() != out.resolve()]
     if not paths:
         raise InputError("There is no file to search. Name at least one training file.")
@@ -90,7 +93,8 @@ def render_overlap(result: Overlap) -> str:
         count = sum(name.startswith(f"{kind}-") for name in found)
         lines.append(f"  {kind.label:<3} {count:>5,} of {size:>5,}")
     units = {file.file: file.unit for file in result.files}
-    lines += [""] * bool(found)
+    if found:
+        lines.append("")
     for name in list(found)[:_MOST_SHOWN]:
         place = found[name].places[0]
         lines.append(
@@ -103,7 +107,7 @@ def render_overlap(result: Overlap) -> str:
 
 
 def _check_out(out: Path) -> None:
-    """Before the search, which can take long."""
+    """Check that the result can be written. This comes first, since a search can take long."""
     if out.exists():
         try:
             read_document(Overlap, out)
@@ -120,12 +124,14 @@ def _check_out(out: Path) -> None:
 def _matches(
     index: Index, files: list[TrainingFile], progress: Progress | None
 ) -> Iterator[tuple[str, int, Match]]:
+    """Search the files, and give each match with its file and row number."""
     sizes = [file.path.stat().st_size for file in files]
     done, total = 0, sum(sizes)
     for file, size in zip(files, sizes, strict=True):
         for numbers, texts in _batches(file):
             for position, matches in index.search(texts):
-                yield from ((str(file.path), numbers[position], match) for match in matches)
+                for match in matches:
+                    yield str(file.path), numbers[position], match
             if progress:
                 note = f"{file.path.name}, {file.rows:,} rows"
                 progress(_megabytes(done + file.bytes_read), _megabytes(total), note)
@@ -133,15 +139,17 @@ def _matches(
 
 
 def _megabytes(size: int) -> int:
-    return -(-size // MEGABYTE)
+    return math.ceil(size / MEGABYTE)
 
 
 def _batches(rows: Iterable[tuple[int, str]]) -> Iterator[tuple[list[int], list[str]]]:
+    """Group rows into batches, each as its rows' numbers and their texts."""
     numbers, texts, size = [], [], 0
     for number, text in rows:
         numbers.append(number)
         texts.append(text)
-        if (size := size + len(text)) >= _BATCH_CHARACTERS:
+        size += len(text)
+        if size >= _BATCH_CHARACTERS:
             yield numbers, texts
             numbers, texts, size = [], [], 0
     if texts:

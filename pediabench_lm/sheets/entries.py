@@ -1,4 +1,4 @@
-"""What a row's cells say, and which of a sheet's rows stand for a question."""
+"""Which of a sheet's rows stand for a question, and what each of a row's cells says."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,6 +8,7 @@ from typing import NoReturn, cast, get_args
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.formats import check_format_version
+from pediabench_lm.core.garbled import GARBLED_ADVICE, is_garbled
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import (
     FAILED_FINISHES,
@@ -20,8 +21,8 @@ from pediabench_lm.core.records import (
     question_id,
 )
 from pediabench_lm.core.rows import Row, is_filled
-from pediabench_lm.core.text import CAUSE, comparable, encodable, excerpt, is_garbled
-from pediabench_lm.dataset.workbooks import LABELS
+from pediabench_lm.core.text import comparable, encodable, excerpt
+from pediabench_lm.dataset.options import LABELS
 from pediabench_lm.sheets.formats import Notes
 from pediabench_lm.sheets.names import Column, group_named, type_named
 
@@ -44,6 +45,13 @@ _OTHER_ENDING = re.compile("filter|sensitive|length|token|^(?:no|without)_?error
 _LONGEST_VALUE = 100
 _GRADES_THAT_SHOW_A_SCALE = 5
 _FILL_IN = "Fill it in on every row. Saving as CSV keeps only the first row of a merged cell."
+# Fewer rows than this can have the same keys by chance.
+_ROWS_THAT_SHOW_A_COPY = 8
+_FEWEST_GARBLED, _GARBLED_SHARE = 3, 0.05
+_IF_MODEL_WROTE_IT = (
+    "If the model itself wrote that, empty those replies and write stop in a column finish."
+)
+
 STAMP_VERSION = 1
 _STAMP = re.compile(
     r"pediabench/\d+ data=(?P<edition>\w+) sha256=(?P<sha256>[0-9a-f]{64}) "
@@ -53,6 +61,8 @@ _STAMP = re.compile(
 
 @dataclass(frozen=True)
 class Stamp:
+    """What our template writes in each row, to say which data and prompt the row is from."""
+
     edition: str  # for people to read: the hash decides
     sha256: str  # of the row's workbook
     style: str
@@ -65,136 +75,10 @@ class Stamp:
         )
 
 
-def short_text(row: Row, column: str) -> str:
-    """A cell that holds a name or a number, in one form. It is "" when there is no value."""
-    if row.value(column) in (None, ""):
-        return ""
-    return _one_form(row.text(column).strip()[:_LONGEST_VALUE])
-
-
-@lru_cache(maxsize=1024)
-def _one_form(written: str) -> str:
-    text = comparable(written).lower().removeprefix("'")
-    return "" if text in _NOTHING else text
-
-
-def read_id(row: Row) -> re.Match[str] | None:
-    """The type, an own-key id's fingerprint and the number, if the cell has the form of our ids."""
-    return _ID.fullmatch(short_text(row, Column.ID))
-
-
-def read_type(row: Row) -> QuestionType | None:
-    if not (name := short_text(row, Column.TYPE)):
-        return None
-    return type_named(name) or _unknown(
-        row, Column.TYPE, f"Use one of {'、'.join(kind.chinese for kind in QuestionType)}."
-    )
-
-
-def read_group(row: Row) -> Group:
-    if not (name := short_text(row, Column.GROUP)):
-        missing(row, Column.GROUP)
-    return group_named(name) or _unknown(
-        row, Column.GROUP, f"Use one of {'、'.join(group.chinese for group in Group)}."
-    )
-
-
-def read_key(row: Row, kind: QuestionType) -> str:
-    """In the form of Question.answer."""
-    text = encodable(row.text(Column.KEY)).strip() or missing(row, Column.KEY)
-    if kind is QuestionType.TOF:
-        word = _AROUND_KEYS.sub("", comparable(text).lower())
-        return _TRUTH.get(word) or _unknown(row, Column.KEY, f"Write {TRUE} or {FALSE}.")
-    if kind is QuestionType.MC:
-        letters = _AROUND_KEYS.sub("", comparable(text).upper())
-        if not letters or not set(letters) <= set(LABELS) or len(set(letters)) < len(letters):
-            _unknown(row, Column.KEY, "Write the right options' letters, from A to J.")
-        return "".join(sorted(letters))
-    if kind is QuestionType.PA:
-        return "\n".join(line.strip() for line in text.splitlines() if comparable(line))
-    return text
-
-
-def call_failed(row: Row) -> bool:
-    """What arrived before a failure is not the model's answer."""
-    reason = short_text(row, Column.FINISH).replace("-", "_")
-    if reason in FAILED_FINISHES:
-        return True
-    # A provider may also call its content filter or its token limit an error.
-    return bool(_FAILURE.search(reason)) and not _OTHER_ENDING.search(reason)
-
-
-def read_finish(row: Row) -> Finish | None:
-    if not (word := short_text(row, Column.FINISH).replace("-", "_").replace("cutoff", "cut_off")):
-        return None
-    if word in get_args(Finish):
-        return cast(Finish, word)
-    if (finish := finish_of(word)) == "unknown":
-        _unknown(row, Column.FINISH, "Write stop, cut_off, blocked or error, or leave it empty.")
-    return finish
-
-
-def read_difficulty(row: Row) -> float | None:
-    units = {"": 1, "%": 100}
-    return _read_number(row, Column.DIFFICULTY, 1, units, "Write 0 to 1, or 0% to 100%.")
-
-
-def read_grade(row: Row, kind: QuestionType, column: str = Column.GRADE) -> float | None:
-    top = kind.max_points
-    units = dict.fromkeys(("", "分", f"/{top}", f"/{top}分"), 1)
-    return _read_number(row, column, top, units, f"{kind.label} grades are 0 to {top}. Correct it.")
-
-
-def check_grade_scale(grades: Sequence[float], notes: Notes) -> None:
-    if len(grades) >= _GRADES_THAT_SHOW_A_SCALE and 0 < max(grades) <= 1:
-        notes.add(Message("sheet_grade_scale"))
-
-
-def read_stamp(row: Row) -> Stamp | None:
-    """None where the row is not from our template. Other tools have a `template` column too."""
-    text = str(row.value(Column.STAMP) or "").strip().lower()
-    if not text.startswith("pediabench/"):
-        return None
-    if version := re.match(r"pediabench/(\d{1,4}) ", text):
-        check_format_version({"format_version": int(version[1])}, row.origin.path, STAMP_VERSION)
-    if not (match := _STAMP.fullmatch(" ".join(text.split()))):
-        row.fail(Column.STAMP, "has been changed. Copy it back from a row of the same type.")
-    return Stamp(*match.group("edition", "sha256", "style", "prompt"))
-
-
-def missing(row: Row, column: Column) -> NoReturn:
-    if column in row.columns:
-        row.fail(column, f"is empty. {_FILL_IN}")
-    row.fail(column, "is missing, and a row without an id needs it. Add that column.")
-
-
-def _read_number(
-    row: Row, column: str, top: int, divisors: Mapping[str, int], fix: str
-) -> float | None:
-    """No value here reaches 1,000, so a comma can only be a decimal one."""
-    if not (text := short_text(row, column)):
-        return None
-    match = _NUMBER.fullmatch(text)
-    if match and match[2] in divisors and not re.search(r"\d\s+\d", row.text(column)):
-        # Rounded, so that 35% and 0.35 are one number.
-        number = round(float(match[1].replace(",", ".")) / divisors[match[2]], 15)
-        if 0 <= number <= top:
-            return abs(number)
-    return _unknown(row, column, fix)
-
-
-def _unknown(row: Row, column: str, fix: str) -> NoReturn:
-    row.fail(column, f"is {excerpt(row.text(column))}. {fix}")
-
-
-# Fewer rows than this can have the same keys by chance.
-_ROWS_THAT_SHOW_A_COPY = 8
-_FEWEST_GARBLED, _GARBLED_SHARE = 3, 0.05
-_IF_OWN = "If the model itself wrote that, empty those replies and write stop in a column finish."
-
-
 @dataclass(frozen=True)
 class QuestionRow:
+    """A row that stands for a question, with what says which question it is."""
+
     row: Row
     type: QuestionType
     id: str | None  # a workbook question's
@@ -203,19 +87,132 @@ class QuestionRow:
 
 
 def question_rows(rows: Sequence[Row], notes: Notes) -> list[QuestionRow]:
+    """Pick out the rows that stand for a question, and refuse a garbled or copied sheet."""
     has_our_ids = any(map(read_id, rows))
-    entries = [_entry(row, has_our_ids, notes) for row in _question_rows(rows, notes)]
+    entries = [_read_question_row(row, has_our_ids, notes) for row in _without_remarks(rows, notes)]
     _refuse_copied_sheets(entries)
     for kind in QuestionType:
-        _check_chinese([entry.row for entry in entries if entry.type is kind], notes)
+        _check_garbled([entry.row for entry in entries if entry.type is kind], notes)
     return entries
 
 
-def _question_rows(rows: Sequence[Row], notes: Notes) -> Iterator[Row]:
-    """Without section headings, and without totals or remarks below a table."""
+def short_text(row: Row, column: str) -> str:
+    """A cell that holds a name or a number, in one form. It is "" when there is no value."""
+    if row.value(column) in (None, ""):
+        return ""
+    return _normalized(row.text(column).strip()[:_LONGEST_VALUE])
+
+
+def read_id(row: Row) -> re.Match[str] | None:
+    """The type, an own-key id's fingerprint and the number, if the cell has the form of our ids."""
+    return _ID.fullmatch(short_text(row, Column.ID))
+
+
+def read_type(row: Row) -> QuestionType | None:
+    """The row's question type, or None if it states none."""
+    name = short_text(row, Column.TYPE)
+    if not name:
+        return None
+    kind = type_named(name)
+    if kind is None:
+        known = "、".join(kind.chinese for kind in QuestionType)
+        _fail_unclear(row, Column.TYPE, f"Use one of {known}.")
+    return kind
+
+
+def read_group(row: Row) -> Group:
+    """The row's disease group, which it must have."""
+    name = short_text(row, Column.GROUP)
+    if not name:
+        _fail_missing(row, Column.GROUP)
+    group = group_named(name)
+    if group is None:
+        known = "、".join(group.chinese for group in Group)
+        _fail_unclear(row, Column.GROUP, f"Use one of {known}.")
+    return group
+
+
+def read_key(row: Row, kind: QuestionType) -> str:
+    """The row's key, which it must have, in the form of Question.answer."""
+    text = encodable(row.text(Column.KEY)).strip()
+    if not text:
+        _fail_missing(row, Column.KEY)
+    if kind is QuestionType.TOF:
+        word = _AROUND_KEYS.sub("", comparable(text).lower())
+        if word not in _TRUTH:
+            _fail_unclear(row, Column.KEY, f"Write {TRUE} or {FALSE}.")
+        return _TRUTH[word]
+    if kind is QuestionType.MC:
+        letters = _AROUND_KEYS.sub("", comparable(text).upper())
+        if not letters or not set(letters) <= set(LABELS) or len(set(letters)) < len(letters):
+            _fail_unclear(row, Column.KEY, "Write the right options' letters, from A to J.")
+        return "".join(sorted(letters))
+    if kind is QuestionType.PA:
+        return "\n".join(line.strip() for line in text.splitlines() if comparable(line))
+    return text
+
+
+def call_failed(row: Row) -> bool:
+    """Whether the finish column says that the call failed, so that the reply is no answer."""
+    reason = short_text(row, Column.FINISH).replace("-", "_")
+    if reason in FAILED_FINISHES:
+        return True
+    # A provider may also call its content filter or its token limit an error.
+    return bool(_FAILURE.search(reason)) and not _OTHER_ENDING.search(reason)
+
+
+def read_finish(row: Row) -> Finish | None:
+    """How the reply ended, or None if the row does not say."""
+    word = short_text(row, Column.FINISH).replace("-", "_").replace("cutoff", "cut_off")
+    if not word:
+        return None
+    if word in get_args(Finish):
+        return cast(Finish, word)
+    finish = finish_of(word)
+    if finish == "unknown":
+        _fail_unclear(
+            row, Column.FINISH, "Write stop, cut_off, blocked or error, or leave it empty."
+        )
+    return finish
+
+
+def read_difficulty(row: Row) -> float | None:
+    """The row's 难度系数 from 0 to 1, or None."""
+    units = {"": 1, "%": 100}
+    return _read_number(row, Column.DIFFICULTY, 1, units, "Write 0 to 1, or 0% to 100%.")
+
+
+def read_grade(row: Row, kind: QuestionType, column: str = Column.GRADE) -> float | None:
+    """A person's grade in points, or None."""
+    top = kind.max_points
+    units = dict.fromkeys(("", "分", f"/{top}", f"/{top}分"), 1)
+    return _read_number(row, column, top, units, f"{kind.label} grades are 0 to {top}. Correct it.")
+
+
+def check_grade_scale(grades: Sequence[float], notes: Notes) -> None:
+    """Warn if the grades look like shares of 1, and not like points."""
+    if len(grades) >= _GRADES_THAT_SHOW_A_SCALE and 0 < max(grades) <= 1:
+        notes.add(Message("sheet_grade_scale"))
+
+
+def read_stamp(row: Row) -> Stamp | None:
+    """The row's stamp, or None. Other tools have a `template` column too, which is none."""
+    text = str(row.value(Column.STAMP) or "").strip().lower()
+    if not text.startswith("pediabench/"):
+        return None
+    if version := re.match(r"pediabench/(\d{1,4}) ", text):
+        check_format_version({"format_version": int(version[1])}, row.origin.path, STAMP_VERSION)
+    match = _STAMP.fullmatch(" ".join(text.split()))
+    if not match:
+        row.fail(Column.STAMP, "has been changed. Copy it back from a row of the same type.")
+    return Stamp(*match.group("edition", "sha256", "style", "prompt"))
+
+
+def _without_remarks(rows: Sequence[Row], notes: Notes) -> Iterator[Row]:
+    """Leave out section headings, and totals or remarks below a table."""
     remark = None
     for row in rows:
-        if remark and remark.columns is not row.columns:
+        if remark and remark.columns is not row.columns:  # a new table has begun
             remark = None
         if row.has(Column.KEY) or row.has(Column.REPLY) or read_id(row):
             if remark:
@@ -226,7 +223,8 @@ def _question_rows(rows: Sequence[Row], notes: Notes) -> Iterator[Row]:
             yield row
         elif not _is_heading(row):
             notes.add(Message("sheet_row_left_out"), row)
-            remark = remark or (row if _may_be_torn(row) else None)
+            if remark is None and _may_continue_a_reply(row):
+                remark = row
 
 
 def _is_heading(row: Row) -> bool:
@@ -234,13 +232,13 @@ def _is_heading(row: Row) -> bool:
     return all(type_named(text) or group_named(text) for text in filled)
 
 
-def _may_be_torn(row: Row) -> bool:
-    """An unquoted line break in a CSV file starts a short row."""
+def _may_continue_a_reply(row: Row) -> bool:
+    """Whether it is a short row of a CSV file, such as an unquoted line break starts."""
     in_csv = not row.origin.sheet and not row.origin.record
     return in_csv and len(row.cells) <= max(row.columns.values())
 
 
-def _entry(row: Row, has_our_ids: bool, notes: Notes) -> QuestionRow:
+def _read_question_row(row: Row, has_our_ids: bool, notes: Notes) -> QuestionRow:
     stated, match = read_type(row), read_id(row)
     if not match and short_text(row, Column.ID):
         if has_our_ids or not row.has(Column.KEY):
@@ -253,7 +251,9 @@ def _entry(row: Row, has_our_ids: bool, notes: Notes) -> QuestionRow:
     if not match:
         if Column.KEY not in row.columns and Column.ID in row.columns:
             row.fail(Column.ID, "is empty. Fill it in, or remove the row.")
-        kind = stated or _type_of_sheet(row) or missing(row, Column.TYPE)
+        kind = stated or _type_of_sheet(row)
+        if kind is None:
+            _fail_missing(row, Column.TYPE)
         return QuestionRow(row, kind, None, read_key(row, kind), read_stamp(row))
     kind = QuestionType(match[1])
     if stated not in (None, kind):
@@ -268,11 +268,12 @@ def _entry(row: Row, has_our_ids: bool, notes: Notes) -> QuestionRow:
 
 
 def _type_of_sheet(row: Row) -> QuestionType | None:
+    """The type that the sheet is named for, if it has no column of types."""
     return None if Column.TYPE in row.columns else type_named(row.origin.sheet)
 
 
-def _check_chinese(rows: Sequence[Row], notes: Notes) -> None:
-    """Of one type. A model may write a few garbled replies, but many mean a damaged file."""
+def _check_garbled(rows: Sequence[Row], notes: Notes) -> None:
+    """Refuse one type's rows if many are garbled. A few may be the model's, and get a warning."""
     for column in (Column.REPLY, Column.KEY, Column.PROMPT):
         filled = [row for row in rows if row.has(column)]
         garbled = [row for row in filled if is_garbled(str(row.value(column)))]
@@ -282,21 +283,25 @@ def _check_chinese(rows: Sequence[Row], notes: Notes) -> None:
             problem = (
                 f"{first.origin.path}, {first.place(column)}: {column} is "
                 f"{excerpt(first.text(column))}, and {len(garbled):,} of the {len(filled):,} rows "
-                f"of its type are like it. {CAUSE}"
+                f"of its type are like it. {GARBLED_ADVICE}"
             )
-            raise InputError(f"{problem} {_IF_OWN}" if column is Column.REPLY else problem)
+            if column is Column.REPLY:
+                problem += f" {_IF_MODEL_WROTE_IT}"
+            raise InputError(problem)
         for row in garbled:
             notes.add(Message("sheet_garbled", column=column.value), row)
 
 
 def _refuse_copied_sheets(entries: Sequence[QuestionRow]) -> None:
-    """Rows without ids would count twice, if a workbook held a copy or a sheet for each model."""
+    """Refuse two sheets with the same questions, whose rows without ids would count twice."""
     sheets: dict[str, list[QuestionRow]] = {}
     for entry in entries:
         if entry.id is None:
             sheets.setdefault(entry.row.origin.sheet, []).append(entry)
+    if len(sheets) < 2:
+        return
     seen: dict[object, str] = {}
-    for name, own in sheets.items() if len(sheets) > 1 else ():
+    for name, own in sheets.items():
         questions = tuple(
             (e.type, group_named(short_text(e.row, Column.GROUP)), comparable(e.key)) for e in own
         )
@@ -305,3 +310,36 @@ def _refuse_copied_sheets(entries: Sequence[QuestionRow]) -> None:
                 f"{own[0].row.origin.path}: the sheets {excerpt(seen[questions])} and "
                 f"{excerpt(name)} hold the same questions. Keep one, or save each as its own file."
             )
+
+
+@lru_cache(maxsize=1024)
+def _normalized(written: str) -> str:
+    text = comparable(written).lower().removeprefix("'")
+    return "" if text in _NOTHING else text
+
+
+def _read_number(
+    row: Row, column: str, top: int, divisors: Mapping[str, int], fix: str
+) -> float | None:
+    """Read a number from 0 to `top`. `divisors` holds the units that may follow it."""
+    text = short_text(row, column)
+    if not text:
+        return None
+    match = _NUMBER.fullmatch(text)
+    if match and match[2] in divisors and not re.search(r"\d\s+\d", row.text(column)):
+        # No value here reaches 1,000, so a comma can only be a decimal one.
+        # Rounded, so that 35% and 0.35 are one number.
+        number = round(float(match[1].replace(",", ".")) / divisors[match[2]], 15)
+        if 0 <= number <= top:
+            return abs(number)  # -0 is 0
+    return _fail_unclear(row, column, fix)
+
+
+def _fail_missing(row: Row, column: Column) -> NoReturn:
+    if column in row.columns:
+        row.fail(column, f"is empty. {_FILL_IN}")
+    row.fail(column, "is missing, and a row without an id needs it. Add that column.")
+
+
+def _fail_unclear(row: Row, column: str, fix: str) -> NoReturn:
+    row.fail(column, f"is {excerpt(row.text(column))}. {fix}")

@@ -1,4 +1,4 @@
-"""The rows of an .xlsx, CSV or JSONL file, and the warnings about them."""
+"""Reading the rows of an .xlsx, CSV or JSONL file, and collecting the warnings about them."""
 
 import csv
 import json
@@ -9,12 +9,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MAX_LINE_BYTES, decode_text, not_text, parse_json, read_bytes
+from pediabench_lm.core.garbled import GARBLED_ADVICE, is_garbled
 from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.rows import HEADER_SEARCH_ROWS, Origin, Row
-from pediabench_lm.core.text import CAUSE, excerpt, is_garbled
+from pediabench_lm.core.text import excerpt
 from pediabench_lm.core.xlsx import (
     CELLS,
     FILLED_ROWS,
@@ -24,28 +26,6 @@ from pediabench_lm.core.xlsx import (
     read_sheets,
 )
 from pediabench_lm.sheets.names import Column, ReplyLayout, column_named
-
-
-@dataclass
-class Notes:
-    file_name: str
-    _places: dict[Message, list[str]] = field(default_factory=dict)
-
-    def add(self, note: Message, row: Row | None = None) -> None:
-        places = self._places.setdefault(note, [])
-        if row:
-            sheet = f"{excerpt(row.origin.sheet)}!" if row.origin.sheet else ""
-            places.append(f"{sheet}{row.number}")
-
-    def written(self) -> tuple[Message, ...]:
-        return tuple(self._placed(note, rows) for note, rows in self._places.items())
-
-    def _placed(self, note: Message, rows: list[str]) -> Message:
-        if not rows:
-            return Message("in_file", file=self.file_name, note=note)
-        code = "in_rows" if len(rows) > 1 else "in_row"
-        return Message(code, file=self.file_name, rows=some(rows, 3), note=note)
-
 
 _COLUMNS = Limit(1_000, "columns")
 _LINE_LENGTH = Limit(MAX_LINE_BYTES, "characters in a cell or a line")
@@ -59,24 +39,53 @@ _JSON_LIST = re.compile(r"\s*\[")
 _LAYOUT = ReplyLayout()
 
 
+@dataclass
+class Notes:
+    """The warnings about one file, each with the rows that it applies to."""
+
+    file_name: str
+    _places: dict[Message, list[str]] = field(default_factory=dict)
+
+    def add(self, note: Message, row: Row | None = None) -> None:
+        places = self._places.setdefault(note, [])
+        if row:
+            sheet = f"{excerpt(row.origin.sheet)}!" if row.origin.sheet else ""
+            places.append(f"{sheet}{row.number}")
+
+    def written(self) -> tuple[Message, ...]:
+        """Each warning once, with the file's name and its first few rows."""
+        return tuple(self._placed(note, rows) for note, rows in self._places.items())
+
+    def _placed(self, note: Message, rows: list[str]) -> Message:
+        if not rows:
+            return Message("in_file", file=self.file_name, note=note)
+        code = "in_rows" if len(rows) > 1 else "in_row"
+        return Message(code, file=self.file_name, rows=some(rows, 3), note=note)
+
+
 def read_rows(path: Path, notes: Notes, layout: ReplyLayout = _LAYOUT) -> list[Row]:
-    """The rows under every header, without the empty ones."""
+    """Read the filled rows under every header. The content tells the file's format."""
     content = read_bytes(path, MAX_SHEET_BYTES)
     if is_workbook(content) or path.suffix.lower() == ".xlsx":
         return _workbook_rows(content, path, notes, layout)
-    text = decode_text(content, str(path)).lstrip("\ufeff").rstrip("\x1a")
-    del content
+    text = decode_text(content, str(path)).lstrip("\ufeff").rstrip("\x1a")  # DOS end mark
+    del content  # a file may be large
     first_row = text[:_HEADER_SEARCH_CHARACTERS].lstrip().partition("\n")[0]
     if "\0" in first_row:  # UTF-16 without a BOM
         raise not_text(path)
-    rows = (_json_rows if _JSON_START.match(text) else _csv_rows)(text, path, layout)
+    if _JSON_START.match(text):
+        rows = _json_rows(text, path, layout)
+    else:
+        rows = _csv_rows(text, path, layout)
     if rows is None:
         raise _no_header(path, first_row, layout)
     return rows
 
 
 def _no_header(path: Path, first_row: str, layout: ReplyLayout) -> InputError:
-    cause = f"Its first row is not readable. {CAUSE}" if is_garbled(first_row) else layout.needs
+    cause = layout.needs
+    if is_garbled(first_row):
+        cause = f"Its first row is not readable. {GARBLED_ADVICE}"
     return InputError(f"{path}, row 1: no header was found. {cause}")
 
 
@@ -90,7 +99,9 @@ def _workbook_rows(content: bytes, path: Path, notes: Notes, layout: ReplyLayout
             if any(map(layout.is_header, sheet.rows[:HEADER_SEARCH_ROWS])):
                 hidden.append(name)
                 notes.add(Message("sheet_hidden", name=name))
-        elif (rows := layout.rows(enumerate(sheet.rows, 1), Origin(path, sheet.name))) is not None:
+            continue
+        rows = layout.rows(enumerate(sheet.rows, 1), Origin(path, sheet.name))
+        if rows is not None:
             tables.append(rows)
         elif sheet.rows and sheet.name not in layout.other_sheets:
             notes.add(Message("sheet_without_header", name=name))
@@ -103,6 +114,7 @@ def _workbook_rows(content: bytes, path: Path, notes: Notes, layout: ReplyLayout
 
 
 def _csv_rows(text: str, path: Path, layout: ReplyLayout) -> list[Row] | None:
+    """The rows of CSV text, or None if it has no header."""
     previous_limit = csv.field_size_limit(_LINE_LENGTH.most)
     try:
         delimiter = _find_delimiter(text[:_HEADER_SEARCH_CHARACTERS], layout)
@@ -117,7 +129,7 @@ def _csv_rows(text: str, path: Path, layout: ReplyLayout) -> list[Row] | None:
     return rows
 
 
-def _split(text: str, delimiter: str, *, strict: bool) -> Iterator[list[str]]:
+def _split_csv(text: str, delimiter: str, *, strict: bool) -> Iterator[list[str]]:
     # Python 3.10's reader refuses NUL, so a surrogate, which no decoded text has, stands in for it.
     lines = (line[0].replace("\0", "\ud800") for line in _lines(text))
     spaced = f'{delimiter} "' in text[:_HEADER_SEARCH_CHARACTERS].partition("\n")[0]
@@ -133,19 +145,23 @@ def _lines(text: str) -> Iterator[re.Match[str]]:
 
 
 def _find_delimiter(start: str, layout: ReplyLayout) -> str | None:
+    """The delimiter with which the start of the text has a header."""
     for delimiter in _DELIMITERS:
-        filled = (cells for cells in _split(start, delimiter, strict=False) if any(cells))
+        filled = (cells for cells in _split_csv(start, delimiter, strict=False) if any(cells))
         if any(map(layout.is_header, islice(filled, HEADER_SEARCH_ROWS))):
             return delimiter
     return None
 
 
 def _csv_records(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Quoting must be sound: one stray quote would swallow the rows after it."""
+    """Each filled row's number and cells.
+
+    Quoting must be sound: one stray quote would swallow the rows after it.
+    """
     number = filled = size = 0
     try:
-        for number, cells in enumerate(_split(text, delimiter, strict=True), 1):
-            size += len(cells) or 1
+        for number, cells in enumerate(_split_csv(text, delimiter, strict=True), 1):
+            size += max(len(cells), 1)
             CELLS.check(size, path)
             if any(cells):
                 filled += 1
@@ -162,7 +178,7 @@ def _csv_records(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, l
 
 
 def _check_widths(rows: list[Row], header_width: int) -> None:
-    """An unquoted separator in a reply would push the rest of it into other columns."""
+    """Refuse a row that is too wide, as when a reply holds an unquoted separator."""
     usual = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     for row in rows:
         if len(row.cells) > max(header_width, usual) or any(row.cells[header_width:]):
@@ -174,6 +190,7 @@ def _check_widths(rows: list[Row], header_width: int) -> None:
 
 
 def _json_rows(text: str, path: Path, layout: ReplyLayout) -> list[Row] | None:
+    """The rows of JSONL or of a JSON list, or None if no object has the needed names."""
     origin = Origin(path, record="item" if _JSON_LIST.match(text) else "line")
     headers: dict[tuple[str, ...], dict[str, int]] = {}
     rows, size = [], 0
@@ -185,7 +202,8 @@ def _json_rows(text: str, path: Path, layout: ReplyLayout) -> list[Row] | None:
         size += len(record)
         _COLUMNS.check(len(record), path)
         CELLS.check(size, path)
-        if (names := tuple(record)) not in headers:
+        names = tuple(record)
+        if names not in headers:
             headers[names] = layout.read_header(names, origin, number)
         cells = [_json_cell(value, column_named(name)) for name, value in record.items()]
         rows.append(Row(origin, number, headers[names], cells))
@@ -209,10 +227,11 @@ def _json_records(text: str, origin: Origin) -> Iterator[tuple[int, object]]:
             yield number, parse_json(line[0].lstrip("\ufeff"), f"{path}, line {number}")
 
 
-def _json_cell(value: object, column: Column | None) -> object:
+def _json_cell(value: Any, column: Column | None) -> object:
+    """A JSON value as a cell. A key's list becomes its lines; most other lists become JSON."""
     if isinstance(value, float) and math.isnan(value):  # pandas' empty cell
         return None
-    is_lines = isinstance(value, list) and all(isinstance(item, str) for item in value)
-    if isinstance(value, list) and is_lines and (column is Column.KEY or len(value) <= 1):
+    may_be_lines = isinstance(value, list) and (column is Column.KEY or len(value) <= 1)
+    if may_be_lines and all(isinstance(item, str) for item in value):
         return "\n".join(value)
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value

@@ -1,8 +1,4 @@
-# Reading a sheet of replies. Each sheet_… note is shown inside one of the first three.
-in_file: {en: "{file}: {note}", zh: "{file}：{note}"}
-in_row: {en: "{file}, row {rows}: {note}", zh: "{file}（行号 {rows}）：{note}"}
-in_rows: {en: "{file}, rows {rows}: {note}", zh: "{file}（行号 {rows}）：{note}"}
-
+# Reading a sheet of replies. Each sheet_… note is shown inside in_file, in_row or in_rows.
 sheet_hidden:
   en: the hidden sheet {name} is left out. Unhide it to have it scored.
   zh: 隐藏的工作表 {name} 未计入。如需计分，请取消隐藏。
@@ -80,6 +76,7 @@ report_official_text:
     authors. Write the report with --no-question-text to share it.
   zh: 请勿转发：本文件含有 PediaBench 的题目和答案，其权利归原作者所有。如需分享，请加 --no-question-text 重新生成报告。
 
+# A sheet's 难度系数 column.
 column_incomplete:
   en: 难度系数 is not used, because {count:,} ToF and MC replies have none ({ids}) and weights are never invented.
   zh: 未使用难度系数：有 {count:,} 道判断题和选择题没有该值（{ids}），而权重不能凭空设定。

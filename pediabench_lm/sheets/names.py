@@ -13,14 +13,14 @@ from pediabench_lm.core.text import comparable
 
 Named = TypeVar("Named")
 
-_REPORT_HEADINGS = ("Outcome", "Possible", "Reading")
+_REPORT_HEADINGS = ("Outcome", "Possible", "Reading")  # these mark our own report.xlsx
 _LONGEST_NAME = 80
 _REMARK = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|【[^【】]*】")
 _PUNCTUATION = re.compile(r"[\W_]")
 
 
 class Column(str, Enum):
-    """Its value is the heading that we write, which outranks the other spellings."""
+    """A column of a sheet. Its value is the heading that we write, which outranks the others."""
 
     ID = "id"
     TYPE = "题型"
@@ -38,18 +38,22 @@ class Column(str, Enum):
         return str(self.value)
 
 
-def _plain(name: str) -> str:
-    """Without case, width, spaces, punctuation or a remark in brackets."""
-    if len(name := name.strip()) > _LONGEST_NAME:
+def _plain_name(name: str) -> str:
+    """A name without case, width, spaces, punctuation or a remark in brackets."""
+    name = name.strip()
+    if len(name) > _LONGEST_NAME:
         return ""
     return _PUNCTUATION.sub("", _REMARK.sub("", comparable(name).casefold()))
 
 
-def _index(spellings: dict[Named, str]) -> dict[str, Named]:
-    return {_plain(name): named for named, names in spellings.items() for name in names.split()}
+def _by_spelling(spellings: dict[Named, str]) -> dict[str, Named]:
+    """Turn lists of spellings, with spaces between, into a table to look a name up in."""
+    return {
+        _plain_name(name): named for named, names in spellings.items() for name in names.split()
+    }
 
 
-_COLUMNS = {_plain(column.value): column for column in Column} | _index(
+_COLUMNS = {_plain_name(column.value): column for column in Column} | _by_spelling(
     {
         Column.ID: "question_id qid 题目id",
         Column.TYPE: "題型 题目类型 问题类型 类型 type question_type",
@@ -69,8 +73,10 @@ _COLUMNS = {_plain(column.value): column for column in Column} | _index(
 )
 
 _TYPES = {
-    _plain(name): kind for kind in QuestionType for name in (kind.value, kind.english, kind.chinese)
-} | _index(
+    _plain_name(name): kind
+    for kind in QuestionType
+    for name in (kind.value, kind.english, kind.chinese)
+} | _by_spelling(
     {
         QuestionType.TOF: "判断 判斷題 是非题 对错题 正误题 true_false tf",
         QuestionType.MC: "选择 選擇題 单选 单选题 多选 多选题 单项选择题 多项选择题 mcq choice",
@@ -80,13 +86,13 @@ _TYPES = {
     }
 )
 
-# What is left of a group's Chinese name without the words that every name may or may not have.
+# Words that a group's Chinese name may or may not have. Names are compared without them.
 _FILLER = re.compile("^(?:儿科|小儿|儿童)|系统|疾病|疾患|性|[与和及]|(?:病|科|组)$")
 _GROUPS = {
-    _FILLER.sub("", _plain(name)): group
+    _FILLER.sub("", _plain_name(name)): group
     for group in Group
     for name in (group.value, group.english, group.chinese)
-} | _index(
+} | _by_spelling(
     {
         Group.DInS: "传染 infectious",
         Group.DRpS: "呼吸道 respiratory",
@@ -106,20 +112,25 @@ _GROUPS = {
 
 @lru_cache(maxsize=1024)
 def column_named(heading: str) -> Column | None:
-    return _COLUMNS.get(_plain(heading))
+    """The column that a heading stands for, in any known spelling."""
+    return _COLUMNS.get(_plain_name(heading))
 
 
 @lru_cache(maxsize=1024)
 def type_named(name: str) -> QuestionType | None:
-    return _TYPES.get(_plain(name))
+    """The question type that a name stands for, in any known spelling."""
+    return _TYPES.get(_plain_name(name))
 
 
 @lru_cache(maxsize=1024)
 def group_named(name: str) -> Group | None:
-    return _GROUPS.get(_FILLER.sub("", _plain(name)))
+    """The disease group that a name stands for, in any known spelling."""
+    return _GROUPS.get(_FILLER.sub("", _plain_name(name)))
 
 
 class ReplyLayout(Layout):
+    """The columns of a sheet of replies."""
+
     header_may_repeat = True
     needs = (
         f"A sheet of replies needs the columns {Column.REPLY} and {Column.ID}, or else "
@@ -135,7 +146,7 @@ class ReplyLayout(Layout):
         return Column.REPLY in columns and (Column.ID in columns or Column.KEY in columns)
 
     def is_usual_heading(self, heading: str, column: str) -> bool:
-        return _plain(heading) == column
+        return _plain_name(heading) == column
 
     def read_header(self, cells: Sequence[object], origin: Origin, number: int) -> dict[str, int]:
         if all(heading in cells for heading in _REPORT_HEADINGS):

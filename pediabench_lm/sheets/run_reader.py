@@ -1,4 +1,4 @@
-"""A sheet of replies as a run."""
+"""Reading a sheet of replies as a run."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -54,15 +54,18 @@ class _Answer:
 def read_sheet(path: Path) -> Run:
     """Read the authors' submission workbook or our template, as .xlsx, CSV or JSONL."""
     notes = Notes(encodable(path.name))
-    entries = _of_types_with_replies(question_rows(read_rows(path, notes), notes), notes)
+    entries = question_rows(read_rows(path, notes), notes)
+    entries = _without_empty_types(entries, notes)
     if not entries:
         raise InputError(f"{path} has no replies. Fill in its {Column.REPLY.value} column.")
     books = open_workbooks(entries, notes)
     answers: dict[str, _Answer] = {}
     for kind in QuestionType:
         own = [entry for entry in entries if entry.type is kind]
-        for answer in _answers(own, link_questions(own, books.get(kind), notes), notes):
-            if (first := answers.setdefault(answer.question.id, answer)) != answer:
+        questions = link_questions(own, books.get(kind), notes)
+        for answer in _answers(own, questions, notes):
+            first = answers.setdefault(answer.question.id, answer)
+            if first != answer:
                 answer.row.fail(
                     Column.ID,
                     f"{answer.question.id} is in {first.row.place()} too, with a different reply "
@@ -89,12 +92,14 @@ def read_sheet(path: Path) -> Run:
 
 
 def _is_filled_in(entry: QuestionRow) -> bool:
+    """Whether the row has a reply, a finish reason or a grade."""
     row = entry.row
     graded = entry.type in JUDGED_TYPES and short_text(row, Column.GRADE)
     return bool(row.has(Column.REPLY) or short_text(row, Column.FINISH) or graded)
 
 
-def _of_types_with_replies(entries: Sequence[QuestionRow], notes: Notes) -> list[QuestionRow]:
+def _without_empty_types(entries: Sequence[QuestionRow], notes: Notes) -> list[QuestionRow]:
+    """Leave out the types that have no row filled in, with a warning."""
     asked = {entry.type for entry in entries if _is_filled_in(entry)}
     for kind in dict.fromkeys(entry.type for entry in entries if entry.type not in asked):
         notes.add(Message("sheet_type_empty", type=kind.value))
@@ -104,8 +109,10 @@ def _of_types_with_replies(entries: Sequence[QuestionRow], notes: Notes) -> list
 def _answers(
     entries: Sequence[QuestionRow], questions: Sequence[Question], notes: Notes
 ) -> Iterator[_Answer]:
+    """Read each row's reply, grade and difficulty. A row whose reply is missing is left out."""
     # A few formulas are replies that start with =. Many are a column that was never calculated.
-    formulas_are_text = sum(bool(_formula(e.row)) for e in entries) <= max(1, len(entries) // 2)
+    formulas = sum(1 for entry in entries if _formula(entry.row))
+    formulas_are_text = formulas <= max(1, len(entries) // 2)
     for entry, question in zip(entries, questions, strict=True):
         row, kind = entry.row, entry.type
         if call_failed(row):
@@ -123,13 +130,15 @@ def _answers(
 
 
 def _formula(row: Row) -> str:
+    """The reply's formula, if its cell is one with no stored value, or else an empty text."""
     value = row.value(Column.REPLY)
     return value.formula if isinstance(value, Unreadable) else ""
 
 
 def _reply_text(entry: QuestionRow, formulas_are_text: bool, notes: Notes) -> str:
     row = entry.row
-    if formulas_are_text and (formula := _formula(row)):
+    formula = _formula(row)
+    if formula and formulas_are_text:
         notes.add(Message("sheet_formula_reply"), row)
         return formula
     value = row.value(Column.REPLY)
@@ -142,6 +151,7 @@ def _reply_text(entry: QuestionRow, formulas_are_text: bool, notes: Notes) -> st
 
 
 def _model_name(entries: Sequence[QuestionRow]) -> str | None:
+    """The one model that the rows name, if they name any."""
     name = None
     for row in (entry.row for entry in entries if short_text(entry.row, Column.MODEL)):
         stated = excerpt(row.text(Column.MODEL), _LONGEST_MODEL_NAME)

@@ -1,4 +1,4 @@
-"""A sheet of ids and prompts, to fill in with replies from any other tool."""
+"""Writing a sheet of ids and prompts, to fill in with replies from any other tool."""
 
 import csv
 import io
@@ -24,6 +24,7 @@ _NOT_FOR_REDISTRIBUTION = (
 )
 
 _NOTICE = "notice"
+# The headings in order, each with its width in characters.
 _WIDTHS = {
     Column.ID.value: 10,
     Column.TYPE.value: 9,
@@ -44,11 +45,12 @@ def write_template(
     types: Iterable[str] = QuestionType,
     prompt_style: str | Path = DEFAULT_STYLE,
 ) -> list[Workbook]:
-    """Write .xlsx, .csv or .jsonl, by the name of `out`. It returns the workbooks that it used."""
+    """Write .xlsx, .csv or .jsonl, by the suffix of `out`, and return the workbooks used."""
     path = Path(out).expanduser()
-    write = _WRITERS.get(path.suffix.lower())
+    writers = {".xlsx": _write_xlsx, ".csv": _write_csv, ".jsonl": _write_jsonl}
+    write = writers.get(path.suffix.lower())
     if not write:
-        raise InputError(f"Cannot tell the format of {path}. End it in {', '.join(_WRITERS)}.")
+        raise InputError(f"Cannot tell the format of {path}. End it in {', '.join(writers)}.")
     with explain_write_errors(path):
         if path.exists() and not _is_blank_template(path):
             raise InputError(
@@ -92,9 +94,6 @@ def _write_jsonl(path: Path, records: Sequence[dict[str, str]]) -> None:
     write_output_file(path, map(json_line, records))
 
 
-_WRITERS = {".xlsx": _write_xlsx, ".csv": _write_csv, ".jsonl": _write_jsonl}
-
-
 def _is_blank_template(path: Path) -> bool:
     notes = Notes(path.name)
     try:
@@ -105,6 +104,7 @@ def _is_blank_template(path: Path) -> bool:
 
 
 def _is_blank(row: Row) -> bool:
-    """Nothing has been typed, even in a column of the user's own."""
+    """Whether nothing has been typed in a template's row, even in a column of the user's own."""
     known = sum(row.has(column) for column in Column if column not in _TO_FILL_IN)
-    return read_stamp(row) is not None and sum(map(is_filled, row.cells)) == known + 1  # the notice
+    filled = sum(map(is_filled, row.cells))
+    return read_stamp(row) is not None and filled == known + 1  # the one more is the notice

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pediabench_lm.dataset.workbooks import LABELS, repair_choice
+from pediabench_lm.dataset.options import LABELS, repair_choice
 
 THREE = {"A": "甲", "B": "乙", "C": "丙"}
 

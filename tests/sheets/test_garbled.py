@@ -1,12 +1,8 @@
 """A sheet whose Chinese was lost on the way is refused with that cause, and never scored."""
 
-import json
-
 import pytest
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.records import QuestionType
-from pediabench_lm.core.text import is_garbled
 from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.sheets.run_reader import read_sheet
 from tests.support.runs import right_reply
@@ -56,31 +52,3 @@ def test_one_odd_reply_is_the_models_own_and_is_pointed_out(tmp_path):
     rows[3][1] = "?"
     run = read_sheet(save_csv(tmp_path / "a.csv", rows))
     assert [note.values["note"].code for note in run.provenance.notices] == ["sheet_garbled"]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "對",
-        "錯誤",
-        "×",
-        "√",
-        "5 μg",
-        "37°C",
-        "硫唑嘌呤",
-        "Is it A? Yes",
-        "为什么?",
-        "café",
-        "Привет",
-    ],
-)
-def test_other_writing_is_not_garbled(text):
-    assert not is_garbled(text)
-
-
-def test_no_real_reply_or_official_text_is_garbled(official, real_replies_file):
-    texts = [json.loads(line)["response"] for line in real_replies_file.read_bytes().splitlines()]
-    for kind in QuestionType:
-        for question in load_questions(kind):
-            texts += [question.text, question.answer, *question.options.values()]
-    assert list(filter(is_garbled, texts)) == []

@@ -41,10 +41,11 @@ class PromptStyle(Record):
     answer_place: Mapping[QuestionType, AnswerPlace] = {}
 
     def place_to_record(self, question_type: QuestionType) -> AnswerPlace | None:
-        """For a run's record. A built-in style is known by its name."""
+        """The answer's place, for a run's record. None for a built-in style, whose name says it."""
         return None if self.name in BUILT_IN_STYLES else self.answer_place.get(question_type)
 
     def reasons_first(self, question_type: QuestionType) -> bool:
+        """Whether the prompt asks for reasons, and for the answer after them."""
         return self.answer_place.get(question_type) == "last"
 
     def fixed_limit(self, question_type: QuestionType) -> int:
@@ -57,24 +58,30 @@ class PromptStyle(Record):
         return _LIMITS_WITH_REASONS.get(self.answer_place.get(question_type, ""), limit)
 
     def render(self, question: Question) -> str:
+        """The prompt for a question."""
         fields = {
-            "question": _numbered(question.blanks) or question.text,
+            "question": _numbered(question.blanks) if question.blanks else question.text,
             "options": "\n".join(f"{label}. {text}" for label, text in question.options.items()),
             "candidates": "\n".join(f"- {text}" for text in question.candidates),
         }
-        template = (question.multi and self.multi_select) or self.templates[question.type]
+        if question.multi and self.multi_select:
+            template = self.multi_select
+        else:
+            template = self.templates[question.type]
         return PLACEHOLDER.sub(lambda found: fields.get(found["name"], found[0]), template)
 
     def right_reply(self, question: Question) -> str:
         """The key in the form that the prompt asks for, as few-shot examples show it."""
         if question.type is not QuestionType.PA:
-            return ("答案：" if self.reasons_first(question.type) else "") + question.answer
+            prefix = "答案：" if self.reasons_first(question.type) else ""
+            return prefix + question.answer
         if self.pair_format == "list":
             pairs = list(zip(question.blanks, question.pair_answers, strict=True))
             return json.dumps(pairs, ensure_ascii=False)
         return _numbered(question.pair_answers)
 
     def fingerprint(self, question_type: str) -> str:
+        """A short hash of one question type's templates."""
         kind = as_type(question_type)
         if kind is QuestionType.MC and self.multi_select:
             return fingerprint([self.templates[kind], self.multi_select])[:12]
@@ -95,22 +102,28 @@ def load_prompt_style(
             f"The prompt style {style} is none of {', '.join(BUILT_IN_STYLES)}, and no such file "
             "exists. Check the name."
         )
-    return _style_in(path, CUSTOM, _built_in(DEFAULT_STYLE, version))
+    return _read_style(path, CUSTOM, _built_in(DEFAULT_STYLE, version))
 
 
 @cache
 def _built_in(name: str, version: str) -> PromptStyle:
-    folder = Path(__file__).parent / ("version_1" if version == FIRST_VERSION else "")
+    folder = Path(__file__).parent
+    if version == FIRST_VERSION:
+        folder /= "version_1"
     if name == DEFAULT_STYLE:
         default = PromptStyle(name=name, version=version, templates={})
     else:
         default = _built_in(DEFAULT_STYLE, version)
-    return _style_in(folder / f"{name}.yaml", name, default)
+    return _read_style(folder / f"{name}.yaml", name, default)
 
 
-def _style_in(path: Path, name: str, default: PromptStyle) -> PromptStyle:
+def _read_style(path: Path, name: str, default: PromptStyle) -> PromptStyle:
+    """Read a file of prompts, and take what it leaves out from `default`."""
     file = read_style_file(path)
-    own = {kind: text for kind in QuestionType if (text := getattr(file, kind.value)) is not None}
+    own = file.templates
+    multi_select = file.mc_multi
+    if multi_select is None and QuestionType.MC not in own:
+        multi_select = default.multi_select
     places = {
         kind: file.answer_place if kind in own else default.answer_place.get(kind)
         for kind in WEIGHTED_TYPES
@@ -119,7 +132,7 @@ def _style_in(path: Path, name: str, default: PromptStyle) -> PromptStyle:
         name=name,
         version=default.version,
         templates={**default.templates, **own},
-        multi_select=file.mc_multi or (None if QuestionType.MC in own else default.multi_select),
+        multi_select=multi_select,
         max_tokens=file.max_tokens,
         pair_format=file.pair_format,
         answer_place={kind: place for kind, place in places.items() if place},

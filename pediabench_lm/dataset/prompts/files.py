@@ -1,4 +1,4 @@
-"""Reading a file of prompts."""
+"""Reading and checking a YAML or JSON file of prompts."""
 
 import json
 import re
@@ -13,9 +13,10 @@ from pydantic import ConfigDict, PositiveInt
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MEGABYTE, read_text
 from pediabench_lm.core.formats import Record, validate
+from pediabench_lm.core.garbled import is_garbled
 from pediabench_lm.core.provenance import AnswerPlace
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.core.text import excerpt, is_garbled
+from pediabench_lm.core.text import excerpt
 
 # Only a name in braces is a placeholder, so a JSON example in a prompt needs no escaping.
 PLACEHOLDER = re.compile(
@@ -24,9 +25,12 @@ PLACEHOLDER = re.compile(
 # What a writer may have meant as one, such as {疾病组} or lm-eval's {{ doc.group }}.
 _LIKE_PLACEHOLDER = re.compile(r"\{(?P<double>\{ *)?(?P<name>[^\W\d][\w.-]{1,40})(?(double) *\})\}")
 _LATEX_COMMAND = re.compile(r"\\[a-z]+\Z")  # as in \boxed{answer}
-_NEEDED = {
-    **dict.fromkeys(("tof", "es", "ca"), ("question",)),
-    **dict.fromkeys(("mc", "mc_multi"), ("question", "options")),
+_PLACEHOLDERS_BY_KEY = {
+    "tof": ("question",),
+    "es": ("question",),
+    "ca": ("question",),
+    "mc": ("question", "options"),
+    "mc_multi": ("question", "options"),
     "pa": ("question", "candidates"),
 }
 _MOST_VALUES = 500  # far more than a file of prompts has; YAML reads many values slowly
@@ -37,6 +41,8 @@ _Key = tuple[int, str, int]  # the mapping that it is in, its text, and its offs
 
 
 class StyleFile(Record):
+    """What a file of prompts may hold."""
+
     model_config = ConfigDict(extra="forbid")
 
     tof: str | None = None
@@ -49,14 +55,21 @@ class StyleFile(Record):
     answer_place: AnswerPlace | None = None
     max_tokens: Mapping[QuestionType, PositiveInt] = {}
 
+    @property
+    def templates(self) -> dict[QuestionType, str]:
+        """The prompt of each question type that the file has one for."""
+        given = zip(QuestionType, (self.tof, self.mc, self.pa, self.es, self.ca), strict=True)
+        return {kind: text for kind, text in given if text is not None}
+
 
 def read_style_file(path: Path) -> StyleFile:
+    """Read a file of prompts. Any fault in it is an InputError that says how to mend it."""
     text = read_text(path, MEGABYTE)
-    value = _parsed(text, path)
+    value = _parse(text, path)
     if not isinstance(value, dict):
         raise InputError(f"{path} is not a prompt for each question type. {_ADVICE}")
     file = validate(StyleFile, value, str(path))
-    for key in _NEEDED:
+    for key in _PLACEHOLDERS_BY_KEY:
         template = getattr(file, key)
         if template is None and key in value:
             raise InputError(f"{path}: the {key} prompt is empty. {_ADVICE}")
@@ -66,7 +79,8 @@ def read_style_file(path: Path) -> StyleFile:
     return file
 
 
-def _parsed(text: str, path: Path) -> object:
+def _parse(text: str, path: Path) -> object:
+    """Parse JSON or YAML. It gives None for YAML with too many values."""
     try:
         # PyYAML refuses the tabs that JSON may be indented with.
         if path.suffix.lower() == ".json":
@@ -79,16 +93,21 @@ def _parsed(text: str, path: Path) -> object:
         mark = getattr(error, "problem_mark", None)
         line = mark.line + 1 if mark else getattr(error, "lineno", 1)
         raise InputError(f"{path}, line {line}: the prompts cannot be parsed. {_ADVICE}") from None
-    # Both parsers would keep the last of two equal keys, and say nothing.
+    _refuse_repeated_keys(keys, text, path)
+    return value
+
+
+def _refuse_repeated_keys(keys: list[_Key], text: str, path: Path) -> None:
+    """Refuse a key that is given twice. Both parsers would keep the last, and say nothing."""
     seen: dict[tuple[int, str], int] = {}
     for mapping, key, start in keys:
-        if (earlier := seen.setdefault((mapping, key), start)) != start:
+        earlier = seen.setdefault((mapping, key), start)
+        if earlier != start:
             first, line = (text.count("\n", 0, at) + 1 for at in (earlier, start))
             raise InputError(
                 f"{path}, line {line}: {excerpt(key)} is given twice, first on line {first}. "
                 "Remove or rename one."
             )
-    return value
 
 
 def _json_keys(text: str) -> Iterator[_Key]:
@@ -122,8 +141,8 @@ def _check_text(template: str, key: str, path: Path) -> None:
 
 
 def _check_placeholders(template: str, key: str, path: Path) -> None:
-    """An unknown placeholder would reach the model as it is written."""
-    needed = _NEEDED[key]
+    """Require the needed placeholders, and refuse any other, which would reach the model."""
+    needed = _PLACEHOLDERS_BY_KEY[key]
     found = {
         match["name"]
         for match in _LIKE_PLACEHOLDER.finditer(template)
