@@ -48,7 +48,7 @@ def test_only_an_unfinished_last_line_may_be_skipped(tmp_path):
         ("", "[", 200_000, "nested too deeply"),
         ("[", "[],", 1_100_000, "lists and objects"),
         ('"', "x", files.MAX_LINE_BYTES, "past the limit"),
-        ("", "1\n", files.MAX_ROWS + 1, "past the limit"),
+        pytest.param("", "1\n", files.MAX_ROWS + 1, "past the limit", marks=pytest.mark.slow),
     ],
 )
 def test_input_past_a_limit_is_refused(tmp_path, start, unit, times, message):

@@ -19,9 +19,13 @@ def fields(text):
     return {name for _, name, _, _ in Formatter().parse(text) if name}
 
 
-def nodes():
+def message_calls():
     for file in PACKAGE.rglob("*.py"):
-        yield from ((file, node) for node in ast.walk(ast.parse(file.read_bytes())))
+        source = file.read_text("utf-8")
+        if "Message(" in source:
+            for node in ast.walk(ast.parse(source)):
+                if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Message":
+                    yield node
 
 
 def test_every_code_has_one_text_in_each_language_with_the_same_values():
@@ -35,12 +39,9 @@ def test_every_code_has_one_text_in_each_language_with_the_same_values():
 
 def test_every_notice_in_the_source_is_given_its_values():
     calls = [
-        node
-        for _, node in nodes()
-        if isinstance(node, ast.Call)
-        and getattr(node.func, "id", "") == "Message"
-        and isinstance(node.args[0], ast.Constant)
-        and all(keyword.arg for keyword in node.keywords)
+        call
+        for call in message_calls()
+        if isinstance(call.args[0], ast.Constant) and all(keyword.arg for keyword in call.keywords)
     ]
     assert calls
     for call in calls:

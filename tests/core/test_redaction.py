@@ -66,6 +66,7 @@ def test_messages_lose_keys_that_nobody_named():
     assert scrub(said) == "Max retries with url: /v1/chat for 'm，api_key=[key]', max_tokens=5"
 
 
+@pytest.mark.slow
 @given(st.dictionaries(st.sampled_from(["model", "base_url", "x", "seed"]) | st.text(), st.text()))
 def test_stored_settings_read_back_unchanged(settings):
     assert redact(redact(settings)) == redact(settings)

@@ -1,5 +1,6 @@
 import unicodedata
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -19,6 +20,7 @@ def test_an_excerpt_is_one_short_line():
     assert excerpt("一\n二" + "三" * 99, 5) == "一 二三…"
 
 
+@pytest.mark.slow
 @given(st.text(st.characters() | st.sampled_from("，Ⅲ㎎가e\u0301\u0323\u1100\u1161")))
 def test_nfkc_is_the_standard_form(text):
     assert nfkc(text) == unicodedata.normalize("NFKC", text)

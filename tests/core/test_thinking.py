@@ -70,6 +70,7 @@ def scoring_of(question, reply):
     return grade.reading, grade.credit, grade.answered, grade.cut_off, answer_in(reply)
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
 def test_setting_thinking_apart_changes_no_score_and_loses_no_text(text):

@@ -201,6 +201,7 @@ def with_declared_size(size):
     return content.getvalue()
 
 
+@pytest.mark.slow
 def test_three_and_a_half_million_cells_are_within_the_limits():
     assert check_workbook_size(cells(3_500_000), PATH) is None
 
@@ -215,6 +216,7 @@ PAST_THE_LIMITS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", PAST_THE_LIMITS)
 def test_a_workbook_past_a_limit_is_refused(words):
     with pytest.raises(InputError, match=words):

@@ -48,6 +48,7 @@ def test_text_that_just_fits_is_whole():
 PIECES = st.sampled_from(["_x000D_", "_x005F_", "_", "<r>", "</r>", "\n", " ", "&"])
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.lists(st.lists(PIECES | st.characters(), min_size=1).map("".join), min_size=1))
 def test_any_text_reads_back(tmp_path_factory, texts):

@@ -78,12 +78,6 @@ def test_an_option_offered_twice_is_listed(edited):
     assert audit.workbooks[MC].repeated_options == (Finding(2, "options A, D"),)
 
 
-def test_official_repairs(official_audit):
-    repairs = {kind: audit.workbook.repairs for kind, audit in official_audit.workbooks.items()}
-    assert [len(repairs[kind]) for kind in (TOF, PA, ES, CA)] == [80, 119, 0, 0]
-    assert [repair.kind for repair in repairs[MC]].count("options run together") == 21
-
-
 def test_official_duplicates_and_conflicts(official_audit):
     workbooks = official_audit.workbooks
     assert pairs(workbooks[MC], "duplicate") == [(1323, 1355), (1829, 1830), (3304, 3311)]

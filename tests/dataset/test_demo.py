@@ -37,6 +37,7 @@ def test_committed_workbooks_hold_what_the_source_builds(script, tmp_path):
         assert cells(tmp_path, kind) == cells(DEMO_FOLDER, kind), "run scripts/build_demo.py"
 
 
+@pytest.mark.slow
 def test_a_later_build_writes_the_same_bytes(script, tmp_path):
     script["build_demo"](tmp_path / "first")
     time.sleep(2)  # a zip file's clock ticks every two seconds

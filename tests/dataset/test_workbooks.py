@@ -50,7 +50,7 @@ def test_official_repairs(official):
     assert repairs["last option copied into the stem"] == 13
     assert repairs["stem's tail among the options"] == 2
     assert repairs["spaces around the key"] == 7
-    assert [len(load_workbook(kind).repairs) for kind in (TOF, PA)] == [80, 119]
+    assert [len(load_workbook(kind).repairs) for kind in (TOF, PA, ES, CA)] == [80, 119, 0, 0]
 
 
 def test_official_pairs(official):

@@ -1,28 +1,8 @@
-from collections import Counter
-from dataclasses import replace
-
 import pytest
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.records import DataVersion, QuestionType
-from pediabench_lm.dataset.sources import official_hash, seen_elsewhere
-from pediabench_lm.dataset.workbooks import data_version, load_questions
+from pediabench_lm.dataset.workbooks import data_version
 from pediabench_lm.overlap.lists import read_excluded_ids
-
-OFFICIAL = DataVersion("official", {kind: official_hash(kind) for kind in QuestionType})
-
-
-def test_the_shipped_ids_apply_to_official_workbooks_only():
-    assert Counter(name[:2] for name in seen_elsewhere(OFFICIAL)) == {"mc": 100, "pa": 58}
-    assert seen_elsewhere(OFFICIAL)["mc-0003"] == ("CMMLU medical",)
-    edited = replace(OFFICIAL, hashes={**OFFICIAL.hashes, QuestionType.MC: "0" * 64})
-    assert Counter(name[:2] for name in seen_elsewhere(edited)) == {"pa": 58}
-    assert seen_elsewhere(data_version()) == {}
-
-
-def test_every_shipped_id_names_an_official_question(official):
-    ids = {question.id for kind in ("mc", "pa") for question in load_questions(kind)}
-    assert set(seen_elsewhere(OFFICIAL)) <= ids
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])

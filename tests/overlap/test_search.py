@@ -115,6 +115,7 @@ def test_a_generic_stem_or_a_shared_case_is_not_enough(index, record):
     assert found(index, record) == {}
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.integers(0, 3 * WINDOW), st.lists(st.text(max_size=20), max_size=3))
 def test_a_question_is_found_anywhere_in_a_long_row_and_in_that_row_only(index, offset, before):

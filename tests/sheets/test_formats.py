@@ -36,9 +36,13 @@ def table():
     return authors_table()
 
 
-@pytest.fixture
-def clean(table, tmp_path):
-    return contents(save_xlsx(tmp_path / "clean.xlsx", table))
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    """What the table holds, as it is read from a tidy workbook."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PEDIABENCH_DATA", "demo")
+        patch.setenv("PEDIABENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        return contents(save_xlsx(tmp_path_factory.mktemp("clean") / "a.xlsx", authors_table()))
 
 
 @pytest.mark.parametrize("delimiter", ",\t;|")
@@ -173,6 +177,7 @@ def test_a_copied_sheet_is_refused_unless_it_is_hidden(table, clean, tmp_path):
     assert "hidden sheet 乙 is left out" in read_sheet(path).provenance.notices[0]
 
 
+@pytest.mark.slow
 def test_files_saved_by_libreoffice(table, clean, tmp_path):
     source = save_xlsx(tmp_path / "a.xlsx", table)
     demo_books = sorted(DEMO_FOLDER.glob("*.xlsx"))
@@ -227,18 +232,18 @@ def test_a_malformed_text_file_is_refused(tmp_path, text, words):
         read_sheet(tmp_path / "a.txt")
 
 
-PAST_THE_LIMITS = {
-    "200,000 rows": lambda: "id,reply\n" + "a,b\n" * 200_001,
-    "12,000,000 cells": lambda: "id,reply\n" + "," * 12_000_001,
-    "1,000 columns": lambda: "id,reply\n" + "a," * 1001,
-    "in a cell or a line": lambda: "id,reply\nes-0002," + "a" * (MAX_LINE_BYTES + 1),
-    "nested too deeply": lambda: '{"reply":' + "[" * 200_000,
-}
-
-
-@pytest.mark.parametrize("words", PAST_THE_LIMITS)
-def test_a_text_file_past_a_limit_is_refused(tmp_path, words):
-    (tmp_path / "a.txt").write_text(PAST_THE_LIMITS[words]())
+@pytest.mark.parametrize(
+    ("start", "unit", "times", "words"),
+    [
+        pytest.param("id,reply\n", "a,b\n", 200_001, "200,000 rows", marks=pytest.mark.slow),
+        pytest.param("id,reply\n", ",", 12_000_001, "12,000,000 cells", marks=pytest.mark.slow),
+        ("id,reply\n", "a,", 1001, "1,000 columns"),
+        ("id,reply\nes-0002,", "a", MAX_LINE_BYTES + 1, "in a cell or a line"),
+        ('{"reply":', "[", 200_000, "nested too deeply"),
+    ],
+)
+def test_a_text_file_past_a_limit_is_refused(tmp_path, start, unit, times, words):
+    (tmp_path / "a.txt").write_text(start + unit * times)
     with pytest.raises(InputError, match=words):
         read_sheet(tmp_path / "a.txt")
 
@@ -250,6 +255,7 @@ def test_an_oversized_file_is_refused(tmp_path):
         read_sheet(tmp_path / "a.csv")
 
 
+@pytest.mark.slow
 def test_a_full_sheet_with_long_thinking_is_within_the_limits(tmp_path):
     reply = f"<think>{'想，' * 4000}{',' * 2000}</think>对"
     line = json.dumps({"id": "tof-0002", "reply": reply}, ensure_ascii=False).encode() + b"\n"
@@ -266,6 +272,7 @@ def test_our_own_report_is_refused(table, tmp_path):
         read_sheet(tmp_path / "out" / "report.xlsx")
 
 
+@pytest.mark.slow
 def test_shuffled_cells_give_scores_in_range_or_a_message(table, tmp_path):
     chance, scored = random.Random(0), 0
     odd = [None, True, -1, 1e308, "", "\x00", '"', "mc-0002", "id", "%", "1e999", "\n", ["甲"]]

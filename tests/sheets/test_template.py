@@ -122,6 +122,8 @@ def test_a_template_of_other_data_needs_that_data(tmp_path, monkeypatch):
     path = save_csv(tmp_path / "a.csv", [table[0], [*table[1][:STAMP], stamp]])
     assert read_sheet(path).provenance.data.edition == "modified"
     monkeypatch.setenv("PEDIABENCH_DATA", "demo")
+    assert read_sheet(path).provenance.data.edition == "modified"  # the cache keeps a copy
+    monkeypatch.setenv("PEDIABENCH_CACHE", str(tmp_path / "another cache"))
     with pytest.raises(InputError, match="Set PEDIABENCH_DATA to the folder that holds it"):
         read_sheet(path)
 
