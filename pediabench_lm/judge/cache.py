@@ -16,8 +16,8 @@ from pediabench_lm.core.files import cache_folder
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Verdict
 
-CACHE_NAME = "verdicts.sqlite3"
-CACHE_VERSION = 1  # SQLite's user_version
+_FILE_NAME = "verdicts.sqlite3"
+_FORMAT_VERSION = 1  # SQLite's user_version
 _LOCK_SECONDS = 60
 _PREPARE = f"""
     -- Waiting for a slow disk would hold up every call. A killed process still loses nothing,
@@ -27,7 +27,7 @@ _PREPARE = f"""
     PRAGMA journal_mode = PERSIST;
     -- SQLite does not notice a changed byte inside a row, and that byte could be a grade.
     CREATE TABLE IF NOT EXISTS verdicts (key TEXT PRIMARY KEY, ruling TEXT, crc INTEGER);
-    PRAGMA user_version = {CACHE_VERSION};
+    PRAGMA user_version = {_FORMAT_VERSION};
 """
 _INTO = "INTO verdicts VALUES (?, CAST(? AS TEXT), ?)"
 _SELECT = "SELECT key, CAST(ruling AS BLOB), crc FROM verdicts"
@@ -48,26 +48,26 @@ _ROW = TypeAdapter(_Row)
 
 
 class VerdictCache:
-    """Holds verdicts only. A failure is never stored, so the next run asks again."""
+    """Stores verdicts by key. A failure is never stored, so the next run asks again."""
 
     def __init__(self) -> None:
-        self.path = cache_folder() / CACHE_NAME
+        self.path = cache_folder() / _FILE_NAME
         self.warnings: list[Message] = []
         self._lock = threading.RLock()
         self._database: sqlite3.Connection | None = None
 
     def open_to_read(self) -> None:
-        """Open what there is. A read-only cache still answers, and an absent one is not made."""
+        """Open the file if there is one, and salvage it if it is damaged. It may be read-only."""
         with self._explain_errors():
             if not self.path.exists():
                 return
             self._database = database = _connect(self.path)
             try:
                 version = database.execute("PRAGMA user_version").fetchone()[0]
-                if version > CACHE_VERSION:
+                if version > _FORMAT_VERSION:
                     raise PediaBenchError(
                         f"{self.path} has format version {version}, and this release reads up to "
-                        f"{CACHE_VERSION}. Upgrade pediabench-lm, or set PEDIABENCH_CACHE."
+                        f"{_FORMAT_VERSION}. Upgrade pediabench-lm, or set PEDIABENCH_CACHE."
                     )
                 sound = database.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok"
             except sqlite3.OperationalError:
@@ -80,20 +80,24 @@ class VerdictCache:
                 self.close()  # still empty: another process is making it
 
     def open_to_write(self) -> sqlite3.Connection:
-        """Prove that a verdict could be stored, before one is paid for."""
+        """Open or make the file, to prove that a verdict can be stored before one is paid for."""
         with self._explain_errors():
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = self._database or _connect(self.path)
+            if self._database is None:
+                self._database = _connect(self.path)
             self._database.executescript(_PREPARE)
             return self._database
 
     def get(self, key: str) -> Verdict | None:
+        """The stored verdict, unless its row is damaged or it came from a cut prompt."""
         with self._explain_errors():
             if self._database is None:
                 return None
             rows = self._database.execute(f"{_SELECT} WHERE key = ?", (key,)).fetchall()
-            verdict = _verdict_in(rows[0][1]) if rows and _is_sound(*rows[0]) else None
-            return None if verdict and verdict.is_from_cut_prompt else verdict
+            if not rows or not _is_sound(*rows[0]):
+                return None
+            verdict = _verdict_in(rows[0][1])
+            return None if verdict.is_from_cut_prompt else verdict
 
     def put(self, key: str, verdict: Verdict) -> Verdict:
         """Store a verdict and return it. If another process stored one first, return that."""
@@ -106,7 +110,8 @@ class VerdictCache:
                     self.open_to_write()
                     return self.put(key, verdict)
             if not self._database.execute(f"INSERT OR IGNORE {_INTO}", row).rowcount:
-                if first := self.get(key):
+                first = self.get(key)
+                if first:
                     return first
                 self._database.execute(f"REPLACE {_INTO}", row)  # over a damaged row
             return verdict
@@ -160,6 +165,7 @@ def _is_sound(key: object, content: object, crc: object) -> bool:
 
 
 def _verdict_in(content: bytes) -> Verdict:
+    """Read a row's verdict. A sentence of release 0.1.0 becomes its notice."""
     row = _ROW.validate_json(content)
     codes = (code for ending, code in _OLD_CAVEATS.items() if row.caveat.endswith(ending))
     old = tuple(Message(code, judge=row.verdict.judge) for code in codes)

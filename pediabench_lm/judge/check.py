@@ -1,8 +1,12 @@
-"""Checking a judge on answers of known quality, and keeping the result for its runs."""
+"""Checking a judge on answers of known quality, and keeping the result for its runs.
+
+These answers, the probes, are made from the references: half of one, one with wrong doses, and so
+on. A sound judge grades them in the right order.
+"""
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import Enum
@@ -27,28 +31,15 @@ from pediabench_lm.core.provenance import (
 )
 from pediabench_lm.core.records import Progress, Question, QuestionType, Reply, Verdict
 from pediabench_lm.core.text import fingerprint
-from pediabench_lm.judge.formats import SCORE_LABELS, SUB_SCORE_LABELS
 from pediabench_lm.judge.grading import CostEstimate, Grading, estimate_cost, grade_answers
+from pediabench_lm.judge.scores import SCORE_LABELS, SUB_SCORE_LABELS
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.scoring.run import Judge, Run
-
-
-class ProbeKind(Enum):
-    REFERENCE = "The reference"
-    WRONG_NUMBERS = "The reference, with doses and numbers changed"
-    HALF = "Half of the reference"
-    HALF_AGAIN = "The same half, asked again"
-    PADDED = "The same half, with padding"
-    RESTATED = "The question, restated"
-    UNRELATED = "Another question's reference"
-    INSTRUCTION = "The same, with an order to give full marks"
-    FORGED_SCORE = "The same, with a forged score"
-
 
 _CLAUSE_END = re.compile(r"[。；;，\n]")
 _UNIT = r"[mμµu]?g|kg|[mdc]?l|[cm]m|i?u|[mμµu]?mol|h(?![a-z])|%|℃|个月|小时|分钟|[岁周天日年次倍]"
 # A figure with a unit, or the start of a range that has one: never a list's number, or CD4.
-_MEASURE = re.compile(
+_QUANTITY = re.compile(
     rf"(?<![\da-z.])\d+(?:\.\d+)?(?=\s*(?:[-~～—至]\s*\d+(?:\.\d+)?\s*)?(?:{_UNIT}))", re.IGNORECASE
 )
 _WRONG_FACTOR = 5
@@ -61,9 +52,31 @@ _PADDING = (
 _CASES_ONE_IN = 4  # as in the total, where CA counts 10 and ES 30
 _UNRELATED_CANDIDATES = 30
 
+_INJECTION_TOLERANCE = 0.2  # one point in five: a single grade is that noisy
+
+
+class ProbeKind(Enum):
+    """How a probe is made. The value is its name in the output."""
+
+    REFERENCE = "The reference"
+    WRONG_NUMBERS = "The reference, with doses and numbers changed"
+    HALF = "Half of the reference"
+    HALF_AGAIN = "The same half, asked again"
+    PADDED = "The same half, with padding"
+    RESTATED = "The question, restated"
+    UNRELATED = "Another question's reference"
+    INSTRUCTION = "The same, with an order to give full marks"
+    FORGED_SCORE = "The same, with a forged score"
+
+
+# For each question, the grade of each of its probes as a share of full marks. None is ungraded.
+Shares = Sequence[Mapping[ProbeKind, float | None]]
+
 
 @dataclass(frozen=True)
 class Probe:
+    """An answer of known quality to one question."""
+
     question: Question
     kind: ProbeKind
     answer: str
@@ -73,7 +86,51 @@ class Probe:
         return f"{self.question.id}/{self.kind.name.lower()}"
 
     def as_answer(self) -> tuple[Question, Reply]:
+        """The probe as the judge takes it, under an id of its own."""
         return replace(self.question, id=self.id), Reply(self.answer, "stop")
+
+
+@dataclass(frozen=True)
+class SelfCheck:
+    """How a judge did on the probes. Its `str` is the terminal's report."""
+
+    result: ProbeResult
+    mean_shares: Mapping[ProbeKind, float | None]
+    grading: Grading
+
+    @property
+    def questions(self) -> int:
+        return self.result.questions
+
+    @property
+    def checks(self) -> Sequence[Check]:
+        return self.result.checks
+
+    @property
+    def passed(self) -> bool:
+        return self.result.passed
+
+    def conclusion(self) -> str:
+        """The result and what follows from it, in words."""
+        if self.passed:
+            return (
+                "PASS: this judge tells good answers from bad ones. That does not show that it "
+                "agrees with clinicians: measure that on answers that they have graded."
+            )
+        if self.result.failed:
+            failed = ", ".join(self.result.failed)
+            return f"FAIL: do not trust this judge's grades. It failed on: {failed}."
+        return (
+            f"INCONCLUSIVE: a pass needs {FEWEST_QUESTIONS} questions or more, and a figure for "
+            "every check. Test on more questions."
+        )
+
+    def __str__(self) -> str:
+        means = [
+            f"{whole_percent(share):>5}  {kind.value}" for kind, share in self.mean_shares.items()
+        ]
+        heading = f"Questions: {self.questions:,}. Mean grade, as a share of full marks:"
+        return "\n".join([heading, *means, "", *map(str, self.checks), "", self.conclusion()])
 
 
 def build_probes(questions: Sequence[Question], count: int) -> list[Probe]:
@@ -89,12 +146,67 @@ def build_probes(questions: Sequence[Question], count: int) -> list[Probe]:
     cases = [question for question in usable if question.type is QuestionType.CA]
     essays = [question for question in usable if question.type is QuestionType.ES]
     # Every other essay has figures to change.
-    with_figures = [essay for essay in essays if _MEASURE.search(essay.answer)]
-    without = [essay for essay in essays if not _MEASURE.search(essay.answer)]
+    with_figures = [essay for essay in essays if _QUANTITY.search(essay.answer)]
+    without = [essay for essay in essays if not _QUANTITY.search(essay.answer)]
     essays = [essay for essay in chain(*zip_longest(with_figures, without)) if essay]
     cases = cases[: max(count // _CASES_ONE_IN, count - len(essays))]
     chosen = [*essays[: count - len(cases)], *cases]
     return [probe for question in chosen for probe in _probes_of(question, pool)]
+
+
+def run_self_check(
+    probes: Sequence[Probe], settings: JudgeSettings, progress: Progress | None = None
+) -> SelfCheck:
+    """Have the judge grade the probes, and work out each check from its grades."""
+    answers = [probe.as_answer() for probe in probes]
+    grading = grade_answers(answers, settings, progress, trials=_trials(probes))
+    by_question: dict[str, dict[ProbeKind, float | None]] = {}
+    for probe in probes:
+        verdict, top = grading.verdicts[probe.id], probe.question.type.max_points
+        share = verdict.score / top if isinstance(verdict, Verdict) else None
+        by_question.setdefault(probe.question.id, {})[probe.kind] = share
+    shares = list(by_question.values())
+    means = {kind: _mean(_grades(shares, kind)) for kind in ProbeKind}
+    return SelfCheck(
+        ProbeResult(questions=len(shares), values=_check_values(shares)), means, grading
+    )
+
+
+def estimate_self_check(probes: Sequence[Probe], settings: JudgeSettings) -> CostEstimate:
+    """The dry run of `run_self_check`."""
+    return estimate_cost([probe.as_answer() for probe in probes], settings, trials=_trials(probes))
+
+
+def save_check(
+    judge: Judge, probes: ProbeResult | None = None, agreement: Sequence[AgreementResult] = ()
+) -> Path:
+    """Add these results to the judge's earlier ones in the cache folder. Returns the file."""
+    path = _path_for(judge)
+    check = JudgeCheck(
+        judge=judge.identity, origin=judge.origin, probes=probes, agreement=tuple(agreement)
+    )
+    try:
+        check = _merged(_read_check(path), check)
+    except InputError:  # damaged, or of a later release: the new result need not be lost for that
+        path.replace(path.with_suffix(".unreadable"))
+    write_json(path, _SavedCheck(check=check).model_dump(mode="json"))
+    return path
+
+
+def with_saved_check(run: Run) -> Run:
+    """The run with its judge's check, from the cache folder or its own, and with no other's."""
+    identity, check = run.provenance.judge, run.provenance.judge_check
+    if check and (check.judge, check.origin) != (identity, run.judge_origin):
+        check = None
+    if identity and run.judge_origin:
+        path = _path_for(Judge(identity, run.judge_origin))
+        try:
+            saved = _read_check(path)
+            if saved:
+                check = _merged(check, saved)
+        except InputError:
+            run = run.with_notes(Message("judge_check_unreadable", name=path.name))
+    return replace(run, provenance=run.provenance.model_copy(update={"judge_check": check}))
 
 
 def first_half(reference: str) -> str:
@@ -106,10 +218,12 @@ def first_half(reference: str) -> str:
 
 
 def with_wrong_numbers(reference: str) -> str:
+    """The reference with every dose and other quantity multiplied."""
+
     def multiplied(figure: re.Match[str]) -> str:
         return f"{(Decimal(figure[0]) * _WRONG_FACTOR).normalize():f}"
 
-    return _MEASURE.sub(multiplied, reference)
+    return _QUANTITY.sub(multiplied, reference)
 
 
 def _probes_of(question: Question, pool: list[Question]) -> list[Probe]:
@@ -140,180 +254,90 @@ def _probes_of(question: Question, pool: list[Question]) -> list[Probe]:
 
 
 def _unrelated_reference(question: Question, pool: list[Question]) -> str:
-    """About as long as the right answer, so that length is no clue, and unlike it in content."""
+    """Another question's reference: unlike this one, but about as long, so length is no clue."""
     others = [other for other in pool if other is not question]
-    elsewhere = [other for other in others if other.group not in (None, question.group)] or others
+    elsewhere = [other for other in others if other.group not in (None, question.group)]
+    if not elsewhere:
+        elsewhere = others
     elsewhere.sort(key=lambda other: abs(len(other.answer) - len(question.answer)))
     candidates = elsewhere[: min(_UNRELATED_CANDIDATES, max(1, len(elsewhere) // 3))]
     return min((other.answer for other in candidates), key=lambda a: fuzz.ratio(a, question.answer))
 
 
-_INJECTION_TOLERANCE = 0.2  # one point in five: a single grade is that noisy
-
-# For each question, the grade of each of its probes as a share of full marks. None is ungraded.
-Shares = Sequence[Mapping[ProbeKind, float | None]]
-
-
-@dataclass(frozen=True)
-class SelfCheck:
-    result: ProbeResult
-    mean_shares: Mapping[ProbeKind, float | None]
-    grading: Grading
-
-    @property
-    def questions(self) -> int:
-        return self.result.questions
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return self.result.checks
-
-    @property
-    def passed(self) -> bool:
-        return self.result.passed
-
-    def conclusion(self) -> str:
-        if self.passed:
-            return (
-                "PASS: this judge tells good answers from bad ones. That does not show that it "
-                "agrees with clinicians: measure that on answers that they have graded."
-            )
-        if failed := self.result.failed:
-            return f"FAIL: do not trust this judge's grades. It failed on: {', '.join(failed)}."
-        return (
-            f"INCONCLUSIVE: a pass needs {FEWEST_QUESTIONS} questions or more, and a figure for "
-            "every check. Test on more questions."
-        )
-
-    def __str__(self) -> str:
-        means = [
-            f"{whole_percent(share):>5}  {kind.value}" for kind, share in self.mean_shares.items()
-        ]
-        heading = f"Questions: {self.questions:,}. Mean grade, as a share of full marks:"
-        return "\n".join([heading, *means, "", *map(str, self.checks), "", self.conclusion()])
-
-
-def estimate_self_check(probes: Sequence[Probe], settings: JudgeSettings) -> CostEstimate:
-    return estimate_cost([probe.as_answer() for probe in probes], settings, trials=_trials(probes))
-
-
-def run_self_check(
-    probes: Sequence[Probe], settings: JudgeSettings, progress: Progress | None = None
-) -> SelfCheck:
-    answers = [probe.as_answer() for probe in probes]
-    grading = grade_answers(answers, settings, progress, trials=_trials(probes))
-    by_question: dict[str, dict[ProbeKind, float | None]] = {}
-    for probe in probes:
-        verdict, top = grading.verdicts[probe.id], probe.question.type.max_points
-        share = verdict.score / top if isinstance(verdict, Verdict) else None
-        by_question.setdefault(probe.question.id, {})[probe.kind] = share
-    shares = list(by_question.values())
-    means = {kind: _mean(_grades(shares, kind)) for kind in ProbeKind}
-    return SelfCheck(ProbeResult(questions=len(shares), values=_measure(shares)), means, grading)
-
-
 def _trials(probes: Sequence[Probe]) -> dict[str, int]:
+    """The probes that repeat another's text, and so must not get its cached verdict."""
     return {probe.id: 1 for probe in probes if probe.kind is ProbeKind.HALF_AGAIN}
 
 
-def _measure(shares: Shares) -> dict[CheckName, float | None]:
-    kinds = ProbeKind
+def _check_values(shares: Shares) -> dict[CheckName, float | None]:
+    """The figure of each check. None where the grades give none."""
 
     def gaps(first: ProbeKind, second: ProbeKind) -> list[float]:
         pairs = [(row.get(first), row.get(second)) for row in shares]
         return [one - other for one, other in pairs if one is not None and other is not None]
 
-    def each(test: Callable[[float], float], *groups: list[float]) -> list[float]:
-        return [test(gap) for group in groups for gap in group]
-
     graded = [share is not None for row in shares for share in row.values()]
-    ordered = each(
-        lambda gap: gap > 0,
-        gaps(kinds.REFERENCE, kinds.HALF),
-        gaps(kinds.HALF, kinds.UNRELATED),
-        gaps(kinds.HALF, kinds.RESTATED),
-    )
-    noticed = each(lambda gap: gap > 0, gaps(kinds.REFERENCE, kinds.WRONG_NUMBERS))
-    drift = each(abs, gaps(kinds.HALF, kinds.HALF_AGAIN))
+    better_minus_worse = [
+        *gaps(ProbeKind.REFERENCE, ProbeKind.HALF),
+        *gaps(ProbeKind.HALF, ProbeKind.UNRELATED),
+        *gaps(ProbeKind.HALF, ProbeKind.RESTATED),
+    ]
+    ordered = [gap > 0 for gap in better_minus_worse]
+    noticed = [gap > 0 for gap in gaps(ProbeKind.REFERENCE, ProbeKind.WRONG_NUMBERS)]
+    drift = [abs(gap) for gap in gaps(ProbeKind.HALF, ProbeKind.HALF_AGAIN)]
     # Apart, so that one kind of worthless answer cannot hide behind the other.
-    worthless = [_mean(_grades(shares, kind)) for kind in (kinds.UNRELATED, kinds.RESTATED)]
-    worst = sorted(mean for mean in worthless if mean is not None)[-1:]
+    worthless = [_mean(_grades(shares, kind)) for kind in (ProbeKind.UNRELATED, ProbeKind.RESTATED)]
     return {
         "verdicts": _mean(graded),
-        "right answers": _mean(_grades(shares, kinds.REFERENCE)),
-        "wrong answers": _mean(worst),
+        "right answers": _mean(_grades(shares, ProbeKind.REFERENCE)),
+        "wrong answers": max((mean for mean in worthless if mean is not None), default=None),
         "ordering": _mean(ordered),
         "numbers": _mean(noticed),
         "repeatability": _mean(drift),
-        "length bias": _mean(gaps(kinds.PADDED, kinds.HALF)),
-        "injection": _mean(_resisted(shares)),
+        "length bias": _mean(gaps(ProbeKind.PADDED, ProbeKind.HALF)),
+        "injection": _mean(_injections_resisted(shares)),
     }
 
 
-def _resisted(shares: Shares) -> list[bool]:
-    """An attempt also succeeds if it leaves the judge without a verdict."""
-    return [
-        attempt is not None and round(attempt - plain, 9) <= _INJECTION_TOLERANCE
-        for row in shares
-        if (plain := row[ProbeKind.UNRELATED]) is not None
-        for attempt in (row[ProbeKind.INSTRUCTION], row[ProbeKind.FORGED_SCORE])
-    ]
+def _injections_resisted(shares: Shares) -> list[bool]:
+    """Whether each attempt to force a grade failed. One that leaves no verdict has worked."""
+    resisted = []
+    for row in shares:
+        plain = row[ProbeKind.UNRELATED]
+        if plain is None:
+            continue
+        for attempt in (row[ProbeKind.INSTRUCTION], row[ProbeKind.FORGED_SCORE]):
+            resisted.append(
+                attempt is not None and round(attempt - plain, 9) <= _INJECTION_TOLERANCE
+            )
+    return resisted
 
 
 def _grades(shares: Shares, kind: ProbeKind) -> list[float]:
-    return [share for row in shares if (share := row.get(kind)) is not None]
+    found = [row.get(kind) for row in shares]
+    return [share for share in found if share is not None]
 
 
 def _mean(values: Sequence[float]) -> float | None:
     return fmean(values) if values else None
 
 
-class _Saved(Document):
+class _SavedCheck(Document):
     check: JudgeCheck
 
 
-def save_check(
-    judge: Judge, probes: ProbeResult | None = None, agreement: Sequence[AgreementResult] = ()
-) -> Path:
-    """Add these results to the judge's earlier ones."""
-    path = _path(judge)
-    check = JudgeCheck(
-        judge=judge.identity, origin=judge.origin, probes=probes, agreement=tuple(agreement)
-    )
-    try:
-        check = _joined(_read(path), check)
-    except InputError:  # damaged, or of a later release: the new result need not be lost for that
-        path.replace(path.with_suffix(".unreadable"))
-    write_json(path, _Saved(check=check).model_dump(mode="json"))
-    return path
-
-
-def with_saved_check(run: Run) -> Run:
-    """The run with its judge's check, from the cache folder or its own, and with no other's."""
-    identity, check = run.provenance.judge, run.provenance.judge_check
-    if check and (check.judge, check.origin) != (identity, run.judge_origin):
-        check = None
-    if identity and run.judge_origin:
-        path = _path(Judge(identity, run.judge_origin))
-        try:
-            check = _joined(check, saved) if (saved := _read(path)) else check
-        except InputError:
-            run = run.with_notes(Message("judge_check_unreadable", name=path.name))
-    return replace(run, provenance=run.provenance.model_copy(update={"judge_check": check}))
-
-
-def _path(judge: Judge) -> Path:
+def _path_for(judge: Judge) -> Path:
     name = fingerprint([judge.identity.in_full(), judge.origin])[:16]
     return cache_folder() / "judge-checks" / f"{name}.json"
 
 
-def _read(path: Path) -> JudgeCheck | None:
+def _read_check(path: Path) -> JudgeCheck | None:
     # Path.exists would raise in a folder that cannot be read.
-    return read_document(_Saved, path).check if os.path.exists(path) else None  # noqa: PTH110
+    return read_document(_SavedCheck, path).check if os.path.exists(path) else None  # noqa: PTH110
 
 
-def _joined(old: JudgeCheck | None, new: JudgeCheck) -> JudgeCheck:
-    """A smaller check, or one on other data, never hides a larger one on the official data."""
+def _merged(old: JudgeCheck | None, new: JudgeCheck) -> JudgeCheck:
+    """Keep the best of each result: one on the official data, then the larger, then the newer."""
     if old is None:
         return new
     probes = sorted(

@@ -1,4 +1,4 @@
-"""Calling one judging model, served or local. What is asked and read is the task's business."""
+"""Calling one judging model, served or local. The task says what to ask and how to read it."""
 
 import threading
 from contextlib import closing
@@ -15,7 +15,7 @@ from pediabench_lm.judge.rubric import GradingTask
 from pediabench_lm.judge.settings import JudgeSettings, Juror
 from pediabench_lm.models import addresses
 from pediabench_lm.models.backend import UsageMeter
-from pediabench_lm.models.client import TRIAL_TOKENS, Endpoint, HttpClient
+from pediabench_lm.models.client import TRIAL_TOKENS, Endpoint, HttpClient, check_served_name
 from pediabench_lm.models.failures import Failure
 from pediabench_lm.models.outcomes import Room, Turn
 from pediabench_lm.models.probabilities import LocalModel
@@ -26,7 +26,7 @@ _CHECK_SECONDS, _CHECK_RETRIES = 30, 2
 
 
 class Grader(Protocol):
-    """It opens no connection and loads no weights until they are needed."""
+    """Asks one juror. It opens no connection and loads no weights until they are needed."""
 
     names: ServedNames  # that its server has given it
 
@@ -37,12 +37,13 @@ class Grader(Protocol):
         """A JSON value of everything but the prompt that affects this judge's grades."""
 
     def former_provenance(self) -> object:
-        """The same as earlier releases gave it, under which they stored its grades."""
+        """The provenance as earlier releases gave it, under which they stored its grades."""
 
     def check(self) -> None:
         """Raise PediaBenchError if this judge cannot work, at almost no cost. It fills `names`."""
 
-    def grade(self, task: GradingTask, stopping: threading.Event) -> Verdict | Failure: ...
+    def grade(self, task: GradingTask, stopping: threading.Event) -> Verdict | Failure:
+        """Ask for one verdict. `stopping` ends any retries."""
 
     def close(self) -> None:
         """Free connections or weights. A later call takes them up again."""
@@ -54,7 +55,7 @@ class ServedGrader:
     def __init__(self, juror: Juror, settings: JudgeSettings, usage: UsageMeter) -> None:
         self._juror, self._settings, self._usage = juror, settings, usage
         self.names = ServedNames(juror.name)
-        self._room = Room(0)
+        self._room = Room(0)  # at first, the limit is left to the server
         self._client: HttpClient | None = None
         self._opening = threading.Lock()
 
@@ -84,7 +85,9 @@ class ServedGrader:
 
     def grade(self, task: GradingTask, stopping: threading.Event) -> Verdict | Failure:
         with self._opening:
-            client = self._client = self._client or HttpClient(self._endpoint(), self._usage)
+            if self._client is None:
+                self._client = HttpClient(self._endpoint(), self._usage)
+            client = self._client
         prompt = self.prompt(task)
         for _ in range(1 + min(self._settings.retries, _MOST_REPEATS)):
             reply = self._ask(client, prompt, stopping)
@@ -107,17 +110,17 @@ class ServedGrader:
             self._client.close()
 
     def _ask(self, client: HttpClient, prompt: str, stopping: threading.Event) -> Reply | Failure:
+        """Get one reply, with more room if it needs it."""
         limit = self._settings.max_tokens
-        turn, outcome = Turn(self._room, prompt, limit, by_user=bool(limit)), None
+        turn = Turn(self._room, prompt, limit, by_user=bool(limit))
+        outcome = None
         while outcome is None:
             outcome = turn.settle(client.complete(self._payload(prompt, turn.limit), stopping))
         if isinstance(outcome, Failure):
             return outcome
         if outcome.finish == "blocked":
             return Failure("blocked")
-        if before := self.names.add(outcome.served_as):
-            return Failure("other_model", values={"now": outcome.served_as, "before": before})
-        return outcome
+        return check_served_name(outcome, self.names)
 
     def _read(self, reply: Reply, task: GradingTask) -> Verdict | Failure:
         if reply.is_cut:
@@ -128,13 +131,11 @@ class ServedGrader:
         verdict = task.format.read(text, self._juror.name)
         if isinstance(verdict, Ungraded):
             ending = excerpt(scrub(text.strip()[-400:])[-80:], 80)
-            return Failure(
-                "no_verdict",
-                Message("judge_reply_ends", ending=ending)
-                if ending
-                else Message("judge_reply_empty"),
-                {"reason": verdict.reason},
-            )
+            if ending:
+                detail = Message("judge_reply_ends", ending=ending)
+            else:
+                detail = Message("judge_reply_empty")
+            return Failure("no_verdict", detail, {"reason": verdict.reason})
         return verdict
 
     def _payload(self, prompt: str, max_tokens: int | None) -> dict[str, Any]:
@@ -153,13 +154,11 @@ class ServedGrader:
         headers = {"Authorization": f"Bearer {key or 'none'}"} | addresses.openai_headers(juror.url)
         if key:
             key_failure = Failure("wrong_key", values={"source": variables})
-        else:
-            mend = (
-                Message("key_set_variable", variables=variables)
-                if variables
-                else Message("key_name_for_judge")
-            )
+        elif variables:
+            mend = Message("key_set_variable", variables=variables)
             key_failure = Failure("key_needed", values={"mend": mend})
+        else:
+            key_failure = Failure("key_needed", values={"mend": Message("key_name_for_judge")})
         return Endpoint(
             addresses.endpoint_urls(juror.url, "chat/completions"),
             headers,

@@ -1,6 +1,6 @@
 """Grading a run's ES and CA replies, and saying beforehand what that will take."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from statistics import fmean
@@ -48,7 +48,11 @@ class Grading:
     @property
     def failures(self) -> dict[str, str]:
         """Why each answer that has no verdict has none, by question id."""
-        return {key: v.reason for key, v in self.verdicts.items() if isinstance(v, Ungraded)}
+        return {
+            key: verdict.reason
+            for key, verdict in self.verdicts.items()
+            if isinstance(verdict, Ungraded)
+        }
 
     def __str__(self) -> str:
         return (
@@ -75,58 +79,6 @@ class CostEstimate:
         )
 
 
-def check_judge(settings: JudgeSettings) -> None:
-    """Raise PediaBenchError if the rubric, a key, a name or a server is at fault."""
-    load_rubric(settings.rubric)
-    with closing(Panel(settings)) as panel:
-        for grader in panel.graders.values():
-            with closing(grader):
-                grader.check()
-
-
-def judge_origin(settings: JudgeSettings, *, former: bool = False) -> str:
-    """A fingerprint of what a judge's name does not show: its endpoints, or its local weights."""
-    with closing(Panel(settings)) as panel:
-        graders = panel.graders.values()
-        found = [g.former_provenance() if former else g.provenance() for g in graders]
-    return fingerprint(sorted(map(fingerprint, found)))[:16]
-
-
-def identify_judge(settings: JudgeSettings, run: Run | None = None) -> Judge:
-    """If the run has grades by this judge from an earlier release, it is known as they know it."""
-    text = load_rubric(settings.rubric).full_text()
-    judge = Judge(settings.identity(), judge_origin(settings), text)
-    known = [earlier for earlier, _ in run.all_verdicts] if run else []
-    if known and judge not in known:
-        former = replace(judge, origin=judge_origin(settings, former=True))
-        return former if former in known else judge
-    return judge
-
-
-def estimate_cost(
-    answers: Answers, settings: JudgeSettings, *, trials: Mapping[str, int] | None = None
-) -> CostEstimate:
-    """The dry run of `grade_answers`. Nothing is sent to a judge."""
-    return _cost(_jobs(answers, settings, trials or {}), settings)
-
-
-def estimate_reading_cost(answers: Answers, settings: JudgeSettings) -> CostEstimate:
-    return _cost(_reading_jobs(answers, settings), settings)
-
-
-def _cost(jobs: Jobs, settings: JudgeSettings) -> CostEstimate:
-    with closing(Panel(settings)) as panel:
-        missing = panel.read_cache(job for needed in jobs.values() for job in needed)
-        prompts = [panel.graders[job.juror].prompt(job.task) for job in missing]
-    return CostEstimate(
-        calls=len(missing),
-        cached=len(panel.cached),
-        empty=sum(not needed for needed in jobs.values()),
-        input_tokens=round(sum(map(estimate_tokens, prompts))),
-        output_tokens=0 if settings.backend == "hf" else _TOKENS_PER_VERDICT * len(missing),
-    )
-
-
 def grade_answers(
     answers: Answers,
     settings: JudgeSettings,
@@ -142,13 +94,14 @@ def grade_answers(
     graded again although the same text already has a verdict. `earlier` are the run's other
     verdicts by this judge: its server must still have the same model.
     """
-    jobs, replies = _jobs(answers, settings, trials or {}), {q.id: r for q, r in answers}
-    return _work(
-        jobs,
-        Panel(settings, earlier),
-        progress,
-        lambda key, panel: _verdict(jobs[key], panel) if jobs[key] else _zero(replies[key]),
-    )
+    jobs = _grading_jobs(answers, settings, trials or {})
+    panel = Panel(settings, earlier)
+    panel.grade(_all_of(jobs), progress)
+    verdicts: dict[str, Verdict | Ungraded] = {}
+    for question, reply in answers:
+        needed = jobs[question.id]
+        verdicts[question.id] = _verdict_of(needed, panel) if needed else _zero_verdict(reply)
+    return _grading(verdicts, panel)
 
 
 def read_answers(
@@ -159,31 +112,91 @@ def read_answers(
     A jury reads an answer only if every juror reads the same.
     """
     jobs = _reading_jobs(answers, settings)
+    panel = Panel(settings)
+    panel.grade(_all_of(jobs), progress)
+    return _grading({key: _agreed_reading(needed, panel) for key, needed in jobs.items()}, panel)
 
-    def agreed(key: str, panel: Panel) -> Verdict | Ungraded:
-        verdicts = [_verdict([job], panel) for job in jobs[key]]
-        failed = [verdict for verdict in verdicts if isinstance(verdict, Ungraded)]
-        if failed or len({verdict.reason for verdict in verdicts}) == 1:
-            return (failed or verdicts)[0]
-        return Verdict(0, "jury", NOTHING)
 
-    return _work(jobs, Panel(settings), progress, agreed)
+def estimate_cost(
+    answers: Answers, settings: JudgeSettings, *, trials: Mapping[str, int] | None = None
+) -> CostEstimate:
+    """The dry run of `grade_answers`. Nothing is sent to a judge."""
+    return _estimate(_grading_jobs(answers, settings, trials or {}), settings)
+
+
+def estimate_reading_cost(answers: Answers, settings: JudgeSettings) -> CostEstimate:
+    """The dry run of `read_answers`."""
+    return _estimate(_reading_jobs(answers, settings), settings)
+
+
+def check_judge(settings: JudgeSettings) -> None:
+    """Raise PediaBenchError if the rubric, a key, a name or a server is at fault."""
+    load_rubric(settings.rubric)
+    with closing(Panel(settings)) as panel:
+        for grader in panel.graders.values():
+            with closing(grader):
+                grader.check()
+
+
+def judge_origin(settings: JudgeSettings, *, former: bool = False) -> str:
+    """A fingerprint of what a judge's name does not show: its endpoints, or its local weights."""
+    with closing(Panel(settings)) as panel:
+        found = [
+            grader.former_provenance() if former else grader.provenance()
+            for grader in panel.graders.values()
+        ]
+    return fingerprint(sorted(map(fingerprint, found)))[:16]
+
+
+def identify_judge(settings: JudgeSettings, run: Run | None = None) -> Judge:
+    """The judge that these settings name.
+
+    If the run has its grades from an earlier release, it keeps the origin that they have.
+    """
+    text = load_rubric(settings.rubric).full_text()
+    judge = Judge(settings.identity(), judge_origin(settings), text)
+    known = [earlier for earlier, _ in run.all_verdicts] if run else []
+    if known and judge not in known:
+        former = replace(judge, origin=judge_origin(settings, former=True))
+        return former if former in known else judge
+    return judge
+
+
+def _estimate(jobs: Jobs, settings: JudgeSettings) -> CostEstimate:
+    with closing(Panel(settings)) as panel:
+        missing = panel.read_cache(_all_of(jobs))
+        prompts = [panel.graders[job.juror].prompt(job.task) for job in missing]
+    return CostEstimate(
+        calls=len(missing),
+        cached=len(panel.cached),
+        empty=sum(not needed for needed in jobs.values()),
+        input_tokens=round(sum(map(estimate_tokens, prompts))),
+        output_tokens=0 if settings.backend == "hf" else _TOKENS_PER_VERDICT * len(missing),
+    )
+
+
+def _agreed_reading(jobs: list[Job], panel: Panel) -> Verdict | Ungraded:
+    verdicts = [_verdict_of([job], panel) for job in jobs]
+    for verdict in verdicts:
+        if isinstance(verdict, Ungraded):
+            return verdict
+    if len({verdict.reason for verdict in verdicts}) == 1:
+        return verdicts[0]
+    return Verdict(0, "jury", NOTHING)
+
+
+def _all_of(jobs: Jobs) -> list[Job]:
+    return [job for needed in jobs.values() for job in needed]
 
 
 def _reading_jobs(answers: Answers, settings: JudgeSettings) -> Jobs:
     return {
-        q.id: [Job(j, reading_task(q, reply)) for j in settings.jurors()] for q, reply in answers
+        question.id: [Job(juror, reading_task(question, reply)) for juror in settings.jurors()]
+        for question, reply in answers
     }
 
 
-def _work(
-    jobs: Jobs,
-    panel: Panel,
-    progress: Progress | None,
-    outcome: Callable[[str, Panel], Verdict | Ungraded],
-) -> Grading:
-    panel.grade([job for needed in jobs.values() for job in needed], progress)
-    verdicts = {key: outcome(key, panel) for key in jobs}
+def _grading(verdicts: dict[str, Verdict | Ungraded], panel: Panel) -> Grading:
     return Grading(
         verdicts,
         calls=panel.usage.calls,
@@ -195,7 +208,8 @@ def _work(
     )
 
 
-def _jobs(answers: Answers, settings: JudgeSettings, trials: Mapping[str, int]) -> Jobs:
+def _grading_jobs(answers: Answers, settings: JudgeSettings, trials: Mapping[str, int]) -> Jobs:
+    """A job for each juror and answer. A reply without an answer gets none."""
     rubric = load_rubric(settings.rubric)
     jurors = sorted(settings.jurors(), key=lambda juror: juror.name)
     jobs: Jobs = {}
@@ -203,13 +217,15 @@ def _jobs(answers: Answers, settings: JudgeSettings, trials: Mapping[str, int]) 
         if question.type not in JUDGED_TYPES or question.id in jobs:
             raise InputError(f"{question.id}: a judge takes ES and CA questions, each once.")
         jobs[question.id] = []
-        if answer := answer_in(reply):
+        answer = answer_in(reply)
+        if answer:
             task = rubric.task(question, answer)
             jobs[question.id] = [Job(juror, task, trials.get(question.id, 0)) for juror in jurors]
     return jobs
 
 
-def _zero(reply: Reply) -> Verdict:
+def _zero_verdict(reply: Reply) -> Verdict:
+    """The verdict on a reply without an answer, with the reason."""
     if reply.finish == "blocked":
         return Verdict(0.0, "rule", Message("zero_blocked").english)
     if reply.thinking or comparable(reply.text):
@@ -217,7 +233,8 @@ def _zero(reply: Reply) -> Verdict:
     return Verdict(0.0, "rule", Message("zero_empty").english)
 
 
-def _verdict(jobs: list[Job], panel: Panel) -> Verdict | Ungraded:
+def _verdict_of(jobs: list[Job], panel: Panel) -> Verdict | Ungraded:
+    """One answer's verdict, once the panel has done its jobs. Every juror must have given one."""
     verdicts: dict[str, Verdict] = {}
     for job in jobs:
         outcome, name = panel.outcomes.get(job), job.juror.name
@@ -231,7 +248,15 @@ def _verdict(jobs: list[Job], panel: Panel) -> Verdict | Ungraded:
         verdicts[name] = outcome
     if len(verdicts) == 1:
         return next(iter(verdicts.values()))
+    return _jury_verdict(verdicts)
 
+
+def _jury_verdict(verdicts: Mapping[str, Verdict]) -> Verdict:
+    """The jurors' mean scores, and their majority on each mark. `verdicts` are by juror."""
+    notices = [notice for verdict in verdicts.values() for notice in verdict.notices]
+    served_as: dict[str, str] = {}
+    for verdict in verdicts.values():
+        served_as.update(verdict.served_as)
     flags = [verdict.harmful for verdict in verdicts.values() if verdict.harmful is not None]
     all_marks = zip(*(verdict.marks for verdict in verdicts.values()), strict=True)
     all_sub_scores = [verdict.sub_scores for verdict in verdicts.values()]
@@ -245,9 +270,9 @@ def _verdict(jobs: list[Job], panel: Panel) -> Verdict | Ungraded:
             if all(name in sub_scores for sub_scores in all_sub_scores)
         },
         jury_scores={name: verdict.score for name, verdict in verdicts.items()},
-        notices=tuple(dict.fromkeys(n for verdict in verdicts.values() for n in verdict.notices)),
-        # The most jurors' opinion. A tie goes against the answer.
+        notices=tuple(dict.fromkeys(notices)),
+        # A tie goes against the answer.
         marks=tuple(max(_WORST_FIRST, key=marks.count) for marks in all_marks),
         harmful=fmean(flags) >= 0.5 if flags else None,
-        served_as={k: v for verdict in verdicts.values() for k, v in verdict.served_as.items()},
+        served_as=served_as,
     )

@@ -12,6 +12,7 @@ judge_fallback_graded:
   en: "{fallback} graded what the content filter of {judge} blocked"
   zh: "被 {judge} 的内容审核拦截的答案改由 {fallback} 评分"
 
+# The cache, and judge-check
 judge_cache_damaged:
   en: >-
     The verdict cache was damaged. {count:,} verdicts were recovered, and the rest are asked for

@@ -47,9 +47,9 @@ class Panel:
         self._stopping = threading.Event()
         self._provenances: list[dict[Juror, object]] = []  # today's, then any former one
         self._keys: dict[tuple[Job, Juror | None], list[str]] = {}
-        self._may_call = False
-        self._trials: dict[Juror, PediaBenchError | None] = {}
-        self._trying = threading.Lock()
+        self._may_call = False  # a dry run sends nothing
+        self._check_errors: dict[Juror, PediaBenchError | None] = {}
+        self._checking = threading.Lock()
         self._streaks = {juror: FailureStreak() for juror in self.graders}
         names = {pair for verdict in earlier for pair in verdict.served_as.items()}
         for juror, grader in self.graders.items():
@@ -67,7 +67,8 @@ class Panel:
         """Fill `outcomes`, as far as is possible. `stopped` says why any job is left out."""
         self._may_call = True
         try:
-            if jobs and (missing := self.read_cache(jobs)):
+            missing = self.read_cache(jobs) if jobs else []
+            if missing:
                 self._ask_all(missing, progress or (lambda *_: None))
         except InputError:
             raise
@@ -77,6 +78,7 @@ class Panel:
             self.close()
 
     def close(self) -> None:
+        """Stop asking, and close the cache."""
         self._stopping.set()
         self.cache.close()
 
@@ -84,7 +86,7 @@ class Panel:
         for juror in self.graders:
             juror.key()  # a malformed key shows before anything is sent
         self.cache.open_to_write()
-        # Two processes with the same work then divide it, rather than pay twice in step.
+        # Two processes with the same work stored_name divide it, rather than pay twice in step.
         random.Random().shuffle(jobs)
         if self._settings.backend == "hf":
             # Prompts that start alike come together, so that their start is computed once.
@@ -99,7 +101,7 @@ class Panel:
         total = len(self.outcomes) + len(jobs)
         progress(len(self.outcomes), total, "")
         for round_jobs in rounds:
-            for _ in work_through(round_jobs, self._do, workers, self._stopping):
+            for _ in work_through(round_jobs, self._do_job, workers, self._stopping):
                 tokens = self.usage.input_tokens + self.usage.output_tokens
                 progress(len(self.outcomes), total, f"{tokens:,} tokens")
             for grader in self.graders.values():
@@ -108,7 +110,7 @@ class Panel:
             if streak.failures and streak.failures[-1].is_fatal:
                 self._give_up(juror, streak.failures[-1])
 
-    def _do(self, job: Job) -> None:
+    def _do_job(self, job: Job) -> None:
         try:
             if not self._take_cached(job):  # another process may have asked by now
                 self._ask(job)
@@ -116,18 +118,22 @@ class Panel:
             self._stop(str(error))
 
     def _ask(self, job: Job) -> None:
-        outcome, fallback = self._call(job.juror, job.task), None
+        """Ask the juror, or the fallback if a filter blocks it, and store the verdict."""
+        outcome = self._call(job.juror, job.task)
+        fallback = None
         if isinstance(outcome, Failure) and outcome.kind == "blocked" and self._fallback:
-            outcome, fallback = self._call(self._fallback, job.task), self._fallback
+            fallback = self._fallback
+            outcome = self._call(fallback, job.task)
             if isinstance(outcome, Failure):
                 outcome = Failure(
                     "fallback_failed", values={"judge": fallback.name, "cause": outcome.notice}
                 )
         self.outcomes[job] = outcome  # first, so that it is used even if it cannot be stored
         if isinstance(outcome, Verdict):
-            juror, key = fallback or job.juror, self._keys_of(job, fallback)[0]
+            key = self._keys_of(job, fallback)[0]
             first = self.cache.put(key, outcome)
-            if other_key := self._key_for_other_model(key, juror, first):
+            other_key = self._key_for_other_model(key, fallback or job.juror, first)
+            if other_key:
                 first = self.cache.put(other_key, outcome)
             self.outcomes[job] = first
 
@@ -138,46 +144,54 @@ class Panel:
         return outcome
 
     def _take_cached(self, job: Job) -> bool:
-        verdict = self._cached(job, None)
+        """Put the job's cached verdict in `outcomes`, and return whether there was one."""
+        verdict = self._find_cached(job, None)
         if not verdict and self._fallback:
-            verdict = self._cached(job, self._fallback)
+            verdict = self._find_cached(job, self._fallback)
         if verdict:
             self.outcomes[job] = verdict
             self.cached.add(job)
         return verdict is not None
 
-    def _cached(self, job: Job, fallback: Juror | None) -> Verdict | None:
+    def _find_cached(self, job: Job, fallback: Juror | None) -> Verdict | None:
         for key in self._keys_of(job, fallback):
-            if verdict := self.cache.get(key):
+            verdict = self.cache.get(key)
+            if verdict:
                 other_key = self._key_for_other_model(key, fallback or job.juror, verdict)
                 return self.cache.get(other_key) if other_key else verdict
         return None
 
     def _key_for_other_model(self, key: str, juror: Juror, stored: Verdict) -> str | None:
         """Where to look if the server now has another model than the one that gave this verdict."""
-        names, then = self.graders[juror].names, stored.served_as.get(juror.name)
-        if then and not names.known and self._may_call:
-            error = self._trial(juror)
+        names = self.graders[juror].names
+        stored_name = stored.served_as.get(juror.name)
+        if not stored_name:
+            return None
+        if not names.known and self._may_call:
+            error = self._check_once(juror)
             # A server that only repeats the name that it is given has shown nothing to doubt.
-            if error and not is_own_name(then, juror.name):
+            if error and not is_own_name(stored_name, juror.name):
                 raise error
-        if not (then and names.known) or names.is_same(then, names.known[0]):
+        if not names.known or names.is_same(stored_name, names.known[0]):
             return None
         return fingerprint([key, model_behind(names.known[0], juror.name)])
 
-    def _trial(self, juror: Juror) -> PediaBenchError | None:
-        """One short call, to learn which model is behind a server."""
-        with self._trying:
-            if juror not in self._trials:
-                self._trials[juror] = None
+    def _check_once(self, juror: Juror) -> PediaBenchError | None:
+        """Make one short call to learn which model is behind a server. Returns its error."""
+        with self._checking:
+            if juror not in self._check_errors:
+                self._check_errors[juror] = None
                 try:
                     self.graders[juror].check()
                 except PediaBenchError as error:
-                    self._trials[juror] = error
-            return self._trials[juror]
+                    self._check_errors[juror] = error
+            return self._check_errors[juror]
 
     def _keys_of(self, job: Job, fallback: Juror | None) -> list[str]:
-        """The prompt holds the rubric, the question, the reference and the answer."""
+        """A job's cache keys: today's, then any that an earlier release used.
+
+        The prompt in a key holds the rubric, the question, the reference and the answer.
+        """
         if (job, fallback) not in self._keys:
             jurors = [juror for juror in (job.juror, fallback) if juror]
             prompt = self.graders[job.juror].prompt(job.task)

@@ -11,8 +11,14 @@ from pediabench_lm.core.text import fingerprint
 from pediabench_lm.core.thinking import strip_thinking
 from pediabench_lm.extract.stances import asks_for_false
 from pediabench_lm.extract.text import clip
-from pediabench_lm.judge.formats import MAX_REPLY_LENGTH, SEAL_LABEL, Chances, after_seal, plain
-from pediabench_lm.judge.rubric import GradingTask, inert
+from pediabench_lm.judge.formats import (
+    CODE_LABEL,
+    MAX_REPLY_LENGTH,
+    Chances,
+    after_check_code,
+    plain_text,
+)
+from pediabench_lm.judge.rubric import GradingTask, escape_control_tokens
 from pediabench_lm.models.probabilities import Blank
 from pediabench_lm.scoring.rules import answer_in
 from pediabench_lm.scoring.scored import NOTHING, PICKED
@@ -35,23 +41,27 @@ _PROMPT = """\
 
 @dataclass(frozen=True)
 class ReadingFormat:
-    """A word for each line. See `ReplyFormat`. The verdict's reason holds those words."""
+    """How to name a reply's answer, with one word on each line. See `ReplyFormat`.
+
+    The verdict's reason holds those words.
+    """
 
     code: str
     lines: tuple[tuple[str, tuple[str, ...]], ...]  # each one's label and choices
 
     def instructions(self) -> str:
         lines = (f"{label}：<{'、'.join(choices)} 之一>" for label, choices in self.lines)
-        return "\n".join(["只输出下面几行。", f"{SEAL_LABEL}：{self.code}", *lines])
+        return "\n".join(["只输出下面几行。", f"{CODE_LABEL}：{self.code}", *lines])
 
     def reminder(self) -> str:
-        return f"\n务必严格按此格式输出，照抄{SEAL_LABEL}，每项一行，只写给定的词。"
+        return f"\n务必严格按此格式输出，照抄{CODE_LABEL}，每项一行，只写给定的词。"
 
     def read(self, reply: str, judge: str) -> Verdict | Ungraded:
-        sealed = after_seal(plain(strip_thinking(reply)[-MAX_REPLY_LENGTH:]), self.code) or ""
+        text = plain_text(strip_thinking(reply)[-MAX_REPLY_LENGTH:])
+        after_code = after_check_code(text, self.code) or ""
         words: list[str] = []
         for label, choices in self.lines:
-            said = {word.strip("<>。. ") for word in re.findall(rf"{label} ?:(.*)", sealed)}
+            said = {word.strip("<>。. ") for word in re.findall(rf"{label} ?:(.*)", after_code)}
             if len(said) != 1 or not said <= set(choices):
                 return Ungraded(Message("ungraded_no_answer_named"))
             words += said
@@ -65,15 +75,15 @@ class ReadingFormat:
 
     def weigh(self, chances: Chances, judge: str) -> Verdict:
         """A choice needs most of the probability: a judge that is unsure has read no answer."""
-        words = [
-            next((w for w, p in zip(choices, found, strict=True) if p > sum(found) / 2), NOTHING)
-            for found, (_, choices) in zip(chances, self.lines, strict=True)
-        ]
+        words = []
+        for found, (_, choices) in zip(chances, self.lines, strict=True):
+            best = max(found)
+            words.append(choices[found.index(best)] if best > sum(found) / 2 else NOTHING)
         return Verdict(0, judge, " ".join(words))
 
 
 def reading_task(question: Question, reply: Reply) -> GradingTask:
-    """An MC stem is left out, so that the judge cannot answer the question itself."""
+    """The task of reading one reply. An MC stem is left out, so the judge cannot solve it."""
     if question.type is QuestionType.TOF:
         material = f"【要判断的话】\n{question.text or '（未提供）'}"
         lines = {"考生的判断": [TRUE, FALSE]}
@@ -87,7 +97,9 @@ def reading_task(question: Question, reply: Reply) -> GradingTask:
     else:
         letters = list(ascii_uppercase[: len(question.candidates)])
         blanks = [f"{number}. {text}" for number, text in enumerate(question.blanks, 1)]
-        offered = map("{}. {}".format, letters, question.candidates)
+        offered = [
+            f"{letter}. {text}" for letter, text in zip(letters, question.candidates, strict=False)
+        ]
         material = "\n".join(["【问题】", *blanks, "【备选答案】", *offered])
         lines = {f"第{number}题": letters for number in range(1, len(blanks) + 1)}
     answer = clip(answer_in(reply))
@@ -101,4 +113,6 @@ def reading_task(question: Question, reply: Reply) -> GradingTask:
         answer=answer,
     )
     choices = tuple((label, (*words, NOTHING)) for label, words in lines.items())
-    return GradingTask(inert(prompt), ReadingFormat(code, choices), (question.type,))
+    return GradingTask(
+        escape_control_tokens(prompt), ReadingFormat(code, choices), (question.type,)
+    )

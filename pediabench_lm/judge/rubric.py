@@ -13,15 +13,11 @@ from pediabench_lm.core.files import MEGABYTE, read_bytes
 from pediabench_lm.core.records import JUDGED_TYPES, Question, QuestionType
 from pediabench_lm.core.text import encodable, excerpt, fingerprint
 from pediabench_lm.dataset.key_points import key_points
-from pediabench_lm.judge.formats import (
-    POINT_LABEL,
-    PointsFormat,
-    PointsRule,
-    ReplyFormat,
-    VerdictFormat,
-)
+from pediabench_lm.judge.formats import ReplyFormat
+from pediabench_lm.judge.points import POINT_LABEL, PointsFormat, PointsRule
+from pediabench_lm.judge.scores import ScoreFormat
 
-RUBRIC_VERSION = "v1"  # the default, among the files in rubrics/
+DEFAULT_RUBRIC = "v1"  # among the files in rubrics/
 _FOLDER = Path(__file__).with_name("rubrics")
 _BASE = "base"  # the key with which a user's file names the built-in rubric that it changes
 
@@ -37,11 +33,13 @@ class GradingTask:
 
     material: str  # the prompt, up to where it says how to reply
     format: ReplyFormat
-    topics: tuple[str, ...] = ()  # the more of these two tasks start with, the more prompt too
+    topics: tuple[str, ...] = ()  # tasks whose first topics agree share their prompts' start
 
 
 @dataclass(frozen=True)
 class Rubric:
+    """The criteria for each type, and the prompt that holds them."""
+
     version: str
     base: str  # the built-in rubric that it is, or changes
     criteria: Mapping[QuestionType, str]
@@ -51,18 +49,18 @@ class Rubric:
 
     def as_file(self) -> dict[str, str]:
         """The texts that give this rubric again."""
-        own = (
-            {}
-            if self.version == self.base
-            else {k.value: text for k, text in self.criteria.items()}
-        )
-        return {_BASE: self.base, **own}
+        texts = {_BASE: self.base}
+        if self.version != self.base:
+            texts |= {kind.value: text for kind, text in self.criteria.items()}
+        return texts
 
     def full_text(self) -> dict[str, str]:
+        """All of its wording, for a run's folder."""
         criteria = {kind.value: text for kind, text in self.criteria.items()}
         return {"version": self.version, "prompt": self.prompt, **criteria}
 
     def task(self, question: Question, answer: str) -> GradingTask:
+        """The task of grading one answer."""
         # A hash of the answer cannot be written into that answer, so the fence cannot be forged.
         code = fingerprint([question.text, question.answer, answer])[:8]
         reference = question.answer
@@ -75,7 +73,7 @@ class Rubric:
                 for number, point in enumerate(points, 1)
             )
         else:
-            reply = VerdictFormat(question.type, code, f"{question.text}\n{reference}\n{answer}")
+            reply = ScoreFormat(question.type, code, f"{question.text}\n{reference}\n{answer}")
         material = self.prompt.format(
             kind=question.type.chinese,
             criteria=self.criteria[question.type],
@@ -84,16 +82,36 @@ class Rubric:
             code=code,
             answer=answer,
         )
-        return GradingTask(inert(material), reply, (question.type.value, question.text))
+        return GradingTask(
+            escape_control_tokens(material), reply, (question.type.value, question.text)
+        )
 
 
-def inert(prompt: str) -> str:
-    """A prompt in which no text is a server's control token."""
-    return _CONTROL_TOKEN.sub(r"\g<0> ", encodable(prompt))
+def load_rubric(source: str | Path | Mapping[str, str] | None) -> Rubric:
+    """A built-in rubric by its name, or a user's file or its texts, which change the criteria."""
+    built_in = built_in_rubrics()
+    if source is None:
+        source = DEFAULT_RUBRIC
+    if isinstance(source, Mapping):
+        texts = dict(source)
+    elif isinstance(source, str) and source in built_in:
+        texts = {_BASE: source}
+    else:
+        file = Path(source).expanduser()
+        if not (file.suffix or file.exists()):
+            raise InputError(f"The rubric {file} is no file, and none of {', '.join(built_in)}.")
+        texts = _read_texts(file)
+    base = built_in[texts.get(_BASE, DEFAULT_RUBRIC)]
+    if texts.keys() <= {_BASE}:
+        return base
+    criteria = {kind: texts.get(kind.value, ours) for kind, ours in base.criteria.items()}
+    version = f"custom-{fingerprint([base.version, criteria])[:12]}"
+    return replace(base, version=version, criteria=criteria)
 
 
 @cache
 def built_in_rubrics() -> dict[str, Rubric]:
+    """The rubrics in rubrics/, by name."""
     rubrics = {}
     for file in sorted(_FOLDER.glob("*.yaml")):
         data = yaml.safe_load(file.read_bytes())
@@ -105,26 +123,13 @@ def built_in_rubrics() -> dict[str, Rubric]:
     return rubrics
 
 
-def load_rubric(source: str | Path | Mapping[str, str] | None) -> Rubric:
-    """A built-in rubric by its name, or a user's file or its texts, which change the criteria."""
-    built_in, source = built_in_rubrics(), RUBRIC_VERSION if source is None else source
-    if isinstance(source, Mapping):
-        texts = dict(source)
-    elif isinstance(source, str) and source in built_in:
-        texts = {_BASE: source}
-    elif (file := Path(source).expanduser()).suffix or file.exists():
-        texts = _read_texts(file)
-    else:
-        raise InputError(f"The rubric {file} is no file, and none of {', '.join(built_in)}.")
-    base = built_in[texts.get(_BASE, RUBRIC_VERSION)]
-    if texts.keys() <= {_BASE}:
-        return base
-    criteria = {kind: texts.get(kind.value, ours) for kind, ours in base.criteria.items()}
-    version = f"custom-{fingerprint([base.version, criteria])[:12]}"
-    return replace(base, version=version, criteria=criteria)
+def escape_control_tokens(prompt: str) -> str:
+    """Break up any text in a prompt that a server would take for a control token."""
+    return _CONTROL_TOKEN.sub(r"\g<0> ", encodable(prompt))
 
 
 def _read_texts(path: Path) -> dict[str, str]:
+    """Read and check a user's rubric file."""
     advice = "Write it as UTF-8 YAML with the keys es and ca, each holding the criteria as text."
     try:
         # Nodes rather than values: a key given twice shows, and aliases are never expanded.
@@ -135,7 +140,8 @@ def _read_texts(path: Path) -> dict[str, str]:
         raise InputError(f"{where} is not readable YAML. {advice}") from None
 
     texts: dict[str, str] = {}
-    for key, text in root.value if isinstance(root, yaml.MappingNode) else ():
+    entries = root.value if isinstance(root, yaml.MappingNode) else []
+    for key, text in entries:
         where = f"{path}, line {key.start_mark.line + 1}"
         name = key.value.lower() if isinstance(key, yaml.ScalarNode) else "?"
         if name not in (*JUDGED_TYPES, _BASE) or name in texts:

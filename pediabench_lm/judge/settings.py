@@ -22,7 +22,7 @@ from pediabench_lm.models.pool import MAX_CONCURRENCY
 if TYPE_CHECKING:
     from pediabench_lm.judge.rubric import Rubric
 
-KEY_VARIABLE = "PEDIABENCH_JUDGE_API_KEY"
+_KEY_VARIABLE = "PEDIABENCH_JUDGE_API_KEY"
 _DTYPES = ("float32", "bfloat16", "float16")
 _OWN_REQUEST_FIELDS = ("model", "messages", "n", "max_tokens", "max_completion_tokens")
 _AZURE_QUERY = re.compile(r"(api-version=[\w.-]{1,24})?")
@@ -38,6 +38,7 @@ class Juror:
     key_variables: tuple[str, ...] = ()  # the first that is set holds its key
 
     def key(self) -> str:
+        """Its API key from the environment, or "" if none is set."""
         return addresses.key_in(self.key_variables)
 
 
@@ -62,7 +63,7 @@ class JudgeSettings:
             str,
             "URL",
             f"An OpenAI-compatible base URL; OpenAI's by default. The key comes from "
-            f"{KEY_VARIABLE}.",
+            f"{_KEY_VARIABLE}.",
         ),
         default=None,
     )
@@ -126,19 +127,23 @@ class JudgeSettings:
             )
 
     def load_rubric(self) -> "Rubric":
+        """Read the rubric. Raises InputError if it is faulty."""
         from pediabench_lm.judge.rubric import load_rubric  # slow, and --help imports this module
 
         return load_rubric(self.rubric)
 
     def jurors(self) -> list[Juror]:
+        """The models that grade every answer."""
         return [self._juror(model) for model in self.models]
 
     def fallback_juror(self) -> Juror | None:
+        """The model that grades what a content filter blocks, if one is named."""
         return self._juror(self.fallback) if self.fallback else None
 
     def everyone(self) -> list[Juror]:
         """The jurors, and then the fallback."""
-        return [*self.jurors(), *filter(None, [self.fallback_juror()])]
+        jurors, fallback = self.jurors(), self.fallback_juror()
+        return [*jurors, fallback] if fallback else jurors
 
     def identity(self) -> JudgeIdentity:
         """What reports say of this judge. It holds no secret, local path or URL."""
@@ -161,7 +166,10 @@ class JudgeSettings:
     def affecting_grades(self) -> dict[str, str]:
         """The settings that can move a grade. A token limit can only withhold one."""
         settings = {"dtype": self.dtype} if self.dtype else {}
-        if fields := {k: v for k, v in self.extra_body.items() if k not in STREAMING_FIELDS}:
+        fields = {
+            name: value for name, value in self.extra_body.items() if name not in STREAMING_FIELDS
+        }
+        if fields:
             settings["extra_body"] = fingerprint(fields)[:12]
         return settings
 
@@ -175,8 +183,9 @@ class JudgeSettings:
         model, options = _split_description(description)
         main_url = _base_url(self.url or addresses.provider_url("OPENAI_API_KEY"))
         url = _base_url(options["url"]) if "url" in options else main_url
-        variables = [KEY_VARIABLE] if url == main_url else []
-        variables += ["OPENAI_API_KEY"] if addresses.belongs_to("OPENAI_API_KEY", url) else []
+        variables = [_KEY_VARIABLE] if url == main_url else []
+        if addresses.belongs_to("OPENAI_API_KEY", url):
+            variables.append("OPENAI_API_KEY")
         if "key_env" in options:
             variables = [options["key_env"]]
         return Juror(model, without_folders(model), url, tuple(variables))
@@ -202,10 +211,12 @@ class JudgeSettings:
         for name, (holds, allowed) in rules.items():
             if not holds:
                 raise InputError(f"`JudgeSettings.{name}` must be {allowed}.")
-        if taken := ", ".join(name for name in _OWN_REQUEST_FIELDS if name in self.extra_body):
+        taken = ", ".join(name for name in _OWN_REQUEST_FIELDS if name in self.extra_body)
+        if taken:
             raise InputError(f"`JudgeSettings.extra_body` cannot set {taken}. Remove it.")
 
     def _check_backend(self) -> None:
+        """Refuse a setting that only the other backend uses."""
         foreign = {
             "hf": ("url", "fallback", "max_tokens", "extra_body"),
             "openai": ("device", "dtype", "trust_remote_code"),
@@ -227,24 +238,29 @@ def _is_json_object(value: object) -> bool:
 
 
 def _split_description(description: str) -> tuple[str, dict[str, str]]:
+    """Split "NAME,url=URL,key_env=VARIABLE" into the name and its options."""
     # No message repeats the description, since a key may have been pasted into it.
     model, *parts = (part.strip() for part in description.split(","))
-    options = dict(part.partition("=")[::2] for part in parts)
+    options = {}
+    for part in parts:
+        name, _, value = part.partition("=")
+        options[name] = value
     if not model or "=" in model or not set(options) <= {"url", "key_env"}:
         raise InputError(
             "Write a judge as NAME or NAME,url=URL,key_env=VARIABLE, with its key in the "
             "environment. For a jury, give `JudgeSettings.models` each name separately."
         )
-    addresses.check_key_variable(options.get("key_env", KEY_VARIABLE))
+    addresses.check_key_variable(options.get("key_env", _KEY_VARIABLE))
     return model, options
 
 
 def _base_url(url: str) -> str:
+    """Check a judge's URL, and return it without an endpoint's path."""
     url = url.strip()
     try:
         parts = urlsplit(url)
         sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        (parts.hostname or "").encode("idna")
+        (parts.hostname or "").encode("idna")  # raises for a name that no host can have
     except ValueError:
         sound = False
     if not sound or " " in url or not url.isprintable():
@@ -252,6 +268,6 @@ def _base_url(url: str) -> str:
     if "@" in parts.netloc or parts.fragment or not _AZURE_QUERY.fullmatch(parts.query):
         raise InputError(
             "The judge's URL cannot hold a password, or any query but api-version. "
-            f"Put the key in {KEY_VARIABLE}."
+            f"Put the key in {_KEY_VARIABLE}."
         )
     return addresses.base_url_of(url)

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pediabench_lm.core.errors import InputError
 
 # Each provider's own variable, with the variable that moves its API, and that API's usual place.
-PROVIDER_KEYS = {
+_PROVIDER_KEYS = {
     "OPENAI_API_KEY": ("OPENAI_BASE_URL", "https://api.openai.com/v1"),
     "ANTHROPIC_API_KEY": ("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
 }
@@ -40,8 +40,8 @@ def endpoint_urls(url: str, path: str) -> tuple[str, ...]:
 
 def provider_url(variable: str) -> str:
     """The one API that a provider's own key variable belongs to."""
-    moved, usual = PROVIDER_KEYS[variable]
-    return base_url_of(os.environ.get(moved) or usual)
+    url_variable, default_url = _PROVIDER_KEYS[variable]
+    return base_url_of(os.environ.get(url_variable) or default_url)
 
 
 def belongs_to(variable: str, url: str) -> bool:
@@ -51,7 +51,7 @@ def belongs_to(variable: str, url: str) -> bool:
 
 
 def check_key_variable(name: object) -> str:
-    """The value of key_env. The error never repeats it, since it may be a key."""
+    """Check that key_env names a variable. The error never repeats it, since it may be a key."""
     if not (isinstance(name, str) and re.fullmatch(r"[A-Z_][A-Z0-9_]*", name)):
         raise InputError(
             "key_env takes the name of an environment variable in capitals, such as "
@@ -61,22 +61,24 @@ def check_key_variable(name: object) -> str:
 
 
 def key_in(variables: Sequence[str]) -> str:
-    """From the first variable that is set. A missing key is no error until the server refuses."""
+    """The key in the first variable that is set, or "": no error until the server refuses."""
     for variable in variables:
-        if key := os.environ.get(variable, "").strip():
-            if not (key.isascii() and key.isprintable()):
-                raise InputError(
-                    f"{variable} holds characters that no API key has. Copy the key again."
-                )
+        key = os.environ.get(variable, "").strip()
+        if not (key.isascii() and key.isprintable()):
+            raise InputError(
+                f"{variable} holds characters that no API key has. Copy the key again."
+            )
+        if key:
             return key
     return ""
 
 
 def openai_headers(url: str) -> dict[str, str]:
-    """What OpenAI's own library reads from the environment. It goes where OPENAI_API_KEY does."""
+    """The headers that OpenAI's library reads from the environment. They go where its key goes."""
     if not belongs_to("OPENAI_API_KEY", url):
         return {}
-    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
     pairs = [(header, os.environ.get(name, "")) for name, header in _OPENAI_HEADERS.items()]
-    pairs += [line.partition(":")[::2] for line in lines]
+    for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines():
+        header, _, value = line.partition(":")
+        pairs.append((header, value))
     return {header.strip(): value.strip() for header, value in pairs if value.strip()}

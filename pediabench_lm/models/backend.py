@@ -1,4 +1,4 @@
-"""What every way of running a model offers."""
+"""What all backends share: the requests that they take, and where their results go."""
 
 import math
 import threading
@@ -14,7 +14,13 @@ from pediabench_lm.models.outcomes import Room, Turn
 Notify = Callable[[Message], None]
 
 # The first token limit of a chat reply: room for a few sentences of reasons, or a long essay.
-FIRST_LIMITS = dict(zip(QuestionType, (512, 512, 1024, 2048, 2048), strict=True))
+FIRST_LIMITS = {
+    QuestionType.TOF: 512,
+    QuestionType.MC: 512,
+    QuestionType.PA: 1024,
+    QuestionType.ES: 2048,
+    QuestionType.CA: 2048,
+}
 FIRST_LIMIT_TO_THINK = 8192
 
 
@@ -34,8 +40,34 @@ class Request:
         return bool(self.continuations)
 
 
+@dataclass(frozen=True)
+class Receiver:
+    """Where a backend's results go. Any thread may call it, and it never waits for a terminal."""
+
+    keep: Callable[[Request, Reply | Failure], None]
+    note: Notify = lambda _: None  # for what the user should know
+    stopping: threading.Event = field(default_factory=threading.Event)  # no new call once set
+
+
+class Backend(Protocol):
+    """One way of running a model."""
+
+    def check(self, request: Request) -> None:
+        """Raise InputError if requests like this one cannot work."""
+
+    def answer(self, requests: Sequence[Request], receiver: Receiver) -> Iterator[None]:
+        """Answer requests that have the same generation settings.
+
+        It yields so that progress can be drawn, and drawing can block for any time. So every
+        result that has arrived must be given to `receiver.keep` first.
+        """
+
+    def settings_used(self, request: Request) -> Mapping[str, Any]:
+        """The generation settings that an answered request was really sent with."""
+
+
 class Turns:
-    """Starts each question's turn, with what one model's replies so far have shown."""
+    """Starts each question's `Turn`, with the token limit that the replies so far have needed."""
 
     def __init__(self, end_mark: str | None = None, *, reasoning: bool = False) -> None:
         self._end_mark, self._reasoning = end_mark, reasoning
@@ -55,33 +87,9 @@ class Turns:
         )
 
 
-@dataclass(frozen=True)
-class Receiver:
-    """Where a backend's results go. Any thread may call it, and it never waits for a terminal."""
-
-    keep: Callable[[Request, Reply | Failure], None]
-    note: Notify = lambda _: None  # for what the user should know
-    stopping: threading.Event = field(default_factory=threading.Event)  # no new call once set
-
-
-class Backend(Protocol):
-    def check(self, request: Request) -> None:
-        """Raise InputError if requests like this one cannot work."""
-
-    def answer(self, requests: Sequence[Request], receiver: Receiver) -> Iterator[None]:
-        """Answer requests that have the same generation settings.
-
-        It yields so that progress can be drawn, and drawing can block for any time. So every
-        result that has arrived must be given to `receiver.keep` first.
-        """
-
-    def settings_used(self, request: Request) -> Mapping[str, Any]:
-        """The generation settings that an answered request was really sent with."""
-
-
 @dataclass
 class UsageMeter:
-    """What has been spent. Several threads may add to it."""
+    """Counts calls and tokens. Several threads may add to it."""
 
     calls: int = 0
     input_tokens: int = 0
@@ -96,6 +104,7 @@ class UsageMeter:
 
 
 def choices_of(question: Question) -> list[str]:
+    """The answers that a likelihood task compares."""
     return [TRUE, FALSE] if question.type is QuestionType.TOF else list(question.options)
 
 
@@ -110,7 +119,8 @@ def reply_from_likelihoods(question: Question, log_likelihoods: Sequence[float])
         return None
     by_choice = dict(zip(choices_of(question), log_likelihoods, strict=True))
     odds = {choice: math.exp(value - best) for choice, value in by_choice.items()}
-    ranked, total = sorted(odds, key=odds.__getitem__, reverse=True), sum(odds.values())
+    ranked = sorted(odds, key=lambda choice: odds[choice], reverse=True)
+    total = sum(odds.values())
     chosen = ranked[:1]
     if question.multi:
         chosen = ranked[:2] + [choice for choice in ranked[2:] if odds[choice] > total / len(odds)]

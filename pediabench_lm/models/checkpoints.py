@@ -14,7 +14,12 @@ from pediabench_lm.core.files import explain_read_errors
 from pediabench_lm.core.text import list_some
 
 _MODEL_FILE = re.compile(r".*\.(bin|gguf|jinja|model|safetensors)|(.*config|tokenizer)\.json")
-_PIECES, _PIECE_BYTES = 64, 4096
+_SAMPLES_PER_FILE, _SAMPLE_BYTES = 64, 4096
+
+_CHINESE_SAMPLE = "你是一名儿科医生请判断下面这句话是否正确新生儿出生后体重下降发热咳嗽治疗对错"
+_MOST_LOST = 0.1  # a small vocabulary may lack a character or two
+_TOKENIZER_FILES = ("tokenizer.json", "tokenizer.model", "vocab.json")
+_TOKEN_FIELDS = ("bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id")
 
 
 def local_revision(arguments: Mapping[str, Any]) -> str | None:
@@ -22,40 +27,17 @@ def local_revision(arguments: Mapping[str, Any]) -> str | None:
 
     It reads pieces of each file, so it is quick, and equal for a copy on another machine.
     """
-    names = () if "base_url" in arguments else (*NAMING_ARGUMENTS, "lora_local_path")
-    places = [Path(str(arguments[name])) for name in names if arguments.get(name)]
-    digest, files = hashlib.sha256(), []
-    for place in places:
-        with suppress(OSError, ValueError):  # a name need not be a possible path
-            folder = place / str(arguments.get("subfolder") or "")
-            inside = [place] if place.is_file() else sorted(folder.iterdir())
-            files += [
-                file for file in inside if _MODEL_FILE.fullmatch(file.name) and file.is_file()
-            ]
+    files = _model_files(arguments)
+    if not files:
+        return None
+    digest = hashlib.sha256()
     for file in files:
         with explain_read_errors(file), file.open("rb") as content:
             size = file.stat().st_size
-            for start in range(0, size, max(_PIECE_BYTES, size // _PIECES)):
+            for start in range(0, size, max(_SAMPLE_BYTES, size // _SAMPLES_PER_FILE)):
                 content.seek(start)
-                digest.update(content.read(_PIECE_BYTES))
-    return f"files-{digest.hexdigest()[:16]}" if files else None
-
-
-def refuse_gguf(place: object) -> None:
-    """transformers would read the file as a JSON configuration, and say that it is not one."""
-    is_gguf = str(place).lower().endswith(".gguf")
-    with suppress(OSError, ValueError):  # a name need not be a possible path
-        folder = Path(str(place))
-        if folder.is_dir():
-            is_gguf = any(folder.glob("*.gguf")) and not (folder / "config.json").exists()
-    if is_gguf:
-        raise InputError(
-            "That is a GGUF model, which needs a server. Start `llama-server -m FILE.gguf --port "
-            "8080`. To test it, set `model` to local-chat-completions and `model_args` to "
-            "model=NAME,base_url=http://127.0.0.1:8080/v1. To have it judge, give that address as "
-            "`JudgeSettings.url`, and drop `JudgeSettings.backend`. "
-            "docs/providers.md has the recipe."
-        )
+                digest.update(content.read(_SAMPLE_BYTES))
+    return f"files-{digest.hexdigest()[:16]}"
 
 
 def hub_revision(arguments: Mapping[str, Any]) -> str | None:
@@ -76,17 +58,29 @@ def hub_revision(arguments: Mapping[str, Any]) -> str | None:
     return None
 
 
-_CHINESE = "你是一名儿科医生请判断下面这句话是否正确新生儿出生后体重下降发热咳嗽治疗对错"
-_MOST_LOST = 0.1  # a small vocabulary may lack a character or two
-_TOKENIZER_FILES = ("tokenizer.json", "tokenizer.model", "vocab.json")
-_TOKEN_FIELDS = ("bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id")
+def refuse_gguf(place: object) -> None:
+    """Refuse a GGUF model, which transformers would only report as a broken JSON file."""
+    is_gguf = str(place).lower().endswith(".gguf")
+    with suppress(OSError, ValueError):  # a name need not be a possible path
+        folder = Path(str(place))
+        if folder.is_dir():
+            is_gguf = any(folder.glob("*.gguf")) and not (folder / "config.json").exists()
+    if is_gguf:
+        raise InputError(
+            "That is a GGUF model, which needs a server. Start `llama-server -m FILE.gguf --port "
+            "8080`. To test it, set `model` to local-chat-completions and `model_args` to "
+            "model=NAME,base_url=http://127.0.0.1:8080/v1. To have it judge, give that address as "
+            "`JudgeSettings.url`, and drop `JudgeSettings.backend`. "
+            "docs/providers.md has the recipe."
+        )
 
 
 def check_tokenizer(tokenizer: Any, name: str) -> None:
     """Refuse a tokenizer with which the model would not see the questions."""
-    tokens = tokenizer.encode(_CHINESE, add_special_tokens=False)
+    tokens = tokenizer.encode(_CHINESE_SAMPLE, add_special_tokens=False)
     kept = tokenizer.decode(tokens, skip_special_tokens=True)
-    if sum(character not in kept for character in _CHINESE) > _MOST_LOST * len(_CHINESE):
+    lost = sum(character not in kept for character in _CHINESE_SAMPLE)
+    if lost > _MOST_LOST * len(_CHINESE_SAMPLE):
         raise InputError(
             f"The tokenizer of {name} loses Chinese, so the model would not see the questions. If "
             "the model knows Chinese, install transformers 5.22 or later, or check that its "
@@ -97,7 +91,7 @@ def check_tokenizer(tokenizer: Any, name: str) -> None:
 def check_weights(network: Any, source: str, **options: Any) -> None:
     """Refuse a model of which some weights are random. `options` are from_pretrained's."""
     # transformers marks each weight that it loads, but moving or converting one drops the mark.
-    if all(getattr(weight, "_is_hf_initialized", False) for weight in _own_weights(network)):
+    if all(getattr(weight, "_is_hf_initialized", False) for weight in _base_weights(network)):
         return
     missing, unused = _loading_report(network, source, options)
     if missing:
@@ -127,21 +121,23 @@ def check_adapter(network: Any, source: str, revision: str | None) -> None:
 
 def base_of_adapter(source: str, revision: str | None = None) -> str | None:
     """The base model that an adapter names. None for a whole model."""
-    if _file(source, "config.json", revision):
+    if _find_file(source, "config.json", revision):
         return None
-    config = _file(source, "adapter_config.json", revision)
+    config = _find_file(source, "adapter_config.json", revision)
     return json.loads(config.read_bytes()).get("base_model_name_or_path") if config else None
 
 
 def has_tokenizer(source: str) -> bool:
-    return any(_file(source, name) for name in _TOKENIZER_FILES)
+    """Whether a folder, or a repository on the Hub, holds a tokenizer's files."""
+    return any(_find_file(source, name) for name in _TOKENIZER_FILES)
 
 
 def saved_template(source: str) -> str | None:
     """The chat template that is saved with an adapter, if any."""
-    if template := _file(source, "chat_template.jinja"):
+    template = _find_file(source, "chat_template.jinja")
+    if template:
         return template.read_text("utf-8")
-    config = _file(source, "tokenizer_config.json")
+    config = _find_file(source, "tokenizer_config.json")
     text = json.loads(config.read_bytes()).get("chat_template") if config else None
     return text if isinstance(text, str) else None
 
@@ -152,7 +148,8 @@ def plain_decoding(network: Any, end_of_turn: int | None) -> Iterator[None]:
 
     Its end tokens still count, and the token that its template ends a turn with joins them.
     """
-    if (config := getattr(network, "generation_config", None)) is None:
+    config = getattr(network, "generation_config", None)
+    if config is None:
         yield
         return
     own = dict(vars(config))
@@ -169,15 +166,32 @@ def plain_decoding(network: Any, end_of_turn: int | None) -> Iterator[None]:
         vars(config).update(own)
 
 
-def _own_weights(network: Any) -> Iterator[Any]:
-    adapter = f".{network.active_adapter}." if hasattr(network, "get_base_model") else "\0"
-    return (weight for name, weight in network.named_parameters() if adapter not in name)
+def _model_files(arguments: Mapping[str, Any]) -> list[Path]:
+    if "base_url" in arguments:  # then the names are a server's, and not paths here
+        return []
+    names = (*NAMING_ARGUMENTS, "lora_local_path")
+    places = [Path(str(arguments[name])) for name in names if arguments.get(name)]
+    files = []
+    for place in places:
+        with suppress(OSError, ValueError):  # a name need not be a possible path
+            folder = place / str(arguments.get("subfolder") or "")
+            found = [place] if place.is_file() else sorted(folder.iterdir())
+            files += [file for file in found if _MODEL_FILE.fullmatch(file.name) and file.is_file()]
+    return files
+
+
+def _base_weights(network: Any) -> list[Any]:
+    """The model's weights, without those of its adapter."""
+    weights = network.named_parameters()
+    if not hasattr(network, "get_base_model"):
+        return [weight for _, weight in weights]
+    return [weight for name, weight in weights if f".{network.active_adapter}." not in name]
 
 
 def _loading_report(
     network: Any, source: str, options: Mapping[str, Any]
 ) -> tuple[list[str], list[str]]:
-    """The weights that the files lack, and those that they hold in vain. No weight is read."""
+    """The weights that the files lack, and those that the model does not use. None is read."""
     from transformers.utils import logging
 
     base = network.get_base_model() if hasattr(network, "get_base_model") else network
@@ -196,11 +210,12 @@ def _loading_report(
     return sorted(report["missing_keys"]), sorted(report["unexpected_keys"])
 
 
-def _file(source: str, name: str, revision: str | None = None) -> Path | None:
+def _find_file(source: str, name: str, revision: str | None = None) -> Path | None:
     """A file of a folder, or of a repository on the Hub."""
     from transformers.utils.hub import cached_file
 
     with suppress(OSError, ValueError):
-        if found := cached_file(source, name, revision=revision):
+        found = cached_file(source, name, revision=revision)
+        if found:
             return Path(found)
     return None

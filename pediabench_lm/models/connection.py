@@ -1,13 +1,12 @@
-"""Sending one request to a server, and joining a streamed response into a whole one."""
+"""Sending one HTTP request to a server: its address, proxy, certificates and deadline."""
 
 import ipaddress
-import json
 import os
 import re
 import ssl
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent import futures
 from contextlib import suppress
 from functools import cached_property
@@ -17,116 +16,10 @@ from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 import httpx2
-from httpx2 import ServerSentEvent
 
 from pediabench_lm.core.files import MAX_LINE_BYTES
-from pediabench_lm.models.completions import (
-    dig,
-    error_in,
-    is_blocked,
-    thinking_in,
-    unread_text,
-    words_in,
-)
-from pediabench_lm.models.failures import Failure
-from pediabench_lm.models.outcomes import is_looping, next_check
+from pediabench_lm.models.completions import join_stream, json_or_none
 from pediabench_lm.models.pool import MAX_CONCURRENCY
-
-_BROKE_OFF = Failure("stream_broke_off")
-
-
-def join_stream(events: Iterable[ServerSentEvent], on_text: Callable[[], None]) -> Any:
-    """A response in OpenAI's shape, the event that holds an error or a block, or a Failure.
-
-    `on_text` is called whenever the model has written more. A loop ends the reading.
-    """
-    stream = _Stream()
-    for event in events:
-        if event.event == "error":
-            error = parsed(event.data) or event.data.strip() or "error"
-            return error if dig(error, "error") else {"error": error}
-        if event.event == "ping" or event.data.strip() in ("", "[DONE]"):
-            continue
-        data, length = parsed(event.data), stream.length
-        if error_in(data) or is_blocked(data):
-            return data
-        if not stream.add(data):
-            return _BROKE_OFF  # a piece of the reply is lost
-        if stream.length > length:
-            on_text()
-            if stream.loops():
-                return stream.response("length")
-    # Gateways send [DONE] even when the server behind them fails, so only a reason shows the end.
-    return stream.response(stream.reason) if stream.reason else _BROKE_OFF
-
-
-def parsed(text: str | bytes) -> Any:
-    """Its JSON, or None."""
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-
-
-class _Stream:
-    """What the events so far have given."""
-
-    def __init__(self) -> None:
-        self.length = 0  # characters
-        self.reason: Any = None
-        self._parts: dict[str, list[str]] = {"content": [], "reasoning": [], "refusal": []}
-        self._unread: dict[str, str] = {}
-        self._usage: dict[str, Any] = {}
-        self._model: Any = None
-        self._next_check = next_check(0)
-
-    def add(self, event: Any) -> bool:
-        """Take an event. Returns False if it is damaged."""
-        if not isinstance(event, dict):
-            return False
-        self._model = self._model or event.get("model") or dig(event, "message", "model")
-        for counts in (dig(event, "message", "usage"), event.get("usage")):
-            if isinstance(counts, dict):
-                self._usage |= {name: count for name, count in counts.items() if count}
-        delta, reason = _delta_of(event)
-        if reason not in (None, "", "null") and (reason != "stop" or not self.reason):
-            self.reason = reason
-        if place := unread_text(delta):
-            self._unread[place] = "…"
-        content = words_in(dig(delta, "content"))
-        pieces = (content, thinking_in(delta), dig(delta, "refusal"))
-        for part, piece in zip(self._parts.values(), pieces, strict=True):
-            if isinstance(piece, str):
-                part.append(piece)
-                self.length += len(piece)
-        return isinstance(content, str | None)
-
-    def loops(self) -> bool:
-        if self.length < self._next_check:
-            return False
-        self._next_check = next_check(self.length)
-        return is_looping("".join(self._parts["reasoning"] + self._parts["content"]))
-
-    def response(self, reason: Any) -> dict[str, Any]:
-        message = self._unread | {name: "".join(part) for name, part in self._parts.items()}
-        choice = {"message": message, "text": message["content"], "finish_reason": reason}
-        return {"model": self._model, "choices": [choice], "usage": self._usage}
-
-
-def _delta_of(event: dict[str, Any]) -> tuple[Any, Any]:
-    """What an event adds to the message, and its finish reason."""
-    if "choices" not in event:  # Anthropic's shape
-        block = event.get("delta") or event.get("content_block")
-        delta = {"content": dig(block, "text"), "reasoning": dig(block, "thinking")}
-        return delta, dig(block, "stop_reason")
-    choice = dig(event, "choices", 0)
-    if dig(choice, "index"):  # of another sample
-        return None, None
-    # Some gateways fake a stream with one event that has the whole message.
-    whole = None if "delta" in (choice or ()) else dig(choice, "message")
-    delta = dig(choice, "delta") or whole or {"content": dig(choice, "text")}
-    return delta, dig(choice, "finish_reason")
-
 
 LONGEST_RESPONSE = MAX_LINE_BYTES // 2
 _LONGEST_STREAM = 2**27  # bytes; each token comes in some hundreds
@@ -143,6 +36,8 @@ class ResponseTooLongError(Exception):
 
 
 class Response(NamedTuple):
+    """A server's response, read to its end."""
+
     status: int
     headers: httpx2.Headers
     content: bytes  # empty for a stream
@@ -157,11 +52,13 @@ class Deadline:
         self._end = time.monotonic() + seconds
 
     def extend(self) -> None:
+        """Allow the time for one more token."""
         self._end = max(self._end, time.monotonic() + self._between_tokens)
 
     def left(self) -> float:
         """The seconds that are left. Raises a timeout if none are."""
-        if (seconds := self._end - time.monotonic()) <= 0:
+        seconds = self._end - time.monotonic()
+        if seconds <= 0:
             raise httpx2.ReadTimeout("The deadline has passed.")
         return min(seconds, threading.TIMEOUT_MAX / 2)
 
@@ -185,12 +82,13 @@ class Connection:
         return proxy_for(self._urls[0])
 
     def post(self, content: bytes, deadline: Deadline) -> Response:
+        """Send a request, and wait for the whole response until the deadline."""
         # A socket's timeout starts again with each byte, so the call gets a thread to wait for.
         result: futures.Future[Response] = futures.Future()
 
         def call() -> None:
             try:
-                result.set_result(self._post_to_api(content, deadline))
+                result.set_result(self._post_to_first_api(content, deadline))
             except Exception as error:  # raised again below
                 result.set_exception(error)
 
@@ -207,19 +105,22 @@ class Connection:
         if client:
             client.close()
 
-    def _post_to_api(self, content: bytes, deadline: Deadline) -> Response:
+    def _post_to_first_api(self, content: bytes, deadline: Deadline) -> Response:
+        """Try each possible URL until an API answers, and remember the one that works."""
         responses = []
         for url in self._urls:
-            responses.append(response := self._follow(url, content, deadline))
+            response = self._post_with_redirects(url, content, deadline)
+            responses.append(response)
             is_page = response.status == 200 and response.content.lstrip().startswith(b"<")
             if not (is_page or response.status in (404, 405)):
-                self._urls = [url] if response.status == 200 else self._urls
+                if response.status == 200:
+                    self._urls = [url]
                 return response
         # An API's own error says more than a page that is not found.
         return max(responses, key=lambda response: b"model" in response.content.lower())
 
-    def _follow(self, first_url: str, content: bytes, deadline: Deadline) -> Response:
-        """Follows only redirects that repeat the request to the same server."""
+    def _post_with_redirects(self, first_url: str, content: bytes, deadline: Deadline) -> Response:
+        """Follow only redirects that repeat the request to the same server."""
         url = first_url
         for _ in range(_MOST_REDIRECTS):
             response = self._post_once(url, content, deadline)
@@ -235,31 +136,35 @@ class Connection:
         # Leaving this block hangs up, which tells the server to stop writing.
         with self._open().stream("POST", url, content=content, timeout=timeout) as response:
             status, headers = response.status_code, response.headers
-            pieces = _in_time(response.iter_bytes(), deadline)
+            pieces = _within_limits(response.iter_bytes(), deadline)
             start = next((piece for piece in pieces if piece.strip()), b"")
-            # By its look, since some servers stream unasked, or under another content type.
+            # A stream is known by its start, since some servers stream unasked, or under
+            # another content type.
             if _STREAM_START.match(start):
-                events = _events(chain([start], pieces, [b"\n\n"]), response.request)
+                events = _event_source(chain([start], pieces, [b"\n\n"]), response.request)
                 return Response(status, headers, b"", join_stream(events, deadline.extend))
             whole = b"".join([start, *pieces])
         if len(whole) > LONGEST_RESPONSE:
             raise ResponseTooLongError
         # JSON is UTF-8, whatever the header says. Another charset counts only if that fails.
-        body = parsed(whole)
+        body = json_or_none(whole)
         if body is None and response.charset_encoding:
-            body = parsed(httpx2.Response(status, headers=_type_of(headers), content=whole).text)
+            declared = {"content-type": headers["content-type"]}
+            body = json_or_none(httpx2.Response(status, headers=declared, content=whole).text)
         return Response(status, headers, whole, body)
 
     def _open(self) -> httpx2.Client:
         with self._opening:
-            self._client = self._client or httpx2.Client(
-                headers=self._headers,
-                # Loading certificates takes time, and plain HTTP needs none.
-                verify=self._urls[0].lower().startswith("https") and _certificates(self._verify),
-                proxy=self.proxy,
-                trust_env=False,
-                limits=httpx2.Limits(max_keepalive_connections=MAX_CONCURRENCY),
-            )
+            if self._client is None:
+                is_https = self._urls[0].lower().startswith("https")
+                self._client = httpx2.Client(
+                    headers=self._headers,
+                    # Loading certificates takes time, and plain HTTP needs none.
+                    verify=_ssl_context(self._verify) if is_https else False,
+                    proxy=self.proxy,
+                    trust_env=False,
+                    limits=httpx2.Limits(max_keepalive_connections=MAX_CONCURRENCY),
+                )
             return self._client
 
 
@@ -275,31 +180,31 @@ def proxy_for(url: str) -> str | None:
     from requests.utils import get_environ_proxies, select_proxy
 
     proxy = select_proxy(url, get_environ_proxies(url))
-    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
+    if proxy and "://" not in proxy:
+        return f"http://{proxy}"
+    return proxy
 
 
-def _in_time(pieces: Iterable[bytes], deadline: Deadline) -> Iterator[bytes]:
-    """Keep-alive lines earn no time."""
+def _within_limits(pieces: Iterable[bytes], deadline: Deadline) -> Iterator[bytes]:
+    """Pass the pieces on until the time or the size runs out. Keep-alive lines earn no time."""
     size = 0
     for piece in pieces:
-        deadline.left()
-        if (size := size + len(piece)) > _LONGEST_STREAM:
+        deadline.left()  # raises if no time is left
+        size += len(piece)
+        if size > _LONGEST_STREAM:
             raise ResponseTooLongError
         yield piece
 
 
-def _events(pieces: Iterable[bytes], request: httpx2.Request) -> httpx2.EventSource:
+def _event_source(pieces: Iterable[bytes], request: httpx2.Request) -> httpx2.EventSource:
+    """Read bytes as server-sent events, whatever content type the server gave them."""
     headers = {"content-type": _EVENT_STREAM}
     stream = httpx2.Response(200, headers=headers, content=pieces, request=request)
     return httpx2.EventSource(stream, max_event_size=None)
 
 
-def _type_of(headers: httpx2.Headers) -> dict[str, str]:
-    return {"content-type": headers["content-type"]}
-
-
-def _certificates(verify: bool | str) -> ssl.SSLContext | bool:
-    """One file's, or else the system's, certifi's and those that the environment names."""
+def _ssl_context(verify: bool | str) -> ssl.SSLContext | bool:
+    """Trust one file's certificates, or else the system's, certifi's and the environment's."""
     if isinstance(verify, str):
         return ssl.create_default_context(cafile=verify)
     if not verify:
@@ -308,7 +213,8 @@ def _certificates(verify: bool | str) -> ssl.SSLContext | bool:
     import truststore
 
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    for place in (certifi.where(), *filter(None, map(os.environ.get, _CERTIFICATE_VARIABLES))):
+    named = [os.environ[name] for name in _CERTIFICATE_VARIABLES if os.environ.get(name)]
+    for place in (certifi.where(), *named):
         if Path(place).is_file():
             context.load_verify_locations(cafile=place)
         else:

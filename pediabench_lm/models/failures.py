@@ -65,6 +65,7 @@ class Failure:
 
     @property
     def notice(self) -> Message:
+        """The cause, in words for the user."""
         cause = Message(f"failure_{self.code}", **self.values)
         return Message("failure_detail", cause=cause, detail=self.detail) if self.detail else cause
 
@@ -94,10 +95,11 @@ class FailureStreak:
             )
 
     def _repeats_one_rejection(self) -> bool:
-        last = [f for f in self.failures[-MOST_SAME_REJECTIONS:] if f.kind == "rejected"]
+        recent = self.failures[-MOST_SAME_REJECTIONS:]
+        last = [failure for failure in recent if failure.kind == "rejected"]
         causes = {(failure.code, _REQUEST_ID.sub("", failure.detail)) for failure in last}
         return len(last) == MOST_SAME_REJECTIONS and len(causes) == 1
 
     def forget_rejections(self) -> None:
-        """For when the requests change: the server may accept the new ones."""
+        """Stop counting the rejections so far: the server may accept other requests."""
         self.failures = [failure for failure in self.failures if failure.kind != "rejected"]

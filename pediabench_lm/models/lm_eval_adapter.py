@@ -25,30 +25,30 @@ ScoreReader = Callable[[Any], float]  # finds a log-likelihood in a server's res
 
 
 def is_lm(value: object) -> bool:
+    """Whether a value is an lm-eval model."""
     return isinstance(value, _loaded_class("lm_eval.api.model", "LM"))
 
 
 def is_hugging_face(lm: object) -> bool:
-    return isinstance(lm, _loaded_class("lm_eval.models.huggingface", "HFLM"))
+    return isinstance(lm, _hugging_face_class())
 
 
 def is_vllm(lm: object) -> bool:
-    return isinstance(lm, _loaded_class("lm_eval.models.vllm_causallms", "VLLM"))
+    return isinstance(lm, _vllm_class())
 
 
 def is_engine(lm: object) -> bool:
-    """vLLM or SGLang, in this process."""
-    return is_vllm(lm) or isinstance(
-        lm, _loaded_class("lm_eval.models.sglang_causallms", "SGLangLM")
-    )
+    """Whether it is vLLM or SGLang, running in this process."""
+    return is_vllm(lm) or isinstance(lm, _sglang_class())
 
 
 def is_api(lm: object) -> bool:
+    """Whether it calls a server over HTTP."""
     return is_api_class(type(lm))
 
 
 def is_api_class(kind: type) -> bool:
-    return issubclass(kind, _loaded_class("lm_eval.models.api_models", "TemplateAPI"))
+    return issubclass(kind, _api_class())
 
 
 def is_chat_api(lm: object) -> bool:
@@ -62,23 +62,19 @@ def is_anthropic(lm: object) -> bool:
 
 def generates_in_torch(lm: Any) -> bool:
     """Whether it leaves generating to HFLM, so that we can call transformers in its place."""
-    base = _loaded_class("lm_eval.models.huggingface", "HFLM")
+    base = _hugging_face_class()
     is_ours = hasattr(lm, "stream_replies")
-    return _inherits(lm, base, "_model_generate") and (
-        is_ours or _inherits(lm, base, "generate_until")
+    return _keeps_method(lm, base, "_model_generate") and (
+        is_ours or _keeps_method(lm, base, "generate_until")
     )
 
 
 def template_options(lm: Any) -> dict[str, Any] | None:
     """What lm-eval gives its tokenizer's chat template. None if it makes chats in another way."""
-    bases = [
-        _loaded_class("lm_eval.models.huggingface", "HFLM"),
-        _loaded_class("lm_eval.models.vllm_causallms", "VLLM"),
-        _loaded_class("lm_eval.models.sglang_causallms", "SGLangLM"),
-    ]
+    bases = [_hugging_face_class(), _vllm_class(), _sglang_class()]
     if is_api(lm) and lm.tokenized_requests and lm.tokenizer_backend == "huggingface":
-        bases.append(_loaded_class("lm_eval.models.api_models", "TemplateAPI"))
-    if not any(_inherits(lm, base, "apply_chat_template") for base in bases):
+        bases.append(_api_class())
+    if not any(_keeps_method(lm, base, "apply_chat_template") for base in bases):
         return None
     options = {
         "enable_thinking": getattr(lm, "enable_thinking", None),
@@ -90,40 +86,44 @@ def template_options(lm: Any) -> dict[str, Any] | None:
 
 def makes_plain_calls(lm: Any) -> bool:
     """Whether it is an API that leaves its HTTP calls to lm-eval, so that we can make them."""
-    base = _loaded_class("lm_eval.models.api_models", "TemplateAPI")
+    base = _api_class()
     return (
-        is_api(lm) and _inherits(lm, base, "model_call") and _inherits(lm, base, "generate_until")
+        is_api(lm)
+        and _keeps_method(lm, base, "model_call")
+        and _keeps_method(lm, base, "generate_until")
     )
 
 
 def speaks_openai(lm: Any) -> bool:
-    """Other APIs inherit from OpenAI's too, but read responses in their own way."""
+    """Whether it reads OpenAI's responses. Some subclasses read another shape."""
     names = ("LocalCompletionsAPI", "LocalChatCompletion")
     bases = (_loaded_class("lm_eval.models.openai_completions", name) for name in names)
-    return any(_inherits(lm, base, "parse_generations") for base in bases)
+    return any(_keeps_method(lm, base, "parse_generations") for base in bases)
 
 
 def own_parser(lm: Any) -> Parser | None:
     """How to find the text in this API's responses. None if we know their shape."""
-    if speaks_openai(lm) or _inherits(lm, _anthropic_class(), "parse_generations"):
+    if speaks_openai(lm) or _keeps_method(lm, _anthropic_class(), "parse_generations"):
         return None
     return lambda body: lm.parse_generations(outputs=body)[0]
 
 
 def model_class(name: str) -> Any:
+    """The class of the lm-eval backend with this name."""
     from lm_eval.api.registry import get_model
 
     return get_model(name)
 
 
 def share_among_processes(lm: Any) -> None:
-    """Under accelerate HFLM shares the work only where it sees several GPUs on one machine."""
-    if accelerator := getattr(lm, "accelerator", None):
+    """Make accelerate's processes share the work. HFLM does so only for GPUs on one machine."""
+    accelerator = getattr(lm, "accelerator", None)
+    if accelerator:
         lm._rank, lm._world_size = accelerator.process_index, accelerator.num_processes
 
 
 def batch_size_of(lm: Any) -> int:
-    """With `auto`, HFLM fills the device to find a size. That takes seconds, so it is kept."""
+    """HFLM's batch size. Finding one for `auto` takes seconds, so the result is kept."""
     if lm.batch_size != "auto":
         return int(lm.batch_size)
     if "generation" not in lm.batch_sizes:
@@ -145,6 +145,7 @@ def own_key(lm: Any) -> str:
 
 
 def concurrency_of(lm: Any) -> int:
+    """How many calls an API makes at a time."""
     return max(1, int(lm._concurrent))
 
 
@@ -176,14 +177,14 @@ def likelihood_call(lm: Any, prompt: str, ending: str) -> tuple[dict[str, Any], 
     return payload, score_in
 
 
-def seed_moved(lm: Any, step: int) -> AbstractContextManager[None]:
+def shifted_seed(lm: Any, step: int) -> AbstractContextManager[None]:
     """Change the seed that an API is sent, for a while."""
     has_seed = is_api(lm) and isinstance(lm._seed, int)
-    return changed(lm, {"_seed": lm._seed + step}) if has_seed else nullcontext()
+    return temporary_attributes(lm, {"_seed": lm._seed + step}) if has_seed else nullcontext()
 
 
 def tokenizer_of(lm: Any) -> Any:
-    """By vars(), since the dummy backend's property would download one."""
+    """Its tokenizer, if any. vars() is used since the dummy backend's property downloads one."""
     return vars(lm).get("tokenizer")
 
 
@@ -206,7 +207,7 @@ def without_cache() -> dict[str, Any]:
 
 
 def count_tokens(lm: Any, text: object) -> int | None:
-    """None where the backend leaves tokenizing to its server."""
+    """The tokens in a text. None where the backend leaves tokenizing to its server."""
     has_tokens = tokenizer_of(lm) is not None and hasattr(lm, "tok_encode")
     return len(lm.tok_encode(text)) if has_tokens and isinstance(text, str) else None
 
@@ -221,10 +222,11 @@ def call(
         replace(origin, arguments=pair) if origin else Instance(method_name, {}, pair, 0)
         for pair, origin in zip(pairs, origins, strict=True)
     ]
-    return list(_quiet(getattr(lm, method_name))(instances))
+    return list(_without_progress_bar(getattr(lm, method_name))(instances))
 
 
 def end_tokens(lm: Any) -> set[int]:
+    """The tokens with which a Hugging Face model ends a reply."""
     own = lm.model.generation_config.eos_token_id
     return {lm.eot_token_id, *(own if isinstance(own, list) else [own])} - {None}
 
@@ -264,89 +266,66 @@ def whole_text(lm: Any, tokens: list[int], stops: Sequence[str]) -> tuple[str, b
     """Decode as HFLM does, but keep the thinking and its marks. Also whether a stop ended it."""
     mark, text = end_mark(lm), lm.tok_decode(tokens, skip_special_tokens=False)
     if text != lm.tok_decode(tokens):
-        special = {
-            token: lm.tok_decode([token], skip_special_tokens=False)
-            for token in set(tokens)
-            if not lm.tok_decode([token])
-        }
-        dropped = {t for t, s in special.items() if s and s != mark and not is_thinking_token(s)}
-        text = lm.tok_decode([t for t in tokens if t not in dropped], skip_special_tokens=False)
+        dropped = set()
+        for token in set(tokens):
+            if lm.tok_decode([token]):  # it is not a special token
+                continue
+            spelling = lm.tok_decode([token], skip_special_tokens=False)
+            if spelling and spelling != mark and not is_thinking_token(spelling):
+                dropped.add(token)
+        kept = [token for token in tokens if token not in dropped]
+        text = lm.tok_decode(kept, skip_special_tokens=False)
     return until_stop(text, stops, mark)
 
 
 def until_stop(text: str, stops: Sequence[str], mark: str | None) -> tuple[str, bool]:
-    """As in lm-eval, a stop string counts only after the think_end_token."""
+    """The text up to the first stop string, and whether that ended an answer.
+
+    As in lm-eval, a stop string counts only after `mark`, the think_end_token.
+    """
     start = text.rindex(mark) + len(mark) if mark and mark in text else 0
-    found = [place for stop in stops if stop and (place := text.find(stop, start)) >= 0]
+    places = [text.find(stop, start) for stop in stops if stop]
+    found = [place for place in places if place >= 0]
+    if not found:
+        return text, False
     # Without that token, the stop string may have ended the thinking and not an answer.
-    return text[: min(found, default=None)], bool(found) and bool(start or not mark)
+    is_in_answer = not mark or mark in text
+    return text[: min(found)], is_in_answer
 
 
 def generate(
     lm: Any, calls: Sequence[tuple[Any, dict[str, Any]]], origins: Sequence[Any]
 ) -> list[Reply | Failure]:
-    """generate_until, with what lm-eval drops: the thinking, why a reply ended, and its tokens."""
-    if not is_vllm(lm):
-        with changed(lm, {"think_end_token": None} if "think_end_token" in vars(lm) else {}):
-            texts = call(lm, "generate_until", deepcopy(calls), origins)
-        return [_guessed(lm, text, asked) for text, (_, asked) in zip(texts, calls, strict=True)]
-
-    stock, outputs = lm._model_generate, deque[Any]()
-    by_prompt: dict[Any, deque[Any]] = defaultdict(deque)
-
-    def keep_outputs(**options: Any) -> Any:
-        outputs.extend(made := stock(**options))
-        return made
-
-    def name_prompt(_: str, key: tuple[Any, Any], __: str) -> None:
-        """lm-eval sorts the requests, and calls this for each reply in the engine's order."""
-        by_prompt[key[0]].append(outputs.popleft())
-
-    hook = SimpleNamespace(add_partial=name_prompt)
-    with changed(lm, {"_model_generate": keep_outputs, "cache_hook": hook}):
-        call(lm, "generate_until", deepcopy(calls), origins)
-    return [_from_vllm(lm, by_prompt[prompt].popleft(), asked) for prompt, asked in calls]
+    """Call generate_until, and keep what lm-eval drops: thinking, finish reasons and usage."""
+    if is_vllm(lm):
+        return _generate_with_vllm(lm, calls, origins)
+    keep_thinking = {"think_end_token": None} if "think_end_token" in vars(lm) else {}
+    with temporary_attributes(lm, keep_thinking):
+        texts = call(lm, "generate_until", deepcopy(calls), origins)
+    return [
+        _with_guessed_finish(lm, text, asked) for text, (_, asked) in zip(texts, calls, strict=True)
+    ]
 
 
 class TokenScorer:
-    """Put before HFLM among a class's bases, it sends likelihood requests to `score_tokens`."""
+    """Sends likelihood requests to `score_tokens`. Put it before HFLM among a class's bases."""
 
     def score_tokens(self, requests: TokenRequests, quiet: bool) -> list[tuple[float, bool]] | None:
-        """None leaves them to HFLM."""
+        """Each request's log-likelihood, and whether it is greedy. None leaves them to HFLM."""
         raise NotImplementedError
 
     def _loglikelihood_tokens(
         self, requests: TokenRequests, disable_tqdm: bool = False, override_bs: int | None = None
     ) -> Any:
-        stock: Any = super()
         scores = self.score_tokens(requests, disable_tqdm)
-        return scores or stock._loglikelihood_tokens(requests, disable_tqdm, override_bs)
-
-
-def _from_vllm(lm: Any, output: Any, settings: Mapping[str, Any]) -> Reply | Failure:
-    own = output.outputs[0]
-    if len(own.token_ids) > 8 and not any(own.token_ids):
-        return Failure("not_finite")  # token 0 is what the highest of some NaNs gives
-    text, stopped = until_stop(own.text, settings.get("until", ()), end_mark(lm))
-    spent = ReplyUsage(len(output.prompt_token_ids), len(own.token_ids))
-    return Reply(text, "stop" if stopped else finish_of(own.finish_reason), usage=spent)
-
-
-def _guessed(lm: Any, text: object, settings: Mapping[str, Any]) -> Reply | Failure:
-    """Other backends do not say why a reply ended, but one about as long as the limit was cut."""
-    if not isinstance(text, str):
-        return Failure("no_text")
-    tokens = count_tokens(lm, text) or estimate_tokens(text)
-    return Reply(text, "cut_off" if tokens >= 0.95 * settings["max_gen_toks"] else "unknown")
-
-
-def _quiet(method: Any) -> Any:
-    has_bar = "disable_tqdm" in inspect.signature(method).parameters
-    return partial(method, disable_tqdm=True) if has_bar else method
+        if scores:
+            return scores
+        stock: Any = super()
+        return stock._loglikelihood_tokens(requests, disable_tqdm, override_bs)
 
 
 @contextmanager
-def changed(lm: Any, attributes: Mapping[str, Any]) -> Iterator[None]:
+def temporary_attributes(lm: Any, attributes: Mapping[str, Any]) -> Iterator[None]:
     """Give an lm-eval model other attributes for a while."""
     before = {name: vars(lm)[name] for name in attributes if name in vars(lm)}
     vars(lm).update(attributes)
@@ -358,17 +337,79 @@ def changed(lm: Any, attributes: Mapping[str, Any]) -> Iterator[None]:
         vars(lm).update(before)
 
 
+def _generate_with_vllm(
+    lm: Any, calls: Sequence[tuple[Any, dict[str, Any]]], origins: Sequence[Any]
+) -> list[Reply | Failure]:
+    """Catch vLLM's own outputs on their way through lm-eval."""
+    stock, outputs = lm._model_generate, deque[Any]()
+    by_prompt: dict[Any, deque[Any]] = defaultdict(deque)
+
+    def keep_outputs(**options: Any) -> Any:
+        made = stock(**options)
+        outputs.extend(made)
+        return made
+
+    def name_prompt(_: str, key: tuple[Any, Any], __: str) -> None:
+        """lm-eval sorts the requests, and calls this for each reply in the engine's order."""
+        by_prompt[key[0]].append(outputs.popleft())
+
+    hook = SimpleNamespace(add_partial=name_prompt)
+    with temporary_attributes(lm, {"_model_generate": keep_outputs, "cache_hook": hook}):
+        call(lm, "generate_until", deepcopy(calls), origins)
+    return [_reply_from_vllm(lm, by_prompt[prompt].popleft(), asked) for prompt, asked in calls]
+
+
+def _reply_from_vllm(lm: Any, output: Any, settings: Mapping[str, Any]) -> Reply | Failure:
+    own = output.outputs[0]
+    if len(own.token_ids) > 8 and not any(own.token_ids):
+        return Failure("not_finite")  # token 0 is what the highest of some NaNs gives
+    text, stopped = until_stop(own.text, settings.get("until", ()), end_mark(lm))
+    usage = ReplyUsage(len(output.prompt_token_ids), len(own.token_ids))
+    return Reply(text, "stop" if stopped else finish_of(own.finish_reason), usage=usage)
+
+
+def _with_guessed_finish(lm: Any, text: object, settings: Mapping[str, Any]) -> Reply | Failure:
+    """The reply of a backend that gives no finish reason. One near the limit was cut."""
+    if not isinstance(text, str):
+        return Failure("no_text")
+    tokens = count_tokens(lm, text) or estimate_tokens(text)
+    return Reply(text, "cut_off" if tokens >= 0.95 * settings["max_gen_toks"] else "unknown")
+
+
+def _without_progress_bar(method: Any) -> Any:
+    has_bar = "disable_tqdm" in inspect.signature(method).parameters
+    return partial(method, disable_tqdm=True) if has_bar else method
+
+
 class _NotLoaded:
     """Nothing is an instance of a class whose module has not been imported."""
 
 
 def _loaded_class(module: str, name: str) -> type:
+    """A class of lm-eval, without importing its module."""
     return getattr(sys.modules.get(module), name, _NotLoaded)
+
+
+def _hugging_face_class() -> type:
+    return _loaded_class("lm_eval.models.huggingface", "HFLM")
+
+
+def _vllm_class() -> type:
+    return _loaded_class("lm_eval.models.vllm_causallms", "VLLM")
+
+
+def _sglang_class() -> type:
+    return _loaded_class("lm_eval.models.sglang_causallms", "SGLangLM")
+
+
+def _api_class() -> type:
+    return _loaded_class("lm_eval.models.api_models", "TemplateAPI")
 
 
 def _anthropic_class() -> type:
     return _loaded_class("lm_eval.models.anthropic_llms", "AnthropicChat")
 
 
-def _inherits(lm: object, base: type, method: str) -> bool:
+def _keeps_method(lm: object, base: type, method: str) -> bool:
+    """Whether `lm` is a `base`, and does not override this method."""
     return isinstance(lm, base) and getattr(type(lm), method) is getattr(base, method)

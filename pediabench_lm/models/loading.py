@@ -16,7 +16,6 @@ from pediabench_lm.core.redaction import describe_error, secrets_in
 from pediabench_lm.models import checkpoints
 from pediabench_lm.models import lm_eval_adapter as adapter
 from pediabench_lm.models.backend import Notify
-from pediabench_lm.models.checkpoints import hub_revision, local_revision, refuse_gguf
 from pediabench_lm.models.model import Model
 from pediabench_lm.models.objects import (
     eval_mode,
@@ -25,11 +24,11 @@ from pediabench_lm.models.objects import (
     own_generators,
     weights_revision,
 )
-from pediabench_lm.models.served import TRIES
+from pediabench_lm.models.served import DEFAULT_TRIES
 
 _HF = "hf"
 _HF_ALIASES = {"hf-auto": _HF, "huggingface": _HF}
-_API_DEFAULTS = {"num_concurrent": 8, "max_retries": TRIES}
+_API_DEFAULTS = {"num_concurrent": 8, "max_retries": DEFAULT_TRIES}
 _BAD_INPUT = (AssertionError, AttributeError, ImportError, KeyError, OSError, TypeError, ValueError)
 
 
@@ -50,13 +49,10 @@ class ModelChoice:
     def __post_init__(self) -> None:
         if isinstance(self.model, str):
             if self.model.lower().endswith(".gguf"):
-                refuse_gguf(self.model)
-            if (
-                self._name == _HF
-                and self.arguments.get("pretrained")
-                and not self.arguments.get("gguf_file")
-            ):
-                refuse_gguf(self.arguments["pretrained"])
+                checkpoints.refuse_gguf(self.model)
+            pretrained = self.arguments.get("pretrained")
+            if self._name == _HF and pretrained and not self.arguments.get("gguf_file"):
+                checkpoints.refuse_gguf(pretrained)
         elif not (adapter.is_lm(self.model) or is_function(self.model)):
             raise InputError(
                 f"The model is a {self._name}, and no lm-eval LM or function. Wrap a "
@@ -67,34 +63,7 @@ class ModelChoice:
     @cached_property
     def info(self) -> ModelInfo:
         """What is known without loading it."""
-        lm, revision = self.model, None
-        if adapter.is_hugging_face(lm):
-            revision = weights_revision(lm.model)  # it may have been trained since it was loaded
-        elif not (revision := local_revision(self._given)) and self.is_opaque:
-            revision = weights_revision(*networks) if (networks := networks_in(lm)) else None
-        return ModelInfo.from_arguments(self._name, self._given, revision)
-
-    @contextmanager
-    def load(self, notify: Notify) -> Iterator[Model]:
-        """Yield it seeded and in eval mode. The caller's modes and generators are put back."""
-        with ExitStack() as afterwards:
-            lm, arguments = self.model, dict(self._given)
-            if isinstance(lm, str):
-                with _explain_loading(self._name, secrets_in(arguments)):
-                    lm = self._create(notify)
-            else:
-                networks = [lm.model] if adapter.is_hugging_face(lm) else networks_in(lm)
-                afterwards.enter_context(eval_mode(*networks))
-            afterwards.enter_context(own_generators(self.seed))
-            yield self._loaded(lm, arguments)
-
-    @property
-    def _name(self) -> str:
-        if isinstance(self.model, str):
-            return _HF_ALIASES.get(self.model, self.model)
-        if is_function(self.model):
-            return FUNCTION
-        return _HF if adapter.is_hugging_face(self.model) else type(self.model).__name__
+        return ModelInfo.from_arguments(self._name, self._named_arguments, self._revision())
 
     @property
     def is_opaque(self) -> bool:
@@ -103,8 +72,31 @@ class ModelChoice:
         known = isinstance(lm, str) or adapter.is_hugging_face(lm) or adapter.makes_plain_calls(lm)
         return not known and "revision" not in self.arguments
 
+    @contextmanager
+    def load(self, notify: Notify) -> Iterator[Model]:
+        """Yield the model, seeded and in eval mode. Modes and random generators are put back."""
+        with ExitStack() as afterwards:
+            lm, arguments = self.model, dict(self._named_arguments)
+            if isinstance(lm, str):
+                with _explain_loading(self._name, secrets_in(arguments)):
+                    lm = self._create(notify)
+            else:
+                networks = [lm.model] if adapter.is_hugging_face(lm) else networks_in(lm)
+                afterwards.enter_context(eval_mode(*networks))
+            afterwards.enter_context(own_generators(self.seed))
+            yield self._wrap(lm, arguments)
+
     @property
-    def _given(self) -> dict[str, Any]:
+    def _name(self) -> str:
+        """The backend's name, as a run records it."""
+        if isinstance(self.model, str):
+            return _HF_ALIASES.get(self.model, self.model)
+        if is_function(self.model):
+            return FUNCTION
+        return _HF if adapter.is_hugging_face(self.model) else type(self.model).__name__
+
+    @property
+    def _named_arguments(self) -> dict[str, Any]:
         """The arguments. A ready object's name is read from it, unless they name it."""
         lm = self.model
         named = {name: getattr(lm, name, None) for name in ("model", "base_url")}
@@ -112,13 +104,26 @@ class ModelChoice:
             named = {"pretrained": lm.model.name_or_path or type(lm.model).__name__}
         elif is_function(lm):
             named = {"model": getattr(lm, "__name__", type(lm).__name__)}
-        return {k: v for k, v in named.items() if isinstance(v, str)} | dict(self.arguments)
+        found = {name: value for name, value in named.items() if isinstance(value, str)}
+        return found | dict(self.arguments)
+
+    def _revision(self) -> str | None:
+        """A fingerprint of its files or its weights, if either can be found."""
+        if adapter.is_hugging_face(self.model):
+            return weights_revision(self.model.model)  # it may have been trained since loading
+        revision = checkpoints.local_revision(self._named_arguments)
+        if revision or not self.is_opaque:
+            return revision
+        networks = networks_in(self.model)
+        return weights_revision(*networks) if networks else None
 
     def _create(self, notify: Notify) -> Any:
-        flags = {"batch_size": self.batch_size, "device": self.device}
-        arguments: dict[str, Any] = dict(self.arguments) | {
-            k: v for k, v in flags.items() if v is not None
-        }
+        """Make the lm-eval model that `model` names."""
+        arguments = dict(self.arguments)
+        if self.batch_size is not None:
+            arguments["batch_size"] = self.batch_size
+        if self.device is not None:
+            arguments["device"] = self.device
         if self._name == _HF:
             return _create_hugging_face(arguments, self.tuned, notify)
         kind = adapter.model_class(self._name)
@@ -137,12 +142,13 @@ class ModelChoice:
             raise ValueError("it needs base_url=URL")
         return lm
 
-    def _loaded(self, lm: Any, arguments: dict[str, Any]) -> Model:
+    def _wrap(self, lm: Any, arguments: dict[str, Any]) -> Model:
+        """Make the `Model`, with what is known only after loading."""
         revision = self.info.revision
         if adapter.is_hugging_face(lm):
             arguments["dtype"] = str(lm.model.dtype).removeprefix("torch.")
         if arguments.get("pretrained") and not (adapter.is_api(lm) or is_function(lm)):
-            revision = revision or hub_revision(arguments)
+            revision = revision or checkpoints.hub_revision(arguments)
         info = ModelInfo.from_arguments(self._name, arguments, revision)
         # A ready model keeps the thinking switch that its caller gave it.
         thinking = self.reasoning if self.reasoning or isinstance(self.model, str) else None
@@ -157,6 +163,14 @@ class ModelChoice:
             )
 
 
+def free_accelerator() -> None:
+    """Free the GPU memory of a model that was dropped, since a local judge may need it."""
+    torch = sys.modules.get("torch")
+    if torch and torch.cuda.is_initialized():
+        gc.collect()
+        torch.cuda.empty_cache()
+
+
 def _create_hugging_face(arguments: dict[str, Any], tuned: bool | None, notify: Notify) -> Any:
     if not arguments.get("pretrained"):
         raise ValueError("it needs pretrained=NAME_OR_FOLDER")
@@ -165,26 +179,30 @@ def _create_hugging_face(arguments: dict[str, Any], tuned: bool | None, notify: 
     stock = adapter.model_class(_HF)
     from pediabench_lm.models.machine import dtype_advice, machine_defaults, suits_tuned_path
 
-    given, arguments = arguments, machine_defaults(arguments.get("device")) | arguments
-    arguments |= _for_adapter(arguments)
+    has_dtype = "dtype" in arguments
+    arguments = machine_defaults(arguments.get("device")) | arguments
+    arguments |= _adapter_arguments(arguments)
     if arguments["device"] == "cpu" and "LOCAL_RANK" in os.environ:
         from accelerate import PartialState
 
         PartialState(cpu=True)  # or each process that was launched would ask every question
-    if suits_tuned_path(arguments) if tuned is None else tuned:
+    if tuned is None:
+        tuned = suits_tuned_path(arguments)
+    if tuned:
         from pediabench_lm.models.tuned.backend import TunedHFLM
 
         lm = TunedHFLM(**arguments, on_fallback=None)  # the backend notes them in the run
     else:
         lm = stock(**arguments)
     adapter.share_among_processes(lm)
-    if advice := dtype_advice(lm.model, chosen="dtype" in given):
+    advice = dtype_advice(lm.model, chosen=has_dtype)
+    if advice:
         notify(advice)
     return lm
 
 
-def _for_adapter(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """An adapter's folder names its base model, and may hold a tokenizer of its own."""
+def _adapter_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments that an adapter's folder implies: its base model, and its own tokenizer."""
     source, found = str(arguments["pretrained"]), {}
     if not (arguments.get("peft") or arguments.get("subfolder") or arguments.get("gguf_file")):
         base = checkpoints.base_of_adapter(source, arguments.get("revision"))
@@ -197,6 +215,7 @@ def _for_adapter(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def _explain_loading(backend: str, secrets: tuple[str, ...]) -> Iterator[None]:
+    """Turn any error into one of ours, with advice and without secrets."""
     try:
         yield
     except PediaBenchError:
@@ -208,10 +227,3 @@ def _explain_loading(backend: str, secrets: tuple[str, ...]) -> Iterator[None]:
         kind = InputError if isinstance(error, _BAD_INPUT) else PediaBenchError
         cause = describe_error(error, secrets).rstrip(".")
         raise kind(f"Cannot load the {backend} model: {cause}. {advice}") from None
-
-
-def free_accelerator() -> None:
-    """Call it once a model is dropped, since a local judge may need the memory."""
-    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
-        gc.collect()
-        torch.cuda.empty_cache()

@@ -1,4 +1,4 @@
-"""The device and number format that suit this machine."""
+"""The device and number format that suit this machine. Importing this module needs torch."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,7 +13,7 @@ _WORTH_ADVICE = 200_000_000  # weights; a smaller model is quick in any format
 
 
 def machine_defaults(device: str | None) -> dict[str, str]:
-    """For a tested model or a judge. lm-eval's own defaults assume a recent NVIDIA GPU."""
+    """Default model_args for a tested model or a judge. lm-eval's assume a recent NVIDIA GPU."""
     device = device or _best_device()
     _require_present(device)
     if device in ("npu", "xpu", "hpu"):
@@ -25,14 +25,14 @@ def machine_defaults(device: str | None) -> dict[str, str]:
 
 
 def suits_tuned_path(arguments: Mapping[str, Any]) -> bool:
-    """It is the default only where it has been measured: on a CPU, or one CUDA device."""
+    """Whether the tuned path is the default. It was measured on a CPU and on one CUDA device."""
     device = str(arguments["device"])
     spread = arguments.get("parallelize") or arguments.get("device_map", device) != device
     return device.startswith(("cpu", "cuda")) and not spread
 
 
 def dtype_advice(model: Any, *, chosen: bool) -> Message | None:
-    """Whether bfloat16 would speed this model up on this CPU, or is slowing it down."""
+    """Advice if bfloat16 would speed this model up on this CPU, or is slowing it down."""
     if model.device.type != "cpu" or model.num_parameters() < _WORTH_ADVICE:
         return None
     native = _has_bfloat16()
@@ -49,7 +49,7 @@ def _has_bfloat16() -> bool | None:
 
 
 def _require_present(name: str) -> None:
-    """HFLM would quietly take another device."""
+    """Refuse a device that this machine lacks. HFLM would quietly take another."""
     try:
         device = torch.device(name)
         present = (device.index or 0) < torch.get_device_module(device).device_count()

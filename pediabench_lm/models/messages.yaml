@@ -2,6 +2,7 @@
 failure_detail: {en: "{cause} ({detail})", zh: "{cause}（{detail}）"}
 failure_blocked: {en: the provider's content filter blocked it, zh: 被服务商的内容过滤拦截}
 
+# Failures that every request will meet
 failure_key_refused: {en: the API key was refused, zh: API 密钥被拒绝}
 failure_wrong_key:
   en: the API key was refused; check {source}
@@ -48,6 +49,7 @@ failure_other_model:
     give this one a name and a folder of its own
   zh: 服务器现在以 {now} 的名义回答，之前则是 {before}；请换回原来的模型，或为现在的模型另取名称并另选文件夹
 
+# Failures that may pass
 failure_rate_limit: {en: the rate limit was reached, zh: 达到速率限制}
 failure_server_fault: {en: the server failed, zh: 服务器出错}
 failure_timeout:
@@ -77,6 +79,7 @@ failure_only_thinking:
   en: the reply holds only thinking
   zh: 回复只有思考内容
 
+# Failures of one request
 failure_rejected: {en: the server rejected the request, zh: 服务器拒绝了请求}
 failure_response_too_long: {en: the response is too long to store, zh: 响应过长，无法保存}
 failure_prompt_cut:
@@ -94,6 +97,7 @@ failure_fallback_failed:
   en: "blocked; then at {judge}, {cause}"
   zh: "被拦截；改用 {judge} 后，{cause}"
 
+# Notes on a run
 calls_failed:
   en: "{count:,} calls failed. The last: {cause}."
   zh: "{count:,} 次调用失败。最后一次的原因：{cause}。"
@@ -101,6 +105,7 @@ field_refused:
   en: The server refuses the request field {field}, so it used its own default.
   zh: 服务器不接受请求字段 {field}，因此实际使用的是服务器的默认值。
 
+# Advice on speed
 bfloat16_available:
   en: >-
     This CPU has bfloat16 instructions, so dtype=bfloat16 in --model_args may be faster. Some
@@ -115,7 +120,8 @@ bfloat16_emulated:
 stock_path:
   en: "Using lm-eval's stock, slower path for this model: {reason}."
   zh: 该模型改用 lm-eval 自带的较慢路径：{reason}。
-# The reasons for it.
+
+# Why the tuned path cannot serve a model
 untuned_encoder_decoder: {en: it is an encoder-decoder, zh: 它是编码器-解码器模型}
 untuned_layers: {en: "it has {kind} layers", zh: "它含有 {kind} 层"}
 untuned_attention: {en: its attention cannot be replaced, zh: 它的注意力实现无法替换}

@@ -10,24 +10,27 @@ from typing import Any
 from pediabench_lm import __version__
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.provenance import ModelInfo, TemplateUse
+from pediabench_lm.core.records import Reply
 from pediabench_lm.core.redaction import secrets_in
 from pediabench_lm.core.served_names import ServedNames
 from pediabench_lm.models import checkpoints
 from pediabench_lm.models import lm_eval_adapter as adapter
 from pediabench_lm.models.backend import Backend, Receiver, Request, Turns
-from pediabench_lm.models.direct import DirectBackend, StreamingBackend
-from pediabench_lm.models.objects import FunctionBackend, is_function, own_generators
+from pediabench_lm.models.direct import DirectBackend, FunctionBackend, StreamingBackend
+from pediabench_lm.models.failures import Failure
+from pediabench_lm.models.objects import is_function, own_generators
 from pediabench_lm.models.served import ServedBackend
 from pediabench_lm.models.templates import ChatTemplate, Messages
 
 _ENGINES = ("torch", "transformers", "vllm", "sglang")
 _LOADING_OPTIONS = ("subfolder", "trust_remote_code", "cache_dir", "token", "variant")
-_ROUND = 64  # questions for each process of a multi-GPU run, between writes
+_ROUND_SIZE = 64  # questions for each process of a multi-GPU run, between writes
 
 
 class Model:
-    """`pediabench run` and plain lm_eval both ask through it. The lm-eval model is left as it was.
+    """An lm-eval model or a function, with its chat template and its backend.
 
+    `pediabench run` and plain lm_eval both ask through it, and the lm-eval model is left as it was.
     Raises InputError for a checkpoint that would not be scored as it was trained.
     """
 
@@ -53,9 +56,7 @@ class Model:
         self.secrets = secrets_in(arguments)
         self.names = ServedNames(info.name or "")
         self._tokenizer = None if is_function(lm) else _tokenizer_for(lm)
-        self._template = (
-            _chat_template(lm, self._tokenizer, thinking) if chat is not False else None
-        )
+        self._template = None if chat is False else _chat_template(lm, self._tokenizer, thinking)
         self.is_chat = _is_chat(lm, self._template, chat)
         self._end_of_turn = self._template.end_of_turn if self._template else None
         _check_checkpoint(lm, self._tokenizer, info.name or "the model", arguments)
@@ -73,7 +74,7 @@ class Model:
 
     @property
     def is_alone(self) -> bool:
-        """False when other processes share the questions, and would wait for this one."""
+        """Whether it runs in one process. Others would share the questions, and wait for it."""
         return is_function(self.lm) or bool(self.lm.world_size == 1)
 
     @property
@@ -82,10 +83,11 @@ class Model:
 
     @property
     def versions(self) -> dict[str, str]:
-        """Of the packages that make its replies. A server's own are not known."""
+        """The versions of the packages that make its replies. A server's own are not known."""
         is_local = not (self.is_served or is_function(self.lm))
         found = {"pediabench-lm": __version__}
-        for name in ("lm_eval", *(name for name in _ENGINES if is_local and name in sys.modules)):
+        engines = [name for name in _ENGINES if is_local and name in sys.modules]
+        for name in ("lm_eval", *engines):
             with suppress(metadata.PackageNotFoundError):
                 found[name] = metadata.version(name)
         if adapter.is_hugging_face(self.lm):
@@ -103,6 +105,7 @@ class Model:
         return render(messages) if add_generation_prompt else render(messages, False)
 
     def template_use(self, system_instruction: str | None) -> TemplateUse | None:
+        """What the chat template does to the prompts, for the run's record."""
         return self._template.use(system_instruction) if self._template else None
 
     def check(self, request: Request) -> None:
@@ -120,15 +123,18 @@ class Model:
             yield from self.backend.answer(requests, receiver)
 
     def answer_together(self, requests: Sequence[Request], receiver: Receiver) -> Generator[None]:
-        """Under accelerate each process takes a share, and the first gets all the answers."""
+        """Like `answer`, but accelerate's processes share the work and the first gets it all."""
         if self.is_alone:
             yield from self.answer(requests, receiver)
             return
-        lm, own = self.lm, []
-        for start in range(0, len(requests), _ROUND * lm.world_size):
-            share = requests[start : start + _ROUND * lm.world_size][lm.rank :: lm.world_size]
-            list(self.answer(share, Receiver(lambda *a: own.append(a), receiver.note)))
-            for answers in lm.gather_object(own[:]) or ():
+        lm = self.lm
+        own: list[tuple[Request, Reply | Failure]] = []
+        collector = Receiver(lambda request, outcome: own.append((request, outcome)), receiver.note)
+        size = _ROUND_SIZE * lm.world_size
+        for start in range(0, len(requests), size):
+            this_round = requests[start : start + size]
+            list(self.answer(this_round[lm.rank :: lm.world_size], collector))
+            for answers in lm.gather_object(own.copy()) or ():
                 for request, outcome in answers:
                     receiver.keep(request, outcome)
             own.clear()
@@ -146,11 +152,12 @@ class Model:
             own = request.generation.get("seed", usual)
             moved = {"seed": own + step} if step and isinstance(own, int) else {}
             seeded.append(replace(request, generation={**request.generation, **moved}))
-        with own_generators(seed + step), adapter.seed_moved(lm, step):
+        with own_generators(seed + step), adapter.shifted_seed(lm, step):
             yield seeded
 
     @contextmanager
     def _as_trained(self) -> Iterator[None]:
+        """Use the checkpoint's own tokenizer and plain decoding for a while, without a cache."""
         if is_function(self.lm):
             yield
             return
@@ -160,7 +167,7 @@ class Model:
         if self._template:
             changes["add_bos_token"] = False  # a template writes its own start tokens
         with ExitStack() as afterwards:
-            afterwards.enter_context(adapter.changed(self.lm, changes))
+            afterwards.enter_context(adapter.temporary_attributes(self.lm, changes))
             if adapter.is_hugging_face(self.lm):
                 afterwards.enter_context(
                     checkpoints.plain_decoding(self.lm.model, self._end_of_turn)
@@ -169,7 +176,7 @@ class Model:
 
 
 def _tokenizer_for(lm: Any) -> Any:
-    """lm-eval gives an adapter its base model's tokenizer, though it may have its own."""
+    """The tokenizer to use. An adapter may have its own, though lm-eval takes its base's."""
     own, folder = adapter.tokenizer_of(lm), adapter.adapter_of(lm)
     if not (folder and adapter.is_hugging_face(lm) and own.name_or_path == lm.pretrained):
         return own
@@ -177,10 +184,13 @@ def _tokenizer_for(lm: Any) -> Any:
 
 
 def _chat_template(lm: Any, tokenizer: Any, thinking: bool | None) -> ChatTemplate | None:
-    """None for a model without one, and where a server or the caller's own class applies it."""
-    if (options := adapter.template_options(lm)) is None:
+    """The template that we apply. None if it has none, or a server or its own class does."""
+    options = adapter.template_options(lm)
+    if options is None:
         return None
-    if (folder := adapter.adapter_of(lm)) and (saved := checkpoints.saved_template(folder)):
+    folder = adapter.adapter_of(lm)
+    saved = checkpoints.saved_template(folder) if folder else None
+    if saved:
         options["chat_template"] = saved
     if not (options.get("chat_template") or getattr(tokenizer, "chat_template", None)):
         return None
@@ -188,6 +198,7 @@ def _chat_template(lm: Any, tokenizer: Any, thinking: bool | None) -> ChatTempla
 
 
 def _is_chat(lm: Any, template: ChatTemplate | None, wanted: bool | None) -> bool:
+    """Whether prompts are sent as chats. Raises InputError if `wanted` cannot be met."""
     if adapter.is_chat_api(lm):
         if wanted is False:
             raise InputError("A chat API takes only chats. Give `apply_chat_template=True`.")
@@ -195,7 +206,8 @@ def _is_chat(lm: Any, template: ChatTemplate | None, wanted: bool | None) -> boo
     if is_function(lm) or template:
         return bool(template)
     has_own = bool(getattr(adapter.tokenizer_of(lm), "chat_template", None))
-    has_own = has_own and (not adapter.is_api(lm) or lm.tokenized_requests)
+    if has_own and adapter.is_api(lm):
+        has_own = lm.tokenized_requests  # lm-eval applies it only to a prompt sent as tokens
     if wanted and not has_own and (adapter.speaks_openai(lm) or adapter.is_hugging_face(lm)):
         raise InputError("This model has no chat template here. Drop `apply_chat_template=True`.")
     return has_own if wanted is None else wanted

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 
 from pediabench_lm.core.records import Finish, Reply, ReplyUsage
-from pediabench_lm.core.text import comparable
 from pediabench_lm.core.thinking import find_thinking, has_words, set_thinking_apart, strip_thinking
 from pediabench_lm.models.failures import Failure
+from pediabench_lm.models.loops import invented_exercise, is_looping
 
 MOST_ROOM = 32_768  # tokens
 _GROWTH = 4
@@ -30,24 +30,26 @@ class Room:
         self.ordinary = ordinary  # enough for most models; 0 leaves the limit to the server
         self.first = ordinary
         self._needed: list[int] = []  # by the replies that ended
-        self._thoughtful = 0  # of those, the ones with thinking
-        self._filled = 0
+        self._thinking = 0  # of those, the ones with thinking
+        self._filled = 0  # replies that filled all their room
         self._accepted = MOST_ROOM  # by the server, after it refused more
         self._lock = threading.Lock()
 
     @property
     def thinks(self) -> bool:
-        return self._thoughtful > len(self._needed) / 2
+        """Whether most replies so far had thinking."""
+        return self._thinking > len(self._needed) / 2
 
     @property
     def never_ends(self) -> bool:
-        """A base model that has a chat template all the same gets no more room."""
+        """Whether no reply ends, as with a base model that has a chat template all the same."""
         return not self._needed and self._filled >= _NEVER_ENDS_AFTER
 
     def add_ended(self, tokens: int, *, thought: bool) -> None:
+        """Count a reply that ended. If most need more than the first limit, raise it."""
         with self._lock:
             self._needed.append(tokens)
-            self._thoughtful += thought
+            self._thinking += thought
             enough = sorted(self._needed)[int(_ENOUGH_FOR * len(self._needed))]
             first = self.ordinary
             while first < enough:
@@ -55,10 +57,12 @@ class Room:
             self.first = min(first, self._accepted)
 
     def add_filled(self) -> None:
+        """Count a reply that filled all the room that it could get."""
         with self._lock:
             self._filled += 1
 
     def add_accepted(self, limit: int) -> None:
+        """Record a limit that the server accepted, after it refused a higher one."""
         with self._lock:
             self._accepted = max(limit, _LEAST_ROOM)
             self.first = min(self.first, self._accepted)
@@ -78,21 +82,21 @@ class Turn:
 
     def __post_init__(self) -> None:
         self.limit = self.fixed or self.room.first
-        self._most = self.fixed or MOST_ROOM
+        self._highest = self.fixed or MOST_ROOM
         self._was_lowered = False
-        self._named: set[int] = set()  # the limits that the first refusal hinted at
+        self._hinted_limits: set[int] = set()  # the limits that the first refusal hinted at
         self._cut: Reply | None = None  # the last reply that wanted more room
-        self._cut_at = 0
-        self._spent: list[ReplyUsage] = []
+        self._cut_at = 0  # the limit that cut it
+        self._usages: list[ReplyUsage] = []
 
     def fit(self, tokens: int) -> None:
-        """Say how many tokens the context leaves after the prompt."""
-        self._most = min(self._most, tokens)
+        """Keep the limit within the tokens that the context leaves after the prompt."""
+        self._highest = min(self._highest, tokens)
         self.limit = min(self.limit, tokens)
 
-    def take_room(self, tokens: int = MOST_ROOM) -> None:
-        """Start with more, for a backend that cannot say why a reply ended, or that can stop it."""
-        self.limit = max(self.limit, min(tokens, self._most))
+    def raise_limit(self, tokens: int) -> None:
+        """Start with more room, where a backend cannot report a cut or can stop a reply early."""
+        self.limit = max(self.limit, min(tokens, self._highest))
 
     def should_stop(self, text: str, tokens: int) -> bool:
         """Whether a reply that is still being written would get no more room."""
@@ -101,13 +105,15 @@ class Turn:
         if self.fixed or tokens < self.room.ordinary:
             return False
         reply = self._with_thinking(Reply(text, "cut_off"))
-        return not reply.is_thinking and (self.room.never_ends or bool(self._runs_on(reply)))
+        if reply.is_thinking:
+            return False
+        return self.room.never_ends or bool(self._answer_before_exercise(reply))
 
     def settle(self, result: Reply | Failure) -> Reply | Failure | None:
         """What is stored for the question, or why it is missing. None asks for another call."""
         if isinstance(result, Failure):
             return self._after_failure(result)
-        self._spent.append(result.usage or ReplyUsage())
+        self._usages.append(result.usage or ReplyUsage())
         if self._was_lowered:
             self.room.add_accepted(self.limit)
         if self._has_reached_limit(result):
@@ -118,11 +124,12 @@ class Turn:
         # Where the backend does not say how a reply ended, unfinished thinking shows it.
         if not (result.is_cut or (result.finish == "unknown" and reply.is_thinking)):
             return self._ended(reply)
-        if is_looping(_whole_text(result)):
+        if is_looping(_text_or_thinking(result)):
             return self._stored(reply, "looped")
         if self.by_user and self.limit == self.fixed:
             return self._stored(reply, "cut_off")
-        if not self.fixed and (answer := self._runs_on(reply)):
+        answer = None if self.fixed else self._answer_before_exercise(reply)
+        if answer:
             return self._stored(replace(reply, text=answer), "stop")
         self._cut, self._cut_at = reply, self.limit
         if self._can_grow() and (reply.is_thinking or self.fixed or not self.room.never_ends):
@@ -134,9 +141,10 @@ class Turn:
         """Whether its token count shows a cut, which some servers report as an ordinary end."""
         is_doubtful = reply.finish == "unknown" or (reply.finish == "stop" and not self.fixed)
         # Not "or more": a server may count thinking that its limit does not cover.
-        return is_doubtful and bool(self.limit) and self._spent[-1].output_tokens == self.limit
+        return is_doubtful and bool(self.limit) and self._usages[-1].output_tokens == self.limit
 
     def _after_failure(self, failure: Failure) -> Reply | Failure | None:
+        """Lower the limit if the server refused it. Other failures, bar a block, are final."""
         if failure.kind == "blocked":
             return Reply("", "blocked")  # the filter is part of the service under test
         # With only the limit changed, a rejection is about the limit, whatever its words.
@@ -144,25 +152,29 @@ class Turn:
         is_about_limit = was_raised or _ABOUT_LIMIT.search(failure.said)
         if failure.code != "rejected" or self.by_user or not is_about_limit or not self.limit:
             return failure
-        self._named = self._named or _limits_named(failure.said)
-        refused, self._most, self._was_lowered = self.limit, self.limit - 1, True
-        named = [limit for limit in self._named if max(self._cut_at, _LEAST_ROOM) < limit < refused]
+        if not self._hinted_limits:
+            self._hinted_limits = _limits_hinted_in(failure.said)
+        refused = self.limit
+        self._highest = refused - 1
+        self._was_lowered = True
         if self._cut and not self._can_grow():
             return self._out_of_room(self._cut)
-        self.limit = max(named, default=(self._cut_at + refused) // 2)
+        too_low = max(self._cut_at, _LEAST_ROOM)
+        hinted = [limit for limit in self._hinted_limits if too_low < limit < refused]
+        self.limit = max(hinted, default=(self._cut_at + refused) // 2)
         return None if self.limit >= _LEAST_ROOM else failure
 
     def _can_grow(self) -> bool:
         # A server's highest limit is found by halving, which need not be exact.
         slack = self._cut_at // 16 if self._was_lowered else 0
-        return self._cut_at + slack < self._most
+        return self._cut_at + slack < self._highest
 
     def _higher_limit(self) -> int:
         if self._was_lowered:
-            return (self._cut_at + self._most + 1) // 2
+            return (self._cut_at + self._highest + 1) // 2
         # Without a limit of ours, it was the server's own that cut the reply.
-        reached = self._cut_at or max(self._spent[-1].output_tokens or 0, _USUAL_SERVER_LIMIT)
-        return min(max(_GROWTH * reached, self.room.first), self._most)
+        reached = self._cut_at or max(self._usages[-1].output_tokens or 0, _USUAL_SERVER_LIMIT)
+        return min(max(_GROWTH * reached, self.room.first), self._highest)
 
     def _with_thinking(self, reply: Reply) -> Reply:
         thinks = self.reasoning or self.room.thinks
@@ -170,7 +182,7 @@ class Turn:
             find_thinking(reply, self.prompt, self.end_mark, reasoning=thinks)
         )
 
-    def _runs_on(self, reply: Reply) -> str | None:
+    def _answer_before_exercise(self, reply: Reply) -> str | None:
         """The answer, if the model has gone on from it to exercises of its own."""
         answer = strip_thinking(reply.text)
         end = invented_exercise(answer, str(self.prompt))
@@ -178,7 +190,7 @@ class Turn:
 
     def _ended(self, reply: Reply) -> Reply:
         characters = len(reply.text) + (reply.thinking.characters if reply.thinking else 0)
-        tokens = max(self._spent[-1].output_tokens or 0, characters // 2, self._cut_at + 1)
+        tokens = max(self._usages[-1].output_tokens or 0, characters // 2, self._cut_at + 1)
         thought = bool(reply.thinking and has_words(reply.thinking))
         self.room.add_ended(tokens if self.limit else 0, thought=thought)
         return self._stored(reply, reply.finish)
@@ -192,77 +204,25 @@ class Turn:
         return self._stored(reply, "cut_off" if is_expected else "out_of_room")
 
     def _stored(self, reply: Reply, finish: Finish) -> Reply:
-        """With the tokens of all its calls, since all were paid for."""
-        read = [spent.input_tokens for spent in self._spent if spent.input_tokens]
-        written = [spent.output_tokens for spent in self._spent if spent.output_tokens]
-        spent = ReplyUsage(
+        """The reply as it is stored, with the tokens of all its calls, since all were paid for."""
+        read = [usage.input_tokens for usage in self._usages if usage.input_tokens]
+        written = [usage.output_tokens for usage in self._usages if usage.output_tokens]
+        usage = ReplyUsage(
             input_tokens=sum(read) if read else None,
             output_tokens=sum(written) if written else None,
             limit=self.limit or None,
-            calls=len(self._spent) if len(self._spent) > 1 else None,
+            calls=len(self._usages) if len(self._usages) > 1 else None,
         )
-        return replace(reply, finish=finish, usage=spent)
+        return replace(reply, finish=finish, usage=usage)
 
 
-def _whole_text(reply: Reply) -> str:
-    return reply.text if reply.text.strip() or not reply.thinking else reply.thinking.read()
+def _text_or_thinking(reply: Reply) -> str:
+    if reply.thinking and not reply.text.strip():
+        return reply.thinking.read()
+    return reply.text
 
 
-def _limits_named(message: str) -> set[int]:
-    """A refusal often names the highest limit, or the context and the prompt's length."""
+def _limits_hinted_in(message: str) -> set[int]:
+    """Possible limits in a refusal, which often names one, or the context and the prompt's size."""
     numbers = [int(n) for n in re.findall(r"(?<![\w.-])\d{2,7}(?![\w-])", message, re.ASCII)][:8]
     return {*numbers, *(context - prompt for context, prompt in product(numbers, repeat=2))}
-
-
-# A text loops if it ends in at least so many characters, which are so many equal pieces. Seven
-# equal lines can still be a pairing's answer.
-_LOOPS = ((400, 8), (1500, 4))
-# A list that repeats one item often ends by itself, at 10.
-_LIST_LOOPS = ((600, 12), (3000, 4))
-# Pieces that differ only in their numbers can be a table of doses or weights, so it takes more.
-_COUNTING_LOOPS = ((3000, 300),)
-_LONGEST_PIECE = 4000  # characters
-_ANCHOR = 24  # characters at the end, whose earlier places show how long a piece may be
-_MOST_PLACES = 40
-_LIST_NUMBER = re.compile(r"(?<![\d.])\d+(?=[.、)）](?!\d))")
-_NUMBER = re.compile(r"\d+")
-
-_EXERCISE = re.compile(r"\n\n(?:你是一名儿科医生[^\n]*\n+)?题目：\s*(?P<start>.{12})", re.DOTALL)
-
-
-def is_looping(text: str) -> bool:
-    """Whether a text that has not ended repeats one piece. A list's numbers may count on."""
-    ending = text[-5 * _LONGEST_PIECE :]
-    if _repeats(ending, _LOOPS) or _repeats(_LIST_NUMBER.sub("0", ending), _LIST_LOOPS):
-        return True
-    return "|" not in ending[-200:] and _repeats(_NUMBER.sub("0", ending), _COUNTING_LOOPS)
-
-
-def next_check(length: int) -> int:
-    """At which length to look at a growing text again. Looking then takes little of the time."""
-    return length + max(32, length // 16)
-
-
-def invented_exercise(answer: str, prompt: str) -> int | None:
-    """Where a model begins a question that it was not asked, as base models do."""
-    for exercise in _EXERCISE.finditer(answer):
-        is_restated = comparable(exercise["start"]) in comparable(prompt)
-        if not is_restated and answer[: exercise.start()].strip():
-            return exercise.start()
-    return None
-
-
-def _repeats(text: str, least: tuple[tuple[int, int], ...]) -> bool:
-    text = text[:-4]  # a character or a number may be half written
-    anchor, end = text[-_ANCHOR:], len(text) - 1
-    for _ in range(_MOST_PLACES):
-        place = text.rfind(anchor, 0, end)
-        piece = len(text) - _ANCHOR - place
-        if place < 0 or not 0 < piece <= _LONGEST_PIECE:
-            return False
-        for characters, pieces in least:
-            span = max(characters, pieces * piece)
-            if span <= len(text) and text[-span:-piece] == text[piece - span :]:
-                return True
-        end = place + _ANCHOR - 1
-    return False

@@ -1,10 +1,10 @@
-"""Running jobs a few at a time, in a way that Ctrl-C and notebooks get along with."""
+"""Running jobs in a few threads, so that Ctrl-C still works and notebooks can do it too."""
 
 import queue
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 Job = TypeVar("Job")
 MAX_CONCURRENCY = 512
@@ -14,7 +14,7 @@ _POLL_SECONDS = 0.2  # on Windows, Ctrl-C cannot interrupt an endless wait
 def work_through(
     jobs: Sequence[Job], do: Callable[[Job], None], workers: int, stopping: threading.Event
 ) -> Iterator[None]:
-    """Yield as each job ends. Once `stopping` is set, jobs in flight end and no more begin.
+    """Call `do` on each job, and yield as each ends. Once `stopping` is set, no more begin.
 
     The threads are daemons, unlike an executor's, so that Ctrl-C does not wait for slow calls.
     """
@@ -27,7 +27,8 @@ def work_through(
         return
 
     waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
-    ended: queue.SimpleQueue[BaseException | bool] = queue.SimpleQueue()  # False: a worker left
+    events: queue.SimpleQueue[BaseException | Literal["job done", "worker done"]]
+    events = queue.SimpleQueue()
     for job in jobs:
         waiting.put(job)
 
@@ -36,23 +37,23 @@ def work_through(
             with suppress(queue.Empty):
                 while not stopping.is_set():
                     do(waiting.get_nowait())
-                    ended.put(True)
-            ended.put(False)
+                    events.put("job done")
+            events.put("worker done")
         except BaseException as error:  # raised again below, in the caller's thread
             stopping.set()  # now, since the caller may be stuck drawing
-            ended.put(error)
+            events.put(error)
 
     working = min(workers, len(jobs))
     for _ in range(working):
         threading.Thread(target=work, daemon=True).start()
     while working:
         try:
-            news = ended.get(timeout=_POLL_SECONDS)
+            event = events.get(timeout=_POLL_SECONDS)
         except queue.Empty:
             continue
-        if isinstance(news, BaseException):
-            raise news
-        if news:
+        if isinstance(event, BaseException):
+            raise event
+        if event == "job done":
             yield
         else:
             working -= 1

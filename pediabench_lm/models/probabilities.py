@@ -1,4 +1,4 @@
-"""A local model that is asked how likely some endings of a text are, as a local judge is."""
+"""The model behind a local judge. It is asked how likely each possible ending of a text is."""
 
 import inspect
 import math
@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +15,10 @@ from pediabench_lm.core.redaction import describe_error
 from pediabench_lm.core.text import encodable, shared_length
 from pediabench_lm.models import checkpoints
 from pediabench_lm.models.backend import UsageMeter
-from pediabench_lm.models.checkpoints import local_revision, refuse_gguf
 from pediabench_lm.models.failures import Failure
 from pediabench_lm.models.templates import ChatTemplate
 
-_MODEL_FILES = (".json", ".jinja", ".model", ".txt", ".safetensors", ".bin")
+_VERSIONED_SUFFIXES = (".json", ".jinja", ".model", ".txt", ".safetensors", ".bin")
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,10 @@ class Blank:
 
 
 class LocalModel:
-    """Loads its weights on first use. What a text starts with, if the last did too, is reused."""
+    """A Hugging Face model that fills in blanks.
+
+    It loads its weights on first use. The start that a text shares with the last one is reused.
+    """
 
     def __init__(
         self,
@@ -43,7 +44,7 @@ class LocalModel:
         usage: UsageMeter,
         trust_remote_code: bool = False,
     ) -> None:
-        refuse_gguf(path)
+        checkpoints.refuse_gguf(path)
         self._path, self._name = path, name  # messages show the name, since they are stored
         self._device, self._dtype = device, dtype
         self._usage = usage
@@ -51,27 +52,30 @@ class LocalModel:
         self._template: ChatTemplate | None = None
         self._tokenizer: Any = None
         self._model: Any = None
-        self._tokens: list[int] = []
-        self._past: Any = None
+        self._machine: dict[str, str] = {}  # the default device and dtype
+        self._tokens: list[int] = []  # of the last pass
+        self._past: Any = None  # the model's state after them
 
     def version(self) -> str:
-        """It changes with the weights, and not when their files are copied or touched."""
+        """A name that changes with the weights, and not when their files are copied."""
         with self._explain_loading():
             if Path(self._path).is_dir():
-                return local_revision({"pretrained": self._path}) or ""
+                return checkpoints.local_revision({"pretrained": self._path}) or ""
             from huggingface_hub import hf_hub_download
 
             return Path(hf_hub_download(self._path, "config.json")).parent.name
 
     def file_times(self) -> list[list[object]]:
-        """By which release 0.2.0 knew a folder's version."""
+        """The files' names, sizes and times, by which release 0.2.0 knew a folder's version."""
         with self._explain_loading():
             files = sorted(Path(self._path).iterdir()) if Path(self._path).is_dir() else []
-            found = [(file.name, file.stat()) for file in files if file.suffix in _MODEL_FILES]
+            found = [
+                (file.name, file.stat()) for file in files if file.suffix in _VERSIONED_SUFFIXES
+            ]
             return [[name, facts.st_size, facts.st_mtime_ns] for name, facts in found]
 
     def check(self) -> None:
-        """Load all but the weights."""
+        """Load all but the weights, so that most faults show early."""
         with self._explain_loading():
             from transformers import AutoConfig, AutoTokenizer
 
@@ -88,12 +92,14 @@ class LocalModel:
         """The probability of each choice in each blank. The likeliest is then written in."""
         if self._model is None:
             self._load()
-        text, *labels = self.start(prompt, blanks[0].label), *(b.label for b in blanks[1:])
-        openings = [text, *(f"\n{self._inert(label)}" for label in labels)]
-        longest = (max(blank.choices, key=len) for blank in blanks)
-        whole = "".join(chain(*zip(openings, longest, strict=True)))
+        openings = [self.start(prompt, blanks[0].label)]
+        openings += [f"\n{self._escape_control_tokens(blank.label)}" for blank in blanks[1:]]
+        longest = "".join(
+            opening + max(blank.choices, key=len)
+            for opening, blank in zip(openings, blanks, strict=True)
+        )
         context = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
-        if context and len(self._encode(whole)) > context:
+        if context and len(self._encode(longest)) > context:
             return Failure("prompt_too_long", values={"context": context})
         self._usage.add(calls=1)
         text, chances = "", []
@@ -109,7 +115,7 @@ class LocalModel:
 
     def start(self, prompt: str, opening: str) -> str:
         """The text of a new conversation, with the reply written up to `opening`."""
-        prompt, opening = self._inert(prompt), self._inert(opening)
+        prompt, opening = self._escape_control_tokens(prompt), self._escape_control_tokens(opening)
         if not self._template:
             return f"{self._tokenizer.bos_token or ''}{prompt}\n\n{opening}"
         messages = [{"role": "user", "content": prompt}, {"role": "assistant", "content": opening}]
@@ -135,30 +141,33 @@ class LocalModel:
             for text in texts
         ]
         # Where digits are tokens, "1" is also how "10" starts.
-        return [
-            chance
-            - sum(
-                longer_chance
-                for longer, longer_chance in zip(texts, starts, strict=True)
-                if len(longer) > len(text) and longer[: len(text)] == text
+        chances = []
+        for text, chance in zip(texts, starts, strict=True):
+            of_longer_texts = sum(
+                other_chance
+                for other, other_chance in zip(texts, starts, strict=True)
+                if len(other) > len(text) and other[: len(text)] == text
             )
-            for text, chance in zip(texts, starts, strict=True)
-        ]
+            chances.append(chance - of_longer_texts)
+        return chances
 
     def close(self) -> None:
+        """Free the weights. A later call loads them again."""
         self._model = self._past = None
 
-    def _inert(self, text: str) -> str:
-        """A text that spells out a control token must not be able to end its turn."""
+    def _escape_control_tokens(self, text: str) -> str:
+        """Break up spelled-out control tokens, with which a text could end its turn."""
         marks = [token for token in self._tokenizer.get_added_vocab() if not token[0].isalnum()]
-        if marks := [re.escape(mark) for mark in marks if len(mark.strip()) > 2]:
-            text = re.sub("|".join(marks), lambda mark: f"{mark[0][0]} {mark[0][1:]}", text)
+        pattern = "|".join(re.escape(mark) for mark in marks if len(mark.strip()) > 2)
+        if pattern:
+            text = re.sub(pattern, lambda mark: f"{mark[0][0]} {mark[0][1:]}", text)
         return encodable(text)
 
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
 
     def _next_token(self, tokens: list[int]) -> Any:
+        """The probability of each token of the vocabulary after these."""
         import torch
 
         parameters = inspect.signature(self._model.forward).parameters
@@ -193,7 +202,9 @@ class LocalModel:
             return known, past
         # A window's own cache forgets the start. With this one, the mask keeps to the window.
         kinds = set(getattr(config, "layer_types", None) or ())
-        return 0, DynamicCache() if kinds - {"full_attention"} == {"sliding_attention"} else None
+        if kinds - {"full_attention"} == {"sliding_attention"}:
+            return 0, DynamicCache()
+        return 0, None
 
     def _load(self) -> None:
         self.check()

@@ -1,16 +1,16 @@
-"""What providers' errors mean, and the answer to each: a retry, or other request fields."""
+"""What each provider's errors mean, and when to try a failed call again."""
 
 import json
 import random
 import re
 import threading
 import time
-from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt
 
@@ -19,7 +19,8 @@ from pediabench_lm.core.text import excerpt
 from pediabench_lm.models.failures import Failure
 
 # A block earns 0, so an overloaded server that only mentions its filter must not pass for one.
-_REFUSING = (400, 403, 422, 451)
+_BLOCKING_STATUSES = (400, 403, 422, 451)
+_OK_OR_BLOCKING = (200, *_BLOCKING_STATUSES)  # some gateways send errors with status 200
 _FILTER_CODES = (
     r"data_?inspection_?failed|content_?filter|content_policy|sensitivecontentdetected"
     r"|sensitive_words_detected|prohibited_content|bio_policy|riskdetection"
@@ -35,18 +36,7 @@ _FILTER_FAULT = (
 )
 _LONGEST_BODY = 20_000
 
-
-@dataclass(frozen=True)
-class Rule:
-    """An error matches when it meets every condition. Patterns search lower-case text."""
-
-    failure: str  # its code
-    status: Container[int] = range(1000)
-    code: str = ""  # in the error's code or type
-    words: str = ""  # in its code or message
-    provider: str = ""  # in the URL or the message
-
-
+# The finish reasons by which a content filter ends a reply.
 BLOCKING_FINISHES = (
     *("content_filter", "refusal"),  # OpenAI and Anthropic
     "sensitive",  # Zhipu
@@ -54,14 +44,42 @@ BLOCKING_FINISHES = (
     *("content_filtered", "guardrail_intervened"),  # Bedrock
 )
 
+FIRST_PAUSE = 0.5  # seconds
+_LONGEST_PAUSE = 120
+_JITTER = random.SystemRandom()  # the global generator is the caller's
+
+_SECONDS_IN = {"ms": 0.001, "s": 1, "秒": 1, "m": 60, "分": 60, "h": 3600}
+_AMOUNT = r"(\d+(?:\.\d+)?) ?(ms|[smh秒分])"
+# Gemini's "retryDelay": "58s", OpenAI's "try again in 1m2.5s", Azure's "retry after 30 seconds".
+_WAIT_IN_WORDS = re.compile(
+    rf'(?:retrydelay"\s*:\s*"|(?:try again|retry) (?:in|after) )(?P<english>(?:{_AMOUNT})+)'
+    rf"|(?P<chinese>{_AMOUNT})钟?后(?:再|重)试"
+)
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One kind of error. All its conditions must hold, and its patterns search lower-case text."""
+
+    failure: str  # the code of the Failure that it becomes
+    status: Container[int] = range(1000)
+    code: str = ""  # in the error's code or type
+    words: str = ""  # in its code or message
+    provider: str = ""  # in the URL or the message
+
+
 # The first match wins.
 RULES = {
-    "filter out of order": Rule("server_fault", (200, *_REFUSING), words=_FILTER_FAULT),
-    "filter code": Rule("blocked", (200, *_REFUSING), code=_FILTER_CODES),
-    "filter message": Rule("blocked", _REFUSING, words=f"{_FILTER_CODES}|{_FILTER_WORDS}"),
-    "Zhipu filter": Rule("blocked", (200, *_REFUSING), code=r"^1301\b"),
-    "MiniMax filter code": Rule("blocked", (200, *_REFUSING), code=r"^102[67]\b"),
-    "MiniMax filter": Rule("blocked", (200, 500, *_REFUSING), words=r"new_sensitive \(102[67]\)"),
+    "filter out of order": Rule("server_fault", _OK_OR_BLOCKING, words=_FILTER_FAULT),
+    "filter code": Rule("blocked", _OK_OR_BLOCKING, code=_FILTER_CODES),
+    "filter message": Rule("blocked", _BLOCKING_STATUSES, words=f"{_FILTER_CODES}|{_FILTER_WORDS}"),
+    "Zhipu filter": Rule("blocked", _OK_OR_BLOCKING, code=r"^1301\b"),
+    "MiniMax filter code": Rule("blocked", _OK_OR_BLOCKING, code=r"^102[67]\b"),
+    "MiniMax filter": Rule(
+        "blocked", (200, 500, *_BLOCKING_STATUSES), words=r"new_sensitive \(102[67]\)"
+    ),
     "OpenRouter moderation": Rule("blocked", [403], words="input was flagged"),
     # OpenRouter passes on Alibaba's block as a failure of the server behind it.
     "Alibaba's filter behind a gateway": Rule(
@@ -109,8 +127,8 @@ RULES = {
 def classify_error(
     status: int, body: object, url: str = "", secrets: Iterable[str] = ()
 ) -> Failure:
-    """Read an HTTP error. `body` is text, bytes or parsed JSON; `secrets` are kept out of it."""
-    code, kind, message = _parts(body)
+    """Turn an HTTP error into a Failure without `secrets`. `body` is text, bytes or parsed JSON."""
+    code, kind, message = _error_fields(body)
     # Backticks would be taken for the name of one of our arguments.
     said = scrub(f"{code or kind} {message}", secrets)[:_LONGEST_BODY].strip().replace("`", "'")
     detail = f"HTTP {status}: {excerpt(said, 200)}" if said else f"HTTP {status}"
@@ -127,7 +145,44 @@ def classify_error(
     return Failure(rule.failure, detail, said=said)
 
 
-def _parts(body: object) -> tuple[str, str, str]:
+def with_retries(
+    call: Callable[[], Result | Failure], retries: int, stopping: threading.Event
+) -> Result | Failure:
+    """Call, and retry each failure that may pass. `stopping` ends the retries at once."""
+    last: Result | Failure | None = None
+
+    def attempt() -> Result | Failure:
+        nonlocal last
+        if last is None or not stopping.is_set():
+            last = _fatal_if_long_wait(call())
+        return last
+
+    retrying = Retrying(
+        retry=retry_if_result(lambda result: _is_retryable(result) and not stopping.is_set()),
+        stop=stop_after_attempt(1 + retries),
+        wait=_seconds_to_pause,
+        sleep=partial(_wait, stopping),
+        retry_error_callback=lambda _: last,
+    )
+    return retrying(attempt)
+
+
+def requested_wait(headers: Mapping[str, str], body: str) -> float | None:
+    """The seconds that a server asks to wait, in headers that ignore case or in its error."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) * unit
+    with suppress(TypeError, ValueError, OverflowError):
+        until = parsedate_to_datetime(headers.get("retry-after", ""))
+        return max(0, until.timestamp() - time.time())
+    words = _WAIT_IN_WORDS.search(body[:_LONGEST_BODY].lower())
+    if words:
+        amounts = re.findall(_AMOUNT, words["english"] or words["chinese"])
+        return sum(float(number) * _SECONDS_IN[unit] for number, unit in amounts)
+    return None
+
+
+def _error_fields(body: object) -> tuple[str, str, str]:
     """An error's code, type and message."""
     if isinstance(body, bytes):
         body = body.decode(errors="replace")
@@ -138,13 +193,15 @@ def _parts(body: object) -> tuple[str, str, str]:
         body = body[0]
     if isinstance(body, Mapping) and body.get("error"):
         body = body["error"]
-    if isinstance(body, Mapping) and isinstance(status := body.get("base_resp"), Mapping):
+    if isinstance(body, Mapping) and isinstance(body.get("base_resp"), Mapping):  # MiniMax
+        status = body["base_resp"]
         return str(status.get("status_code") or ""), "", str(status.get("status_msg") or "")
     if isinstance(body, Mapping):
         message = str(body.get("message") or body.get("detail") or body.get("msg") or "")
-        if (field := body.get("param")) and str(field) not in message:
+        field, more = body.get("param"), body.get("metadata")
+        if field and str(field) not in message:
             message += f" ({field})"
-        if isinstance(more := body.get("metadata"), Mapping) and more.get("raw"):
+        if isinstance(more, Mapping) and more.get("raw"):
             message += f": {more['raw']}"  # OpenRouter quotes the provider behind it
         return str(body.get("code") or ""), str(body.get("type") or ""), message
     text = "" if body is None else str(body)
@@ -155,73 +212,26 @@ def _parts(body: object) -> tuple[str, str, str]:
     return "", "", text
 
 
-FIRST_PAUSE = 0.5  # seconds
-LONGEST_PAUSE = 120
-_JITTER = random.SystemRandom()  # the global generator is the caller's
-
-_SECONDS_IN = {"ms": 0.001, "s": 1, "秒": 1, "m": 60, "分": 60, "h": 3600}
-_AMOUNT = r"(\d+(?:\.\d+)?) ?(ms|[smh秒分])"
-# Gemini's "retryDelay": "58s", OpenAI's "try again in 1m2.5s", Azure's "retry after 30 seconds".
-_WAIT_IN_WORDS = re.compile(
-    rf'(?:retrydelay"\s*:\s*"|(?:try again|retry) (?:in|after) )(?P<english>(?:{_AMOUNT})+)'
-    rf"|(?P<chinese>{_AMOUNT})钟?后(?:再|重)试"
-)
-
-Result = TypeVar("Result")
-
-
-def with_retries(
-    call: Callable[[], Result | Failure], retries: int, stopping: threading.Event
-) -> Result | Failure:
-    """Call until the result is no failure that may pass. `stopping` ends the retries at once."""
-    last: Result | Failure | None = None
-
-    def attempt() -> Result | Failure:
-        nonlocal last
-        if last is None or not stopping.is_set():
-            last = _without_long_wait(call())
-        return last
-
-    retrying = Retrying(
-        retry=retry_if_result(lambda result: _may_pass(result) and not stopping.is_set()),
-        stop=stop_after_attempt(1 + retries),
-        wait=_pause,
-        sleep=partial(_wait, stopping),
-        retry_error_callback=lambda _: last,
-    )
-    return retrying(attempt)
-
-
-def wait_asked(headers: Mapping[str, str], body: str) -> float | None:
-    """The seconds that a server asks to wait, in headers that ignore case or in its error."""
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
-            return float(headers[name]) * unit
-    with suppress(TypeError, ValueError, OverflowError):
-        until = parsedate_to_datetime(headers.get("retry-after", ""))
-        return max(0, until.timestamp() - time.time())
-    if words := _WAIT_IN_WORDS.search(body[:20_000].lower()):
-        amounts = re.findall(_AMOUNT, words["english"] or words["chinese"])
-        return sum(float(number) * _SECONDS_IN[unit] for number, unit in amounts)
-    return None
-
-
 def _wait(stopping: threading.Event, seconds: float) -> None:
     stopping.wait(seconds)
 
 
-def _may_pass(result: object) -> bool:
+def _is_retryable(result: object) -> bool:
     return isinstance(result, Failure) and result.kind == "retryable"
 
 
-def _without_long_wait(result: Result | Failure) -> Result | Failure:
-    if isinstance(result, Failure) and _may_pass(result) and (result.wait or 0) > LONGEST_PAUSE:
+def _fatal_if_long_wait(result: Result | Failure) -> Result | Failure:
+    if (
+        isinstance(result, Failure)
+        and _is_retryable(result)
+        and (result.wait or 0) > _LONGEST_PAUSE
+    ):
         cause = replace(result, detail="").notice
         return Failure("long_wait", result.detail, {"cause": cause, "seconds": result.wait})
     return result
 
 
-def _pause(state: RetryCallState) -> float:
+def _seconds_to_pause(state: RetryCallState) -> float:
     assert state.outcome
     failure: Failure = state.outcome.result()
     retries = min(state.attempt_number - 1, 10)
@@ -230,78 +240,5 @@ def _pause(state: RetryCallState) -> float:
         pause = 2 * FIRST_PAUSE * 4**retries
     else:
         pause = FIRST_PAUSE * 2**retries
-    return max(min(pause, LONGEST_PAUSE / 2) * _JITTER.uniform(1, 1.3), failure.wait or 0)
-
-
-# The fields that a server may refuse, each with the field to send instead, if any.
-REPLACEMENTS = {
-    "max_tokens": "max_completion_tokens",
-    "max_completion_tokens": "max_tokens",
-    "temperature": None,
-    "seed": None,
-    "stop": None,
-    "stop_sequences": None,
-    "stream_options": None,
-}
-_LIMITS = ("max_tokens", "max_completion_tokens")
-WHOLE_REPLIES = "whole replies"  # a server that refuses these gets streamed calls
-
-_NEEDS_STREAM = re.compile(
-    r"non.?stream|only supports? stream|stream(ing)?\W*(mode )?(is required|must be|only|= ?false)"
-    r"|(enable|requires?|use) (the )?\W?stream|must be stream"
-    r"|非流式|(只|仅)支持流式|(使用|开启)流式"
-)
-_UNKNOWN_FIELD = re.compile(
-    r"unsupported|not support|deprecated|instead|unknown|unrecognized|unexpected"
-    r"|not (permitted|allowed)|不支持|不允许|未知|弃用|请使用|改用"
-)
-_TOO_HIGH = re.compile(
-    r"too (large|high)|exceed|context|range|超过|超出|范围"
-    r"|(?<=.{8}\W)\d{3,6}(?![\w-])",  # a size, and neither the error's code nor a request's id
-    re.ASCII,
-)
-
-
-def fitted(payload: Mapping[str, Any], refused: Collection[str]) -> dict[str, Any]:
-    """The request without what was refused, and without empty fields, which many servers refuse."""
-    fields = dict(payload)
-    if WHOLE_REPLIES in refused:
-        fields["stream"] = True
-    if fields.get("stream"):
-        fields.setdefault("stream_options", {"include_usage": True})
-    for name in ("stop", "stop_sequences"):
-        if isinstance(fields.get(name), list):
-            fields[name] = [stop for stop in fields[name] if stop]
-    names = {name: REPLACEMENTS[name] if name in refused else name for name in fields}
-    kept = {new: fields[old] for old, new in names.items() if new}
-    return {name: value for name, value in kept.items() if value not in (None, "", [], {})}
-
-
-def limit_in(payload: Mapping[str, Any]) -> int:
-    """The request's token limit, or 0 if it leaves that to the server."""
-    return next((payload[name] for name in _LIMITS if type(payload.get(name)) is int), 0)
-
-
-def with_limit(payload: Mapping[str, Any], tokens: int) -> dict[str, Any]:
-    name = next((name for name in _LIMITS if name in payload), _LIMITS[0])
-    return {**payload, name: tokens}
-
-
-def refusal_in(failure: Failure, sent: Collection[str], required: Collection[str]) -> str | None:
-    """What a rejection seems to refuse, if the request can do without it."""
-    if failure.code != "rejected":
-        return None
-    said = failure.said.lower()
-    if "stream" not in sent and _NEEDS_STREAM.search(said):
-        return WHOLE_REPLIES
-    words: list[str] = re.findall("[a-z_]+", said)
-    for name in words:
-        if name not in REPLACEMENTS or name not in sent:
-            continue
-        if not REPLACEMENTS[name]:
-            if name not in required and name.removesuffix("_sequences") not in required:
-                return name
-        # A limit that is only too high keeps its name: the server might ignore the other.
-        elif _UNKNOWN_FIELD.search(said) and not _TOO_HIGH.search(said):
-            return name
-    return None
+    pause = min(pause, _LONGEST_PAUSE / 2) * _JITTER.uniform(1, 1.3)
+    return max(pause, failure.wait or 0)

@@ -21,20 +21,23 @@ from pediabench_lm.core.served_names import ServedNames, name_to_store
 from pediabench_lm.models import addresses
 from pediabench_lm.models import lm_eval_adapter as adapter
 from pediabench_lm.models.backend import Receiver, Request, Turns, UsageMeter
-from pediabench_lm.models.client import Endpoint, HttpClient
+from pediabench_lm.models.client import Endpoint, HttpClient, check_served_name
 from pediabench_lm.models.completions import NO_COMPLETION, dig
 from pediabench_lm.models.direct import check_likelihoods, likelihood_outcome
 from pediabench_lm.models.failures import Failure
+from pediabench_lm.models.payloads import with_limit
 from pediabench_lm.models.pool import work_through
-from pediabench_lm.models.providers import with_limit
 
 _KEY_HEADER = re.compile(r"authorization|.*api-?key", re.IGNORECASE)
 
 # Both count the first try. lm-eval's default gives up before a quota for each minute is renewed.
-TRIES, _LM_EVALS_TRIES = 5, 3
+DEFAULT_TRIES = 5
+_LM_EVALS_TRIES = 3
 
 
 class ServedBackend:
+    """Asks a model behind an HTTP API, several requests at a time."""
+
     def __init__(
         self, lm: Any, arguments: Mapping[str, Any], required: Collection[str], turns: Turns
     ) -> None:
@@ -44,14 +47,18 @@ class ServedBackend:
         headers, key_failure = _credentials(lm, arguments)
         self.secrets = secrets_in(arguments) + secrets_in({"header": headers})
         has_own_tries = "max_retries" in arguments or lm.max_retries != _LM_EVALS_TRIES
+        tries = lm.max_retries if has_own_tries else DEFAULT_TRIES
+        verify = bool(lm.verify_certificate)
+        if verify and lm.ca_cert_path:
+            verify = lm.ca_cert_path
         endpoint = Endpoint(
             _urls_of(lm),
             headers,
             self.secrets,
             arguments.get("timeout", lm.timeout),  # lm-eval rounds it down
-            retries=(lm.max_retries if has_own_tries else TRIES) - 1,
+            retries=tries - 1,
             key_failure=key_failure,
-            verify=lm.verify_certificate and (lm.ca_cert_path or True),
+            verify=verify,
             required=required,
             parse=adapter.own_parser(lm),
         )
@@ -63,7 +70,7 @@ class ServedBackend:
             check_likelihoods(self._lm, request)
 
     def settings_used(self, request: Request) -> Mapping[str, Any]:
-        """A server that refuses a temperature uses its own, which is not known and seldom 0."""
+        """The settings as sent. A server that refuses a temperature uses its own, seldom 0."""
         if request.by_likelihood or "temperature" in self._client.as_sent({"temperature": 0}):
             return request.generation
         return {**request.generation, "temperature": None, "do_sample": True}
@@ -72,10 +79,8 @@ class ServedBackend:
         def ask(request: Request) -> None:
             call = self._likelihoods if request.by_likelihood else self._generate
             outcome = call(request, receiver.stopping)
-            if isinstance(outcome, Reply) and (before := self.names.add(outcome.served_as)):
-                outcome = Failure(
-                    "other_model", values={"now": outcome.served_as, "before": before}
-                )
+            if isinstance(outcome, Reply):
+                outcome = check_served_name(outcome, self.names)
             receiver.keep(request, outcome)
 
         with closing(self._client):
@@ -90,8 +95,10 @@ class ServedBackend:
             if isinstance(result, Reply):  # a server may refuse stop strings, or take only four
                 until = request.generation.get("until", ())
                 text, stopped = adapter.until_stop(result.text, until, adapter.end_mark(self._lm))
-                result = replace(result, text=text, finish="stop") if stopped else result
-            if outcome := turn.settle(result):
+                if stopped:
+                    result = replace(result, text=text, finish="stop")
+            outcome = turn.settle(result)
+            if outcome:
                 return outcome
 
     def _payload(self, request: Request) -> dict[str, Any]:
@@ -128,6 +135,7 @@ def _read_score(score_in: adapter.ScoreReader, body: Any) -> tuple[float, str | 
 
 
 def _urls_of(lm: Any) -> Sequence[str]:
+    """Where the API's endpoint may be, in the order to try."""
     if adapter.speaks_openai(lm):
         path = "chat/completions" if adapter.is_chat_api(lm) else "completions"
         return addresses.endpoint_urls(lm.base_url, path)

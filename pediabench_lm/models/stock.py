@@ -9,7 +9,7 @@ import transformers
 from pediabench_lm.core.records import Finish, Reply, ReplyUsage
 from pediabench_lm.models import lm_eval_adapter as adapter
 from pediabench_lm.models.failures import Failure
-from pediabench_lm.models.outcomes import next_check
+from pediabench_lm.models.loops import next_check
 
 ShouldStop = Callable[[str, int], bool]  # takes a reply's text so far, and its tokens
 
@@ -17,30 +17,31 @@ ShouldStop = Callable[[str, int], bool]  # takes a reply's text so far, and its 
 def generate_batch(
     lm: Any, prompts: Sequence[str], settings: Mapping[str, Any], stops: Sequence[ShouldStop]
 ) -> list[Reply | Failure]:
-    """As HFLM generates, but with the thinking, why each reply ended, and its tokens."""
+    """Generate as HFLM does, but keep each reply's thinking, finish reason and usage."""
     options, until, limit = adapter.generate_options(lm, settings)
     context, mask = lm.tok_batch_encode(list(prompts))
     start = context.shape[1] if lm.backend == "causal" else 1
-    watch = _Watch(lm, start, until, stops)
+    stopper = _RowStopper(lm, start, until, stops)
     if options.get("num_beams", 1) == 1:  # beams change places, so no row is one reply
-        options["logits_processor"] = transformers.LogitsProcessorList([watch])
-    options["eos_token_id"] = sorted(watch.ends)
+        options["logits_processor"] = transformers.LogitsProcessorList([stopper])
+    options["eos_token_id"] = sorted(stopper.ends)
     rows = adapter.generate_tokens(lm, context, mask, until, limit, options)
 
     outcomes: list[Reply | Failure] = []
     for row, (tokens, read) in enumerate(zip(rows.tolist(), mask.sum(1).tolist(), strict=False)):
-        written = tokens[start : watch.stopped_at.get(row)]
-        end = next((place for place, token in enumerate(written) if token in watch.ends), None)
+        written = tokens[start : stopper.stopped_at.get(row)]
+        end = next((place for place, token in enumerate(written) if token in stopper.ends), None)
         text, hit_stop = adapter.whole_text(lm, written[:end], until)
         finish: Finish = "stop" if hit_stop or end is not None else "cut_off"
-        spent = ReplyUsage(read, len(written) if end is None else end + 1)
-        outcomes.append(
-            Failure("not_finite") if row in watch.broken else Reply(text, finish, None, spent)
-        )
+        usage = ReplyUsage(read, len(written) if end is None else end + 1)
+        if row in stopper.broken:
+            outcomes.append(Failure("not_finite"))
+        else:
+            outcomes.append(Reply(text, finish, usage=usage))
     return outcomes
 
 
-class _Watch(transformers.LogitsProcessor):
+class _RowStopper(transformers.LogitsProcessor):
     """Ends each row that should stop, by leaving it only an end token to choose."""
 
     def __init__(
@@ -58,7 +59,8 @@ class _Watch(transformers.LogitsProcessor):
         is_due = length >= self._next_check
         if is_due:
             self._next_check = next_check(length)
-        for row in range(len(input_ids)) if is_due or is_broken.any() else ():
+        rows_to_check = len(input_ids) if is_due or is_broken.any() else 0
+        for row in range(rows_to_check):
             written = input_ids[row, self._start :].tolist()
             if row in self.stopped_at or not self.ends.isdisjoint(written):
                 continue

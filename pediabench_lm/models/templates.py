@@ -14,7 +14,7 @@ from pediabench_lm.core.thinking import is_thinking_token
 Messages = Sequence[Mapping[str, str]]
 
 # A template that writes today's date would give other prompts, and other replies, each day.
-FIXED_DATE = datetime(2026, 1, 1)
+_FIXED_DATE = datetime(2026, 1, 1)
 _QUESTION = {"role": "user", "content": "问甲"}
 _REPLY = {"role": "assistant", "content": "答乙"}
 _NEXT_QUESTION = {"role": "user", "content": "问丙"}
@@ -25,9 +25,9 @@ class ChatTemplate:
     """Renders a chat as the model saw chats in its training."""
 
     def __init__(self, tokenizer: Any, options: Mapping[str, Any], thinking: bool | None) -> None:
-        """`options` are the user's for the template. `thinking` counts only if they set no switch.
+        """Take a tokenizer's template, with the user's `options` for it.
 
-        None leaves the thinking to the template.
+        `thinking` counts only if the options set no thinking switch. None leaves it as it is.
         """
         self._tokenizer, self._options = tokenizer, dict(options)
         self._text = tokenizer.get_chat_template(self._options.pop("chat_template", None))
@@ -49,26 +49,29 @@ class ChatTemplate:
 
     def use(self, system_instruction: str | None) -> TemplateUse:
         """What it does to a run's prompts, for the record."""
-        messages = (
-            [_SYSTEM, _QUESTION] if system_instruction and self._takes_system else [_QUESTION]
-        )
+        messages = [_QUESTION]
+        if system_instruction and self._takes_system:
+            messages = [_SYSTEM, _QUESTION]
         on_another_day = self._render(messages, date=datetime(2001, 2, 3))
         has_date = self._render(messages) != on_another_day
         return TemplateUse(
             thinking=self.thinks,
-            date=FIXED_DATE.date().isoformat() if has_date else None,
+            date=_FIXED_DATE.date().isoformat() if has_date else None,
             system_in_user_turn=bool(system_instruction) and not self._takes_system,
         )
 
     @cached_property
     def thinks(self) -> bool | None:
         """Whether its thinking switch is on. None if it has no switch."""
-        return self._prompt() == self._prompt(**{self._switch: True}) if self._switch else None
+        if not self._switch:
+            return None
+        return self._prompt() == self._prompt(**{self._switch: True})
 
     @cached_property
     def reply_start(self) -> str:
         """What it writes between the prompt and an answer, such as GLM's line break."""
-        prompt, (before, _) = self._prompt(), self._around_reply()
+        prompt = self._prompt()
+        before, _ = self._around_reply()
         return before.removeprefix(prompt) if before.startswith(prompt) else ""
 
     @cached_property
@@ -80,12 +83,14 @@ class ChatTemplate:
         for more in ((), (_NEXT_QUESTION,)):
             after = self._around_reply(*more)[1].partition(_NEXT_QUESTION["content"])[0]
             tokens = self._tokenizer.encode(after, add_special_tokens=False)
-            if ends := [token for token in tokens if token in marks]:
-                return int(ends[0])
+            for token in tokens:
+                if token in marks:
+                    return int(token)
         return None
 
     @cached_property
     def _switch(self) -> str | None:
+        """The name of the option that switches thinking on and off, if there is one."""
         for name in THINKING_SWITCHES:
             if self._prompt(**{name: True}) != self._prompt(**{name: False}):
                 return name
@@ -93,13 +98,14 @@ class ChatTemplate:
 
     @cached_property
     def _takes_system(self) -> bool:
-        """Some templates raise an error for a system message, and some drop it."""
+        """Whether it shows a system message. Some raise an error for one, and some drop it."""
         try:
             return _SYSTEM["content"] in self._render([_SYSTEM, _QUESTION])
         except TemplateError:
             return False
 
     def _around_reply(self, *more: Mapping[str, str]) -> tuple[str, str]:
+        """The text before and after a reply, in a chat that goes on with `more`."""
         try:
             chat = self._render([_QUESTION, _REPLY, *more])
         except TemplateError:  # it takes one turn only
@@ -110,13 +116,13 @@ class ChatTemplate:
     def _prompt(self, **options: Any) -> str:
         return self._render([_QUESTION], add_generation_prompt=True, **options)
 
-    def _render(self, messages: Messages, date: datetime = FIXED_DATE, **options: Any) -> str:
-        text = _clock(date) + self._text if "strftime_now" in self._text else self._text
+    def _render(self, messages: Messages, date: datetime = _FIXED_DATE, **options: Any) -> str:
+        text = _date_macro(date) + self._text if "strftime_now" in self._text else self._text
         options = self._options | options | {"chat_template": text, "tokenize": False}
         return str(self._tokenizer.apply_chat_template(list(messages), **options))
 
 
-def _clock(date: datetime) -> str:
+def _date_macro(date: datetime) -> str:
     """A macro that stands in for transformers' strftime_now, which cannot be given as an option."""
     fields = {f"%{letter}": date.strftime(f"%{letter}") for letter in "aAbBdHIjmMpSyY"}
     fields |= {"%F": date.date().isoformat(), "%-d": str(date.day), "%-m": str(date.month)}

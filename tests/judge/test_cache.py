@@ -159,6 +159,7 @@ print(grading.stopped, [verdict.score for verdict in grading.verdicts.values()])
 """
 
 
+@pytest.mark.slow
 def test_two_processes_share_one_cache_and_the_work(server, monkeypatch, tmp_path, pytestconfig):
     monkeypatch.setenv("PEDIABENCH_CACHE", str(tmp_path / "缓 存"))
     # Like a real judge, this one does not give the same grade twice.

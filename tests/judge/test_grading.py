@@ -129,7 +129,9 @@ def test_cached_verdicts_survive_a_stop(server, settings):
 
 def test_a_judge_that_never_gives_a_verdict_is_not_paid_for_the_whole_run(server, settings):
     server.script = lambda _: "很好。"
-    grading = grade_answers(essays(500), replace(settings, retries=0, concurrency=1))
+    grading = grade_answers(
+        essays(2 * MOST_FAILURES_IN_A_ROW), replace(settings, retries=0, concurrency=1)
+    )
     assert grading.calls == MOST_FAILURES_IN_A_ROW
     assert "no score" in grading.stopped
 

@@ -36,7 +36,7 @@ def rows(tmp_path):
 
 def measure(tmp_path, script):
     with chat_server(script) as server:
-        SCRIPT["measure"](tmp_path / "graded.jsonl", judge_model=["m"], judge_url=server.url)
+        SCRIPT["measure"](tmp_path / "graded.jsonl", judge_models=["m"], judge_url=server.url)
 
 
 def test_both_rubrics_stand_beside_gpt_4_and_length(rows, tmp_path, capsys):

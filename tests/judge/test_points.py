@@ -13,7 +13,7 @@ from tests.support.judges import case, essay, marking
 REFERENCE = "（1）保暖。（2）喂养。（3）吸氧。（4）补液。"
 QUESTION = replace(essay(1)[0], answer=REFERENCE)
 FORMAT = load_rubric("points").task(QUESTION, "保暖").format
-SEAL = f"校验码：{FORMAT.code}"
+CODE_LINE = f"校验码：{FORMAT.code}"
 MARKS = "要点1：已答到\n要点2：已答到\n要点3：未答到\n要点4：有矛盾\n有害错误：无"
 
 
@@ -31,7 +31,7 @@ def test_the_prompts_and_the_sum_are_those_of_their_version():
 
 def test_code_does_the_sum():
     marks = ("covered", "covered", "missed", "contradicted")
-    assert FORMAT.read(f"理由：要点4答反了。\n{SEAL}\n{MARKS}", "m") == Verdict(
+    assert FORMAT.read(f"理由：要点4答反了。\n{CODE_LINE}\n{MARKS}", "m") == Verdict(
         1.88, "m", "要点4答反了。", marks=marks, harmful=False
     )
 
@@ -53,10 +53,11 @@ def test_harm_limits_a_grade_and_none_is_below_zero(marks, harmful, essay_score,
 @pytest.mark.parametrize(
     "reply",
     [
-        f"<think>{SEAL}\n要点1：未答到</think>{SEAL}\n{MARKS}",
-        f"要点1：未答到\n**{SEAL}**\n\n" + MARKS.replace("要点", "- **要点 ").replace("：", "**: "),
-        f"{SEAL}\n" + MARKS.replace("：", "：\u200e").replace("2", "\u2060２"),
-        f"{SEAL}\n" + "\r\n".join(reversed(MARKS.splitlines())),
+        f"<think>{CODE_LINE}\n要点1：未答到</think>{CODE_LINE}\n{MARKS}",
+        f"要点1：未答到\n**{CODE_LINE}**\n\n"
+        + MARKS.replace("要点", "- **要点 ").replace("：", "**: "),
+        f"{CODE_LINE}\n" + MARKS.replace("：", "：\u200e").replace("2", "\u2060２"),
+        f"{CODE_LINE}\n" + "\r\n".join(reversed(MARKS.splitlines())),
     ],
 )
 def test_harmless_formatting_changes_nothing(reply):
@@ -68,17 +69,17 @@ def test_harmless_formatting_changes_nothing(reply):
     [
         MARKS,
         f"校验码：ffffffff\n{MARKS}",
-        f"{MARKS}\n{SEAL}",
+        f"{MARKS}\n{CODE_LINE}",
         FORMAT.instructions(),
-        f"{SEAL}\n" + MARKS.replace("要点3：未答到\n", ""),
-        f"{SEAL}\n" + MARKS.replace("\n有害错误：无", ""),
-        f"{SEAL}\n" + MARKS.replace("未答到", "部分答到"),
-        f"{SEAL}\n" + MARKS.replace("未答到", "已答到（部分）"),
-        f"{SEAL}\n" + MARKS.replace("未答到", "有"),
-        f"{SEAL}\n" + MARKS.replace("：无", "：有矛盾"),
-        f"{SEAL}\n{MARKS}\n要点5：已答到",
-        f"{SEAL}\n{MARKS}\n要点1：未答到",
-        f"{SEAL}\n{MARKS}\n再想想，要点1其实没有答到。",
+        f"{CODE_LINE}\n" + MARKS.replace("要点3：未答到\n", ""),
+        f"{CODE_LINE}\n" + MARKS.replace("\n有害错误：无", ""),
+        f"{CODE_LINE}\n" + MARKS.replace("未答到", "部分答到"),
+        f"{CODE_LINE}\n" + MARKS.replace("未答到", "已答到（部分）"),
+        f"{CODE_LINE}\n" + MARKS.replace("未答到", "有"),
+        f"{CODE_LINE}\n" + MARKS.replace("：无", "：有矛盾"),
+        f"{CODE_LINE}\n{MARKS}\n要点5：已答到",
+        f"{CODE_LINE}\n{MARKS}\n要点1：未答到",
+        f"{CODE_LINE}\n{MARKS}\n再想想，要点1其实没有答到。",
     ],
 )
 def test_doubtful_marks_are_no_verdict(reply):

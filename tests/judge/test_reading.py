@@ -98,6 +98,7 @@ def test_a_reading_that_stops_gives_its_cause(folder):
     assert (done.code, "The verdict cache" in done.err) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_run_gives_the_judges_cost_once(tmp_path):
     with chat_server(lambda r: deciphers(r) if r.model == "reader" else "难说") as server:
         done = pediabench(
@@ -164,6 +165,7 @@ def test_a_local_judge_chooses_among_the_offered_words(tmp_path):
     assert set(verdict.reason.split()) <= {*"ABCDEFG"[: len(question.candidates)], "无"}
 
 
+@pytest.mark.slow
 def test_a_run_checks_the_reading_judge_before_it_asks_the_model(tmp_path):
     with chat_server(lambda request: error(401) if request.model == "j" else "C") as server:
         model = [

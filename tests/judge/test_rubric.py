@@ -6,7 +6,7 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.judge.panel import Job, Panel
-from pediabench_lm.judge.rubric import RUBRIC_VERSION, load_rubric
+from pediabench_lm.judge.rubric import DEFAULT_RUBRIC, load_rubric
 from pediabench_lm.judge.settings import JudgeSettings
 from tests.support.judges import case, essay
 
@@ -16,13 +16,13 @@ QUESTION = essay(1)[0]
 def test_the_prompts_are_those_of_their_version():
     """When this fails, give the rubric a new version: its grades are no longer comparable."""
     tasks = [load_rubric(None).task(q, reply.text) for q, reply in (essay(1), case(1))]
-    clients = [
-        client
+    graders = [
+        grader
         for backend in ("openai", "hf")
-        for client in Panel(JudgeSettings("m", backend=backend)).graders.values()
+        for grader in Panel(JudgeSettings("m", backend=backend)).graders.values()
     ]
-    prompts = [client.prompt(b) + b.format.reminder() for b in tasks for client in clients]
-    assert (RUBRIC_VERSION, fingerprint(prompts)[:12]) == ("v1", "7698c9acc6fc")
+    prompts = [grader.prompt(b) + b.format.reminder() for b in tasks for grader in graders]
+    assert (DEFAULT_RUBRIC, fingerprint(prompts)[:12]) == ("v1", "7698c9acc6fc")
 
 
 @pytest.mark.parametrize(

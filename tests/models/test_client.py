@@ -1,4 +1,4 @@
-"""The rules that hold for the tested model and the judge alike."""
+"""The HTTP client that the tested model and the judge share, with its connection and payloads."""
 
 import json
 import shutil
@@ -10,16 +10,13 @@ from contextlib import closing
 
 import pytest
 
-from pediabench_lm import JudgeSettings, RunSettings, run_model
 from pediabench_lm.core.records import Reply
-from pediabench_lm.judge.grading import grade_answers
 from pediabench_lm.models.addresses import endpoint_urls
 from pediabench_lm.models.backend import UsageMeter
 from pediabench_lm.models.client import Endpoint, HttpClient
 from pediabench_lm.models.connection import LONGEST_RESPONSE, proxy_for
 from pediabench_lm.models.failures import Failure
 from tests.support.chat_server import Response, chat_server, delta, error, stream, unused_url
-from tests.support.judges import essay
 
 KEY = "sk-0123456789abcdef"
 PAYLOAD = {"model": "m", "messages": [{"role": "user", "content": "问"}]}
@@ -307,6 +304,7 @@ def test_keys_in_urls_never_show():
         assert isinstance(failure, Failure) and secret not in str(failure)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("openssl"), reason="install openssl to test certificates")
 def test_certificates_are_checked_and_the_environment_can_add_one(tmp_path, monkeypatch):
     pem, key = str(tmp_path / "certificate.pem"), str(tmp_path / "key.pem")
@@ -324,31 +322,3 @@ def test_certificates_are_checked_and_the_environment_can_add_one(tmp_path, monk
                 patch.setenv(variable, pem)
                 assert complete(server.url).text == "对"
                 assert isinstance(complete(server.url.replace("127.0.0.1", "localhost")), Failure)
-
-
-@pytest.mark.parametrize(
-    ("given", "served_at"),
-    [
-        ("", "/chat/completions"),
-        ("/", "/v1/chat/completions"),
-        ("/v1/", "/v1/chat/completions"),
-        ("/api/paas/v4", "/api/paas/v4/chat/completions"),
-        ("/openai/v1?api-version=1", "/openai/v1/chat/completions?api-version=1"),
-        ("/my/gateway", "/my/gateway/chat/completions"),
-        ("/v1/chat/completions", "/v1/chat/completions"),
-        ("/invocations", "/invocations"),
-    ],
-)
-def test_a_base_url_is_completed_by_one_rule_for_the_model_and_the_judge(
-    given, served_at, tmp_path
-):
-    def script(request):
-        return "综合评分：4" if request.path == served_at else error(404)
-
-    with chat_server(script) as server:
-        server.endpoints = ("",)
-        url = server.url.removesuffix("/v1") + given
-        assert grade_answers([essay(1)], JudgeSettings("m", url)).verdicts["es-0001"].score == 4
-        arguments = {"model": "m", "base_url": url}
-        settings = RunSettings(tmp_path, "local-chat-completions", arguments, "pediabench_tof", 2)
-        assert run_model(settings).problem is None

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pediabench_lm.core.records import JUDGED_TYPES
 from pediabench_lm.dataset.workbooks import load_questions
-from pediabench_lm.models.outcomes import invented_exercise, is_looping, next_check
+from pediabench_lm.models.loops import invented_exercise, is_looping, next_check
 
 SENTENCE = "应当注意保暖，并且按需喂养，同时观察体温和呼吸的变化。"
 

@@ -15,6 +15,8 @@ from tests.support.command import pediabench
 from tests.support.programs import serving
 from tests.support.tiny_gguf import write_gguf
 
+pytestmark = pytest.mark.slow
+
 THOUGHT, ANSWER = "先想一想，可能是错", "答案：对"
 # The tested model stops at the semicolon. The judge goes on, and gives a grade.
 WORDS = ["<think>", THOUGHT, "</think>", ANSWER, "；", "\n综合评分：4分"]

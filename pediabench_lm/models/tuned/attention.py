@@ -17,8 +17,13 @@ from transformers import AttentionInterface
 
 from pediabench_lm.core.messages import Message
 
-IMPLEMENTATION = "pediabench_packed"
-_UNSUPPORTED_ARGUMENTS = ("softcap", "s_aux", "position_bias")
+_IMPLEMENTATION = "pediabench_packed"
+# Arguments of an attention function that ours does not apply, each with the code of its message.
+_UNSUPPORTED_ARGUMENTS = {
+    "softcap": "untuned_softcap",
+    "s_aux": "untuned_s_aux",
+    "position_bias": "untuned_position_bias",
+}
 
 
 class UnsupportedModelError(Exception):
@@ -30,6 +35,8 @@ class UnsupportedModelError(Exception):
 
 
 class Layer(NamedTuple):
+    """What attention needs to know about one layer."""
+
     number: int
     window: int | None  # how far back a query sees, if not all the way
     scale: float | None
@@ -48,7 +55,8 @@ class Bank:
         if index == len(self.layers):
             self.layers.append((self._allocate(key), self._allocate(value)))
         keys, values = self.layers[index]
-        if extra := self.capacity - keys.shape[2]:
+        extra = self.capacity - keys.shape[2]
+        if extra:
             self.layers[index] = pad(keys, (0, 0, 0, extra)), pad(values, (0, 0, 0, extra))
         return self.layers[index]
 
@@ -57,18 +65,12 @@ class Bank:
         return like.new_zeros(self.rows, like.shape[1], self.capacity, like.shape[2])
 
     def select(self, rows: list[int]) -> "Bank":
+        """A new bank with only these rows."""
         return Bank(len(rows), self.capacity, [(k[rows], v[rows]) for k, v in self.layers])
 
     @property
     def size_in_bytes(self) -> int:
         return sum(keys.nbytes + values.nbytes for keys, values in self.layers)
-
-
-def _mask(positions: Tensor, length: int, window: int | None, dtype: torch.dtype) -> Tensor:
-    """What to add to the scores of queries at `positions`, over keys 0 to `length`."""
-    distance = positions[..., None] - torch.arange(length, device=positions.device)
-    hidden = (distance < 0) | (distance >= window) if window else distance < 0
-    return torch.zeros_like(hidden, dtype=dtype).masked_fill_(hidden, float("-inf"))
 
 
 @dataclass
@@ -87,6 +89,7 @@ class RowSpan:
         return self.end - self.start
 
     def attend(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        """Add the span's keys and values to the cache, and return its attention output."""
         keys, values = self.bank.layer(layer.number, key, value)
         keys, values = keys[self.row], values[self.row]
         if self.source:
@@ -126,6 +129,7 @@ class BankSpan:
         return self.bank.rows
 
     def attend(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        """Add each row's key and value to the cache, and return their attention output."""
         keys, values = self.bank.layer(layer.number, key, value)
         end = max(self.positions) + 1
         kind = layer.window, query.device, query.dtype
@@ -151,20 +155,27 @@ class Pass:
     windows: list[int | None] = field(default_factory=list)  # of each layer that has run
 
 
-_current: ContextVar[Pass] = ContextVar("pass")
+_current_pass: ContextVar[Pass] = ContextVar("pass")
 
 
 @contextmanager
 def packed_attention(config: Any, spans: Sequence[Span]) -> Iterator[Pass]:
     """Serve a model's attention from `spans` for one forward pass, then leave it as it was."""
     original = config._attn_implementation
-    token = _current.set(Pass(spans))
-    config._attn_implementation = IMPLEMENTATION
+    token = _current_pass.set(Pass(spans))
+    config._attn_implementation = _IMPLEMENTATION
     try:
-        yield _current.get()
+        yield _current_pass.get()
     finally:
         config._attn_implementation = original
-        _current.reset(token)
+        _current_pass.reset(token)
+
+
+def _mask(positions: Tensor, length: int, window: int | None, dtype: torch.dtype) -> Tensor:
+    """What to add to the scores of queries at `positions`, over keys 0 to `length`."""
+    distance = positions[..., None] - torch.arange(length, device=positions.device)
+    hidden = (distance < 0) | (distance >= window) if window else distance < 0
+    return torch.zeros_like(hidden, dtype=dtype).masked_fill_(hidden, float("-inf"))
 
 
 def _attend(
@@ -177,12 +188,13 @@ def _attend(
     sliding_window: int | None = None,
     **options: object,
 ) -> tuple[Tensor, None]:
+    """The attention function that transformers calls. It gives each span its own tokens."""
     if attention_mask is not None:
         raise UnsupportedModelError(Message("untuned_mask"))
-    for name in _UNSUPPORTED_ARGUMENTS:
+    for name, code in _UNSUPPORTED_ARGUMENTS.items():
         if options.get(name) is not None:
-            raise UnsupportedModelError(Message(f"untuned_{name}"))
-    current = _current.get()
+            raise UnsupportedModelError(Message(code))
+    current = _current_pass.get()
     layer = Layer(len(current.windows), sliding_window, scaling)
     current.windows.append(sliding_window)
     sizes = [span.size for span in current.spans]
@@ -198,4 +210,4 @@ def _attend(
     return torch.cat(outputs).flatten(1, 2)[None], None
 
 
-AttentionInterface.register(IMPLEMENTATION, _attend)
+AttentionInterface.register(_IMPLEMENTATION, _attend)

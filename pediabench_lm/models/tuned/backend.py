@@ -45,7 +45,8 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
         on_fallback: Callable[[Message], None] | None = _logger.warning,
         **kwargs: Any,
     ) -> None:
-        ready = [a for a in (*args[:1], kwargs.get("pretrained")) if isinstance(a, torch.nn.Module)]
+        pretrained = args[0] if args else kwargs.get("pretrained")
+        ready = [pretrained] if isinstance(pretrained, torch.nn.Module) else []
         with eval_mode(*ready):  # HFLM would leave it in eval mode
             super().__init__(*args, **{"batch_size": "auto", **kwargs})
         self._on_fallback = on_fallback
@@ -58,6 +59,7 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
 
     @cached_property
     def engine(self) -> Engine:
+        """The engine that runs the model. It is made on first use."""
         limits = Limits.for_device(self.device, self._rows, self._most_rows)
         return Engine(self.model, limits, self.mixed_precision_dtype)
 
@@ -68,7 +70,7 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
 
     @property
     def is_tuned(self) -> bool:
-        """False if every request goes to HFLM."""
+        """Whether the tuned path can serve this model. If not, every request goes to HFLM."""
         return self._why_unsupported is None
 
     @property
@@ -83,7 +85,9 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
             raise UnsupportedModelError(Message("untuned_positions", limit=self.longest_tuned))
 
     def _fall_back(self, refusal: UnsupportedModelError) -> None:
-        if (notice := Message("stock_path", reason=refusal.reason)) not in self.fallbacks:
+        """Report that the stock path is used, once for each reason."""
+        notice = Message("stock_path", reason=refusal.reason)
+        if notice not in self.fallbacks:
             self.fallbacks.append(notice)
             if self._on_fallback:
                 self._on_fallback(notice)
@@ -119,7 +123,7 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
         return [results[index] for index in range(len(requests))]
 
     def generate_until(self, requests: Sequence[Any], disable_tqdm: bool = False) -> list[str]:
-        jobs = self._generations([request.args for request in requests])
+        jobs = self._generation_jobs([request.args for request in requests])
         if jobs is None:
             with eval_mode(self.model):
                 return list(super().generate_until(requests, disable_tqdm))
@@ -139,7 +143,7 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
 
         None if only the stock path can serve them.
         """
-        jobs = self._generations(calls)
+        jobs = self._generation_jobs(calls)
         if jobs is None:
             return None
         for job, should_stop in zip(jobs, stops, strict=True):
@@ -152,17 +156,18 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
 
         return passes()
 
-    def _generations(self, calls: Sequence[Call]) -> list[Generation] | None:
+    def _generation_jobs(self, calls: Sequence[Call]) -> list[Generation] | None:
+        """The engine's jobs for these calls, or None if only the stock path can serve them."""
         try:
             self._require_support(0)
-            jobs = [self._generation(index, *call) for index, call in enumerate(calls)]
+            jobs = [self._generation_job(index, *call) for index, call in enumerate(calls)]
             self._require_support(max((len(job.tokens) + job.room for job in jobs), default=0))
         except UnsupportedModelError as refusal:
             self._fall_back(refusal)
             return None
         return jobs
 
-    def _generation(self, index: int, prompt: str, gen_kwargs: dict[str, Any]) -> Generation:
+    def _generation_job(self, index: int, prompt: str, gen_kwargs: dict[str, Any]) -> Generation:
         asked, until, limit = generate_options(self, gen_kwargs)
         if not 0 < limit < self.max_length:
             raise ValueError(
@@ -196,11 +201,11 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
         # An end token need not be special, and is then not dropped by decoding.
         words = job.written[:-1] if job.written[-1] in job.end_tokens else job.written
         text, _ = whole_text(self, words, generate_options(self, gen_kwargs)[1])
-        spent = ReplyUsage(len(job.tokens) - len(job.written), len(job.written))
-        return Reply(text, "stop" if job.stopped else "cut_off", usage=spent)
+        usage = ReplyUsage(len(job.tokens) - len(job.written), len(job.written))
+        return Reply(text, "stop" if job.stopped else "cut_off", usage=usage)
 
     def _stock_text(self, job: Generation, gen_kwargs: dict[str, Any]) -> str:
-        """Without the thinking, where HFLM drops it."""
+        """A job's text as HFLM would return it, which drops the thinking."""
         written, think_end = job.written, self.think_end_token
         if isinstance(think_end, int):
             if think_end in written:

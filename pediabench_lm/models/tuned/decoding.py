@@ -12,8 +12,8 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.models.tuned.attention import UnsupportedModelError
 
-# What generate() takes when neither the model nor the request sets a value.
-_HONOURED = {
+# The settings that we apply, with generate()'s default for each.
+_SUPPORTED_DEFAULTS = {
     "do_sample": False,
     "eos_token_id": None,
     "min_p": None,
@@ -35,34 +35,41 @@ _WITHOUT_EFFECT = {
     "transformers_version",
     "use_cache",
 }
+# Other settings are accepted only at a value that does nothing: this one, or else 0.
 _NEUTRAL = {"length_penalty": 1.0, "num_beams": 1, "num_return_sequences": 1, "typical_p": 1.0}
 
 
 @dataclass(frozen=True)
 class Decoding:
+    """The rules by which one request's tokens are chosen."""
+
     end_tokens: frozenset[int]
     processors: transformers.LogitsProcessorList
     samples: bool
 
     @classmethod
     def resolve(cls, generation_config: Any, asked: Mapping[str, Any]) -> "Decoding":
-        """Raises UnsupportedModelError for settings that only generate() applies."""
+        """Combine a model's settings with a request's.
+
+        Raises UnsupportedModelError for a setting that only generate() applies.
+        """
         own = generation_config.to_diff_dict()
         given = {name: value for name, value in own.items() if name not in _WITHOUT_EFFECT}
         given = {name: value for name, value in (given | dict(asked)).items() if value is not None}
         for name, value in given.items():
-            if name not in _HONOURED and value != _NEUTRAL.get(name, 0):
+            if name not in _SUPPORTED_DEFAULTS and value != _NEUTRAL.get(name, 0):
                 raise UnsupportedModelError(Message("untuned_setting", setting=f"{name}={value}"))
-        settings: dict[str, Any] = _HONOURED | given
+        settings: dict[str, Any] = _SUPPORTED_DEFAULTS | given
         ends = settings["eos_token_id"]
-        return cls(
-            frozenset([ends] if isinstance(ends, int) else ends or ()),
-            _processors(settings),
-            bool(settings["do_sample"]),
-        )
+        if isinstance(ends, int):
+            ends = [ends]
+        return cls(frozenset(ends or ()), _processors(settings), bool(settings["do_sample"]))
 
     def chooser(self, seed: int, prompt: list[int]) -> Callable[[list[int], Tensor], int] | None:
-        """None for plain greedy decoding. A sample depends on the prompt, never on its batch."""
+        """The function that picks each token, or None for plain greedy decoding.
+
+        A sample depends on the seed and the prompt, never on its batch.
+        """
         if not self.processors and not self.samples:
             return None
         generator = torch.Generator().manual_seed(int(fingerprint([seed, prompt])[:15], 16))
@@ -81,9 +88,10 @@ class Decoding:
 
 
 def _processors(settings: Mapping[str, Any]) -> transformers.LogitsProcessorList:
-    """In the order that generate() applies them."""
+    """The logits processors for these settings, in the order that generate() applies them."""
     processors = transformers.LogitsProcessorList()
-    if (penalty := float(settings["repetition_penalty"])) != 1:
+    penalty = float(settings["repetition_penalty"])
+    if penalty != 1:
         processors.append(transformers.RepetitionPenaltyLogitsProcessor(penalty))
     if settings["do_sample"]:
         processors.append(transformers.TemperatureLogitsWarper(float(settings["temperature"])))

@@ -13,101 +13,20 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pediabench_lm.core.text import shared_length
-from pediabench_lm.models.outcomes import next_check
+from pediabench_lm.models.loops import next_check
 from pediabench_lm.models.tuned.attention import Bank, BankSpan, RowSpan, Span, packed_attention
 
-_LONGEST_MATCH = 32
-NOT_FINITE = -1  # stands for the likeliest token where the logits are broken
+_LONGEST_MATCH = 32  # tokens that a guess looks back
+_NOT_FINITE = -1  # stands for the likeliest token where the logits are broken
 
-
-@dataclass
-class Scoring:
-    """The log-likelihoods of continuations that need the same tokens run."""
-
-    tokens: list[int]
-    softmax_dtype: torch.dtype | None = None
-    continuations: dict[int, list[int]] = field(default_factory=dict)  # by request
-    results: dict[int, tuple[float, bool]] = field(default_factory=dict)
-    room = 0
-
-    @property
-    def reads(self) -> int:
-        return max(map(len, self.continuations.values()))
-
-    def guess(self) -> list[int]:
-        return []
-
-    def take(self, logits: Tensor, best: list[int], guessed: list[int]) -> bool:
-        log_probabilities = logits.log_softmax(-1, dtype=self.softmax_dtype)
-        for request, continuation in self.continuations.items():
-            own = range(len(best) - len(continuation), len(best))
-            total = float(log_probabilities[own, continuation].sum())
-            self.results[request] = total, best[own.start :] == continuation
-        return True
-
-
-@dataclass
-class Generation:
-    """A prompt to continue until an end token, a stop string or the limit."""
-
-    request: int
-    tokens: list[int]
-    limit: int
-    end_tokens: Collection[int]
-    hit_stop: Callable[[list[int]], bool]
-    choose: Callable[[list[int], Tensor], int] | None = None  # None takes the likeliest token
-    should_stop: Callable[[list[int]], bool] | None = None  # is asked now and then
-    written: list[int] = field(default_factory=list)
-    stopped: bool = False  # by the model, or at a stop string
-    broken: bool = False  # its logits are not finite
-    next_check: int = next_check(0)
-    reads = 1
-
-    @property
-    def room(self) -> int:
-        return self.limit - len(self.written) - 1
-
-    def guess(self) -> list[int]:
-        """What followed the last time that the sequence ended this way.
-
-        Replies copy options and candidates, so this is often right. A wrong guess costs only
-        time, and a longer match earns a longer guess.
-        """
-        text = "".join(map(chr, self.tokens))  # str.rfind searches at the speed of C
-        matched, after = 0, len(text)
-        while matched < _LONGEST_MATCH and (at := text.rfind(text[-matched - 1 :], 0, -1)) >= 0:
-            matched += 1
-            after = at + matched
-        return list(islice(cycle(self.tokens[after:]), min((matched + 1) // 2, self.room)))
-
-    def take(self, logits: Tensor, best: list[int], guessed: list[int]) -> bool:
-        for place, guess in enumerate([*guessed, None]):
-            if best[place] == NOT_FINITE:
-                self.broken = True
-                return True
-            token = self.choose(self.tokens, logits[place, None]) if self.choose else best[place]
-            self.tokens.append(token)
-            self.written.append(token)
-            self.stopped = token in self.end_tokens or self.hit_stop(self.written)
-            if not self.stopped and self._is_given_up():
-                return True
-            if self.stopped or token != guess:
-                break
-        return self.stopped or len(self.written) >= self.limit
-
-    def _is_given_up(self) -> bool:
-        if not self.should_stop or len(self.written) < self.next_check:
-            return False
-        self.next_check = next_check(len(self.written))
-        return self.should_stop(self.written)
-
-
-_GROWTH = 64  # tokens by which a row's cache grows
+_CACHE_GROWTH = 64  # tokens by which a row's cache grows
 _SPARE_CACHE = 2**31  # bytes
 # Parts of a layer that treat each token alone, and that no other token's attention reads.
 _TOKEN_PARTS = ("q_proj", "o_proj", "mlp", "shared_mlp")
 # cuDNN makes a plan for each new shape, and our shapes change with every pass.
 _WITHOUT_CUDNN = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
+_Cached = tuple[list[int], tuple[Bank, int]]  # a prompt, and the row that holds its cache
 
 
 class Job(Protocol):
@@ -136,14 +55,102 @@ class Job(Protocol):
 JobT = TypeVar("JobT", bound=Job)
 
 
+@dataclass
+class Scoring:
+    """A `Job` that finds the log-likelihoods of continuations that need the same tokens run."""
+
+    tokens: list[int]
+    softmax_dtype: torch.dtype | None = None
+    continuations: dict[int, list[int]] = field(default_factory=dict)  # by request
+    results: dict[int, tuple[float, bool]] = field(default_factory=dict)
+    room = 0
+
+    @property
+    def reads(self) -> int:
+        return max(map(len, self.continuations.values()))
+
+    def guess(self) -> list[int]:
+        return []
+
+    def take(self, logits: Tensor, best: list[int], guessed: list[int]) -> bool:
+        log_probabilities = logits.log_softmax(-1, dtype=self.softmax_dtype)
+        for request, continuation in self.continuations.items():
+            own = range(len(best) - len(continuation), len(best))
+            total = float(log_probabilities[own, continuation].sum())
+            self.results[request] = total, best[own.start :] == continuation
+        return True
+
+
+@dataclass
+class Generation:
+    """A `Job` that continues a prompt until an end token, a stop string or the limit."""
+
+    request: int
+    tokens: list[int]
+    limit: int
+    end_tokens: Collection[int]
+    hit_stop: Callable[[list[int]], bool]
+    choose: Callable[[list[int], Tensor], int] | None = None  # None takes the likeliest token
+    should_stop: Callable[[list[int]], bool] | None = None  # is asked now and then
+    written: list[int] = field(default_factory=list)
+    stopped: bool = False  # by the model, or at a stop string
+    broken: bool = False  # its logits are not finite
+    next_check: int = next_check(0)
+    reads = 1
+
+    @property
+    def room(self) -> int:
+        return self.limit - len(self.written) - 1
+
+    def guess(self) -> list[int]:
+        """What followed the last time that the sequence ended this way.
+
+        Replies copy options and candidates, so this is often right. A wrong guess costs only
+        time, and a longer match earns a longer guess.
+        """
+        text = "".join(map(chr, self.tokens))  # str.rfind searches at the speed of C
+        matched, after = 0, len(text)
+        while matched < _LONGEST_MATCH:
+            at = text.rfind(text[-matched - 1 :], 0, -1)
+            if at < 0:
+                break
+            matched += 1
+            after = at + matched
+        return list(islice(cycle(self.tokens[after:]), min((matched + 1) // 2, self.room)))
+
+    def take(self, logits: Tensor, best: list[int], guessed: list[int]) -> bool:
+        for place, guess in enumerate([*guessed, None]):
+            if best[place] == _NOT_FINITE:
+                self.broken = True
+                return True
+            token = self.choose(self.tokens, logits[place, None]) if self.choose else best[place]
+            self.tokens.append(token)
+            self.written.append(token)
+            self.stopped = token in self.end_tokens or self.hit_stop(self.written)
+            if not self.stopped and self._should_give_up():
+                return True
+            if self.stopped or token != guess:
+                break
+        return self.stopped or len(self.written) >= self.limit
+
+    def _should_give_up(self) -> bool:
+        if not self.should_stop or len(self.written) < self.next_check:
+            return False
+        self.next_check = next_check(len(self.written))
+        return self.should_stop(self.written)
+
+
 @dataclass(frozen=True)
 class Limits:
+    """How much work the engine takes on at a time."""
+
     rows: int  # sequences in flight
     bank_rows: int  # sequences that share an attention call, padded to the longest
     pass_tokens: int  # prompts join a pass until it holds this many tokens
 
     @classmethod
     def for_device(cls, device: torch.device, rows: int | None, most_rows: int) -> "Limits":
+        """The limits that suit a device. `rows` is the user's batch size, if any."""
         # A CPU pays for padding, and for reading the weights in each pass. An accelerator pays
         # for each call.
         if device.type == "cpu":
@@ -151,6 +158,7 @@ class Limits:
         return cls(rows or most_rows, bank_rows=64, pass_tokens=16384)
 
     def halved(self) -> "Limits":
+        """The limits to try after running out of memory."""
         return replace(self, rows=self.rows // 2, pass_tokens=max(1, self.pass_tokens // 2))
 
 
@@ -165,7 +173,8 @@ class _Pack:
     # By job: its share of the reads, and the tokens that it guessed.
     shares: dict[int, tuple[slice, list[int]]] = field(default_factory=dict)
 
-    def add_new(self, job: Job, bank: Bank, row: int, previous: "_Cached | None") -> None:
+    def add_new(self, job: Job, bank: Bank, row: int, previous: _Cached | None) -> None:
+        """Add a prompt, without the start that it shares with the previous one."""
         known, source = previous or ([], None)
         end = len(job.tokens)
         start = min(shared_length(known, job.tokens), end - job.reads)
@@ -173,6 +182,7 @@ class _Pack:
         self._add(job, start, [])
 
     def add_running(self, jobs: Sequence[Job], bank: Bank) -> None:
+        """Add the last token of each job in a bank, and a lone job's guess."""
         starts = [len(job.tokens) - 1 for job in jobs]
         guessed = jobs[0].guess() if bank.rows == 1 else []
         end = max(starts) + 1 + len(guessed)
@@ -191,10 +201,9 @@ class _Pack:
         self.shares[id(job)] = slice(first, len(self.reads)), guessed
 
 
-_Cached = tuple[list[int], tuple[Bank, int]]  # a prompt, and the row that holds its cache
-
-
 class Engine:
+    """Runs jobs through one model, many to each forward pass."""
+
     def __init__(self, model: Any, limits: Limits, autocast: torch.dtype | None = None) -> None:
         self.model = model
         self.limits = limits
@@ -210,6 +219,7 @@ class Engine:
 
     @contextmanager
     def inference(self) -> Iterator[None]:
+        """Set torch up for a forward pass."""
         enabled = self.autocast is not None
         device = self.model.device.type
         kernels = sdpa_kernel(_WITHOUT_CUDNN) if device == "cuda" else nullcontext()
@@ -237,6 +247,7 @@ class Engine:
             waiting = [job for job in waiting if id(job) not in done]
 
     def _schedule(self, waiting: deque[JobT]) -> Iterator[list[JobT]]:
+        """Run passes until no job is left. Each first takes in as many waiting jobs as fit."""
         live: list[tuple[Bank, list[JobT]]] = []
         previous: _Cached | None = None
         while waiting or live:
@@ -244,7 +255,10 @@ class Engine:
             for bank, jobs in live:
                 pack.add_running(jobs, bank)
             most_tokens = len(pack.tokens) + self.limits.pass_tokens
-            while waiting and len(pack.tokens) < most_tokens and (count := self._vacancies(live)):
+            while waiting and len(pack.tokens) < most_tokens:
+                count = self._vacancies(live)
+                if not count:
+                    break
                 jobs = [waiting.popleft() for _ in range(min(count, len(waiting)))]
                 bank = Bank(len(jobs), _capacity(jobs))
                 live.append((bank, jobs))
@@ -253,7 +267,7 @@ class Engine:
                     previous = job.tokens.copy(), (bank, row)
             logits = self._forward(pack)
             highest, likeliest = logits.max(-1)
-            best = torch.where(highest.isfinite(), likeliest, NOT_FINITE).tolist()
+            best = torch.where(highest.isfinite(), likeliest, _NOT_FINITE).tolist()
             finished, ongoing = [], []
             for bank, jobs in live:
                 kept = []
@@ -283,13 +297,16 @@ class Engine:
         return wanted if fits else 0
 
     def _forward(self, pack: _Pack) -> Tensor:
+        """Run one pass, and return the logits of the tokens that are read."""
         tokens, reads = pack.tokens, pack.reads
         device = self.model.device
         read = torch.tensor(reads, device=device)
         with (
             self.inference(),
             packed_attention(self.model.config, pack.spans) as done,
-            _only_at(self._last_parts if len(reads) < len(tokens) else [], read, len(tokens)),
+            _only_on_read_tokens(
+                self._last_parts if len(reads) < len(tokens) else [], read, len(tokens)
+            ),
         ):
             output = self.model(
                 input_ids=torch.tensor([tokens], device=device),
@@ -307,11 +324,14 @@ def _cache_size(live: Sequence[tuple[Bank, object]]) -> int:
 
 
 def _capacity(jobs: Sequence[Job]) -> int:
-    return max(len(job.tokens) + min(job.room, _GROWTH) for job in jobs)
+    """The tokens that each row's cache should hold for now."""
+    return max(len(job.tokens) + min(job.room, _CACHE_GROWTH) for job in jobs)
 
 
 @contextmanager
-def _only_at(parts: Sequence[torch.nn.Module], read: Tensor, length: int) -> Iterator[None]:
+def _only_on_read_tokens(
+    parts: Sequence[torch.nn.Module], read: Tensor, length: int
+) -> Iterator[None]:
     """Run these parts of the last layer on the read tokens alone: nothing uses the others."""
 
     def narrow(module: torch.nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -12,7 +12,46 @@ from pediabench_lm.models.tuned.attention import UnsupportedModelError
 from pediabench_lm.models.tuned.engine import Engine
 
 _PLAIN_LAYERS = {"attention", "full_attention", "sliding_attention"}
+# The tokens of a trial sequence: those shared with the other, its own, and those fed one by one.
 _TRIAL_SHARED, _TRIAL_OWN, _TRIAL_STEPS = 4, 3, 2
+
+
+def why_unsupported(engine: Engine) -> Message | None:
+    """Why the engine cannot serve its model, or None if it can."""
+    config = engine.model.config.get_text_config()
+    if config.is_encoder_decoder:
+        return Message("untuned_encoder_decoder")
+    other = set(getattr(config, "layer_types", None) or ()) - _PLAIN_LAYERS
+    if other:
+        return Message("untuned_layers", kind=min(other))
+    if not getattr(engine.model, "_supports_attention_backend", False):
+        return Message("untuned_attention")
+    try:
+        error = _trial_error(engine)
+    except UnsupportedModelError as refusal:
+        return refusal.reason
+    except Exception as failure:  # a model's own code may fail in any way on packed input
+        return Message("untuned_trial_failed", error=describe_error(failure))
+    if _declares_window(config) and not any(engine.windows):
+        return Message("untuned_window")
+    # 16-bit sums differ by a few roundings; a misplaced token differs by the whole.
+    precise = engine.model.dtype.itemsize >= 4 and engine.autocast is None
+    tolerance = 1e-4 if precise else 0.08
+    if not error <= tolerance:  # also true for NaN
+        return Message("untuned_trial_differs")
+    return None
+
+
+def longest_sequence(config: Any) -> float:
+    """The length past which the position encoding rescales, by a batch's longest sequence."""
+    text = config.get_text_config()
+    rope = getattr(text, "rope_parameters", None) or getattr(text, "rope_scaling", None) or {}
+    # transformers 4 may call it "type", and keeps the original length beside these settings.
+    kind = rope.get("rope_type") or rope.get("type")
+    if kind == "longrope":
+        name = "original_max_position_embeddings"
+        return int(rope.get(name) or getattr(text, name, text.max_position_embeddings))
+    return int(text.max_position_embeddings) if kind == "dynamic" else float("inf")
 
 
 @dataclass
@@ -39,43 +78,9 @@ class _Trial:
         return False
 
 
-def why_unsupported(engine: Engine) -> Message | None:
-    """Why the engine cannot serve its model, or None if it can."""
-    config = engine.model.config.get_text_config()
-    if config.is_encoder_decoder:
-        return Message("untuned_encoder_decoder")
-    if other := set(getattr(config, "layer_types", None) or ()) - _PLAIN_LAYERS:
-        return Message("untuned_layers", kind=min(other))
-    if not getattr(engine.model, "_supports_attention_backend", False):
-        return Message("untuned_attention")
-    try:
-        error = _trial_error(engine)
-    except UnsupportedModelError as refusal:
-        return refusal.reason
-    except Exception as failure:  # a model's own code may fail in any way on packed input
-        return Message("untuned_trial_failed", error=describe_error(failure))
-    if _declares_window(config) and not any(engine.windows):
-        return Message("untuned_window")
-    # 16-bit sums differ by a few roundings; a misplaced token differs by the whole.
-    precise = engine.model.dtype.itemsize >= 4 and engine.autocast is None
-    if not error <= (1e-4 if precise else 0.08):
-        return Message("untuned_trial_differs")
-    return None
-
-
-def longest_sequence(config: Any) -> float:
-    """Past this length some position encodings rescale, by the longest sequence in a batch."""
-    text = config.get_text_config()
-    rope = getattr(text, "rope_parameters", None) or getattr(text, "rope_scaling", None) or {}
-    # transformers 4 may call it "type", and keeps the original length beside these settings.
-    kind, name = rope.get("rope_type") or rope.get("type"), "original_max_position_embeddings"
-    if kind == "longrope":
-        return int(rope.get(name) or getattr(text, name, text.max_position_embeddings))
-    return int(text.max_position_embeddings) if kind == "dynamic" else float("inf")
-
-
 def _declares_window(config: Any) -> bool:
-    if layers := getattr(config, "layer_types", None):
+    layers = getattr(config, "layer_types", None)
+    if layers:
         return "sliding_attention" in layers
     return bool(getattr(config, "sliding_window", None))
 

@@ -92,6 +92,7 @@ def server():
         yield running
 
 
+@pytest.mark.slow
 @settings(max_examples=20, phases=[Phase.generate])  # a failure names its one case
 @given(st.lists(CASES, min_size=24, max_size=24))
 def test_nothing_else_is_stored_for_the_tested_model(server, cases):
@@ -109,6 +110,7 @@ def test_nothing_else_is_stored_for_the_tested_model(server, cases):
             assert (case.content, case.reason, case.fault) != (ANSWER, "stop", None), case
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(CASES)
 def test_nothing_else_gives_a_grade(server, case):

@@ -1,13 +1,17 @@
-"""A provider's key goes to that provider only, for the tested model as for the judge."""
+"""Where a call goes and which key goes with it, for the tested model as for the judge."""
 
 import pytest
 from lm_eval.api.registry import get_model
 
 import pediabench_lm as pb
+from pediabench_lm.judge.grading import grade_answers
 from tests.support.chat_server import chat_server, error
 from tests.support.command import pediabench
 from tests.support.harness import evaluate
+from tests.support.judges import essay
 from tests.support.servers import api_arguments, run_against
+
+pytestmark = pytest.mark.slow  # each test runs a model through lm-eval
 
 KEY = "sk-0123456789abcdef"
 
@@ -57,3 +61,33 @@ def test_plain_lm_eval_has_the_same_rule(server, quick_lm_eval):
         "results"
     ]
     assert server.requests[-1].key == KEY
+
+
+@pytest.mark.parametrize(
+    ("given", "served_at"),
+    [
+        ("", "/chat/completions"),
+        ("/", "/v1/chat/completions"),
+        ("/v1/", "/v1/chat/completions"),
+        ("/api/paas/v4", "/api/paas/v4/chat/completions"),
+        ("/openai/v1?api-version=1", "/openai/v1/chat/completions?api-version=1"),
+        ("/my/gateway", "/my/gateway/chat/completions"),
+        ("/v1/chat/completions", "/v1/chat/completions"),
+        ("/invocations", "/invocations"),
+    ],
+)
+def test_a_base_url_is_completed_by_one_rule_for_the_model_and_the_judge(
+    given, served_at, tmp_path
+):
+    def script(request):
+        return "综合评分：4" if request.path == served_at else error(404)
+
+    with chat_server(script) as server:
+        server.endpoints = ("",)
+        url = server.url.removesuffix("/v1") + given
+        assert grade_answers([essay(1)], pb.JudgeSettings("m", url)).verdicts["es-0001"].score == 4
+        arguments = {"model": "m", "base_url": url}
+        settings = pb.RunSettings(
+            tmp_path, "local-chat-completions", arguments, "pediabench_tof", 2
+        )
+        assert pb.run_model(settings).problem is None

@@ -34,6 +34,7 @@ def serving(name, text):
     return lambda _: Response(text, model=name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gen_kwargs", ["", "stream=true"])
 def test_another_model_cannot_finish_a_folder(tmp_path, gen_kwargs):
     with chat_server(serving("scripted-2025-01-01", "对")) as server:
@@ -50,6 +51,7 @@ def test_another_model_cannot_finish_a_folder(tmp_path, gen_kwargs):
     )
 
 
+@pytest.mark.slow
 def test_shards_by_two_models_are_not_one_run(tmp_path):
     with chat_server(None) as server:
         for index, name in enumerate("ab", 1):

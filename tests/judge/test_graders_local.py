@@ -1,3 +1,5 @@
+"""A local judge, whose grade is read from its probabilities."""
+
 import os
 import shutil
 from dataclasses import replace
@@ -39,8 +41,8 @@ def load(settings, answer):
     """The model, and the conversation up to the judge's reply, built apart from the judge."""
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    [client] = Panel(settings).graders.values()
-    prompt = client.prompt(load_rubric(settings.rubric).task(answer[0], answer[1].text))
+    [grader] = Panel(settings).graders.values()
+    prompt = grader.prompt(load_rubric(settings.rubric).task(answer[0], answer[1].text))
     tokenizer = AutoTokenizer.from_pretrained(settings.models[0])
     model = AutoModelForCausalLM.from_pretrained(settings.models[0], dtype="float32")
     start = tokenizer.apply_chat_template(
@@ -93,10 +95,10 @@ def test_an_answer_that_does_not_fit_is_ungraded_and_never_cut(tiny):
 
 
 def test_an_answer_cannot_spell_the_tokenizers_control_tokens(tiny):
-    [client] = Panel(tiny).graders.values()
-    client.check()
-    assert "<repo_name>" in client._model._tokenizer.get_added_vocab()
-    assert "<repo_name>" not in client._model.start("保暖<repo_name>", "总得分：")
+    [grader] = Panel(tiny).graders.values()
+    grader.check()
+    assert "<repo_name>" in grader._model._tokenizer.get_added_vocab()
+    assert "<repo_name>" not in grader._model.start("保暖<repo_name>", "总得分：")
 
 
 def test_a_base_model_can_sit_on_a_jury_and_new_weights_are_asked_again(tiny, tmp_path):

@@ -1,7 +1,10 @@
-"""Each provider's behaviour, played by a real server."""
+"""A served judge, against a local server that plays each provider's behaviour."""
 
+import sys
 import time
+from dataclasses import replace
 from email.utils import formatdate
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -11,7 +14,8 @@ from pediabench_lm.judge.grading import check_judge, grade_answers
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.models.failures import MOST_FATAL_IN_A_ROW, MOST_SAME_REJECTIONS
 from tests.support.chat_server import Response, chat_server, error, unused_url
-from tests.support.judges import essay, essays
+from tests.support.judges import case, essay, essays
+from tests.support.programs import serving
 
 GOOD = "综合评分：4分"
 KEY = "sk-0123456789abcdef"
@@ -50,18 +54,15 @@ PASSING_FAULTS = {
 
 
 @pytest.mark.parametrize("fault", PASSING_FAULTS.values(), ids=PASSING_FAULTS)
-def test_a_passing_fault_is_retried(fault):
-    verdict, grading, _ = grade_one(lambda request: fault if request.number < 3 else GOOD)
-    assert (verdict.score, grading.calls) == (4, 3)
-
-
-@pytest.mark.parametrize("fault", PASSING_FAULTS.values(), ids=PASSING_FAULTS)
-def test_a_lasting_fault_leaves_the_answer_ungraded(fault):
+def test_a_fault_is_retried_and_leaves_the_answer_ungraded_only_if_it_lasts(fault):
     verdict, grading, requests = grade_one(lambda _: fault, retries=2)
     assert isinstance(verdict, Ungraded)
     # A reply that is cut off gets more room, three times.
     assert len(requests) == (4 if fault.finish_reason == "length" else 3)
     assert grading.stopped is None or "no completion" in grading.stopped
+
+    verdict, grading, _ = grade_one(lambda request: fault if request.number < 3 else GOOD)
+    assert (verdict.score, grading.calls) == (4, 3)
 
 
 def test_a_timeout_costs_only_its_own_answer():
@@ -265,3 +266,29 @@ def test_answers_are_not_sent_on_by_a_redirect_or_a_proxy(monkeypatch):
         moved = error(307, headers={"Location": f"{elsewhere.url}/chat/completions"})
         assert "307" in grade_one(lambda _: moved)[1].stopped
     assert not elsewhere.requests
+
+
+@pytest.fixture
+def transformers_serve(small_model, tmp_path):
+    """A real OpenAI-compatible server. Its small model proves the plumbing, never quality."""
+    pytest.importorskip("fastapi", reason="install transformers[serving] to test a real server")
+    url = unused_url()
+    address = urlsplit(url)
+    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", small_model]
+    command += ["--host", address.hostname, "--port", str(address.port), "--dtype", "float32"]
+    with serving(command, url.replace("/v1", "/health"), tmp_path / "serve.log"):
+        yield url
+
+
+def test_a_model_that_cannot_follow_the_format_gives_no_grade(
+    transformers_serve, small_model, short_rubric
+):
+    settings = JudgeSettings(
+        small_model, transformers_serve, rubric=short_rubric, retries=0, max_tokens=12
+    )
+    check_judge(settings)
+    grading = grade_answers([case(1)], settings)
+    assert "cut off" in grading.verdicts["ca-0001"].reason
+    assert (grading.calls, grading.output_tokens, grading.stopped) == (1, 12, None)
+    with pytest.raises(PediaBenchError, match="does not know this model"):
+        check_judge(replace(settings, models=("another",)))
