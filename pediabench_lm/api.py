@@ -1,4 +1,7 @@
-"""The Python functions `score` and `write_report`. The commands call these."""
+"""The Python functions `score` and `write_report`, which the commands call too.
+
+The judge, the report and the features are imported where they are used: `score` needs none of them.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,6 +11,7 @@ from typing import TYPE_CHECKING
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import JUDGED_TYPES, Progress, Question, Reply
+from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.runs.folder import locked
 from pediabench_lm.runs.inputs import (
     Difficulty,
@@ -28,16 +32,17 @@ from pediabench_lm.scoring.weights import Direction
 
 if TYPE_CHECKING:
     from pediabench_lm.judge.grading import Grading
-    from pediabench_lm.judge.settings import JudgeSettings
 
 
 @dataclass(frozen=True)
 class Report:
+    """What `write_report` wrote, and the scores in it."""
+
     folder: Path
     scored: ScoredRun
     files: tuple[Path, ...]
     grading: "Grading | None"  # the judge's calls and tokens, when one was named
-    reading: "Grading | None" = None  # the same for the replies that it was asked to read
+    reading: "Grading | None"  # the same for the replies that it was asked to read
 
     @property
     def card(self) -> Scorecard:
@@ -66,8 +71,9 @@ def score(
         review: Sheets in which people graded answers. They give `card.review`, and change no score.
         exclude: A file of question ids. `card.without_excluded` has the scores without them.
     """
-    run = _excluding(open_run(source, difficulty, difficulty_column, reference), exclude)
-    run, notices = _read_review(run, review)(run)
+    run = _with_excluded_ids(open_run(source, difficulty, difficulty_column, reference), exclude)
+    add_reviews = _read_review(run, review)
+    run, notices = add_reviews(run)
     return score_run(with_chosen_keys(run).with_notes(*notices), seed)
 
 
@@ -77,7 +83,7 @@ def write_report(
     *,
     difficulty: Difficulty = None,
     difficulty_column: Direction | None = None,
-    judge: "JudgeSettings | None" = None,
+    judge: JudgeSettings | None = None,
     question_text: bool = True,
     seed: int = SEED,
     reference: References = (),
@@ -102,14 +108,15 @@ def write_report(
 
     folder = Path(out).expanduser()
     check_reader(judge, extract_with_judge)
-    run = _excluding(open_run(source, difficulty, difficulty_column, reference), exclude)
+    run = _with_excluded_ids(open_run(source, difficulty, difficulty_column, reference), exclude)
+    # Faults in the input must show before the judge is paid or anything is written.
     check_scoring(with_chosen_keys(run), seed)
     add_reviews = _read_review(run, review)
     with locked(folder):
         destination = Destination(run, folder)
-        run, grading = (
-            _judged(destination.run, judge, progress) if judge else (destination.run, None)
-        )
+        run, grading = destination.run, None
+        if judge:
+            run, grading = _judged(run, judge, progress)
         run, remarks = add_reviews(run)
         run = with_saved_check(run)
         notices = [*remarks, *destination.save(run, question_text=question_text)]
@@ -119,19 +126,28 @@ def write_report(
         if judge and extract_with_judge:
             run, reading = read_by_judge(run, judge, folder, progress)
         for work in filter(None, (grading, reading)):
-            counted = verdict_notices(work.verdicts.values())  # the scorecard counts the grades'
+            # The scorecard makes these warnings again, from all the grades.
+            counted = verdict_notices(work.verdicts.values())
             notices += [notice for notice in work.warnings if notice not in counted]
         scored = score_run(with_chosen_keys(run).with_notes(*notices), seed)
         files = write_outputs(scored, folder, question_text=question_text)
     return Report(folder, scored, tuple(files), grading, reading)
 
 
-def check_reader(judge: "JudgeSettings | None", extract_with_judge: bool) -> None:
+def check_reader(judge: JudgeSettings | None, extract_with_judge: bool) -> None:
+    """Raise an InputError if replies are to be read by a judge, and none is named."""
     if extract_with_judge and not judge:
         raise InputError("`extract_with_judge=True` needs a judge. Name it with `judge`.")
 
 
-def _excluding(run: Run, path: str | Path | None) -> Run:
+def answers_to_grade(run: Run, judge: JudgeSettings) -> list[tuple[Question, Reply]]:
+    """List the ES and CA answers that this judge has not graded in this run."""
+    from pediabench_lm.judge.grading import identify_judge
+
+    return run.ungraded_by(identify_judge(judge, run))
+
+
+def _with_excluded_ids(run: Run, path: str | Path | None) -> Run:
     if path is None:
         return run
     from pediabench_lm.overlap.lists import read_excluded_ids
@@ -140,6 +156,7 @@ def _excluding(run: Run, path: str | Path | None) -> Run:
 
 
 def _read_review(run: Run, review: Inputs) -> Callable[[Run], tuple[Run, list[Message]]]:
+    """Read people's sheets now, and return a function that adds their grades to a run."""
     sheets = [review] if isinstance(review, str | Path) else list(review or ())
     if not sheets:
         return lambda run: (run, [])
@@ -148,15 +165,11 @@ def _read_review(run: Run, review: Inputs) -> Callable[[Run], tuple[Run, list[Me
     return read_review(run, sheets)
 
 
-def answers_to_grade(run: Run, judge: "JudgeSettings") -> list[tuple[Question, Reply]]:
-    """The ES and CA answers of which the run has no grade by this judge."""
-    from pediabench_lm.judge.grading import identify_judge
+def _judged(run: Run, judge: JudgeSettings, progress: Progress | None) -> tuple[Run, "Grading"]:
+    """Have the judge grade the ES and CA answers that it has not graded yet.
 
-    return run.ungraded_by(identify_judge(judge, run))
-
-
-def _judged(run: Run, judge: "JudgeSettings", progress: Progress | None) -> tuple[Run, "Grading"]:
-    """A judge that does not work never takes the place of one that did."""
+    A judge that does not work never takes the place of one that did.
+    """
     from pediabench_lm.judge.grading import (
         check_judge,
         estimate_cost,
@@ -166,23 +179,25 @@ def _judged(run: Run, judge: "JudgeSettings", progress: Progress | None) -> tupl
 
     if not run.answers(*JUDGED_TYPES):
         return run, grade_answers([], judge)
-    who = identify_judge(judge, run)
-    answers = run.ungraded_by(who)
-    replaces = _has_judges_grades(run) and run.all_verdicts[-1][0] != who
+    identity = identify_judge(judge, run)
+    answers = run.ungraded_by(identity)
+    replaces_judge = _has_judges_grades(run) and run.all_verdicts[-1][0] != identity
     kept = f"Nothing was changed, and the grades by {run.provenance.judge} are kept."
-    if replaces and estimate_cost(answers, judge).calls:
+    if replaces_judge and estimate_cost(answers, judge).calls:
         try:
             check_judge(judge)
         except PediaBenchError as error:
             raise type(error)(f"{error} {kept}") from None
-    earlier = run.with_verdicts(who, {}).grades_given.values()
+    earlier = run.with_verdicts(identity, {}).grades_given.values()
     grading = grade_answers(answers, judge, progress, earlier=earlier)
-    judged = run.with_verdicts(who, grading.verdicts)
+    judged = run.with_verdicts(identity, grading.verdicts)
     failed = list(grading.failures.values())
-    if replaces and failed and not _has_judges_grades(judged):
-        raise PediaBenchError(f"{grading.stopped or f'No answer was graded: {failed[0]}.'} {kept}")
+    if replaces_judge and failed and not _has_judges_grades(judged):
+        cause = grading.stopped or f"No answer was graded: {failed[0]}."
+        raise PediaBenchError(f"{cause} {kept}")
     return judged, grading
 
 
 def _has_judges_grades(run: Run) -> bool:
+    """Whether the run has any grade but the zeros that are given by rule."""
     return any(verdict.judge != "rule" for verdict in run.grades_given.values())

@@ -1,6 +1,8 @@
 """Messages and progress. Results go to standard output, all else to standard error."""
 
 import logging
+import shlex
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,10 +14,12 @@ from pediabench_lm.core.text import printable
 
 
 def show(result: str) -> None:
+    """Print a result, to standard output."""
     print(printable(result), flush=True)
 
 
 def say(message: str) -> None:
+    """Print a message, to standard error."""
     print(printable(message), file=sys.stderr, flush=True)
 
 
@@ -27,7 +31,7 @@ def warn(*notices: Message) -> None:
 @contextmanager
 def saying_logs() -> Iterator[None]:
     """Show what the package logs, such as a file that was kept, as plain messages."""
-    logger, handler = logging.getLogger("pediabench_lm"), _Saying()
+    logger, handler = logging.getLogger("pediabench_lm"), _SayHandler()
     logger.addHandler(handler)
     logger.propagate = False  # a library may have given the root logger a handler
     try:
@@ -37,16 +41,8 @@ def saying_logs() -> Iterator[None]:
         logger.propagate = True
 
 
-class _Saying(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
-
-
 def shell_words(*words: str) -> str:
-    """Message quoted for the user's shell, in a command that they can copy."""
-    import shlex
-    import subprocess
-
+    """Quote words for the user's shell, in a command that they can copy."""
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
@@ -55,21 +51,25 @@ def progress(title: str) -> Iterator[Progress]:
     """Yield a function of (done, total, note) that draws a bar with the time left."""
     from tqdm import tqdm
 
-    bars: list[tqdm[NoReturn]] = []
+    bar: tqdm[NoReturn] | None = None  # drawn only once there is work to show
 
     def update(done: int, total: int, note: str) -> None:
-        if not bars:
+        nonlocal bar
+        if bar is None:
             # A log file gets a line now and then instead of ten a second.
             pause = 0.1 if sys.stderr.isatty() else 10
-            bars.append(
-                tqdm(desc=title, initial=done, total=total, mininterval=pause, smoothing=0.05)
-            )
-        bars[0].total = total
-        bars[0].set_postfix_str(printable(note), refresh=False)
-        bars[0].update(done - bars[0].n)
+            bar = tqdm(desc=title, initial=done, total=total, mininterval=pause, smoothing=0.05)
+        bar.total = total
+        bar.set_postfix_str(printable(note), refresh=False)
+        bar.update(done - bar.n)
 
     try:
         yield update
     finally:
-        for bar in bars:
+        if bar is not None:
             bar.close()
+
+
+class _SayHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())

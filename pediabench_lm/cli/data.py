@@ -1,4 +1,4 @@
-"""`pediabench data fetch`, `convert`, `audit` and `overlap`, and `pediabench template`."""
+"""`pediabench data fetch`, `convert` and `audit`. A feature may add to these commands."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

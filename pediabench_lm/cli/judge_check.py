@@ -1,10 +1,11 @@
-"""pediabench judge-check"""
+"""`pediabench judge-check`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from pediabench_lm.cli.console import progress, say, show, warn
 from pediabench_lm.cli.settings import with_judge_options
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.messages import Message
@@ -14,7 +15,7 @@ from pediabench_lm.judge.settings import JudgeSettings
 if TYPE_CHECKING:
     from pediabench_lm.judge.grading import Grading
 
-_QUESTIONS = 20
+_DEFAULT_QUESTIONS = 20
 
 
 @with_judge_options
@@ -24,7 +25,8 @@ def judge_check(
         typer.Option(
             metavar="N",
             min=1,
-            help=f"How many questions to test on, at up to 9 calls each; {_QUESTIONS} by default.",
+            help="How many questions to test on, at up to 9 calls each; "
+            f"{_DEFAULT_QUESTIONS} by default.",
         ),
     ] = None,
     grades: Annotated[
@@ -50,11 +52,11 @@ def judge_check(
     if grades:
         _compare_with_people(grades, judge, dry_run)
     else:
-        _probe(questions or _QUESTIONS, "demo" if demo else None, judge, dry_run)
+        _probe(questions or _DEFAULT_QUESTIONS, "demo" if demo else None, judge, dry_run)
 
 
 def _probe(count: int, source: str | None, judge: JudgeSettings, dry_run: bool) -> None:
-    from pediabench_lm.cli.console import progress, show
+    """Test the judge on made-up answers of known quality, and save the result."""
     from pediabench_lm.dataset.workbooks import data_version, load_questions
     from pediabench_lm.judge.check import build_probes, estimate_self_check, run_self_check
 
@@ -66,7 +68,7 @@ def _probe(count: int, source: str | None, judge: JudgeSettings, dry_run: bool) 
     with progress("Checking the judge") as update:
         result = run_self_check(probes, judge, update)
     edition = data_version(JUDGED_TYPES, source).edition
-    _conclude(judge, edition, result.grading, str(result))
+    _show_result(judge, edition, result.grading, str(result))
     _save(judge, probes=result.result.model_copy(update={"edition": edition}))
     if result.passed:
         show("`pediabench review` draws a sheet for them. Give it back with --grades SHEET.")
@@ -74,7 +76,7 @@ def _probe(count: int, source: str | None, judge: JudgeSettings, dry_run: bool) 
 
 
 def _compare_with_people(sheets: list[Path], judge: JudgeSettings, dry_run: bool) -> None:
-    from pediabench_lm.cli.console import progress, show, warn
+    """Have the judge grade the answers that people graded, and save how far they agree."""
     from pediabench_lm.core.provenance import AgreementResult
     from pediabench_lm.judge.grading import estimate_cost, grade_answers
     from pediabench_lm.review.judge_agreement import measure_agreement, read_graded_answers
@@ -88,20 +90,20 @@ def _compare_with_people(sheets: list[Path], judge: JudgeSettings, dry_run: bool
     with progress("Grading") as update:
         grading = grade_answers(answers, judge, update)
     result = measure_agreement(graded, grading.verdicts)
-    _conclude(judge, edition, grading, str(result))
+    _show_result(judge, edition, grading, str(result))
     if not result.ungraded:
         _save(judge, agreement=[AgreementResult(**vars(r), edition=edition) for r in result.types])
     raise typer.Exit(0 if result.passed else PediaBenchError.exit_code)
 
 
-def _conclude(judge: JudgeSettings, edition: Edition, grading: "Grading", result: str) -> None:
-    from pediabench_lm.cli.console import say, show, warn
-
+def _show_result(judge: JudgeSettings, edition: Edition, grading: "Grading", result: str) -> None:
+    """Show a check's warnings and result, or raise the error that stopped the judge."""
     say(f"Used {grading}")
     warn(*grading.warnings)
     if grading.stopped:
         raise PediaBenchError(grading.stopped)
-    if ungraded := list(grading.failures.values()):
+    ungraded = list(grading.failures.values())
+    if ungraded:
         warn(Message("judge_check_ungraded", count=len(ungraded), reason=ungraded[0]))
     show(f"Judge: {judge.identity()}")
     for notice in edition_notices(edition):
@@ -110,7 +112,7 @@ def _conclude(judge: JudgeSettings, edition: Edition, grading: "Grading", result
 
 
 def _save(judge: JudgeSettings, **results: Any) -> None:
-    from pediabench_lm.cli.console import say, warn
+    """Save a result for later reports. It has been shown, so a failure is only a warning."""
     from pediabench_lm.judge.check import save_check
     from pediabench_lm.judge.grading import identify_judge
 

@@ -15,7 +15,7 @@ from pediabench_lm.cli.settings import with_flags
 from pediabench_lm.core.errors import PediaBenchError
 from pediabench_lm.core.features import provided
 
-_TAKE_SEVERAL = ("--reference", "--review")
+_TAKE_SEVERAL = ("--reference", "--review")  # several values may follow each of these
 
 
 class _Commands(TyperGroup):
@@ -62,11 +62,12 @@ def _options(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    pass
+    pass  # Typer takes the options that come before a command from this signature
 
 
 @saying_logs()
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. One of our errors becomes a message and an exit code, not a traceback."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # the locale may have no Chinese

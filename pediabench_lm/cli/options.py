@@ -1,4 +1,4 @@
-"""What several commands share: options, progress bars and Ctrl-C."""
+"""What several commands share: options, the demo's model, progress bars and Ctrl-C."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,6 +12,9 @@ from pediabench_lm.cli.console import progress, say
 from pediabench_lm.cli.settings import spellings
 from pediabench_lm.core.records import Progress
 
+DEMO_MODEL = "ibm-granite/granite-4.0-350m"  # the smallest that follows Chinese instructions
+_INTERRUPTED = 130  # the exit code that shells give to Ctrl-C
+
 
 class ColumnChoice(str, Enum):
     DC = "dc"
@@ -19,7 +22,13 @@ class ColumnChoice(str, Enum):
 
 
 def column_meaning(choice: ColumnChoice | None) -> Literal["dc", "pass-rate"] | None:
+    """Turn the value of --difficulty-column into the argument of the Python functions."""
     return choice.value if choice else None
+
+
+def option(name: str, metavar: str, description: str) -> Any:
+    """Declare an option that can be spelled with hyphens or with underscores."""
+    return typer.Option(*spellings(name), metavar=metavar, help=description, show_default=False)
 
 
 DifficultyOption = Annotated[
@@ -60,16 +69,6 @@ ExtractOption = Annotated[
         help="Have the judge read the ToF, MC and PA replies in which the rules find no answer.",
     ),
 ]
-
-
-DEMO_MODEL = "ibm-granite/granite-4.0-350m"  # the smallest that follows Chinese instructions
-_INTERRUPTED = 130
-
-
-def option(name: str, metavar: str, description: str) -> Any:
-    return typer.Option(*spellings(name), metavar=metavar, help=description, show_default=False)
-
-
 DryRunOption = Annotated[
     bool, typer.Option("--dry-run", help="Count the calls and tokens still needed, and stop.")
 ]
@@ -79,8 +78,10 @@ PriceOption = Annotated[
 
 
 def with_demo_model(given: dict[str, Any]) -> dict[str, Any]:
+    """Add a small model to the given settings, if they have --demo and name no model."""
     arguments = given.get("model_args", {})
-    if not given.get("demo") or given.get("model", "hf") != "hf" or "pretrained" in arguments:
+    names_model = given.get("model", "hf") != "hf" or "pretrained" in arguments
+    if names_model or not given.get("demo"):
         return given
     say(f"Trying {DEMO_MODEL}, a 700 MB download. It knows little medicine: expect low scores.")
     return given | {"model_args": {"pretrained": DEMO_MODEL, **arguments}}
@@ -88,6 +89,7 @@ def with_demo_model(given: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def bar_per_stage() -> Iterator[Progress]:
+    """Yield a function of (done, total, stage) that starts a new bar for each stage."""
     bars: dict[str, Progress] = {}
     with ExitStack() as open_bar:
 
@@ -102,6 +104,7 @@ def bar_per_stage() -> Iterator[Progress]:
 
 @contextmanager
 def explain_interruption() -> Iterator[None]:
+    """On Ctrl-C, say that the work can be continued, and exit."""
     try:
         yield
     except KeyboardInterrupt:

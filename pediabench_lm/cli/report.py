@@ -1,7 +1,7 @@
-"""`pediabench report`."""
+"""`pediabench report`, and how any command shows a report that it wrote."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -21,6 +21,8 @@ from pediabench_lm.judge.settings import JudgeSettings
 
 if TYPE_CHECKING:
     from pediabench_lm.api import Report
+    from pediabench_lm.judge.grading import Grading
+    from pediabench_lm.scoring.run import Run
 
 
 @with_judge_options
@@ -74,17 +76,10 @@ def report(
         raise InputError("--judge-dry-run needs a judge. Name its model with --judge-model.")
     run = open_run(inputs, difficulty, column_meaning(difficulty_column), reference or ())
     if dry_run and judge:
-        from pediabench_lm.judge.grading import estimate_cost, estimate_reading_cost
-        from pediabench_lm.runs.readings import replies_to_read
-
-        show(str(estimate_cost(api.answers_to_grade(run, judge), judge)))
-        if extract_with_judge:
-            cost = estimate_reading_cost(
-                replies_to_read(run, judge, out and out.expanduser()), judge
-            )
-            show(f"Reading needs {cost.calls:,} calls: about {cost.input_tokens:,} input tokens.")
+        _show_judge_forecast(run, judge, extract_with_judge, out)
         return
-    if not out and not (len(inputs) == 1 and run.folder == inputs[0].expanduser().resolve()):
+    is_run_folder = len(inputs) == 1 and run.folder == inputs[0].expanduser().resolve()
+    if not out and not is_run_folder:
         raise InputError("Say where to write the report, with --out DIR.")
     with progress("Judging") as update:
         written = api.write_report(
@@ -101,18 +96,14 @@ def report(
     announce(written)
 
 
-def say_files(written: "Report") -> None:
-    page = next(path for path in written.files if path.suffix == ".html")
-    say(f"\nOpen {page}\nBeside it: {', '.join(p.name for p in written.files if p != page)}")
-
-
 def announce(written: "Report") -> None:
     """Show a report and what to do next. A named judge's missing grades are a failure."""
     from pediabench_lm.report.cost import describe_time
     from pediabench_lm.report.text import render_terminal
 
     show(render_terminal(written.card))
-    if pace := describe_time(written.scored.run):
+    pace = describe_time(written.scored.run)
+    if pace:
         say(f"\n{pace}")
     if written.grading and (written.grading.verdicts or not written.reading):
         say(f"\n{written.grading}")
@@ -121,20 +112,39 @@ def announce(written: "Report") -> None:
     say_files(written)
     ungraded = sum(part.ungraded for part in written.card.types.values())
     if ungraded and written.grading:
-        cause = f"{written.grading.stopped} " if written.grading.stopped else ""
-        raise PediaBenchError(
-            f"{cause}{ungraded:,} answers are ungraded, so there is no total. "
-            "The same command asks only for those."
-        )
-    if written.reading and (failed := list(written.reading.failures.values())):
-        cause = f"{written.reading.stopped} " if written.reading.stopped else ""
-        raise PediaBenchError(
-            f"{cause}The judge failed to read {len(failed):,} replies ({failed[0]}). "
-            "The same command asks only for those."
-        )
+        _fail(written.grading, f"{ungraded:,} answers are ungraded, so there is no total.")
+    if written.reading and written.reading.failures:
+        failed = list(written.reading.failures.values())
+        _fail(written.reading, f"The judge failed to read {len(failed):,} replies ({failed[0]}).")
     if ungraded:
         folder = shell_words(str(written.folder))
         say(
             f"\nTo grade the {ungraded:,} essay and case answers, name a judge:\n"
             f"  pediabench report {folder} --out {folder} --judge-model MODEL --judge-url URL"
         )
+
+
+def say_files(written: "Report") -> None:
+    """Say which page to open, and which files lie beside it."""
+    page = next(path for path in written.files if path.suffix == ".html")
+    say(f"\nOpen {page}\nBeside it: {', '.join(p.name for p in written.files if p != page)}")
+
+
+def _fail(work: "Grading", problem: str) -> NoReturn:
+    cause = f"{work.stopped} " if work.stopped else ""
+    raise PediaBenchError(f"{cause}{problem} The same command asks only for those.")
+
+
+def _show_judge_forecast(
+    run: "Run", judge: JudgeSettings, extract_with_judge: bool, out: Path | None
+) -> None:
+    """Show the calls and tokens that the judge would need."""
+    from pediabench_lm.api import answers_to_grade
+    from pediabench_lm.judge.grading import estimate_cost, estimate_reading_cost
+    from pediabench_lm.runs.readings import replies_to_read
+
+    show(str(estimate_cost(answers_to_grade(run, judge), judge)))
+    if extract_with_judge:
+        replies = replies_to_read(run, judge, out.expanduser() if out else None)
+        cost = estimate_reading_cost(replies, judge)
+        show(f"Reading needs {cost.calls:,} calls: about {cost.input_tokens:,} input tokens.")

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from pediabench_lm.runs.run import RunOutcome
     from pediabench_lm.runs.settings import RunSettings
 
-DEMO_FOLDER = Path("pediabench-demo")
+_DEMO_OUT = Path("pediabench-demo")
 
 
 @with_run_options()
@@ -65,18 +65,15 @@ def run(
     from pediabench_lm.runs.run import hold_folder, run_model
     from pediabench_lm.scoring.scored import grade_references
 
-    if out is None and not (given.get("demo") or dry_run):
-        raise InputError("Give --out DIR for the run, or try `pediabench run --demo`.")
-    # A dry run needs no folder.
-    folder = out or (DEMO_FOLDER if given.get("demo") else Path(os.devnull))
+    folder = _folder(out, demo=bool(given.get("demo")), dry_run=dry_run)
     settings, earlier = _settings(given, folder, like, has_judge=bool(judge))
     stored = report_options_of(earlier) if earlier else ReportOptions()
     report = ReportOptions(
         question_text=stored.question_text if question_text is None else question_text,
         extract_with_judge=extract_with_judge or stored.extract_with_judge,
     )
-    if earlier:
-        judge = judge or judge_of(earlier)
+    if earlier and not judge:
+        judge = judge_of(earlier)
     if like and not difficulty and (like / TABLE).is_file():
         difficulty = like / TABLE
     if judge_price and not judge:
@@ -116,21 +113,33 @@ def run(
             )
 
 
+def _folder(out: Path | None, *, demo: bool, dry_run: bool) -> Path:
+    if out:
+        return out
+    if demo:
+        return _DEMO_OUT
+    if dry_run:  # it needs no folder
+        return Path(os.devnull)
+    raise InputError("Give --out DIR for the run, or try `pediabench run --demo`.")
+
+
 def _settings(
     given: dict[str, Any], out: Path, like: Path | None, *, has_judge: bool
 ) -> "tuple[RunSettings, Path | None]":
-    """The settings, and the run that those which were not given come from."""
+    """Make the run's settings. Also return the earlier run that filled in the rest, if any."""
     from pediabench_lm.core.arguments import NAMING_ARGUMENTS
     from pediabench_lm.runs.repeat import backend_of, is_asked_run, settings_of
     from pediabench_lm.runs.settings import RunSettings
 
-    names_model = "model" in given or given.get("model_args", {}).keys() & NAMING_ARGUMENTS
+    model_args = given.get("model_args", {})
+    names_model = "model" in given or any(name in model_args for name in NAMING_ARGUMENTS)
     if like:
         if not names_model:
             raise InputError("--like needs the model to ask. Give --model and --model_args.")
-        is_served = "base_url" in given.get("model_args", {})
+        is_served = "base_url" in model_args
         backend = backend_of(like) if is_served else RunSettings.model
-        return settings_of(like, **{"model": backend} | given, out=out), like
+        given = {"model": backend} | given
+        return settings_of(like, **given, out=out), like
     if not names_model and is_asked_run(out.expanduser()):
         settings = settings_of(out, **given)
         address = settings.model_arguments.get("base_url")
@@ -144,7 +153,7 @@ def _settings(
 def _finish(
     outcome: "RunOutcome", prices: "tuple[Price | None, Price | None]", **report_options: Any
 ) -> None:
-    """Report on whatever replies there are. A missing one is a failure."""
+    """Write and show the report on whatever replies there are. Then fail if any is missing."""
     from pediabench_lm.api import write_report
 
     folder = outcome.folder
@@ -159,7 +168,8 @@ def _finish(
             finally:  # the money is spent even if some answers are ungraded
                 _say_costs(written, *prices)
     except PediaBenchError as error:
-        raise type(error)("\n".join(filter(None, [str(error), outcome.problem]))) from None
+        message = f"{error}\n{outcome.problem}" if outcome.problem else str(error)
+        raise type(error)(message) from None
     if outcome.problem:
         raise PediaBenchError(outcome.problem)
 

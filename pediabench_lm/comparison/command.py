@@ -74,7 +74,10 @@ def compare(
         comparison = pb.compare(runs, baseline=baseline, **options)
     show(render_comparison(comparison))
     if out:
-        ids = dict(given.rpartition("=")[::2] for given in model_id or ())
+        ids = {}
+        for given in model_id or ():
+            name, _, run_id = given.rpartition("=")
+            ids[name] = run_id
         files = write_comparison(
             comparison, out, paper_models=paper_models, organization=organization, model_ids=ids
         )

@@ -1,4 +1,4 @@
-"""Runs side by side, with paired differences and what makes them incomparable."""
+"""`compare`, which finds the paired differences between runs, and `calibrate`."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -31,32 +31,37 @@ from pediabench_lm.scoring.run import Run, model_labels
 from pediabench_lm.scoring.scored import ScoredRun, score_run
 from pediabench_lm.scoring.weights import DifficultyTable, Direction, write_table
 
-_EXPLAINED = ("data", "questions", "weights")  # these change what the differences cover
-
 Standing = Literal["highest", "tied"]
+
+# These conditions change what the differences cover, so their flags say more than that they differ.
+_EXPLAINED = ("data", "questions", "weights")
 
 
 @dataclass(frozen=True)
 class PairComparison:
+    """The differences between two runs, and what makes the two incomparable."""
+
     first: int  # places in Comparison.runs
     second: int
     differences: Differences  # second less first
     flags: tuple[Message, ...]  # why a difference may not be the models'
-    unlike: tuple[str, ...] = ()  # the names of the conditions behind the flags
+    unlike: tuple[str, ...]  # the names of the conditions behind the flags
 
     @property
     def comparable(self) -> bool:
         return not self.flags
 
     def on(self, measure: Measure) -> Difference | None:
+        """Return the difference in one type or total, if both runs have it."""
         if isinstance(measure, QuestionType):
             return self.differences.types.get(measure)
-        found: Difference | None = getattr(self.differences, measure)
-        return found
+        return self.differences.total if measure == "total" else self.differences.objective_total
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """Several scored runs, and every pair of them. A run's "place" is its index in `runs`."""
+
     labels: tuple[str, ...]
     runs: tuple[ScoredRun, ...]
     pairs: tuple[PairComparison, ...]
@@ -64,20 +69,53 @@ class Comparison:
 
     @classmethod
     def of_one(cls, scored: ScoredRun) -> "Comparison":
-        """One run has no pairs, and can still be set beside the paper's models."""
+        """Make a comparison with no pairs, so that one run can stand beside the paper's models."""
         return cls(tuple(model_labels([scored.run])), (scored,), ())
 
     @property
     def names(self) -> list[str]:
         """The labels without the folders that all share: checkpoints differ only at their ends."""
         shared = shared_length(*(label.split("/")[:-1] for label in self.labels))
+        # A label that ends in a slash would leave nothing, so it stays whole.
         return [label.split("/", shared)[-1] or label for label in self.labels]
 
     def from_baseline(self) -> dict[int, PairComparison]:
-        """Each other run less the baseline, by its place."""
-        return self._from(self.baseline)
+        """Return each other run less the baseline, by its place."""
+        return self._measured_from(self.baseline)
 
-    def _from(self, place: int) -> dict[int, PairComparison]:
+    def comparable_sets(self) -> list[list[int]]:
+        """Divide the runs' places into sets within which every two runs are comparable."""
+        comparable = {(pair.first, pair.second) for pair in self.pairs if pair.comparable}
+        sets: list[list[int]] = []
+        for place in range(len(self.runs)):
+            for members in sets:
+                if all((other, place) in comparable for other in members):
+                    members.append(place)
+                    break
+            else:
+                sets.append([place])
+        return sets
+
+    def standings(self, measure: Measure) -> dict[int, Standing]:
+        """Find, in each comparable set, the highest run and those not significantly below it."""
+        found: dict[int, Standing] = {}
+        for places in self.comparable_sets():
+            scores = {place: score_of(self.runs[place].card, measure) for place in places}
+            values = {place: score.value for place, score in scores.items() if score}
+            if len(values) < 2:
+                continue
+            best = max(values, key=lambda place: values[place])
+            pairs = self._measured_from(best)
+            for place, value in values.items():
+                if value == values[best]:
+                    found[place] = "highest"
+                    continue
+                gap = pairs[place].on(measure)
+                if gap and not (gap.real and gap.difference < 0):
+                    found[place] = "tied"
+        return found
+
+    def _measured_from(self, place: int) -> dict[int, PairComparison]:
         later = [pair for pair in self.pairs if pair.first == place]
         earlier = [
             replace(pair, first=place, second=pair.first, differences=pair.differences.reversed())
@@ -85,95 +123,6 @@ class Comparison:
             if pair.second == place
         ]
         return {pair.second: pair for pair in (*earlier, *later)}
-
-    def comparable_sets(self) -> list[list[int]]:
-        """The runs' places, in sets within which every two runs are comparable."""
-        fits = {(pair.first, pair.second) for pair in self.pairs if pair.comparable}
-        sets: list[list[int]] = []
-        for place in range(len(self.runs)):
-            home = next((s for s in sets if all((other, place) in fits for other in s)), None)
-            if home is None:
-                sets.append([place])
-            else:
-                home.append(place)
-        return sets
-
-    def standings(self, measure: Measure) -> dict[int, Standing]:
-        """In each comparable set, the highest run and those not significantly below it."""
-        found: dict[int, Standing] = {}
-        for places in self.comparable_sets():
-            scores = {p: s.value for p in places if (s := score_of(self.runs[p].card, measure))}
-            if len(scores) < 2:
-                continue
-            best = max(scores, key=scores.__getitem__)
-            pairs = self._from(best)
-            for place, value in scores.items():
-                if value == scores[best]:
-                    found[place] = "highest"
-                elif (gap := pairs[place].on(measure)) and not (gap.real and gap.difference < 0):
-                    found[place] = "tied"
-        return found
-
-
-def conditions_of(scored: ScoredRun) -> Conditions:
-    return scored.run.conditions(weights=scored.card.weighting)
-
-
-def compare_scored(runs: Sequence[ScoredRun], baseline: int = 0) -> Comparison:
-    if len(runs) < 2:
-        raise InputError("A comparison needs two or more runs. Give another.")
-    conditions = list(map(conditions_of, runs))
-    pairs = []
-    for i, j in combinations(range(len(runs)), 2):
-        found = {m.name: m for m in conditions[i].diff(conditions[j], "compare")}
-        flags = tuple(
-            Message(f"compare_{name}", difference=m.notice) if name in _EXPLAINED else m.notice
-            for name, m in found.items()
-        )
-        first, second = (_pairable(runs[place], found) for place in (i, j))
-        differences = paired_differences(
-            first,
-            second,
-            runs[i].card.bootstrap_seed,
-            full_sizes=_full_sizes(runs[i], runs[j]),
-            failed={**runs[i].card.provenance.failed, **runs[j].card.provenance.failed},
-        )
-        pairs.append(PairComparison(i, j, differences, flags, tuple(found)))
-    labels = model_labels([scored.run for scored in runs])
-    return Comparison(tuple(labels), tuple(runs), tuple(pairs), baseline)
-
-
-def _full_sizes(*runs: ScoredRun) -> dict[QuestionType, int] | None:
-    """A sample has the types in other proportions than the full set, which a group must undo."""
-    if not any(caveat.kind == "estimated" for run in runs for caveat in run.card.caveats):
-        return None
-    return {kind: runs[0].card.provenance.data.size(kind) for kind in QuestionType}
-
-
-def _pairable(scored: ScoredRun, found: Mapping[str, Mismatch]) -> list[Grade]:
-    """An id names the same question only within one workbook, and weights must be shared."""
-    other_data = found["data"].types if "data" in found else ()
-    types = {kind for kind, part in scored.card.types.items() if part.score is not None}
-    types.difference_update(other_data)
-    kept = [grade for grade in scored.grades if grade.question.type in types]
-    return [replace(grade, level=None) for grade in kept] if "weights" in found else kept
-
-
-def public_comparison(comparison: Comparison) -> Comparison:
-    """The figures and the verdicts stay those of the runs as they are."""
-    runs = tuple(map(public_scored, comparison.runs))
-    cleaner = Cleaner(scored.run for scored in comparison.runs)
-    pairs = tuple(replace(pair, flags=cleaner.clean(pair.flags)) for pair in comparison.pairs)
-    labels = tuple(model_labels([scored.run for scored in runs]))
-    return replace(comparison, labels=labels, runs=runs, pairs=pairs)
-
-
-def calibrate(sources: Iterable[Source], out: str | Path | None = None) -> DifficultyTable:
-    """A difficulty table from a panel of runs, one model each. It is written to `out`, if given."""
-    table = calibrate_runs([with_chosen_keys(open_run(source)) for source in sources])
-    if out is not None:
-        write_table(table, Path(out).expanduser())
-    return table
 
 
 def compare(
@@ -185,7 +134,7 @@ def compare(
     reference: References = (),
     baseline: Source | None = None,
 ) -> Comparison:
-    """Runs side by side, one model each, with the paired differences of every two. See `score`.
+    """Score several models' runs, and find the paired differences of every two. See `score`.
 
     Args:
         sources: The runs. Give checkpoints in the order of their training.
@@ -195,19 +144,95 @@ def compare(
     given = list(sources)
     if isinstance(baseline, int):
         raise InputError("`baseline` is a run or its folder, and not its place in `sources`.")
-    if baseline is not None and _identity(baseline) not in map(_identity, given):
-        given.insert(0, baseline)
-    place = 0 if baseline is None else list(map(_identity, given)).index(_identity(baseline))
+    place = 0
+    if baseline is not None:
+        identities = [_identity(source) for source in given]
+        if _identity(baseline) in identities:
+            place = identities.index(_identity(baseline))
+        else:
+            given.insert(0, baseline)
     references = open_references(reference)
     runs = with_directions(
         [open_undecided(s, difficulty, difficulty_column, references) for s in given]
     )
-    return compare_scored([score_run(with_chosen_keys(run), seed) for run in runs], place)
+    return _compare_scored([score_run(with_chosen_keys(run), seed) for run in runs], place)
+
+
+def calibrate(sources: Iterable[Source], out: str | Path | None = None) -> DifficultyTable:
+    """Make a difficulty table from a panel of runs, one model each. Write it to `out`, if given."""
+    table = calibrate_runs([with_chosen_keys(open_run(source)) for source in sources])
+    if out is not None:
+        write_table(table, Path(out).expanduser())
+    return table
+
+
+def conditions_of(scored: ScoredRun) -> Conditions:
+    """Collect a run's conditions, with the weights that it was scored by."""
+    return scored.run.conditions(weights=scored.card.weighting)
+
+
+def public_comparison(comparison: Comparison) -> Comparison:
+    """Return a copy that is fit to publish. Its figures and verdicts stay as they are."""
+    runs = tuple(map(public_scored, comparison.runs))
+    cleaner = Cleaner(scored.run for scored in comparison.runs)
+    pairs = tuple(replace(pair, flags=cleaner.clean(pair.flags)) for pair in comparison.pairs)
+    labels = tuple(model_labels([scored.run for scored in runs]))
+    return replace(comparison, labels=labels, runs=runs, pairs=pairs)
 
 
 def _identity(source: Source) -> object:
+    """Return a value that is equal for two sources of the same run."""
     source = source.run if isinstance(source, ScoredRun) else source
     if isinstance(source, Run):
         return {source.folder or id(source)}
     paths = [source] if isinstance(source, str | os.PathLike) else source
     return {Path(path).expanduser().resolve() for path in paths}
+
+
+def _compare_scored(runs: Sequence[ScoredRun], baseline: int) -> Comparison:
+    if len(runs) < 2:
+        raise InputError("A comparison needs two or more runs. Give another.")
+    conditions = [conditions_of(scored) for scored in runs]
+    pairs = []
+    for i, j in combinations(range(len(runs)), 2):
+        first, second = runs[i], runs[j]
+        mismatches = {found.name: found for found in conditions[i].diff(conditions[j], "compare")}
+        flags = tuple(map(_flag, mismatches.values()))
+        differences = paired_differences(
+            _pairable(first, mismatches),
+            _pairable(second, mismatches),
+            first.card.bootstrap_seed,
+            full_sizes=_full_sizes(first, second),
+            failed={**first.card.provenance.failed, **second.card.provenance.failed},
+        )
+        pairs.append(PairComparison(i, j, differences, flags, tuple(mismatches)))
+    labels = model_labels([scored.run for scored in runs])
+    return Comparison(tuple(labels), tuple(runs), tuple(pairs), baseline)
+
+
+def _flag(mismatch: Mismatch) -> Message:
+    if mismatch.name in _EXPLAINED:
+        return Message(f"compare_{mismatch.name}", difference=mismatch.notice)
+    return mismatch.notice
+
+
+def _pairable(scored: ScoredRun, mismatches: Mapping[str, Mismatch]) -> list[Grade]:
+    """Select the grades that can be paired with the other run's.
+
+    An id names the same question only within one workbook, and weights must be shared.
+    """
+    other_data = mismatches["data"].types if "data" in mismatches else ()
+    types = {kind for kind, part in scored.card.types.items() if part.score is not None}
+    types.difference_update(other_data)
+    kept = [grade for grade in scored.grades if grade.question.type in types]
+    return [replace(grade, level=None) for grade in kept] if "weights" in mismatches else kept
+
+
+def _full_sizes(*runs: ScoredRun) -> dict[QuestionType, int] | None:
+    """Return each type's full size, if any run is a sample.
+
+    A sample has the types in other proportions than the full set, which a group must undo.
+    """
+    if not any(caveat.kind == "estimated" for run in runs for caveat in run.card.caveats):
+        return None
+    return {kind: runs[0].card.provenance.data.size(kind) for kind in QuestionType}

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pediabench_lm.comparison.compare import Comparison, conditions_of
-from pediabench_lm.comparison.tables import measure_name, notes_of
+from pediabench_lm.comparison.labels import measure_name, notes_of
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import json_text, read_json
 from pediabench_lm.core.formats import Json
@@ -23,17 +23,21 @@ from pediabench_lm.scoring.rules import TOTALS
 from pediabench_lm.scoring.scorecard import Scorecard
 from pediabench_lm.scoring.scored import ScoredRun
 
-SCHEMA_VERSION = "0.3.0"
+_SCHEMA_VERSION = "0.3.0"
 _FOLDER = "every_eval_ever/data"
 _LIBRARY = "pediabench-lm"
 _DATA_URL = "https://github.com/ACMISLab/PediaBench"
 _UNKNOWN = "unknown"
 _ID = re.compile(r"\w[\w.:+-]*/[\w.:+-]+")
+# Folder names that the datastore or Windows keeps for itself.
 _RESERVED = re.compile(r"data$|(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
 def ids_by_place(forms: Sequence[Comparison], model_ids: Mapping[str, str]) -> dict[int, str]:
-    """The given ids by their runs' places. A run may be named as in any form of the comparison."""
+    """Check the ids that the user gave by name, and return them by their runs' places.
+
+    `forms` are one comparison with its private and its public names. Any of those may be used.
+    """
     places: dict[str, int] = {}
     for form in reversed(forms):
         for names in (form.names, form.labels):
@@ -51,11 +55,12 @@ def ids_by_place(forms: Sequence[Comparison], model_ids: Mapping[str, str]) -> d
 def records(
     comparison: Comparison, organization: str | None, ids: Mapping[int, str]
 ) -> dict[str, str]:
-    """Each scored run's JSON, by the path that the format's datastore gives it."""
+    """Write each scored run's JSON, by the path that the format's datastore gives it."""
     files = {}
     for place, (label, run) in enumerate(zip(comparison.labels, comparison.runs, strict=True)):
         model = _model(run.card.model or label, ids.get(place))
-        if results := list(_results(run)):
+        results = list(_results(run))
+        if results:
             # The format asks for a random name. This one is the same for the same results.
             unique = uuid.UUID(fingerprint(run.card.model_dump(mode="json"))[:32], version=4)
             folder = f"{_collection(run.card)}/{model['id'].replace(':', '_')}"
@@ -65,7 +70,7 @@ def records(
 
 
 def written_to(folder: Path) -> list[str]:
-    """The records that this package has written there, by their paths in the folder."""
+    """List the records that this package has written in a folder, by their paths in it."""
     ours = []
     for path in (folder / _FOLDER).glob("pediabench*/*/*/*.json"):
         with suppress(InputError, KeyError, TypeError):
@@ -76,10 +81,10 @@ def written_to(folder: Path) -> list[str]:
 
 def _record(card: Scorecard, model: Json, results: list[Json], organization: str) -> Json:
     now = str(time.time())
-    if backend := card.provenance.model.backend:
-        model = model | {"inference_engine": {"name": backend}}
+    if card.provenance.model.backend:
+        model = model | {"inference_engine": {"name": card.provenance.model.backend}}
     return {
-        "schema_version": SCHEMA_VERSION,
+        "schema_version": _SCHEMA_VERSION,
         "evaluation_id": f"{_collection(card)}/{model['id'].replace('/', '_')}/{now}",
         "retrieved_timestamp": now,
         "source_metadata": {
@@ -88,7 +93,7 @@ def _record(card: Scorecard, model: Json, results: list[Json], organization: str
             "source_organization_name": organization,
             "evaluator_relationship": "other",
             "additional_details": {
-                "caveats": caveat_labels(card).english,
+                "caveats": ", ".join(caveat_labels(card)),
                 "warnings": " ".join(other_warnings(card)),
             },
         },
@@ -103,8 +108,13 @@ def _record(card: Scorecard, model: Json, results: list[Json], organization: str
 
 
 def _model(name: str, given: str | None = None) -> Json:
-    """A developer is never guessed: only a name such as Qwen/Qwen3-8B gives one."""
-    chosen = given or (name if _ID.fullmatch(name) else f"{_UNKNOWN}/{Path(name).name}")
+    """Describe a model. A developer is never guessed: only an id such as Qwen/Qwen3-8B has one."""
+    if given:
+        chosen = given
+    elif _ID.fullmatch(name):
+        chosen = name
+    else:
+        chosen = f"{_UNKNOWN}/{Path(name).name}"
     developer, model = map(_folder_name, chosen.split("/", 1))
     return {
         "name": one_line(name),
@@ -115,7 +125,8 @@ def _model(name: str, given: str | None = None) -> Json:
 
 
 def _folder_name(name: str) -> str:
-    safe = re.sub(r"[^\w.:+-]+", "_", name).encode()[:200].decode(errors="ignore").strip(".")
+    safe = re.sub(r"[^\w.:+-]+", "_", name)
+    safe = safe.encode()[:200].decode(errors="ignore").strip(".")  # file systems count bytes
     return f"_{safe}" if not safe or _RESERVED.match(safe) else safe
 
 
@@ -124,14 +135,17 @@ def _collection(card: Scorecard) -> str:
 
 
 def _results(scored: ScoredRun) -> Iterator[Json]:
+    """Yield a result for each type, total and disease group that has a score."""
     card, view = scored.card, group_view(scored.card.groups)
     for measure in MEASURES:
-        if score := score_of(card, measure):
+        score = score_of(card, measure)
+        if score:
             kinds = (measure,) if isinstance(measure, QuestionType) else TOTALS[measure]
             count = sum(card.types[kind].questions for kind in kinds)
             yield _result(scored, f"{measure}", measure_name(measure).english, score, count, kinds)
     for row in view.rows:
-        if score := out_of_100(row.score, row.interval):
+        score = out_of_100(row.score, row.interval)
+        if score:
             kinds = tuple(kind for kind in view.types if kind in card.groups[row.group].types)
             name = f"{row.group.english} ({', '.join(kind.label for kind in kinds)})"
             key = "_".join(["group", row.group, *kinds]).lower()
@@ -146,7 +160,7 @@ def _result(
     questions: int,
     kinds: tuple[QuestionType, ...],
 ) -> Json:
-    """Readers join results by name and by metric id, so both hold the caveats."""
+    """Describe one score. Readers join results by name and metric id, so both hold the caveats."""
     card, collection = scored.card, _collection(scored.card)
     metric: Json = {
         "metric_id": ".".join([collection, key, *(caveat.kind for caveat in card.caveats)]),
@@ -159,7 +173,8 @@ def _result(
         "min_score": 0,
         "max_score": 100,
     }
-    if (judge := card.provenance.judge) and judge.models and set(kinds) & set(JUDGED_TYPES):
+    judge = card.provenance.judge
+    if judge and judge.models and set(kinds) & set(JUDGED_TYPES):
         metric["llm_scoring"] = {
             "judges": [{"model_info": _model(juror)} for juror in judge.models],
             "input_prompt": f"The {_LIBRARY} rubric {judge.rubric}",
@@ -187,16 +202,17 @@ def _result(
 
 
 def _generation(scored: ScoredRun, kinds: tuple[QuestionType, ...]) -> Json:
-    """The format's own fields hold what the types share, and its details hold every condition."""
-    conditions, settings = conditions_of(scored), []
+    """Describe how some types were asked: the numbers that they share, and every condition."""
+    conditions = conditions_of(scored)
+    settings = []
     for kind in kinds:
-        sampling, limit = (conditions.values.get((n, kind)) for n in ("sampling", "token_limit"))
-        settings.append((sampling if isinstance(sampling, dict) else {}) | {"max_tokens": limit})
-    shared = {
-        name: value
-        for name in ("temperature", "top_p", "top_k", "max_tokens")
-        if type(value := settings[0].get(name)) in (int, float)
-        and all(other.get(name) == value for other in settings)
-    }
+        sampling = conditions.values.get(("sampling", kind))
+        limit = {"max_tokens": conditions.values.get(("token_limit", kind))}
+        settings.append(sampling | limit if isinstance(sampling, dict) else limit)
+    shared = {}
+    for name in ("temperature", "top_p", "top_k", "max_tokens"):
+        value = settings[0].get(name)
+        if type(value) in (int, float) and all(other.get(name) == value for other in settings):
+            shared[name] = value
     details = {name: clause.english for name, clause in conditions.clauses().items()}
     return {"generation_args": shared, "additional_details": details}

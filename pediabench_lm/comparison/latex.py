@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 from rich.cells import cell_len
 
@@ -9,6 +10,7 @@ from pediabench_lm.comparison.results import Result, Results
 from pediabench_lm.core.messages import Language
 from pediabench_lm.report.grid import Cell, in_language, one_line
 
+# How to write the characters that LaTeX would read as markup, or draw as something else.
 _SPELLED = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # else a line break's options
@@ -24,67 +26,41 @@ _SPELLED = {
     "·": r"$\cdot$",
     "†": r"$^\dagger$",
 }
-
-
 _LATIN = re.compile("[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ…]")  # what LaTeX's default fonts have
-
-
 _CHINESE = re.compile("[\u3000-\u303f\u4e00-\u9fff\uff01-\uff5e]")
-
-
 _QUOTED = re.compile('"([^"]*)"')
-
-
+# Where a long name may wrap, once it is escaped.
 _BREAK_AFTER = re.compile(r"/|\\_|\{\]\}(?:\\fi\{\})?|[A-Za-z0-9]{20}")
-
-
 _WIDEST_NAME = 28  # in characters; a longer one wraps
-
-
 # pdfLaTeX has no \Umathchar, and needs CJKutf8. The other engines set Chinese by themselves.
 _ONLY_PDFLATEX = r"\ifdefined\Umathchar\else{}\fi"
-
-
-_CELL = r"\def\score#1#2{\begin{tabular}[t]{@{}c@{}}#1\\[-2pt]{\scriptsize #2}\\[2pt]\end{tabular}}"
+# A cell: a score, with its interval in small type below it.
+_SCORE_MACRO = (
+    r"\def\score#1#2{\begin{tabular}[t]{@{}c@{}}#1\\[-2pt]{\scriptsize #2}\\[2pt]\end{tabular}}"
+)
 
 
 def results_latex(results: Results, language: Language) -> str:
-    """A float to \\input. It shrinks to fit the page, so that its caveats are never cut off."""
-
-    def text(cell: Cell) -> str:
-        return escape(in_language(cell, language))
-
-    def shown(cell: Result) -> str:
-        figure = text(cell.text)
-        figure = rf"\textbf{{{figure}}}" if cell.standing == "highest" else figure
-        return rf"\score{{{figure}}}{{{cell.span.replace('–', '--')}}}" if cell.span else figure
-
+    """Write the table as a float to \\input. It shrinks to fit the page, with all its caveats."""
     names = [in_language(row.name, language) for block in results.blocks for row in block.rows]
-    first = "p{4.6cm}" if max(map(cell_len, names)) > _WIDEST_NAME else "l"
-    lines = [r"\toprule", " & ".join(map(text, results.header)) + r" \\"]
-    for block in results.blocks:
-        lines.append(r"\midrule")
-        if block.heading:
-            span = len(results.header)
-            lines.append(rf"\multicolumn{{{span}}}{{@{{}}l}}{{\bfseries {text(block.heading)}}} \\")
-        for row in block.rows:
-            name = r"\raggedright " + _BREAK_AFTER.sub(r"\g<0>\\allowbreak{}", text(row.name))
-            cells = [text(row.name) if first == "l" else name, *map(shown, row.cells.values())]
-            lines.append(" & ".join(cells) + r" \tabularnewline")
+    wraps_names = max(map(cell_len, names)) > _WIDEST_NAME
+    first_column = "p{4.6cm}" if wraps_names else "l"
+    notes = [_QUOTED.sub(r"“\1”", in_language(note, language)) for note in results.notes]
     body = [
-        rf"\caption[PediaBench]{{{text(results.title)}}}",
+        rf"\caption[PediaBench]{{{_text(results.title, language)}}}",
         rf"\label{{tab:pediabench{'' if language == 'en' else '-zh'}}}",
         r"\centering\small\setlength{\tabcolsep}{4pt}",
-        _CELL,
+        _SCORE_MACRO,
         r"\resizebox*{!}{\ifdim\totalheight>.9\textheight.9\textheight\else\totalheight\fi}{%",
         r"\begin{minipage}{\linewidth}\centering",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{@{{}}{first}{'c' * len(results.measures)}@{{}}}}",
-        *lines,
+        rf"\begin{{tabular}}{{@{{}}{first_column}{'c' * len(results.measures)}@{{}}}}",
+        r"\toprule",
+        *_table_lines(results, language, wraps_names),
         r"\bottomrule",
         r"\end{tabular}}",
         r"\par\smallskip\raggedright\scriptsize",
-        *(text(_QUOTED.sub(r"“\1”", in_language(n, language))) + r"\par" for n in results.notes),
+        *(_text(note, language) + r"\par" for note in notes),
         r"\end{minipage}}",
     ]
     needs = [r"% Needs \usepackage{booktabs,graphicx}."]
@@ -95,13 +71,39 @@ def results_latex(results: Results, language: Language) -> str:
     return "\n".join([*needs, r"\begin{table*}", *body, r"\end{table*}", ""])
 
 
-def escape(text: str) -> str:
-    """Text that stays text. A character that the fonts lack is shown by its code."""
-    line = unicodedata.normalize("NFC", one_line(text))
+def _table_lines(results: Results, language: Language, wraps_names: bool) -> Iterator[str]:
+    yield " & ".join(_text(name, language) for name in results.header) + r" \\"
+    for block in results.blocks:
+        yield r"\midrule"
+        if block.heading:
+            span, heading = len(results.header), _text(block.heading, language)
+            yield rf"\multicolumn{{{span}}}{{@{{}}l}}{{\bfseries {heading}}} \\"
+        for row in block.rows:
+            name = _text(row.name, language)
+            if wraps_names:
+                name = r"\raggedright " + _BREAK_AFTER.sub(r"\g<0>\\allowbreak{}", name)
+            cells = [_score_cell(cell, language) for cell in row.cells.values()]
+            yield " & ".join([name, *cells]) + r" \tabularnewline"
+
+
+def _score_cell(cell: Result, language: Language) -> str:
+    figure = _text(cell.text, language)
+    if cell.standing == "highest":
+        figure = rf"\textbf{{{figure}}}"
+    if not cell.span:
+        return figure
+    return rf"\score{{{figure}}}{{{cell.span.replace('–', '--')}}}"
+
+
+def _text(cell: Cell, language: Language) -> str:
+    """Escape a text, so that LaTeX prints it as it is."""
+    line = unicodedata.normalize("NFC", one_line(in_language(cell, language)))
+    # "{}" between hyphens or apostrophes stops LaTeX from joining them into one character.
     return re.sub("--+|''+|.", lambda match: "{}".join(map(_character, match[0])), line)
 
 
 def _character(character: str) -> str:
+    """Write one character. One that the fonts lack is shown by its code."""
     if character in _SPELLED or _LATIN.match(character):
         return _SPELLED.get(character, character)
     code = f"{{[}}U+{ord(character):04X}{{]}}"

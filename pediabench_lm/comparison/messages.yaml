@@ -1,135 +1,137 @@
-# methods.py
-clause_as_sentence: {en: "{clause:capital}.", zh: "{clause}。"}
-paragraph: {en: "{sentences:sentences}", zh: "{sentences:sentences}"}
-model_names: {en: "{others} and {last}", zh: "{others}、{last}"}
-clauses_for_runs:
-  en: "For {names}: {clauses:semicolons}."
-  zh: 对于 {names}：{clauses:semicolons}。
-method_totals:
-  en: >-
-    The total is {formula}. The objective total is not the paper's figure: it keeps those
-    proportions for ToF, MC and PA alone.
-  zh: 总分为{formula}。客观题总分不是论文的指标：它只含判断题、选择题和配对题，比例不变。
-sets_differ:
-  en: >-
-    These sets of runs are not comparable with each other: {sets:semicolons}. They differ, or may
-    differ, in: {what}.
-  zh: 以下各对比集之间不可比：{sets:semicolons}。它们在以下方面不同或可能不同：{what}。
-methods: {en: Methods, zh: 方法}
-runs_were_compared_two_note:
-  en: >-
-    Runs were compared two at a time, by a paired bootstrap over the questions that both have
-    graded, at p < 0.05 with Holm's correction among the types and among the disease groups.
-  zh: 各评测两两比较，在共有的已评分题目上做配对自助法检验，显著性水平为 0.05，并在各题型之间、各疾病组之间分别做 Holm 校正。
-we_evaluated_on_demo_note:
-  en: We evaluated {names} on the demo set of pediabench-lm.
-  zh: 我们在 pediabench-lm 的演示数据上评测了 {names}。
-we_evaluated_on_pediabench_note:
-  en: >-
-    We evaluated {names} on PediaBench (Zhang et al., arXiv 2412.06287), a Chinese pediatric
-    benchmark of true-or-false (ToF), multiple-choice (MC), pairing (PA), essay (ES) and
-    case-analysis (CA) questions.
-  zh: 我们在中文儿科基准 PediaBench（Zhang 等，arXiv 2412.06287）上评测了 {names}。该基准包含判断题、选择题、配对题、简答题和案例题。
-replies_were_scored_rules_note:
-  en: >-
-    Replies were scored by the rules of {scorer}: a type's score is its points over its possible
-    points, and a reply that gives no answer earns 0.
-  zh: 回答按计分规则{scorer}计分：题型得分率为得分占满分的比例，未给出答案的回答得 0 分。
-pairing_set_earns_3_note:
-  en: A pairing set earns 3 points if all its pairs are right, 1 if some are, and else 0.
-  zh: 配对题全部正确得 3 分，部分正确得 1 分，否则得 0 分。
-intervals_95_bayesian_bootstrap_note:
-  en: >-
-    Intervals are 95% Bayesian bootstrap intervals ({resamples:,} resamples, seed {bootstrap_seed}).
-  zh: 区间为 95% 贝叶斯自助法区间（重抽样 {resamples:,} 次，随机种子 {bootstrap_seed}）。
-
-# page.py
-group_lacks: {en: "{group} has {what}", zh: "{group} {what}"}
-some_groups_lack:
-  en: "Some groups lack a type: {groups:semicolons}."
-  zh: 部分疾病组缺少题型：{groups:semicolons}。
-dot_score_out_100_note:
-  en: A dot is a score out of 100, and its line the 95% interval.
-  zh: 圆点为得分率（满分 100），横线为 95% 区间。
-pediabench_scores_question_type:
-  en: PediaBench scores by question type
-  zh: PediaBench 各题型成绩
-pediabench_scores_disease_group:
-  en: PediaBench scores by disease group
-  zh: PediaBench 各疾病组成绩
+# Caveats and notes beside the runs' scores
+text_with_labels: {en: "{text} [{labels}]", zh: "{text}（{labels}）"}
+comparable_set: {en: "set {number}", zh: "对比集 {number}"}
+sentences_for_runs:
+  en: "For {names}: {sentences:sentences}"
+  zh: 对于 {names}：{sentences:sentences}
+weights_sentence: {en: "Weights: {source}.", zh: "权重：{source}。"}
+judge_sentence: {en: "Judge: {judge}.", zh: "评分者：{judge}。"}
+not_comparable: {en: not comparable, zh: 不可比}
 sets_not_comparable: {en: sets not comparable, zh: 对比集之间不可比}
+sets_differ_note:
+  en: "Not comparable: runs of different sets differ, or may differ, in: {conditions}."
+  zh: 不可比：不同对比集的评测在以下方面不同或可能不同：{conditions}。
+not_comparable_with_baseline:
+  en: "NOT COMPARABLE with {baseline}: {names}. {flag}"
+  zh: 与 {baseline} 不可比：{names}。{flag}
 
-# results.py
-pediabench_scores_out_100_note:
+# The results table
+results_title:
   en: PediaBench scores out of 100, with 95% intervals
   zh: PediaBench 成绩（满分 100）及 95% 区间
-bold_highest_among_comparable_note:
+results_ties_note:
   en: >-
     Bold: the highest among comparable runs. †: tied with it, that is, not significantly lower
     (paired bootstrap, p < 0.05, with Holm's correction among the types). With few questions, even a
     large gap can be a tie.
   zh: 粗体：可比的评测中最高。†：与最高者并列，即未显著更低（配对自助法，p < 0.05，各题型之间做 Holm 校正）。题数很少时，差距再大也可能并列。
-objective_total_covers_tof_note:
+results_objective_note:
   en: The objective total covers ToF, MC and PA alone, and is not the PediaBench total.
   zh: 客观题总分只含判断题、选择题和配对题，不是 PediaBench 总分。
-measured_here: {en: Measured here, zh: 本次实测}
-estimates_on_paper_scale: {en: Estimates on the paper's scale, zh: 按论文权重的估计值}
-reported_paper_weights:
+results_measured: {en: Measured here, zh: 本次实测}
+results_estimated: {en: Estimates on the paper's scale, zh: 按论文权重的估计值}
+results_reported:
   en: Reported in the paper, with its weights
   zh: 论文报告的成绩（按论文的权重）
-not_comparable_paper_models_note:
+results_not_placed_note:
   en: >-
     Not comparable with the paper's models, and no estimate on their scale can be given. That needs
     unweighted scores on the official MC questions: all of them, or a fair sample.
   zh: 与论文中的模型不可比，也无法按论文权重估计：这需要官方选择题（全部题目或按比例抽取的样本）的未加权成绩。
-compare_paper_models_estimates_note:
+results_use_estimates_note:
   en: Compare the paper's models with the estimates, and not with the measured scores.
   zh: 与论文中的模型比较时，请使用估计值，而非实测成绩。
 
-# tables.py
-weights_sentence: {en: "Weights: {source}.", zh: "权重：{source}。"}
-sentences_for_runs:
-  en: "For {names}: {sentences:sentences}"
-  zh: 对于 {names}：{sentences:sentences}
-points_differ_on:
-  en: "Questions on which their points differ: {count:,}{ids}."
-  zh: 得分不同的题目：{count:,} 道{ids}。
-in_brackets: {en: " ({text})", zh: "（{text}）"}
-set: {en: "set {numbers}", zh: "对比集 {numbers}"}
-not_comparable_runs_different_note:
-  en: "Not comparable: runs of different sets differ, or may differ, in: {what}."
-  zh: 不可比：不同对比集的评测在以下方面不同或可能不同：{what}。
-judge_label: {en: "Judge: {judge}.", zh: "评分者：{judge}。"}
-words_added: {en: "{words} [{added}]", zh: "{words}（{added}）"}
-differences_paired_points_out_note:
+# Differences between two runs
+differences_title: {en: "{second} minus {first}", zh: "{second} 减去 {first}"}
+differences_method_note:
   en: >-
     Differences are paired, in points out of 100, over the questions that both runs have graded. A
     run is called higher or lower at p < 0.05, after Holm's correction among the types and among the
     groups. Each pair is tested by itself. "Not significant" means that these questions cannot tell
     the two apart, not that they are equal.
   zh: 差值按两次评测都已评分的题目配对计算，满分 100。在各题型之间、各疾病组之间分别做 Holm 校正后，p < 0.05 才称为更高或更低。每两次评测单独检验。“不显著”是指这些题目无法区分两者，并非两者相等。
-not_comparable: {en: not comparable, zh: 不可比}
-not_comparable_label:
-  en: "NOT COMPARABLE with {baseline}: {who}. {flag}"
-  zh: 与 {baseline} 不可比：{who}。{flag}
-minus: {en: "{second} minus {first}", zh: "{second} 减去 {first}"}
-no_graded_question_both:
+difference_verdict: {en: Verdict, zh: 结论}
+difference_higher: {en: higher, zh: 更高}
+difference_lower: {en: lower, zh: 更低}
+difference_not_significant: {en: not significant, zh: 不显著}
+nothing_in_common:
   en: No graded question is in both runs.
   zh: 两次评测没有共同的已评分题目。
-groups_differences_cover:
-  en: The groups' differences cover {paired}.
-  zh: 各疾病组的差值涵盖{paired}。
-verdict: {en: Verdict, zh: 结论}
-not_significant: {en: not significant, zh: 不显著}
-higher: {en: higher, zh: 更高}
-lower: {en: lower, zh: 更低}
+group_differences_note:
+  en: The groups' differences cover {types}.
+  zh: 各疾病组的差值涵盖{types}。
+points_differ_on:
+  en: "Questions on which their points differ: {count:,}{ids}."
+  zh: 得分不同的题目：{count:,} 道{ids}。
+in_brackets: {en: " ({text})", zh: "（{text}）"}
 
-# comparison.html
-pediabench_comparison: {en: PediaBench comparison, zh: PediaBench 评测对比}
-results: {en: Results, zh: 成绩}
-types: {en: Types, zh: 题型}
-disease_groups_label: {en: Disease groups, zh: 疾病组}
-differences: {en: Differences, zh: 差值}
-scroll_sideways_every_column: {en: Scroll sideways for every column., zh: 左右滑动可查看各列。}
-score_label: {en: Score, zh: 成绩}
-differences_from_baseline: {en: Differences from the baseline, zh: 与基线的差值}
+# The methods paragraph
+methods_title: {en: Methods, zh: 方法}
+methods_paragraph: {en: "{sentences:sentences}", zh: "{sentences:sentences}"}
+model_names: {en: "{others} and {last}", zh: "{others}、{last}"}
+methods_opening:
+  en: >-
+    We evaluated {names} on PediaBench (Zhang et al., arXiv 2412.06287), a Chinese pediatric
+    benchmark of true-or-false (ToF), multiple-choice (MC), pairing (PA), essay (ES) and
+    case-analysis (CA) questions.
+  zh: 我们在中文儿科基准 PediaBench（Zhang 等，arXiv 2412.06287）上评测了 {names}。该基准包含判断题、选择题、配对题、简答题和案例题。
+methods_opening_demo:
+  en: We evaluated {names} on the demo set of pediabench-lm.
+  zh: 我们在 pediabench-lm 的演示数据上评测了 {names}。
+clause_as_sentence: {en: "{clause:capital}.", zh: "{clause}。"}
+clauses_for_runs:
+  en: "For {names}: {clauses:semicolons}."
+  zh: 对于 {names}：{clauses:semicolons}。
+methods_scoring:
+  en: >-
+    Replies were scored by the rules of {scorer}: a type's score is its points over its possible
+    points, and a reply that gives no answer earns 0.
+  zh: 回答按计分规则{scorer}计分：题型得分率为得分占满分的比例，未给出答案的回答得 0 分。
+methods_pairing:
+  en: A pairing set earns 3 points if all its pairs are right, 1 if some are, and else 0.
+  zh: 配对题全部正确得 3 分，部分正确得 1 分，否则得 0 分。
+methods_totals:
+  en: >-
+    The total is {formula}. The objective total is not the paper's figure: it keeps those
+    proportions for ToF, MC and PA alone.
+  zh: 总分为{formula}。客观题总分不是论文的指标：它只含判断题、选择题和配对题，比例不变。
+methods_intervals:
+  en: >-
+    Intervals are 95% Bayesian bootstrap intervals ({resamples:,} resamples, seed {seed}).
+  zh: 区间为 95% 贝叶斯自助法区间（重抽样 {resamples:,} 次，随机种子 {seed}）。
+methods_tests:
+  en: >-
+    Runs were compared two at a time, by a paired bootstrap over the questions that both have
+    graded, at p < 0.05 with Holm's correction among the types and among the disease groups.
+  zh: 各评测两两比较，在共有的已评分题目上做配对自助法检验，显著性水平为 0.05，并在各题型之间、各疾病组之间分别做 Holm 校正。
+methods_sets_differ:
+  en: >-
+    These sets of runs are not comparable with each other: {sets:semicolons}. They differ, or may
+    differ, in: {conditions}.
+  zh: 以下各对比集之间不可比：{sets:semicolons}。它们在以下方面不同或可能不同：{conditions}。
+
+# The charts
+types_chart_title:
+  en: PediaBench scores by question type
+  zh: PediaBench 各题型成绩
+groups_chart_title:
+  en: PediaBench scores by disease group
+  zh: PediaBench 各疾病组成绩
+chart_legend:
+  en: A dot is a score out of 100, and its line the 95% interval.
+  zh: 圆点为得分率（满分 100），横线为 95% 区间。
+chart_score: {en: Score, zh: 成绩}
+some_groups_lack:
+  en: "Some groups lack a type: {groups:semicolons}."
+  zh: 部分疾病组缺少题型：{groups:semicolons}。
+group_lacks: {en: "{group} has {lacks}", zh: "{group} {lacks}"}
+
+# The page
+comparison_page_title: {en: PediaBench comparison, zh: PediaBench 评测对比}
+results_section: {en: Results, zh: 成绩}
+types_link: {en: Types, zh: 题型}
+groups_link: {en: Disease groups, zh: 疾病组}
+differences_link: {en: Differences, zh: 差值}
+differences_section: {en: Differences from the baseline, zh: 与基线的差值}
+scroll_sideways: {en: Scroll sideways for every column., zh: 左右滑动可查看各列。}

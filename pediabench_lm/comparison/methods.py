@@ -1,12 +1,11 @@
 """The methods paragraph of a paper. Its settings come from Conditions, so none is forgotten."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 from pediabench_lm.comparison.compare import Comparison, conditions_of
-from pediabench_lm.comparison.tables import (
-    as_message,
+from pediabench_lm.comparison.labels import (
     by_run,
-    holders,
+    runs_by_line,
     shared_and_own,
     unlike_conditions,
 )
@@ -22,39 +21,39 @@ from pediabench_lm.scoring.intervals import RESAMPLES
 from pediabench_lm.scoring.scorecard import Scorecard
 from pediabench_lm.scoring.scored import ScoredRun
 
-TITLE = Message("methods")
-WARNINGS = Message("warnings")
-_TESTS = Message("runs_were_compared_two_note")
-
 
 def render_methods(comparison: Comparison) -> str:
-    paragraph, warnings, parts = methods_of(comparison), warnings_of(comparison), []
+    """Write methods.md: the paragraph and the warnings, in English and then in Chinese."""
+    paragraph, warnings = methods_of(comparison), warnings_of(comparison)
+    title, warnings_title = Message("methods_title"), Message("warnings")
+    parts = []
     languages: tuple[Language, ...] = ("en", "zh")
     for language in languages:
-        parts += [f"# {escape(TITLE, language)}", escape(paragraph, language)]
+        parts += [f"# {escape(title, language)}", escape(paragraph, language)]
         if warnings:
             items = "\n".join(f"- {escape(warning, language)}" for warning in warnings)
-            parts += [f"## {escape(WARNINGS, language)}", items]
+            parts += [f"## {escape(warnings_title, language)}", items]
     return "\n\n".join(parts) + "\n"
 
 
 def methods_of(comparison: Comparison) -> Message:
-    """What all the runs share comes first, then what is true of some, then the caveats."""
+    """Write the paragraph: what all the runs share, then what is true of some, then the caveats."""
     names, cards = comparison.names, [run.card for run in comparison.runs]
-    shared, clauses = shared_and_own(names, map(_clauses, names, comparison.runs))
-    sentences = [
-        _opening(comparison),
-        *(Message("clause_as_sentence", clause=c) for c in shared),
-        *(_sentence_about(own, parts) for own, parts in clauses.items()),
-        *holders(names, map(_scoring, cards)),
-        *([_TESTS] if comparison.pairs else []),
-        *_incomparable(comparison),
-        *by_run(names, map(_caveats, cards)),
-    ]
-    return Message("paragraph", sentences=sentences)
+    shared, own = shared_and_own(names, map(_clauses, names, comparison.runs))
+    sentences = [_opening(comparison)]
+    sentences += [Message("clause_as_sentence", clause=clause) for clause in shared]
+    for some_names, clauses in own.items():
+        sentences.append(Message("clauses_for_runs", names=list(some_names), clauses=clauses))
+    sentences += runs_by_line(names, map(_scoring, cards)).keys()
+    if comparison.pairs:
+        sentences.append(Message("methods_tests"))
+    sentences += _incomparable(comparison)
+    sentences += by_run(names, map(_caveats, cards))
+    return Message("methods_paragraph", sentences=sentences)
 
 
 def warnings_of(comparison: Comparison) -> list[Message]:
+    """List the runs' warnings that the paragraph does not hold."""
     return by_run(comparison.names, (other_warnings(run.card) for run in comparison.runs))
 
 
@@ -62,40 +61,34 @@ def _opening(comparison: Comparison) -> Message:
     *others, last = comparison.names
     names = Message("model_names", others=others, last=last) if others else last
     if all(run.card.edition == "demo" for run in comparison.runs):
-        return Message("we_evaluated_on_demo_note", names=names)
-    return Message("we_evaluated_on_pediabench_note", names=names)
+        return Message("methods_opening_demo", names=names)
+    return Message("methods_opening", names=names)
 
 
-def _clauses(name: str, scored: ScoredRun) -> Iterable[Message]:
+def _clauses(name: str, scored: ScoredRun) -> Iterator[Message]:
     clauses = conditions_of(scored).clauses()
     if name == scored.card.model:
         del clauses["model"]
-    return [*clauses.values(), *filter(None, [other_settings(scored.card.provenance)])]
-
-
-def _sentence_about(names: Sequence[str], clauses: Sequence[Message]) -> Message:
-    return Message("clauses_for_runs", names=list(names), clauses=list(clauses))
+    yield from clauses.values()
+    others = other_settings(scored.card.provenance)
+    if others:
+        yield others
 
 
 def _scoring(card: Scorecard) -> Iterator[Message]:
-    scorer = scorer_name(card)
-    yield Message("replies_were_scored_rules_note", scorer=scorer)
+    yield Message("methods_scoring", scorer=scorer_name(card))
     if card.types[QuestionType.PA].questions:
-        yield Message("pairing_set_earns_3_note")
+        yield Message("methods_pairing")
     if card.objective_total is not None:
-        yield Message("method_totals", formula=total_formula())
-    yield Message(
-        "intervals_95_bayesian_bootstrap_note",
-        resamples=RESAMPLES,
-        bootstrap_seed=card.bootstrap_seed,
-    )
+        yield Message("methods_totals", formula=total_formula())
+    yield Message("methods_intervals", resamples=RESAMPLES, seed=card.bootstrap_seed)
 
 
 def _incomparable(comparison: Comparison) -> Iterator[Message]:
-    if len(sets := comparison.comparable_sets()) > 1:
-        names = [listed(as_message(comparison.names[p]) for p in places) for places in sets]
-        what = unlike_conditions(comparison)
-        yield Message("sets_differ", sets=names, what=what)
+    sets = comparison.comparable_sets()
+    if len(sets) > 1:
+        names = [listed(comparison.names[place] for place in places) for places in sets]
+        yield Message("methods_sets_differ", sets=names, conditions=unlike_conditions(comparison))
 
 
 def _caveats(card: Scorecard) -> Iterator[Cell]:

@@ -1,4 +1,4 @@
-"""A comparison of runs as plain text, a pandas table, and the files for a paper."""
+"""What `compare` and `calibrate` give out: plain text, a pandas table, and a paper's files."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -34,7 +34,7 @@ from pediabench_lm.scoring.weights import PAPER_LEVEL_COUNTS, DifficultyTable, L
 if TYPE_CHECKING:
     import pandas
 
-_FILE_TAGS: Mapping[Language, str] = {"en": "", "zh": ".zh"}
+_LANGUAGE_SUFFIXES: Mapping[Language, str] = {"en": "", "zh": ".zh"}
 
 
 class ComparedRun(Record):
@@ -59,19 +59,16 @@ class ComparisonDocument(Document):
 
 
 def render_comparison(comparison: Comparison) -> str:
-    """Every run against the baseline. Two runs are also shown in detail."""
+    """Write every run against the baseline, as plain text. Two runs are also shown in detail."""
     tables = ComparisonTables(comparison)
     notes = [
         "\n".join(paragraph(line, "! ") for line in lines)
         for lines in (tables.facts(), tables.objections())
     ]
-    details = [tables.side_by_side(), *map(tables.differences, tables.pairs.values())]
-    grids = [
-        *(details if len(comparison.runs) == 2 else ()),
-        tables.overview(),
-        tables.curve(),
-        tables.worse_groups(),
-    ]
+    grids: list[Grid | None] = []
+    if len(comparison.runs) == 2:
+        grids += [tables.side_by_side(), *map(tables.differences, tables.pairs.values())]
+    grids += [tables.overview(), tables.curve(), tables.worse_groups()]
     return blocks([*notes, *map(text_table, filter(None, grids)), paragraph(METHOD)])
 
 
@@ -106,10 +103,10 @@ def write_comparison(
         "methods.md": render_methods(comparison),
         "table.csv": results_csv(results, comparison),
     }
-    for language, tag in _FILE_TAGS.items():
-        texts[f"table{tag}.tex"] = results_latex(results, language)
-        texts[f"table{tag}.md"] = results_markdown(results, language)
-        texts |= {f"{name}{tag}.svg": render_svg(c, language) for name, c in charts.items()}
+    for language, suffix in _LANGUAGE_SUFFIXES.items():
+        texts[f"table{suffix}.tex"] = results_latex(results, language)
+        texts[f"table{suffix}.md"] = results_markdown(results, language)
+        texts |= {f"{name}{suffix}.svg": render_svg(c, language) for name, c in charts.items()}
     summary = summary_sheet("PediaBench comparison", _summary_rows(comparison))
     files = {
         "comparison.json": render_json(_document(comparison)),
@@ -123,7 +120,7 @@ def write_comparison(
 
 
 def group_table(comparison: Comparison, *, objective: bool = False) -> "pandas.DataFrame":
-    """Each run's score (0 to 1) and 95% interval by disease group. What is unknown is NaN.
+    """Tabulate each run's score (0 to 1) and 95% interval by disease group. Unknown is NaN.
 
     `objective` leaves the essays out. A run's caveats are part of its column's name.
     """
@@ -135,10 +132,35 @@ def group_table(comparison: Comparison, *, objective: bool = False) -> "pandas.D
         parts = [run.card.groups[group] for group in Group]
         spans = [part.objective_interval if objective else part.interval for part in parts]
         columns[name, "score"] = [p.objective_score if objective else p.score for p in parts]
-        columns[name, "low"] = [span and span[0] for span in spans]
-        columns[name, "high"] = [span and span[1] for span in spans]
+        columns[name, "low"] = [span[0] if span else None for span in spans]
+        columns[name, "high"] = [span[1] if span else None for span in spans]
     index = pandas.Index([group.value for group in Group], name="group")
     return pandas.DataFrame(columns, index=index, dtype=float)
+
+
+def render_calibration(difficulty: DifficultyTable) -> str:
+    """Write the panel, and the questions at each level beside the paper's counts."""
+    panel = Grid(
+        f"Panel of {len(difficulty.panel)}, on {len(difficulty.models_right):,} ToF and MC "
+        f"questions of the {difficulty.data.edition} data",
+        ("Model", "Accuracy (%)"),
+        [(model.name, percent(model.accuracy)) for model in difficulty.panel],
+    )
+    columns = {}
+    for kind, paper in PAPER_LEVEL_COUNTS.items():
+        columns[f"{kind.label} here"] = difficulty.level_counts(kind)
+        columns[f"{kind.label} in the paper"] = paper
+    rows = []
+    for level in Level:
+        counts = [count(column[level]) for column in columns.values()]
+        rows.append((LEVEL_LABELS[level], points(level.weight), *counts))
+    levels = Grid(
+        "Questions at each level",
+        ("Level", "Weight", *columns),
+        rows,
+        ["The paper's panel was 20 other models, so these weights are not the paper's."],
+    )
+    return blocks(map(text_table, (panel, levels)))
 
 
 def _document(comparison: Comparison) -> ComparisonDocument:
@@ -176,17 +198,20 @@ def _summary_rows(comparison: Comparison) -> Iterator[Sequence[Value]]:
 
 
 def _questions_sheet(comparison: Comparison) -> Table:
-    """Every question on which some two runs differ, with each run's reading and points."""
+    """List every question on which some two runs differ, with each run's reading and points."""
     runs = [
         {row.grade.question.id: row for row in answer_rows(run, question_text=False)}
         for run in comparison.runs
     ]
     differing = {
-        key: runs[p.first][key] for p in comparison.pairs for key in p.differences.questions
+        key: runs[pair.first][key]
+        for pair in comparison.pairs
+        for key in pair.differences.questions
     }
-    order = list(QuestionType)
+    types = list(QuestionType)
+    keys = sorted(differing, key=lambda key: (types.index(differing[key].grade.question.type), key))
     rows = []
-    for key in sorted(differing, key=lambda k: (order.index(differing[k].grade.question.type), k)):
+    for key in keys:
         question = differing[key].grade.question
         group = question.group.value if question.group else None
         values: list[Value] = [key, question.type.label, group, differing[key].key or None]
@@ -208,31 +233,3 @@ def _questions_sheet(comparison: Comparison) -> Table:
         widths=(10, 6, 8, 6, *[20] * len(columns)),
         note="; ".join(with_caveats(label, run.card) for label, run in runs_named),
     )
-
-
-def render_calibration(difficulty: DifficultyTable) -> str:
-    """The panel, and the questions at each level beside the paper's counts."""
-    panel = Grid(
-        f"Panel of {len(difficulty.panel)}, on {len(difficulty.models_right):,} ToF and MC "
-        f"questions of the {difficulty.data.edition} data",
-        ("Model", "Accuracy (%)"),
-        [(model.name, percent(model.accuracy)) for model in difficulty.panel],
-    )
-    columns = {}
-    for kind, paper in PAPER_LEVEL_COUNTS.items():
-        columns[f"{kind.label} here"] = difficulty.level_counts(kind)
-        columns[f"{kind.label} in the paper"] = paper
-    levels = Grid(
-        "Questions at each level",
-        ("Level", "Weight", *columns),
-        [
-            (
-                LEVEL_LABELS[level],
-                points(level.weight),
-                *(count(c[level]) for c in columns.values()),
-            )
-            for level in Level
-        ],
-        ["The paper's panel was 20 other models, so these weights are not the paper's."],
-    )
-    return blocks(map(text_table, (panel, levels)))

@@ -10,20 +10,13 @@ from rich.cells import cell_len, chop_cells
 
 from pediabench_lm.comparison import methods
 from pediabench_lm.comparison.compare import Comparison
+from pediabench_lm.comparison.labels import by_run, incomparable, labels_of, measure_name, tagged
 from pediabench_lm.comparison.results import Result, Results, group_views, results_of
-from pediabench_lm.comparison.tables import (
-    METHOD,
-    ComparisonTables,
-    by_run,
-    caveats_of,
-    incomparable,
-    labels_of,
-    measure_name,
-    tagged,
-)
+from pediabench_lm.comparison.tables import METHOD, ComparisonTables
 from pediabench_lm.core.messages import Language, Message
 from pediabench_lm.core.records import Group
 from pediabench_lm.report.grid import Cell, in_language, one_line
+from pediabench_lm.report.headline import caveat_labels
 from pediabench_lm.report.html import render_page
 from pediabench_lm.report.score_tables import GroupView
 from pediabench_lm.report.wording import group_label
@@ -37,7 +30,7 @@ _SVG = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_MARKS = Message("dot_score_out_100_note")
+_LEGEND = Message("chart_legend")
 # A place where a line may end: after a space, a slash or a hyphen, or between Chinese characters.
 _PIECE = re.compile(
     r"[（“]*(?:[\u4e00-\u9fff]|[^\s/\-\u4e00-\u9fff（“，。：；、）]+|.)[\s/\-，。：；、）”]*"
@@ -46,12 +39,16 @@ _PIECE = re.compile(
 
 @dataclass(frozen=True)
 class Panel:
+    """One type's, total's or group's scores within a chart."""
+
     title: Message
     cells: Sequence[Result]  # one for each of the chart's names
 
 
 @dataclass(frozen=True)
 class Chart:
+    """Every run's scores in several panels, for the page and for an SVG file."""
+
     title: Message
     caveats: list[Message]  # of every run
     names: Sequence[Cell]
@@ -60,7 +57,7 @@ class Chart:
 
 
 def charts_of(comparison: Comparison) -> dict[str, Chart]:
-    """By file name. The runs are in the table's order."""
+    """Build the charts by type and by group, by file name. The runs are in the table's order."""
     labels, results = labels_of(comparison), results_of(comparison)
     rows = [row for block in results.blocks for row in block.rows]
     names = [row.name for row in rows]
@@ -76,24 +73,49 @@ def charts_of(comparison: Comparison) -> dict[str, Chart]:
     scopes = by_run(comparison.names, ([view.scope, *_gaps(view)] for view in views))
     return {
         "types": Chart(
-            Message("pediabench_scores_question_type"),
+            Message("types_chart_title"),
             labels.shared,
             names,
             types,
-            [_MARKS, *results.notes],
+            [_LEGEND, *results.notes],
         ),
         "groups": Chart(
-            Message("pediabench_scores_disease_group"),
+            Message("groups_chart_title"),
             labels.shared,
             names,
             groups,
-            [_MARKS, *scopes, *labels.notes],
+            [_LEGEND, *scopes, *labels.notes],
         ),
     }
 
 
+def render_comparison_page(
+    comparison: Comparison, results: Results, charts: Mapping[str, Chart]
+) -> str:
+    """Write comparison.html: the results, the charts, the differences and the methods."""
+    tables = ComparisonTables(comparison)
+    caveats = [caveat_labels(run.card) for run in comparison.runs]
+    differences = []
+    for pair in tables.pairs.values():
+        of_both = list(dict.fromkeys(caveats[pair.first] + caveats[pair.second]))
+        differences.append((tables.differences(pair), of_both))
+    return render_page(
+        _TEMPLATES / "comparison.html",
+        styles=[_TEMPLATES / "comparison.css"],
+        labels=labels_of(comparison),
+        sets=[Message("sets_not_comparable")] if incomparable(comparison) else [],
+        objections=list(tables.objections()),
+        results=results,
+        charts=charts,
+        differences=differences,
+        test=METHOD,
+        methods=methods.methods_of(comparison),
+        warnings=methods.warnings_of(comparison),
+    )
+
+
 def render_svg(chart: Chart, language: Language) -> str:
-    """One file with no stylesheet, whose text stays text."""
+    """Draw a chart as one file with no stylesheet, whose text stays text."""
 
     def lines(text: Cell, width: int) -> list[str]:
         return _wrapped(one_line(in_language(text, language)), width)
@@ -108,9 +130,9 @@ def render_svg(chart: Chart, language: Language) -> str:
 
 
 def _gaps(view: GroupView) -> list[Message]:
-    """The groups whose scores cover fewer types than the others'."""
+    """Name the groups whose scores cover fewer types than the others'."""
     lacking = [
-        Message("group_lacks", group=row.group.value, what=row.lacks)
+        Message("group_lacks", group=row.group.value, lacks=row.lacks)
         for row in view.rows
         if row.lacks and row.score is not None
     ]
@@ -118,7 +140,7 @@ def _gaps(view: GroupView) -> list[Message]:
 
 
 def _wrapped(text: str, width: int) -> list[str]:
-    """SVG does not wrap text. `width` counts a Chinese character twice."""
+    """Wrap a text, which SVG cannot do. `width` counts a Chinese character twice."""
     lines = [""]
     for piece in _PIECE.findall(text):
         for part in chop_cells(piece, width):
@@ -126,28 +148,3 @@ def _wrapped(text: str, width: int) -> list[str]:
                 lines.append("")
             lines[-1] += part
     return [line.strip() for line in lines]
-
-
-_ACROSS_SETS = Message("sets_not_comparable")
-
-
-def render_comparison_page(
-    comparison: Comparison, results: Results, charts: Mapping[str, Chart]
-) -> str:
-    tables, caveats = ComparisonTables(comparison), [caveats_of(r.card) for r in comparison.runs]
-    return render_page(
-        _TEMPLATES / "comparison.html",
-        styles=[_TEMPLATES / "comparison.css"],
-        labels=labels_of(comparison),
-        sets=[_ACROSS_SETS] if incomparable(comparison) else [],
-        objections=list(tables.objections()),
-        results=results,
-        charts=charts,
-        differences=[
-            (tables.differences(pair), list(dict.fromkeys(caveats[pair.first] + caveats[place])))
-            for place, pair in tables.pairs.items()
-        ],
-        test=METHOD,
-        methods=methods.methods_of(comparison),
-        warnings=methods.warnings_of(comparison),
-    )

@@ -1,18 +1,18 @@
 """The results table of a paper: a row for each run, with intervals and ties."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from pediabench_lm.comparison.compare import Comparison, Standing
-from pediabench_lm.comparison.tables import (
+from pediabench_lm.comparison.labels import (
     by_run,
-    caveats_of,
     incomparable,
     labels_of,
     measure_name,
     notes_of,
-    set_names,
+    set_labels,
+    set_number,
     tagged,
 )
 from pediabench_lm.core.messages import Language, Message
@@ -24,7 +24,6 @@ from pediabench_lm.report.headline import caveat_labels
 from pediabench_lm.report.score_tables import GroupView, group_view
 from pediabench_lm.report.text import escape, markdown_table
 from pediabench_lm.report.wording import (
-    CAVEAT_LABELS,
     PAPER_SOURCE,
     UNGRADED,
     type_label,
@@ -43,20 +42,13 @@ from pediabench_lm.scoring.paper import (
 )
 from pediabench_lm.scoring.scorecard import Scorecard
 
-MODEL = Message("model")
-_TITLE = Message("pediabench_scores_out_100_note")
-_TIES = Message("bold_highest_among_comparable_note")
-_OBJECTIVE = Message("objective_total_covers_tof_note")
-_MEASURED = Message("measured_here")
-_ESTIMATED = Message("estimates_on_paper_scale")
-_REPORTED = Message("reported_paper_weights")
-_NOT_PLACED = Message("not_comparable_paper_models_note")
-_COMPARE_ESTIMATES = Message("compare_paper_models_estimates_note")
+_TITLE = Message("results_title")
+_ESTIMATED = Message("results_estimated")
 
 
 @dataclass(frozen=True)
 class Result:
-    """One cell."""
+    """One cell: a score with its interval, and whether it is the highest or tied with that."""
 
     score: Score | None
     decimals: int = 1
@@ -71,7 +63,9 @@ class Result:
 
     @property
     def span(self) -> str:
-        return "–".join(map(self._shown, self.score.interval or ())) if self.score else ""
+        if not self.score or not self.score.interval:
+            return ""
+        return "–".join(map(self._shown, self.score.interval))
 
     def _shown(self, value: float) -> str:
         return Figure(value, f".{self.decimals}f")
@@ -86,13 +80,17 @@ class ResultRow:
 
 @dataclass(frozen=True)
 class Block:
-    source: str  # "measured", "estimated" or "reported"
+    """Rows that belong together: one comparable set, the estimates, or the paper's models."""
+
+    source: Literal["measured", "estimated", "reported"]
     heading: Message | None
     rows: Sequence[ResultRow]
 
 
 @dataclass(frozen=True)
 class Results:
+    """The whole table, which is written as Markdown, CSV, LaTeX and HTML."""
+
     title: Message
     measures: Sequence[Measure]
     blocks: Sequence[Block]
@@ -103,49 +101,40 @@ class Results:
         names = (
             type_label(m) if isinstance(m, QuestionType) else measure_name(m) for m in self.measures
         )
-        return [MODEL, *names]
+        return [Message("model"), *names]
 
 
 def results_of(comparison: Comparison, paper_models: bool = False) -> Results:
+    """Build the table. `paper_models` adds the paper's models, and the runs' estimates."""
     labels, cards = labels_of(comparison), [run.card for run in comparison.runs]
-    measures = [m for m in MEASURES if paper_models or any(_has(card, m) for card in cards)]
+    measures = [m for m in MEASURES if paper_models or any(_has_measure(card, m) for card in cards)]
     standings = {measure: comparison.standings(measure) for measure in measures}
 
-    def row(name: Cell, score: Callable[[Measure], Score | None], place: int | None) -> ResultRow:
-        return ResultRow(name, {m: Result(score(m), _decimals(m)) for m in measures}, place)
-
-    def measured(place: int) -> ResultRow:
-        card = cards[place]
-        cells = {
-            m: Result(score_of(card, m), _decimals(m), standings[m].get(place), _has(card, m))
-            for m in measures
-        }
-        return ResultRow(labels.names[place], cells, place)
-
-    # With the paper's rows in it, the runs' caveats are not true of the whole table.
-    heading = tagged(_MEASURED, labels.shared) if paper_models else None
-    blocks = [
-        Block("measured", None if number else heading, list(map(measured, places)))
-        for number, places in enumerate(comparison.comparable_sets())
-    ]
-    notes: list[Cell] = [_TIES] if any(standings.values()) else []
-    notes += [_OBJECTIVE] if "objective_total" in measures else []
+    blocks = []
+    for places in comparison.comparable_sets():
+        rows = [_measured_row(labels.names[p], cards[p], p, standings) for p in places]
+        blocks.append(Block("measured", None, rows))
+    notes: list[Cell] = []
+    if any(standings.values()):
+        notes.append(Message("results_ties_note"))
+    if "objective_total" in measures:
+        notes.append(Message("results_objective_note"))
     notes += labels.notes
     if not paper_models:
         return Results(tagged(_TITLE, labels.shared), measures, blocks, notes)
-    estimates = [
-        row(name, partial(estimate_of, cards[place]), place)
-        for place, name in _estimate_names(comparison)
-    ]
-    blocks += [Block("estimated", _ESTIMATED, estimates)] if estimates else []
-    rows = [row(result.model, partial(reported, result), None) for result in paper_results()]
+
+    # With the paper's rows in it, the runs' caveats are not true of the whole table.
+    blocks[0] = replace(blocks[0], heading=tagged(Message("results_measured"), labels.shared))
+    blocks += _paper_blocks(comparison)
     notes += by_run(comparison.names, map(_paper_notes, cards))
-    blocks.append(Block("reported", _REPORTED, rows))
     return Results(_TITLE, measures, blocks, [*notes, PAPER_SOURCE])
 
 
 def group_views(comparison: Comparison) -> list[GroupView]:
-    """While any run has an ungraded essay, essays are left out for all, so that all are alike."""
+    """Choose each run's scores by disease group.
+
+    While any run has an ungraded essay, essays are left out for all, so that all are alike.
+    """
     runs = [run.card.groups for run in comparison.runs]
     update = {"ungraded": max(part.ungraded for groups in runs for part in groups.values())}
     return [
@@ -155,6 +144,7 @@ def group_views(comparison: Comparison) -> list[GroupView]:
 
 
 def results_markdown(results: Results, language: Language) -> str:
+    """Write the table as Markdown, with its title and notes."""
     rows: list[Sequence[Cell]] = []
     for block in results.blocks:
         if block.heading:
@@ -167,51 +157,104 @@ def results_markdown(results: Results, language: Language) -> str:
 
 
 def results_csv(results: Results, comparison: Comparison) -> str:
-    """Every row carries its own caveats, since rows are filtered and copied."""
+    """Write the table as CSV. Each row has its own caveats, since rows are filtered and copied."""
     columns = ["name", "source", "comparable_set", "caveats"]
     columns += [f"{m}{end}" for m in MEASURES for end in ("", "_low", "_high", "_standing")]
     columns += ["group_types", *(f"{g}{end}" for g in Group for end in ("", "_low", "_high"))]
-    views, records = group_views(comparison), []
+    views = group_views(comparison)
+    records = []
     for block in results.blocks:
         for row in block.rows:
-            record = {"source": block.source, **_about(row, block.source, comparison)}
+            record = {"source": block.source, **_facts_columns(row, block.source, comparison)}
             for measure, cell in row.cells.items():
-                record |= _columns(measure, cell.score) | {f"{measure}_standing": cell.standing}
+                record |= _score_columns(measure, cell.score) | {
+                    f"{measure}_standing": cell.standing
+                }
             if block.source == "measured" and row.place is not None:
                 record["group_types"] = type_labels(views[row.place].types).english
                 for part in views[row.place].rows:
-                    record |= _columns(part.group, out_of_100(part.score, part.interval))
+                    record |= _score_columns(part.group, out_of_100(part.score, part.interval))
             records.append(record)
     return csv_text([*columns, "weighting", "judge", "notes"], records)
 
 
-def _about(row: ResultRow, source: str, comparison: Comparison) -> dict[str, object]:
+def _measured_row(
+    name: Cell, card: Scorecard, place: int, standings: Mapping[Measure, Mapping[int, Standing]]
+) -> ResultRow:
+    cells = {
+        measure: Result(
+            score_of(card, measure),
+            _decimals(measure),
+            standing=by_place.get(place),
+            ungraded=_has_measure(card, measure),
+        )
+        for measure, by_place in standings.items()
+    }
+    return ResultRow(name, cells, place)
+
+
+def _paper_blocks(comparison: Comparison) -> Iterator[Block]:
+    """Yield the estimates of the runs that can be placed, and then the paper's models."""
+    estimates = []
+    for place, run in enumerate(comparison.runs):
+        if _is_placed(run.card):
+            labels = caveat_labels(run.card, weighted=True) + set_labels(comparison, place)
+            cells = {m: Result(estimate_of(run.card, m), _decimals(m)) for m in MEASURES}
+            estimates.append(ResultRow(tagged(comparison.names[place], labels), cells, place))
+    if estimates:
+        yield Block("estimated", _ESTIMATED, estimates)
+    rows = [
+        ResultRow(result.model, {m: Result(reported(result, m), _decimals(m)) for m in MEASURES})
+        for result in paper_results()
+    ]
+    yield Block("reported", Message("results_reported"), rows)
+
+
+def _paper_notes(card: Scorecard) -> Iterator[Cell]:
+    if not _is_placed(card):
+        yield Message("results_not_placed_note")
+        return
+    yield from (
+        Message("results_use_estimates_note"),
+        paper_scale.METHOD,
+        paper_scale.OTHER_DIFFERENCES,
+    )
+    yield from (warning for warning in card.warnings if warning.code == "estimate_near_chance")
+
+
+def _is_placed(card: Scorecard) -> bool:
+    """Whether a run can be placed among the paper's models."""
+    return bool(card.paper_scale and card.paper_scale.ranked_by)
+
+
+def _facts_columns(row: ResultRow, source: str, comparison: Comparison) -> dict[str, object]:
+    """Give a CSV row's name, caveats, weights, judge and notes."""
     if row.place is None:
         facts = {"caveats": "not rerun", "weighting": "the paper's", "judge": PAPER_JUDGE}
         return {"name": row.name, **facts, "notes": PAPER_SOURCE.english}
-    card, sets = comparison.runs[row.place].card, comparison.comparable_sets()
+    card = comparison.runs[row.place].card
     estimated = source == "estimated"
-    caveats = [
-        _ESTIMATED.english.lower() if estimated else "",
-        caveat_labels(card, weighted=estimated).english,
-        "not comparable across sets" if len(sets) > 1 else "",
-    ]
+    caveats: list[str] = [*caveat_labels(card, weighted=estimated)]
     notes = [*incomparable(comparison), *notes_of(card)]
     if estimated:
-        notes = [n for n in notes if getattr(n, "kind", "") != "unweighted"] + [*_paper_notes(card)]
+        caveats.insert(0, _ESTIMATED.english.lower())
+        notes = [note for note in notes if getattr(note, "kind", "") != "unweighted"]
+        notes += _paper_notes(card)
+    if len(comparison.comparable_sets()) > 1:
+        caveats.append("not comparable across sets")
     return {
         "name": comparison.labels[row.place],
-        "comparable_set": next(n for n, places in enumerate(sets, 1) if row.place in places),
-        "caveats": ", ".join(filter(None, caveats)),
+        "comparable_set": set_number(comparison, row.place),
+        "caveats": ", ".join(caveats),
         "weighting": "the paper's, estimated" if estimated else card.weighting,
-        "judge": card.provenance.judge and str(card.provenance.judge),
+        "judge": str(card.provenance.judge) if card.provenance.judge else None,
         "notes": " ".join(map(english, notes)),
     }
 
 
-def _columns(name: str, score: Score | None) -> dict[str, object]:
-    value, ends = score or (None, None)
-    low, high = ends or (None, None)
+def _score_columns(name: str, score: Score | None) -> dict[str, object]:
+    value, ends = score if score else (None, None)
+    low, high = ends if ends else (None, None)
     return {f"{name}": value, f"{name}_low": low, f"{name}_high": high}
 
 
@@ -220,31 +263,13 @@ def _on_one_line(cell: Result) -> Cell:
     return Strong(text) if cell.standing == "highest" else text
 
 
-def _has(card: Scorecard, measure: Measure) -> bool:
+def _has_measure(card: Scorecard, measure: Measure) -> bool:
+    """Whether a run has replies of this type, graded or not, or has this total."""
     if isinstance(measure, QuestionType):
         return bool(card.types[measure].questions)
     return score_of(card, measure) is not None
 
 
 def _decimals(measure: Measure) -> int:
-    """The paper prints totals with two."""
+    """Give totals two decimals, as the paper does."""
     return 1 if isinstance(measure, QuestionType) else 2
-
-
-def _is_placed(card: Scorecard) -> bool:
-    return bool(card.paper_scale and card.paper_scale.ranked_by)
-
-
-def _estimate_names(comparison: Comparison) -> Iterator[tuple[int, Message]]:
-    for place, in_set in enumerate(set_names(comparison)):
-        if _is_placed(card := comparison.runs[place].card):
-            own = [label for label in caveats_of(card) if label != CAVEAT_LABELS["unweighted"]]
-            yield place, tagged(comparison.names[place], [*own, *filter(None, [in_set])])
-
-
-def _paper_notes(card: Scorecard) -> Iterator[Cell]:
-    if not _is_placed(card):
-        yield _NOT_PLACED
-        return
-    yield from (_COMPARE_ESTIMATES, paper_scale.METHOD, paper_scale.OTHER_DIFFERENCES)
-    yield from (warning for warning in card.warnings if warning.code == "estimate_near_chance")

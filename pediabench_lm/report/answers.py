@@ -16,16 +16,19 @@ from pediabench_lm.dataset.key_points import key_points
 from pediabench_lm.dataset.quotes import masked, masked_message
 from pediabench_lm.report.figures import points
 from pediabench_lm.report.headline import confirmed_types
-from pediabench_lm.report.wording import TEXT_LEFT_OUT, Bilingual
 from pediabench_lm.scoring.diagnostics import flags_for
 from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.scored import ScoredRun
 
-_ZEROS = (Message("zero_empty"), Message("zero_only_thinking"), Message("zero_blocked"))
+# Why an essay earns 0 by rule, without being sent to a judge.
+_ZERO_REASONS = (Message("zero_empty"), Message("zero_only_thinking"), Message("zero_blocked"))
 
 
 class AnswerRow(NamedTuple):
-    """Outputs take texts from these fields alone: text that is left out is empty, or masked."""
+    """One question's grade, and the texts that may be shown for it.
+
+    Outputs take texts from these fields alone: text that is left out is empty, or masked.
+    """
 
     grade: Grade
     question: str
@@ -44,25 +47,50 @@ class AnswerRow(NamedTuple):
 
     @property
     def jury(self) -> str:
-        if not self.verdict or not (votes := self.verdict.jury_scores):
+        """Each juror's grade, as in "judge-a: 4, judge-b: 2"."""
+        if not self.verdict:
             return ""
-        return ", ".join(f"{juror}: {points(score)}" for juror, score in votes.items())
+        scores = self.verdict.jury_scores
+        return ", ".join(f"{juror}: {points(score)}" for juror, score in scores.items())
 
 
-def text_notice(scored: ScoredRun, question_text: bool) -> Bilingual | None:
-    """What a file of answers says about the text in it. The demo set's is free to share."""
+def text_notice(scored: ScoredRun, question_text: bool) -> Message | None:
+    """Return what a file of answers must say about the question text in it, if anything."""
     if not question_text:
-        return TEXT_LEFT_OUT
-    card = scored.card
-    from_workbooks = confirmed_types(card) or not all(g.question.has_own_key for g in scored.grades)
-    return Message("report_official_text") if from_workbooks and card.edition != "demo" else None
+        return Message("text_left_out_note")
+    if scored.card.edition == "demo":  # it is free to share
+        return None
+    only_own_questions = all(grade.question.has_own_key for grade in scored.grades)
+    if only_own_questions and not confirmed_types(scored.card):
+        return None
+    return Message("report_official_text")
 
 
 def answer_rows(scored: ScoredRun, question_text: bool) -> list[AnswerRow]:
+    """Make a row for each grade. Without `question_text`, no row quotes the questions."""
     data = scored.card.provenance.data
     flags = flags_for(data)
     rows = [_row(grade, flags, question_text) for grade in scored.grades]
     return rows if question_text else [_without_quotes(row, data) for row in rows]
+
+
+def _row(grade: Grade, flags: Mapping[str, str], question_text: bool) -> AnswerRow:
+    question, verdict = grade.question, grade.verdict
+    shows_key = question_text or question.type in WEIGHTED_TYPES  # theirs are letters, not text
+    shows_reason = question_text or isinstance(verdict, Ungraded)
+    marks = verdict.marks if isinstance(verdict, Verdict) else ()
+    return AnswerRow(
+        grade,
+        question=_as_asked(question) if question_text and not question.has_own_key else "",
+        reply=grade.reply.text,
+        thinking_end=grade.reply.thinking.ending if grade.reply.thinking else "",
+        key=question.answer if shows_key else "",
+        reading=grade.reading if grade.reading and shows_key else "",
+        reason=_reason(verdict) if verdict and shows_reason else "",
+        ending="cut off" if grade.cut_off else grade.reply.finish,
+        flag=flags.get(question.id, ""),
+        marks=_marked_points(question, marks, question_text),
+    )
 
 
 def _without_quotes(row: AnswerRow, data: DataVersion) -> AnswerRow:
@@ -73,38 +101,24 @@ def _without_quotes(row: AnswerRow, data: DataVersion) -> AnswerRow:
     return row._replace(reply=reply, thinking_end=thinking_end, reason=reason)
 
 
-def _row(grade: Grade, flags: Mapping[str, str], question_text: bool) -> AnswerRow:
-    question, verdict = grade.question, grade.verdict
-    shows_key = question_text or question.type in WEIGHTED_TYPES  # theirs are letters, not text
-    shows_reason = question_text or isinstance(verdict, Ungraded)
-    return AnswerRow(
-        grade,
-        question=_as_asked(question) if question_text and not question.has_own_key else "",
-        reply=grade.reply.text,
-        thinking_end=grade.reply.thinking.ending if grade.reply.thinking else "",
-        key=question.answer if shows_key else "",
-        reading=(grade.reading or "") if shows_key else "",
-        reason=_reason(verdict) if verdict and shows_reason else "",
-        ending="cut off" if grade.cut_off else grade.reply.finish,
-        flag=flags.get(question.id, ""),
-        marks=_marked_points(
-            question, verdict.marks if isinstance(verdict, Verdict) else (), question_text
-        ),
-    )
-
-
 def _reason(verdict: Verdict | Ungraded) -> str:
-    """A judge's own words, or else our message."""
-    if isinstance(verdict, Verdict) and verdict.judge == "rule":  # a grade stores only the English
-        return next((zero for zero in _ZEROS if zero == verdict.reason), verdict.reason)
+    """Return a judge's own words, or else our message."""
+    if isinstance(verdict, Verdict) and verdict.judge == "rule":
+        # A stored grade holds only the English, so its message is found by that.
+        for message in _ZERO_REASONS:
+            if message == verdict.reason:
+                return message
     return verdict.reason
 
 
 def _marked_points(
     question: Question, marks: Sequence[Mark], question_text: bool
 ) -> tuple[tuple[Mark, str], ...]:
+    """Pair each mark with the text of its key point, or with "" if that cannot be shown."""
     texts = key_points(question.answer) if marks and question_text else ()
-    return tuple(zip(marks, texts if len(texts) == len(marks) else [""] * len(marks), strict=True))
+    if len(texts) != len(marks):
+        return tuple((mark, "") for mark in marks)
+    return tuple(zip(marks, texts, strict=True))
 
 
 def _as_asked(question: Question) -> str:

@@ -1,6 +1,7 @@
 """Calls, tokens, time and their price: what a run took, and what a run or a sample will take."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from math import inf
 
@@ -24,39 +25,33 @@ from pediabench_lm.scoring.usage import (
     sum_of,
 )
 
-_ALL = Message("all")
-_HEADER = (
-    TYPE,
-    Message("calls"),
-    Message("input_tokens"),
-    Message("output_tokens"),
-)
+_HEADER = (TYPE, Message("usage_calls"), Message("input_tokens"), Message("output_tokens"))
 
 
 @dataclass(frozen=True)
 class Price:
-    """Of a million tokens, in any currency."""
+    """The price of a million tokens, in any currency."""
 
     input: float
     output: float
 
-    def of(self, amounts: Usage) -> float | None:
-        if amounts.input_tokens is None or amounts.output_tokens is None:
+    def of(self, usage: Usage) -> float | None:
+        """Return the cost of some usage, or None if its tokens were not counted."""
+        if usage.input_tokens is None or usage.output_tokens is None:
             return None
-        return (amounts.input_tokens * self.input + amounts.output_tokens * self.output) / 1e6
+        return (usage.input_tokens * self.input + usage.output_tokens * self.output) / 1e6
 
 
-def parse_price(text: str, argument: str) -> Price:
-    try:
-        read, written = map(float, text.replace("，", ",").split(","))
-    except ValueError:
-        read = written = inf
-    if not (0 <= read < inf and 0 <= written < inf):
-        raise InputError(
-            f"{argument} is {text!r}. Give the prices of a million input and a million output "
-            "tokens, as in 2,8."
-        )
-    return Price(read, written)
+def parse_price(text: str, flag: str) -> Price:
+    """Read a price such as "2,8". `flag` names the option in the error."""
+    with suppress(ValueError):
+        input_price, output_price = map(float, text.replace("，", ",").split(","))
+        if 0 <= input_price < inf and 0 <= output_price < inf:
+            return Price(input_price, output_price)
+    raise InputError(
+        f"{flag} is {text!r}. Give the prices of a million input and a million output "
+        "tokens, as in 2,8."
+    )
 
 
 @table("usage", 310, terminal=10, page=OnPage("diagnostics", 60, wide=True), caveats="none")
@@ -66,24 +61,25 @@ def usage_table(card: Scorecard) -> Grid | None:
     if not usage.counted:
         return None
     parts: list[tuple[Cell, TypeUsage]] = [(type_label(k), part) for k, part in usage.types.items()]
-    parts += [(_ALL, usage)] if len(parts) > 1 else []
+    if len(parts) > 1:
+        parts.append((Message("usage_of_all"), usage))
     rows = [(name, *_cells(part)) for name, part in parts]
     notes = []
     if usage.counted < usage.replies:
         share = f"{usage.counted:,}/{usage.replies:,}"
-        notes.append(Message("tokens_were_counted_replies_note", share=share))
+        notes.append(Message("usage_partly_counted_note", share=share))
     for name, part in parts:
         if part.full_run:
             label = Message("usage_of_full_run", name=name)
             rows.append((label, *_cells(part.full_run)))
     if usage.full_run:
-        notes.append(Message("estimates_scale_these_replies_note"))
-    title = Message("usage_tested_model")
+        notes.append(Message("usage_estimates_note"))
+    title = Message("usage_title")
     return Grid(title, _HEADER, rows, notes).without_empty_columns()
 
 
 def describe_time(run: Run) -> str | None:
-    """For a trial, how long the whole would take."""
+    """Say how long all the questions would take. Return None if the run has them all."""
     paces, size = seconds_per_reply(run), run.provenance.data.size
     if all(len(run.answers(kind)) >= size(kind) for kind in paces):
         return None
@@ -97,31 +93,54 @@ def describe_time(run: Run) -> str | None:
 
 
 def describe_cost(usage: RunUsage, price: Price) -> str:
-    if (cost := price.of(usage)) is None:
+    """Say what the model's replies cost, and what all the questions would cost."""
+    cost = price.of(usage)
+    if cost is None:
         return "The model's cost is unknown, since its tokens were not counted."
     text = f"At your prices the model's {usage.counted:,} counted replies cost {_money(cost)}."
-    if usage.full_run and (whole := price.of(usage.full_run)) is not None:
+    whole = price.of(usage.full_run) if usage.full_run else None
+    if whole is not None:
         text += f" All questions of these types would cost about {_money(whole)}, an estimate."
     return text
 
 
 def describe_judge_cost(used: Usage, price: Price) -> str:
+    """Say what the judge's calls cost."""
     if used.calls and not used.input_tokens:
         return "The judge's cost is unknown, since its tokens were not counted."
     return f"At your prices the judge's calls just now cost {_money(price.of(used))}."
 
 
+def describe_sample(drawn: Mapping[QuestionType, int]) -> str:
+    """Say how many questions a sample has, and how wide its intervals are likely to be."""
+    counts = ", ".join(f"{size:,} {kind.label}" for kind, size in drawn.items())
+    figures = {name.replace("_", " "): kinds for name, kinds in TOTALS.items()}
+    figures |= {kind.label: (kind,) for kind in drawn}
+    margins = ", ".join(
+        f"{name} ±{expected_margin({kind: drawn[kind] for kind in kinds}):.1f}"
+        for name, kinds in figures.items()
+        if drawn.keys() >= set(kinds)
+    )
+    return (
+        f"A sample of {sum(drawn.values()):,} questions: {counts}.\n"
+        f"Expect 95% intervals of about: {margins} (points out of 100). Four times the questions "
+        "would halve them, and the folder can grow."
+    )
+
+
 def render_forecast(forecast: Forecast, price: Price | None, judge_price: Price | None) -> str:
-    needs = list(forecast.types.values())
-    model = sum_of(needs)
-    most = sum(need.most_output_tokens for need in needs)
+    """Write a dry run's table of calls, tokens and time, and what they would cost."""
+    parts = list(forecast.types.values())
+    model = sum_of(parts)
+    most_tokens = sum(part.most_output_tokens for part in parts)
+    times = [part.seconds for part in parts if part.seconds is not None]
+    seconds = sum(times) if len(times) == len(parts) else None
+
     rows: list[Sequence[Cell]] = [
-        (kind.label, *_cells(need), count(need.most_output_tokens), _duration(need.seconds))
-        for kind, need in forecast.types.items()
+        (kind.label, *_cells(part), count(part.most_output_tokens), _duration(part.seconds))
+        for kind, part in forecast.types.items()
     ]
-    times = [need.seconds for need in needs if need.seconds is not None]
-    seconds = sum(times) if len(times) == len(needs) else None
-    rows.append(("Model", *_cells(model), count(most), _duration(seconds)))
+    rows.append(("Model", *_cells(model), count(most_tokens), _duration(seconds)))
     if forecast.judge:
         rows.append(("Judge", *_cells(forecast.judge), ABSENT, ABSENT))
     title = "Dry run: estimates of what is still to do"
@@ -129,10 +148,8 @@ def render_forecast(forecast: Forecast, price: Price | None, judge_price: Price 
 
     costs = []
     if price:
-        likely, highest = (
-            price.of(model.model_copy(update={"output_tokens": tokens}))
-            for tokens in (model.output_tokens, most)
-        )
+        likely = price.of(model)
+        highest = price.of(model.model_copy(update={"output_tokens": most_tokens}))
         about = "" if likely is None else f"about {_money(likely)}, and "
         costs.append(f"Model cost: {about}{_money(highest)} if every reply fills its first limit.")
     if judge_price and forecast.judge:
@@ -143,10 +160,15 @@ def render_forecast(forecast: Forecast, price: Price | None, judge_price: Price 
 
 
 def _forecast_notes(forecast: Forecast) -> list[str]:
-    notes = [f"{forecast.stored:,} questions already have a reply."] if forecast.stored else []
-    if measured := [f"{k.label} {n.measured:,}" for k, n in forecast.types.items() if n.measured]:
+    parts = forecast.types.items()
+    measured = [f"{kind.label} {part.measured:,}" for kind, part in parts if part.measured]
+    guessed = [kind.label for kind, part in parts if not part.measured]
+    notes = []
+    if forecast.stored:
+        notes.append(f"{forecast.stored:,} questions already have a reply.")
+    if measured:
         notes.append(f"Scaled from the real usage of stored replies: {', '.join(measured)}.")
-    if guessed := [kind.label for kind, need in forecast.types.items() if not need.measured]:
+    if guessed:
         notes.append(
             f"Tokens for {', '.join(guessed)} are guessed from the lengths of the prompts and the "
             "reference answers. Most models write more, and much more if they think. Run a small "
@@ -160,9 +182,8 @@ def _forecast_notes(forecast: Forecast) -> list[str]:
     return notes
 
 
-def _cells(amounts: Usage) -> tuple[Cell, ...]:
-    counts = (amounts.calls, amounts.input_tokens, amounts.output_tokens)
-    return tuple(map(count, counts))
+def _cells(usage: Usage) -> tuple[Cell, ...]:
+    return count(usage.calls), count(usage.input_tokens), count(usage.output_tokens)
 
 
 def _duration(seconds: float | None) -> str:
@@ -170,26 +191,12 @@ def _duration(seconds: float | None) -> str:
         return ABSENT
     if seconds < 120:
         return f"{seconds:.1f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+    if seconds < 7200:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"
 
 
 def _money(amount: float | None) -> str:
     if amount is None:
         return ABSENT
     return f"{amount:,.2f}" if amount >= 1 or not amount else f"{amount:.4f}"
-
-
-def describe_sample(drawn: Mapping[QuestionType, int]) -> str:
-    counts = ", ".join(f"{count:,} {kind.label}" for kind, count in drawn.items())
-    figures = {name.replace("_", " "): kinds for name, kinds in TOTALS.items()}
-    figures |= {kind.label: (kind,) for kind in drawn}
-    margins = ", ".join(
-        f"{name} ±{expected_margin({kind: drawn[kind] for kind in kinds}):.1f}"
-        for name, kinds in figures.items()
-        if drawn.keys() >= set(kinds)
-    )
-    return (
-        f"A sample of {sum(drawn.values()):,} questions: {counts}.\n"
-        f"Expect 95% intervals of about: {margins} (points out of 100). Four times the questions "
-        "would halve them, and the folder can grow."
-    )

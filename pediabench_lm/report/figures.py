@@ -20,36 +20,41 @@ class Figure(str):
 
 
 def percent(score: float | None) -> Figure:
-    """A score of 0 to 1, out of 100."""
+    """Write a score of 0 to 1 as a number out of 100."""
     return Figure(None if score is None else round(100 * score, 6), ".1f")
 
 
+def signed(share: float) -> Figure:
+    """Write a difference of scores as a number out of 100, with its sign."""
+    return Figure(percent(share).value, "+.1f")
+
+
 def total(value: float | None) -> Figure:
-    """With two decimals, as the paper prints totals."""
+    """Write a total with two decimals, as the paper does."""
     return Figure(value, ".2f")
 
 
 def count(value: int | None) -> Figure:
+    """Write a whole number with commas between the thousands."""
     return Figure(value, ",")
 
 
 @lru_cache(maxsize=256)  # every answer has points, and few differ
 def points(value: float | None) -> Figure:
+    """Write points with at most two decimals."""
     return Figure(None if value is None else round(value, 2), ",.10g")
 
 
 def points_of(part: Tally) -> str:
-    """Points over possible points, once there is a score."""
+    """Write points over possible points, or a dash while there is no score."""
     return ABSENT if part.score is None else f"{points(part.points)} / {points(part.max_points)}"
 
 
 def percent_span(ends: Interval | None) -> str:
+    """Write an interval of scores as two numbers out of 100."""
     return ABSENT if ends is None else "–".join(map(percent, ends))
 
 
 def total_span(ends: Interval | None) -> str:
+    """Write an interval of totals."""
     return ABSENT if ends is None else "–".join(map(total, ends))
-
-
-def signed(share: float) -> Figure:
-    return Figure(percent(share).value, "+.1f")

@@ -18,6 +18,12 @@ from pediabench_lm.report.wording import Bilingual
 from pediabench_lm.scoring.scorecard import Scorecard
 
 Cell = str | Bilingual
+# Which caveats a table's title shows. "weighted" is for estimates of the weighted scores, which
+# have every caveat but "unweighted".
+Caveats = Literal["all", "weighted", "none"]
+
+# What a spreadsheet would run as a formula, or turn into a number or a date.
+_NOT_TEXT = re.compile(r"[=+\-@].*|[\d .,:/%e+-]+", re.IGNORECASE)
 
 
 class Strong(str):
@@ -26,6 +32,8 @@ class Strong(str):
 
 @dataclass(frozen=True)
 class Grid:
+    """A table's title, cells and notes, which any format can draw."""
+
     title: Cell
     header: Sequence[Cell]  # empty for a list of names and values
     rows: Sequence[Sequence[Cell]]
@@ -34,6 +42,7 @@ class Grid:
     comments: Sequence[str] = ()  # people's free text; only a page with question text shows it
 
     def without_empty_columns(self) -> "Grid":
+        """Return a copy without the columns that hold only blanks and dashes."""
         kept = [
             place
             for place in range(len(self.header))
@@ -47,51 +56,13 @@ class Grid:
         )
 
     def lines(self) -> Iterator[list[str]]:
-        """The header, if there is one, then the rows, in English."""
+        """Yield the header, if there is one, and then the rows, in English."""
         for row in (self.header, *self.rows):
             if row:
                 yield [english(cell) for cell in row]
 
 
-def english(cell: Cell) -> str:
-    # Question types and groups are strings too, so their names are looked for first.
-    return str(getattr(cell, "english", cell))
-
-
-def in_language(cell: Cell, language: Language) -> str:
-    return english(cell) if language == "en" else str(getattr(cell, "chinese", cell))
-
-
-def one_line(text: str) -> str:
-    """Inert text without line breaks or tabs."""
-    return " ".join(printable(text).split())
-
-
-# What a spreadsheet would run as a formula, or turn into a number or a date.
-_NOT_TEXT = re.compile(r"[=+\-@].*|[\d .,:/%e+-]+", re.IGNORECASE)
-
-
-def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
-    text = io.StringIO()
-    text.write("\ufeff")  # without it, Excel does not read UTF-8
-    writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writeheader()
-    writer.writerows({name: _cell(value) for name, value in row.items()} for row in rows)
-    return text.getvalue()
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, float):
-        return round(value, 4)
-    if not isinstance(value, str):
-        return value
-    text = one_line(value)
-    return f"'{text}" if _NOT_TEXT.fullmatch(nfkc(text)) else text
-
-
 Build = Callable[[Scorecard], Grid | None]
-# Which caveats its title has. Estimates of the weighted scores are not called unweighted.
-Caveats = Literal["all", "weighted", "none"]
 
 
 class Section(NamedTuple):
@@ -103,6 +74,8 @@ class Section(NamedTuple):
 
 
 class OnPage(NamedTuple):
+    """Where the report's page shows a table."""
+
     section: Literal["scores", "groups", "context", "diagnostics"] | Section
     position: int
     wide: bool = False
@@ -111,17 +84,29 @@ class OnPage(NamedTuple):
 
 @dataclass(frozen=True)
 class ReportTable:
-    """A function that builds a table, or returns None if a run has nothing for it."""
+    """A function that builds a table, with the places where the table appears.
+
+    The function returns None if a run has nothing for the table.
+    """
 
     build: Build
     name: str  # its id on the page
     position: int  # in the Markdown and the workbook
-    terminal: int | None
+    terminal: int | None  # its position in the terminal, if it is shown there
     page: OnPage | None
     caveats: Caveats
 
     def __call__(self, card: Scorecard) -> Grid | None:
         return self.build(card)
+
+
+class LeadFigure(NamedTuple):
+    """A total that a feature shows under the headline."""
+
+    id: str
+    name: Message
+    value: str
+    interval: str
 
 
 def table(
@@ -136,10 +121,36 @@ def table(
     return lambda build: ReportTable(build, name, position, terminal, page, caveats)
 
 
-class LeadFigure(NamedTuple):
-    """A total that a feature shows under the headline."""
+def english(cell: Cell) -> str:
+    """Return a cell's English text."""
+    # Question types and groups are strings too, so their names are looked for first.
+    return str(getattr(cell, "english", cell))
 
-    id: str
-    name: Message
-    value: str
-    interval: str
+
+def in_language(cell: Cell, language: Language) -> str:
+    """Return a cell's text in one language. A plain string is the same in both."""
+    return english(cell) if language == "en" else str(getattr(cell, "chinese", cell))
+
+
+def one_line(text: str) -> str:
+    """Put text on one line, with its control characters spelled out."""
+    return " ".join(printable(text).split())
+
+
+def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
+    """Write rows as CSV, in which a spreadsheet reads every text as text."""
+    text = io.StringIO()
+    text.write("\ufeff")  # without it, Excel does not read UTF-8
+    writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    writer.writerows({name: _csv_value(value) for name, value in row.items()} for row in rows)
+    return text.getvalue()
+
+
+def _csv_value(value: object) -> object:
+    if isinstance(value, float):
+        return round(value, 4)
+    if not isinstance(value, str):
+        return value
+    text = one_line(value)
+    return f"'{text}" if _NOT_TEXT.fullmatch(nfkc(text)) else text

@@ -18,9 +18,13 @@ from pediabench_lm.report.wording import (
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.scorecard import Scorecard
 
+_SETTINGS_BY_LINE = (("sampling", "chat_template", "examples", "thinking"), ("token_limit",))
+
 
 @dataclass(frozen=True)
 class Headline:
+    """The figure that a report leads with, out of 100."""
+
     name: Message
     value: float | None
     interval: Interval | None
@@ -29,29 +33,46 @@ class Headline:
 
 
 def headline(card: Scorecard) -> Headline:
-    """The total, or else the objective total, or else the main type's score, or else nothing."""
+    """Choose the figure to lead with: the total, the objective total, or the main type's score."""
     if card.total is not None:
-        scope = Message("all_five_types", formula=total_formula())
-        ends = card.total_interval, card.total_paper_bounds
-        return Headline(TOTAL, card.total, *ends, scope)
+        scope = Message("scope_of_total", formula=total_formula())
+        return Headline(TOTAL, card.total, card.total_interval, card.total_paper_bounds, scope)
+
     unscored = type_labels(kind for kind, part in card.types.items() if part.score is None)
     if card.objective_total is not None:
-        scope = Message("tof_mc_pa_only_note", unscored=unscored)
-        ends = card.objective_total_interval, card.objective_total_paper_bounds
-        return Headline(OBJECTIVE_TOTAL, card.objective_total, *ends, scope)
-    scope = Message("there_no_total_without", unscored=unscored)
-    scored = [kind for kind, part in card.types.items() if part.score is not None]
-    if not scored:
-        return Headline(TOTAL, None, None, None, scope)
-    kind = max(scored, key=lambda kind: kind.share)
-    part, name = card.types[kind], Message("score", type=kind)
-    scope = Message("only", type=kind, scope=scope)
-    interval, bounds = (e and (100 * e[0], 100 * e[1]) for e in (part.interval, part.paper_bounds))
-    return Headline(name, 100 * (part.score or 0), interval, bounds, scope)
+        return Headline(
+            OBJECTIVE_TOTAL,
+            card.objective_total,
+            card.objective_total_interval,
+            card.objective_total_paper_bounds,
+            Message("scope_of_objective_total", unscored=unscored),
+        )
+
+    no_total = Message("scope_without_total", unscored=unscored)
+    scores = {kind: part.score for kind, part in card.types.items() if part.score is not None}
+    if not scores:
+        return Headline(TOTAL, None, None, None, no_total)
+    main = max(scores, key=lambda kind: kind.share)
+    return Headline(
+        Message("one_type_score", type=main),
+        100 * scores[main],
+        _times_100(card.types[main].interval),
+        _times_100(card.types[main].paper_bounds),
+        Message("scope_of_one_type", type=main, no_total=no_total),
+    )
+
+
+def headline_sentence(card: Scorecard) -> str:
+    """Write the headline with its interval and caveats, in English."""
+    lead = headline(card)
+    if lead.value is None:
+        return with_caveats("No total", card)
+    figure = f"{figures.total(lead.value)} / 100 (95% interval {figures.total_span(lead.interval)})"
+    return with_caveats(f"{lead.name.english}: {figure}", card)
 
 
 def confirmed_types(card: Scorecard) -> list[QuestionType]:
-    """The types with replies whose questions are known to be the workbooks'."""
+    """List the types with replies whose questions are known to be the workbooks'."""
     unconfirmed = card.provenance.unconfirmed_types
     return [kind for kind, part in card.types.items() if part.questions and kind not in unconfirmed]
 
@@ -61,59 +82,63 @@ def model_name(card: Scorecard) -> Message:
 
 
 def how_asked(card: Scorecard) -> list[Bilingual]:
-    """The settings that most change a model's replies. Types that share them share a line."""
-    kinds = [kind for kind, part in card.types.items() if part.questions]
-    conditions = Conditions.of(card.provenance, kinds)
+    """Describe the settings that most change a model's replies, in up to three lines."""
+    asked = [kind for kind, part in card.types.items() if part.questions]
+    recorded = [kind for kind in asked if kind in card.provenance.setups]
+    unknown = [kind for kind in asked if kind not in recorded]
+    conditions = Conditions.of(card.provenance, asked)
     lines: list[Bilingual] = []
-    for names in (("sampling", "chat_template", "examples", "thinking"), ("token_limit",)):
-        sharing: dict[Message, list[QuestionType]] = {}
-        for kind in kinds:
-            if kind in card.provenance.setups:
-                sharing.setdefault(conditions.describe(kind, names), []).append(kind)
-        parts = [_for_types(text, some, kinds) for text, some in sharing.items() if text]
-        lines += [listed(parts)] if parts else []
-    if unknown := [kind for kind in kinds if kind not in card.provenance.setups]:
-        lines.append(_for_types(Message("not_recorded"), unknown, kinds))
+    for names in _SETTINGS_BY_LINE:
+        types_by_text: dict[Message, list[QuestionType]] = {}
+        for kind in recorded:
+            types_by_text.setdefault(conditions.describe(kind, names), []).append(kind)
+        parts = [_for_types(text, kinds, asked) for text, kinds in types_by_text.items() if text]
+        if parts:
+            lines.append(listed(parts))
+    if unknown:
+        lines.append(_for_types(Message("not_recorded"), unknown, asked))
     return lines
 
 
-def _for_types(text: Bilingual, some: list[QuestionType], every: list[QuestionType]) -> Bilingual:
-    if some == every:
-        return text
-    names = type_labels(some)
-    return Message("text_names", text=text, names=names)
-
-
 def scorer_name(card: Scorecard) -> Message:
-    version, release = card.scoring_version, f"pediabench-lm {card.scored_by}"
-    return Message("version", version=version, release=release)
+    """Name the version of the scoring rules, and the release that applied them."""
+    release = f"pediabench-lm {card.scored_by}"
+    return Message("scorer_version", version=card.scoring_version, release=release)
 
 
-def caveat_labels(card: Scorecard, *, weighted: bool = False) -> Message:
-    """The caveats in a word or two each; empty when there are none."""
-    return listed(
-        CAVEAT_LABELS[c.kind] for c in card.caveats if not weighted or c.kind != "unweighted"
-    )
+def caveat_labels(card: Scorecard, *, weighted: bool = False) -> list[Message]:
+    """Name each caveat in a word or two. `weighted` is for estimates of the weighted scores."""
+    kinds = [caveat.kind for caveat in card.caveats]
+    if weighted:
+        kinds = [kind for kind in kinds if kind != "unweighted"]
+    return [CAVEAT_LABELS[kind] for kind in kinds]
 
 
 def with_caveats(text: str, card: Scorecard, *, weighted: bool = False) -> str:
-    labels = caveat_labels(card, weighted=weighted).english
+    """Add the caveats' labels to an English text, in brackets."""
+    labels = ", ".join(caveat_labels(card, weighted=weighted))
     return f"{text} [{labels}]" if labels else text
 
 
-def headline_sentence(card: Scorecard) -> str:
-    lead = headline(card)
-    if lead.value is None:
-        return with_caveats("No total", card)
-    figure = f"{figures.total(lead.value)} / 100 (95% interval {figures.total_span(lead.interval)})"
-    return with_caveats(f"{lead.name.english}: {figure}", card)
-
-
 def beside_the_score(card: Scorecard) -> list[Bilingual]:
-    """The caveats, and the warning that a trivial strategy does as well."""
-    return [*card.caveats, *(w for w in card.warnings if w.code == "near_trivial")]
+    """List the caveats, and the warning that a trivial strategy does as well."""
+    near_trivial = [warning for warning in card.warnings if warning.code == "near_trivial"]
+    return [*card.caveats, *near_trivial]
 
 
 def other_warnings(card: Scorecard) -> list[Message]:
+    """List the warnings that do not stand beside the score."""
+    # Each caveat is among the warnings too, and only its text tells which one it is.
     said = {caveat.english for caveat in beside_the_score(card)}
     return [warning for warning in card.warnings if warning not in said]
+
+
+def _for_types(text: Bilingual, kinds: list[QuestionType], asked: list[QuestionType]) -> Bilingual:
+    """Name the types that a text is true of, unless it is true of all that were asked."""
+    if kinds == asked:
+        return text
+    return Message("settings_of_types", settings=text, types=type_labels(kinds))
+
+
+def _times_100(ends: Interval | None) -> Interval | None:
+    return None if ends is None else (100 * ends[0], 100 * ends[1])

@@ -16,7 +16,7 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import printable
 from pediabench_lm.report import figures, paper_scale, wording
-from pediabench_lm.report.grid import Cell
+from pediabench_lm.report.grid import Cell, in_language
 from pediabench_lm.report.score_tables import GROUPED_TYPES, group_view
 from pediabench_lm.scoring.caveats import missing_counts
 
@@ -28,27 +28,19 @@ _HEAT_STEPS = 10
 def render_page(
     template: Path, *, styles: Sequence[Path] = (), scripts: Sequence[Path] = (), **context: object
 ) -> str:
-    """The shared stylesheet and script and the given ones are inlined, and nothing else may run.
+    """Render a template as one file, with the shared and the given styles and scripts inlined.
 
-    The policy also refuses style attributes and event handlers: use classes and SVG attributes.
+    Its security policy lets nothing else run. That policy also refuses style attributes and event
+    handlers: use classes and SVG attributes.
     """
-    style = _joined([TEMPLATES / "base.css", TEMPLATES / "charts.css", *styles])
-    script = _joined([TEMPLATES / "base.js", *scripts])
+    style = _read_together([TEMPLATES / "base.css", TEMPLATES / "charts.css", *styles])
+    script = _read_together([TEMPLATES / "base.js", *scripts])
     policy = (
-        f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        f"default-src 'none'; style-src {_policy_hash(style)}; script-src {_policy_hash(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     page = _environment(template.parent).get_template(template.name)
     return page.render(context, style=style, script=script, policy=policy)
-
-
-def bilingual(text: Cell) -> Markup:
-    """Both languages, of which the stylesheet shows one. A lone string is the same in both."""
-    english = printable(str(getattr(text, "english", text)))
-    chinese = printable(getattr(text, "chinese", english))
-    if english == chinese:
-        return Markup.escape(english)
-    return Markup('<span class="en">{}</span><span class="zh">{}</span>').format(english, chinese)
 
 
 @cache
@@ -57,15 +49,15 @@ def _environment(folder: Path) -> Environment:
         loader=FileSystemLoader([folder, TEMPLATES]),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_inert,
+        finalize=_printable_value,
         optimized=False,  # a page is rendered once, so it would cost more than it saves
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.globals.update(
         Message=Message,
-        show=bilingual,
-        say=lambda code, **values: bilingual(Message(code, **values)),
+        show=_in_both_languages,
+        say=lambda code, **values: _in_both_languages(Message(code, **values)),
         wording=wording,
         paper_scale=paper_scale,
         group_view=group_view,
@@ -81,20 +73,40 @@ def _environment(folder: Path) -> Environment:
         thousands=figures.count,
         points=figures.points,
         points_of=figures.points_of,
-        heat=lambda score: f"heat-{min(int(score * _HEAT_STEPS), _HEAT_STEPS - 1)}",
-        along=lambda value, scale: f"{100 * value / scale:.2f}%",
+        heat=_heat_class,
+        along=_along_axis,
     )
     return environment
 
 
-def _inert(value: object) -> object:
+def _in_both_languages(text: Cell) -> Markup:
+    """Write a text in both languages, of which the stylesheet shows one."""
+    english = printable(in_language(text, "en"))
+    chinese = printable(in_language(text, "zh"))
+    if english == chinese:
+        return Markup.escape(english)
+    return Markup('<span class="en">{}</span><span class="zh">{}</span>').format(english, chinese)
+
+
+def _heat_class(score: float) -> str:
+    """Name the CSS class that shades a cell with this score of 0 to 1."""
+    return f"heat-{min(int(score * _HEAT_STEPS), _HEAT_STEPS - 1)}"
+
+
+def _along_axis(value: float, scale: float) -> str:
+    """Give a value's position on an axis from 0 to `scale`, as an SVG length."""
+    return f"{100 * value / scale:.2f}%"
+
+
+def _printable_value(value: object) -> object:
+    """Spell out the control characters in any text that a template prints."""
     is_text = isinstance(value, str) and not isinstance(value, Markup)
     return printable(str(value)) if is_text else value
 
 
-def _joined(paths: Sequence[Path]) -> Markup:
+def _read_together(paths: Sequence[Path]) -> Markup:
     return Markup("\n".join(path.read_text(encoding="utf-8") for path in paths))
 
 
-def _digest(source: str) -> str:
+def _policy_hash(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -14,28 +14,30 @@ from pediabench_lm.report.text import render_markdown
 from pediabench_lm.report.workbook import render_report_workbook
 from pediabench_lm.scoring.scored import ScoredRun
 
-_SCORES = "report.json"
+_SCORECARD_FILE = "report.json"
 
 
 def write_outputs(scored: ScoredRun, folder: Path, *, question_text: bool = True) -> list[Path]:
-    """Without `question_text`, the files are for sharing.
+    """Write report.json, the Markdown, the workbook and the page, and return their paths.
 
-    They then hold no questions, references, judges' reasons, local paths or servers' addresses.
+    Without `question_text`, the files are for sharing. They then hold no questions, references,
+    judges' reasons, local paths or servers' addresses.
     """
     if not question_text:
         scored = public_scored(scored)
     card, notice = scored.card, text_notice(scored, question_text)
     answers = answer_rows(scored, question_text)
     files: dict[str, Content] = {
-        _SCORES: render_json(card),
+        _SCORECARD_FILE: render_json(card),
         "report.md": render_markdown(card).encode(),
-        "report.xlsx": render_report_workbook(card, answers, notice),
-        "report.html": render_report_page(card, answers, notice),
+        "report.xlsx": render_report_workbook(card, answers, notice, question_text),
+        "report.html": render_report_page(card, answers, notice, question_text),
     }
     documents: dict[str, Document | None] = {}
     for extra_files in provided("report_tables", "extra_files"):
         documents |= extra_files(card)
-    earlier = [*files, *documents] if has_our_document(folder / _SCORES) else []
+    # An earlier report may have written a feature's file that this run lacks.
+    earlier = [*files, *documents] if has_our_document(folder / _SCORECARD_FILE) else []
     files |= {name: render_json(document) for name, document in documents.items() if document}
     written = write_output(folder, "report", files, earlier)
     kept = [*folder.glob("report.kept*"), *folder.glob(SET_ASIDE)]

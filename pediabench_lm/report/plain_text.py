@@ -17,11 +17,14 @@ _DASHES = str.maketrans("–—", "--")
 
 
 def paragraph(text: Cell, lead: str = "") -> str:
-    """Wrapped text, hanging from `lead`."""
-    return lead + f"\n{' ' * len(lead)}".join(_lines(_text(text), WIDTH - len(lead)))
+    """Wrap a text. Its first line starts with `lead`, and the others are indented as far."""
+    lines = _lines(_text(text), WIDTH - len(lead))
+    line_break = "\n" + " " * len(lead)
+    return lead + line_break.join(lines)
 
 
 def text_table(grid: Grid) -> str:
+    """Draw a table in English, with its title above and its notes below."""
     lines = [[_text(cell) for cell in line] for line in grid.lines()]
     columns = (
         Column(justify="left" if place < grid.labels else "right", overflow="fold")
@@ -30,13 +33,14 @@ def text_table(grid: Grid) -> str:
     drawn = Table(*columns, box=None, show_header=False, padding=(0, 0, 0, len(_GAP)))
     for number, line in enumerate(lines):
         drawn.add_row(*line)
-        if grid.header and not number:
+        if grid.header and number == 0:
             drawn.add_row(*[Rule(characters="-")] * len(line))
     notes = (paragraph(note, _GAP) for note in grid.notes)
     return "\n".join([paragraph(grid.title), *_lines(drawn, WIDTH), *notes])
 
 
 def blocks(parts: Iterable[str]) -> str:
+    """Join the parts that are not empty, with a blank line between them."""
     return "\n\n".join(part for part in parts if part)
 
 

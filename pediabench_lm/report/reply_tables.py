@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import JUDGED_TYPES, OBJECTIVE_TYPES, QuestionType
 from pediabench_lm.extract.reading import Rule
-from pediabench_lm.report import figures
 from pediabench_lm.report.figures import ABSENT, Figure, count, percent, percent_span, signed
 from pediabench_lm.report.grid import Cell, Grid, OnPage, table
 from pediabench_lm.report.wording import INTERVAL, QUESTIONS, SCORE, STRICT, TYPE, type_label
@@ -15,87 +14,42 @@ from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.scorecard import Scorecard, TypeScore
 
 RULE_LABELS: Mapping[Rule, Message] = {
-    "alone": Message("answer_alone"),
-    "opening": Message("reply_opening"),
-    "declared": Message("declared_answer"),
-    "described": Message("description"),
-    "reviewed": Message("review_options"),
-    "restated": Message("statement_said_again_negated"),
-    "implied": Message("implied_answer"),
-    "by_question": Message("paired_question_text"),
-    "by_number": Message("paired_number"),
-    "by_order": Message("paired_position"),
-    "judge": Message("judge_where_rules_found"),
-    "conflict": Message("no_answer_contradicts_itself"),
-    "cut_off": Message("no_answer_cut_off"),
-    "none": Message("no_answer_found"),
+    "alone": Message("rule_alone"),
+    "opening": Message("rule_opening"),
+    "declared": Message("rule_declared"),
+    "described": Message("rule_described"),
+    "reviewed": Message("rule_reviewed"),
+    "restated": Message("rule_restated"),
+    "implied": Message("rule_implied"),
+    "by_question": Message("rule_by_question"),
+    "by_number": Message("rule_by_number"),
+    "by_order": Message("rule_by_order"),
+    "judge": Message("rule_judge"),
+    "conflict": Message("rule_conflict"),
+    "cut_off": Message("rule_cut_off"),
+    "none": Message("rule_none"),
 }
-_FORMATS = {
-    "alone": Message("answer_nothing_else"),
-    "first": Message("answer_first"),
-    "last": Message("answer_on_last_line"),
-    None: Message("reordering_candidates"),
+_FORMATS = {  # by where the prompt asks for the answer
+    "alone": Message("format_alone"),
+    "first": Message("format_first"),
+    "last": Message("format_last"),
 }
-
-
-@table("rules", 210, page=OnPage("diagnostics", 90))
-def rules_table(card: Scorecard) -> Grid | None:
-    parts = {kind: card.types[kind] for kind in OBJECTIVE_TYPES if card.types[kind].rules}
-    rows: list[tuple[Cell, ...]] = [
-        (label, *(count(part.rules.get(rule)) for part in parts.values()))
-        for rule, label in RULE_LABELS.items()
-        if any(rule in part.rules for part in parts.values())
-    ]
-    header = (Message("read_from"), *map(type_label, parts))
-    return Grid(Message("how_replies_were_read"), header, rows) if rows else None
-
-
-@table("strict", 200, page=OnPage("scores", 20, wide=True))
-def strict_table(card: Scorecard) -> Grid | None:
-    rows: list[tuple[Cell, ...]] = []
-    for kind, part in card.types.items():
-        if asked := part.strict_format:
-            how = _FORMATS[asked.place], f"{asked.followed:,} / {part.questions:,}"
-            strict = percent(asked.score), percent_span(asked.interval)
-        elif part.strict_score is not None:
-            how = _FORMATS[None], ABSENT
-            strict = percent(part.strict_score), percent_span(part.strict_interval)
-        else:
-            continue
-        rows.append((type_label(kind), *how, percent(part.score), *strict))
-    if not rows:
-        return None
-    notes = [Message("strict_counts_tof_mc_note")]
-    if any(p.strict_format and k not in card.provenance.setups for k, p in card.types.items()):
-        notes.append(Message("prompt_not_recorded_so_note"))
-    header = (TYPE, Message("format"), Message("followed"), SCORE, STRICT, INTERVAL)
-    title = Message("usual_strict_scores")
-    return Grid(title, header, rows, notes, labels=2).without_empty_columns()
-
-
-ACCURACY = Message("accuracy_percent")
-
-
+_CHOICES = {SEVERAL: Message("chose_several"), NONE: Message("chose_none")}
 _CONFIDENCE = Message("confidence_percent")
-
-
+_ACCURACY = Message("accuracy_percent")
 DIFFERENCE = Message("difference")
-
-
-def signed_span(ends: Interval) -> Message:
-    low, high = map(signed, ends)
-    return Message("to", low=low, high=high)
 
 
 @table("robustness_calibration", 150, terminal=120, page=OnPage("diagnostics", 30, wide=True))
 def calibration_table(card: Scorecard) -> Grid | None:
+    """How well the model's probabilities match its accuracy, by type."""
     if not card.calibration:
         return None
     header = (
         TYPE,
         QUESTIONS,
         _CONFIDENCE,
-        ACCURACY,
+        _ACCURACY,
         DIFFERENCE,
         INTERVAL,
         Message("ece_percent"),
@@ -116,12 +70,13 @@ def calibration_table(card: Scorecard) -> Grid | None:
         )
         for kind, part in card.calibration.items()
     ]
-    note = Message("confidence_chosen_option_share_note")
-    return Grid(Message("calibration_probabilities"), header, rows, [note])
+    note = Message("calibration_note")
+    return Grid(Message("calibration_title"), header, rows, [note])
 
 
 @table("robustness_bins", 160, page=OnPage("diagnostics", 40, wide=True))
 def bins_table(card: Scorecard) -> Grid | None:
+    """The accuracy in each range of confidence."""
     if not card.calibration:
         return None
     rows = [
@@ -135,15 +90,13 @@ def bins_table(card: Scorecard) -> Grid | None:
         for kind, whole in card.calibration.items()
         for part in whole.bins
     ]
-    header = (TYPE, Message("bin"), QUESTIONS, _CONFIDENCE, ACCURACY)
-    return Grid(Message("accuracy_confidence"), header, rows, labels=2)
-
-
-_CHOICES = {SEVERAL: Message("several"), NONE: Message("none")}
+    header = (TYPE, Message("confidence_bin"), QUESTIONS, _CONFIDENCE, _ACCURACY)
+    return Grid(Message("confidence_bins_title"), header, rows, labels=2)
 
 
 @table("replies", 170, terminal=40, page=OnPage("diagnostics", 50, wide=True))
 def replies_table(card: Scorecard) -> Grid:
+    """How many replies each type has, and how many are missing, unanswered or cut off."""
     missing = missing_counts(card.types, card.provenance)
     rows = [
         (
@@ -154,32 +107,22 @@ def replies_table(card: Scorecard) -> Grid:
         )
         for kind, part in card.types.items()
     ]
-    notes = [Message("missing_no_reply_so_note")]
+    notes = [Message("replies_note")]
     if not all(part.cut_off_known for part in card.types.values()):
-        notes.append(Message("cut_off_counts_unknown_note"))
+        notes.append(Message("cut_off_unknown_note"))
     header = (
         TYPE,
-        Message("replies"),
-        Message("missing_label"),
-        Message("unanswered"),
-        Message("report_ungraded"),
-        Message("cut_off"),
-        Message("blocked_label"),
+        Message("replies_count"),
+        Message("missing_count"),
+        Message("outcome_unanswered"),
+        Message("outcome_ungraded"),
+        Message("outcome_cut_off"),
+        Message("outcome_blocked"),
     )
-    columns = len(header) if any(part.blocked for part in card.types.values()) else -1
-    rows = [row[:columns] for row in rows]
-    return Grid(Message("replies_label"), header[:columns], rows, notes)
-
-
-def _reply_counts(kind: QuestionType, part: TypeScore) -> tuple[Cell, ...]:
-    if not part.questions:
-        return (figures.ABSENT,) * 4
-    cut_off: Cell = count(part.cut_off)
-    if not part.cut_off_known:
-        some = Message("at_least", cut_off=cut_off)
-        cut_off = some if part.cut_off else Message("unknown_label")
-    ungraded = count(part.ungraded if kind in JUDGED_TYPES else None)
-    return count(part.unanswered), ungraded, cut_off, count(len(part.blocked))
+    title = Message("replies_title")
+    if any(part.blocked for part in card.types.values()):
+        return Grid(title, header, rows, notes)
+    return Grid(title, header[:-1], [row[:-1] for row in rows], notes)  # without "Blocked"
 
 
 @table("tof_choices", 180, page=OnPage("diagnostics", 70, chart="tof_choices"))
@@ -192,14 +135,75 @@ def mc_choices_table(card: Scorecard) -> Grid | None:
     return _choices_table(card, QuestionType.MC)
 
 
+@table("strict", 200, page=OnPage("scores", 20, wide=True))
+def strict_table(card: Scorecard) -> Grid | None:
+    """Each type's usual score beside its strict one."""
+    rows: list[tuple[Cell, ...]] = []
+    for kind, part in card.types.items():
+        asked = part.strict_format
+        if asked:
+            how = _FORMATS[asked.place], f"{asked.followed:,} / {part.questions:,}"
+            strict = percent(asked.score), percent_span(asked.interval)
+        elif part.strict_score is not None:
+            how = Message("format_reordering"), ABSENT
+            strict = percent(part.strict_score), percent_span(part.strict_interval)
+        else:
+            continue
+        rows.append((type_label(kind), *how, percent(part.score), *strict))
+    if not rows:
+        return None
+    notes = [Message("strict_note")]
+    with_format = [kind for kind, part in card.types.items() if part.strict_format]
+    if any(kind not in card.provenance.setups for kind in with_format):
+        notes.append(Message("format_assumed_note"))
+    header = (TYPE, Message("answer_format"), Message("format_followed"), SCORE, STRICT, INTERVAL)
+    title = Message("strict_title")
+    return Grid(title, header, rows, notes, labels=2).without_empty_columns()
+
+
+@table("rules", 210, page=OnPage("diagnostics", 90))
+def rules_table(card: Scorecard) -> Grid | None:
+    """How many replies each of the extractor's rules read."""
+    parts = {kind: card.types[kind] for kind in OBJECTIVE_TYPES if card.types[kind].rules}
+    rows: list[tuple[Cell, ...]] = [
+        (label, *(count(part.rules.get(rule)) for part in parts.values()))
+        for rule, label in RULE_LABELS.items()
+        if any(rule in part.rules for part in parts.values())
+    ]
+    header = (Message("read_from"), *map(type_label, parts))
+    return Grid(Message("rules_title"), header, rows) if rows else None
+
+
+def signed_span(ends: Interval) -> Message:
+    """Write the interval of a difference, as in "-1.0 to +2.5"."""
+    low, high = map(signed, ends)
+    return Message("low_to_high", low=low, high=high)
+
+
+def _reply_counts(kind: QuestionType, part: TypeScore) -> tuple[Cell, ...]:
+    """Count the unanswered, ungraded, cut-off and blocked replies of one type."""
+    if not part.questions:
+        return (ABSENT,) * 4
+    cut_off: Cell
+    if part.cut_off_known:
+        cut_off = count(part.cut_off)
+    elif part.cut_off:
+        cut_off = Message("at_least", count=count(part.cut_off))
+    else:
+        cut_off = Message("count_unknown")
+    ungraded = count(part.ungraded if kind in JUDGED_TYPES else None)
+    return count(part.unanswered), ungraded, cut_off, count(len(part.blocked))
+
+
 def _choices_table(card: Scorecard, kind: QuestionType) -> Grid | None:
+    """Count how often the model chose each answer, for each key."""
     confusion = card.confusion.get(kind)
     if not confusion or not confusion.keys:
         return None
-    note = Message("columns_what_model_chose_note")
+    note = Message("choices_note")
     return Grid(
-        Message("choices_against_keys", type=kind),
-        (Message("key"), *(_CHOICES.get(choice, choice) for choice in confusion.choices)),
+        Message("choices_title", type=kind),
+        (Message("choices_key"), *(_CHOICES.get(choice, choice) for choice in confusion.choices)),
         [
             (key, *map(count, row))
             for key, row in zip(confusion.keys, confusion.counts, strict=True)

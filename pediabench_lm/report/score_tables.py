@@ -16,13 +16,11 @@ from pediabench_lm.report.wording import (
     LEVEL_LABELS,
     LEVELS_TITLE,
     OBJECTIVE_TOTAL,
-    ONLY_RANGE,
     PAPER_BOUNDS,
     POINTS,
     POSSIBLE_RANGE,
     QUESTIONS,
     RANGE_NOTE,
-    RAW_TOTAL,
     SCORE,
     STRICT,
     TOTAL,
@@ -38,11 +36,14 @@ from pediabench_lm.scoring.caveats import missing_counts
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.scorecard import GroupScore, Scorecard, Tally, Without
 
-GROUPED_TYPES = (*OBJECTIVE_TYPES, QuestionType.ES)
+GROUPED_TYPES = (*OBJECTIVE_TYPES, QuestionType.ES)  # those that have disease groups
+_ONLY_RANGE = Message("only_a_range")
 
 
 @dataclass(frozen=True)
 class GroupRow:
+    """The score that one disease group shows."""
+
     group: Group
     questions: int
     score: float | None
@@ -52,70 +53,19 @@ class GroupRow:
 
 @dataclass(frozen=True)
 class GroupView:
+    """The disease groups' scores, all made from the same question types."""
+
     title: Message
     types: tuple[QuestionType, ...]  # what the scores are made from
     rows: tuple[GroupRow, ...]
     scope: Message
 
 
-def group_view(groups: Mapping[Group, GroupScore]) -> GroupView:
-    """While any essay is ungraded every group shows its objective score, so that all are alike."""
-    ungraded = any(part.ungraded for part in groups.values())
-    present = [kind for kind in GROUPED_TYPES if any(kind in g.types for g in groups.values())]
-    objective = ungraded and any(kind in OBJECTIVE_TYPES for kind in present)
-    types = [kind for kind in present if kind in OBJECTIVE_TYPES or not objective]
-    rows = tuple(_row(group, part, types, objective) for group, part in groups.items())
-    return GroupView(_title(types), tuple(types), rows, _scope(types, ungraded))
-
-
-def _row(group: Group, part: GroupScore, types: list[QuestionType], objective: bool) -> GroupRow:
-    questions = sum(part.types[kind].questions for kind in types if kind in part.types)
-    score = part.objective_score if objective else part.score
-    absent = listed(type_label(kind) for kind in types if kind not in part.types)
-    lacks = None
-    if not part.questions:
-        lacks = Message("no_questions")
-    elif questions and score is None:
-        lacks = UNGRADED if part.ungraded and not objective else ONLY_RANGE
-    elif absent.english:
-        lacks = Message("label_no", absent=absent)
-    interval = part.objective_interval if objective else part.interval
-    return GroupRow(group, questions, score, interval, lacks)
-
-
-def _title(types: list[QuestionType]) -> Message:
-    if len(types) in (0, len(GROUPED_TYPES)):
-        return Message("disease_groups")
-    names = type_labels(types)
-    return Message("disease_groups_only", names=names)
-
-
-def _scope(types: list[QuestionType], ungraded: bool) -> Message:
-    if not types:
-        return Message("no_question_here_disease")
-    names = type_labels(types)
-    if len(types) == len(GROUPED_TYPES):
-        rest = Message("ca_no_groups")
-    elif ungraded and QuestionType.ES not in types:
-        rest = Message("only_essays_left_out_note")
-    else:
-        rest = Message("only_label")
-    return Message("points_over_possible_points", names=names, rest=rest)
-
-
-_TOTALS_NOTE = Message("objective_total_our_own_note")
-
-
-def score_or_reason(part: Tally | None) -> Cell:
-    if part and part.ungraded:
-        return UNGRADED
-    if part and part.score is None and part.score_range:
-        return ONLY_RANGE
-    return percent(part.score if part else None)
-
-
 @table("totals", 10, terminal=140, page=OnPage("context", 20))
 def totals_table(card: Scorecard) -> Grid | None:
+    """The total, the objective total and the raw total."""
+    if card.objective_total is None and not card.objective_total_range:
+        return None
     totals = (
         (TOTAL, card.total, card.total_interval, card.total_range, card.total_paper_bounds),
         (
@@ -125,16 +75,16 @@ def totals_table(card: Scorecard) -> Grid | None:
             card.objective_total_range,
             card.objective_total_paper_bounds,
         ),
-        (RAW_TOTAL, card.total_raw, card.total_raw_interval, None, None),
+        (Message("raw_total"), card.total_raw, card.total_raw_interval, None, None),
     )
-    if card.objective_total is None and not card.objective_total_range:
-        return None
-    notes = [_TOTALS_NOTE]
-    notes += [RANGE_NOTE] if card.total_range or card.objective_total_range else []
-    notes += [BOUNDS_NOTE] if card.objective_total_paper_bounds else []
+    notes = [Message("totals_note")]
+    if card.total_range or card.objective_total_range:
+        notes.append(RANGE_NOTE)
+    if card.objective_total_paper_bounds:
+        notes.append(BOUNDS_NOTE)
     return Grid(
-        Message("totals"),
-        ("", Message("out_100"), INTERVAL, POSSIBLE_RANGE, PAPER_BOUNDS),
+        Message("totals_title"),
+        ("", Message("out_of_100"), INTERVAL, POSSIBLE_RANGE, PAPER_BOUNDS),
         [(name, total(value), *map(total_span, spans)) for name, value, *spans in totals],
         notes,
     ).without_empty_columns()
@@ -142,13 +92,12 @@ def totals_table(card: Scorecard) -> Grid | None:
 
 @table("types", 20, terminal=130)
 def types_table(card: Scorecard) -> Grid:
+    """Each question type's points and score."""
     missing = missing_counts(card.types, card.provenance)
     rows = [
         (
             type_name(kind),
-            Message("of", questions=part.questions, size=size)
-            if (size := part.questions + missing.get(kind, 0)) > part.questions
-            else count(part.questions),
+            _questions_cell(part.questions, missing.get(kind, 0)),
             figures.points_of(part),
             score_or_reason(part),
             percent_span(part.interval),
@@ -159,27 +108,26 @@ def types_table(card: Scorecard) -> Grid:
         for kind, part in card.types.items()
     ]
     parts = card.types.values()
-    is_explained = card.total_range or card.objective_total_range
-    notes = [RANGE_NOTE] if not is_explained and any(p.score_range for p in parts) else []
+    notes = []
+    # The table of totals has these two notes if it needs them, and they are not repeated.
+    totals_have_range = card.total_range or card.objective_total_range
+    if not totals_have_range and any(part.score_range for part in parts):
+        notes.append(RANGE_NOTE)
     if not card.objective_total_paper_bounds and any(part.paper_bounds for part in parts):
         notes.append(BOUNDS_NOTE)
     if card.references:
         notes.append(references_note(card))
     return Grid(
-        Message("question_types"),
+        Message("types_title"),
         (TYPE, QUESTIONS, POINTS, SCORE, INTERVAL, STRICT, POSSIBLE_RANGE, PAPER_BOUNDS),
         rows,
         notes,
     ).without_empty_columns()
 
 
-def references_note(card: Scorecard) -> Message:
-    names = list_some(list(card.references))
-    return Message("scores_corrected_how_hard_note", names=names)
-
-
 @table("groups", 80, terminal=20)
 def groups_table(card: Scorecard) -> Grid:
+    """Each disease group's score."""
     view = group_view(card.groups)
     rows = [
         (
@@ -194,7 +142,7 @@ def groups_table(card: Scorecard) -> Grid:
     ]
     return Grid(
         view.title,
-        (GROUP, GROUP.chinese, "n", "%", "95% CI", Message("gaps")),
+        (GROUP, GROUP.chinese, "n", "%", "95% CI", Message("group_gaps")),
         rows,
         [view.scope],
         labels=2,
@@ -203,6 +151,7 @@ def groups_table(card: Scorecard) -> Grid:
 
 @table("group_types", 100)
 def group_types_table(card: Scorecard) -> Grid:
+    """Each disease group's score in each question type."""
     rows = [
         (
             group_label(group),
@@ -214,21 +163,22 @@ def group_types_table(card: Scorecard) -> Grid:
         for group, part in card.groups.items()
     ]
     return Grid(
-        Message("groups_question_type_percent"),
+        Message("group_types_title"),
         (
             GROUP,
             *map(type_label, GROUPED_TYPES),
-            Message("objective"),
+            Message("objective_score"),
             INTERVAL,
-            Message("ungraded_range_essays"),
+            Message("range_with_essays"),
         ),
         rows,
-        [Message("dash_means_there_no_note")],
+        [Message("group_types_note")],
     ).without_empty_columns()
 
 
 @table("levels", 110)
 def levels_table(card: Scorecard) -> Grid | None:
+    """The ToF and MC scores at each level of difficulty."""
     rows = [
         (
             type_label(kind),
@@ -246,6 +196,7 @@ def levels_table(card: Scorecard) -> Grid | None:
 
 @table("baselines", 120, page=OnPage("context", 10))
 def baselines_table(card: Scorecard) -> Grid | None:
+    """What trivial strategies would score, beside the model's scores."""
     rows = [
         (
             type_label(baseline.type),
@@ -264,55 +215,86 @@ def baselines_table(card: Scorecard) -> Grid | None:
             TYPE,
             Message("strategy"),
             Message("strategy_percent"),
-            Message("model_percent"),
+            Message("this_model_percent"),
             Message("strategy_strict_percent"),
         ),
         rows,
-        [Message("on_run_own_questions")],
+        [Message("baselines_note")],
         labels=2,
     ).without_empty_columns()
 
 
-_HEADER = (
-    "",
-    Message("left_out"),
-    Message("all_percent"),
-    Message("without_percent"),
-    INTERVAL,
-    Message("only_those_percent"),
-)
-
-
 @table("flagged", 230, page=OnPage("diagnostics", 110))
 def flagged_table(card: Scorecard) -> Grid | None:
+    """The scores without the questions that are flagged as flawed."""
     kept = card.without_flagged
     if not kept:
         return None
-    note = Message("flagged_questions_here_they_note", removed=kept.removed)
-    return _table(card, kept, Message("without_flagged_questions"), note)
+    note = Message("without_flagged_note", removed=kept.removed)
+    return _without_table(card, kept, Message("without_flagged_title"), note)
 
 
 @table("overlap", 240, page=OnPage("diagnostics", 100))
 def overlap_table(card: Scorecard) -> Grid | None:
+    """The scores without the questions that are also in other public sets."""
     kept = card.without_overlap
     if not kept:
         return None
-    title = Message("without_questions_seen_other")
-    note = Message("questions_here_also_occur_note", removed=kept.removed)
-    return _table(card, kept, title, note)
+    title = Message("without_overlap_title")
+    note = Message("without_overlap_note", removed=kept.removed)
+    return _without_table(card, kept, title, note)
 
 
 @table("excluded", 250, terminal=70, page=OnPage("scores", 30, wide=True))
 def excluded_table(card: Scorecard) -> Grid | None:
+    """The scores without the questions in the user's own list."""
     kept = card.without_excluded
     if not kept:
         return None
-    title = Message("without_questions_you_excluded")
-    note = Message("your_list_names_run", removed=kept.removed)
-    return _table(card, kept, title, note)
+    title = Message("without_excluded_title")
+    note = Message("without_excluded_note", removed=kept.removed)
+    return _without_table(card, kept, title, note)
 
 
-def _table(card: Scorecard, kept: Without, title: Message, note: Message) -> Grid:
+def group_view(groups: Mapping[Group, GroupScore]) -> GroupView:
+    """Choose the score that each disease group shows.
+
+    While any essay is ungraded, every group shows its objective score, so that all are alike.
+    """
+    ungraded = any(part.ungraded for part in groups.values())
+    types = [kind for kind in GROUPED_TYPES if any(kind in part.types for part in groups.values())]
+    objective_types = [kind for kind in types if kind in OBJECTIVE_TYPES]
+    objective = ungraded and bool(objective_types)
+    if objective:
+        types = objective_types
+    rows = tuple(_group_row(group, part, types, objective) for group, part in groups.items())
+    return GroupView(_groups_title(types), tuple(types), rows, _groups_scope(types, ungraded))
+
+
+def score_or_reason(part: Tally | None) -> Cell:
+    """Write a score out of 100, or why there is none."""
+    if not part:
+        return percent(None)
+    if part.ungraded:
+        return UNGRADED
+    if part.score is None and part.score_range:
+        return _ONLY_RANGE
+    return percent(part.score)
+
+
+def references_note(card: Scorecard) -> Message:
+    """Say that a sample's scores are corrected by reference runs, and name those."""
+    return Message("references_note", names=list_some(list(card.references)))
+
+
+def _questions_cell(replies: int, missing: int) -> Cell:
+    if missing > 0:
+        return Message("questions_of_size", questions=replies, size=replies + missing)
+    return count(replies)
+
+
+def _without_table(card: Scorecard, kept: Without, title: Message, note: Message) -> Grid:
+    """Set the scores on all questions beside the scores without some of them."""
     rows: list[tuple[Cell, ...]] = [
         (
             type_label(kind),
@@ -325,11 +307,58 @@ def _table(card: Scorecard, kept: Without, title: Message, note: Message) -> Gri
         for kind, part in card.types.items()
         if part.questions
     ]
-    for label, name in ((OBJECTIVE_TOTAL, "objective_total"), (TOTAL, "total")):
-        if (before := getattr(card, name)) is not None:
-            after, ends = total(getattr(kept, name)), total_span(kept.intervals.get(name))
-            rows.append((label, ABSENT, total(before), after, ends, ABSENT))
-    still = Message("they_count_every_other")
-    corrected = Message("only_column_all_corrected_note")
-    notes = [note, still, corrected] if card.references else [note, still]
-    return Grid(title, _HEADER, rows, notes).without_empty_columns()
+    totals = (
+        (OBJECTIVE_TOTAL, card.objective_total, kept.objective_total, "objective_total"),
+        (TOTAL, card.total, kept.total, "total"),
+    )
+    for label, before, after, name in totals:
+        if before is not None:
+            interval = total_span(kept.intervals.get(name))
+            rows.append((label, ABSENT, total(before), total(after), interval, ABSENT))
+    header = (
+        "",
+        Message("left_out_count"),
+        Message("all_percent"),
+        Message("without_percent"),
+        INTERVAL,
+        Message("only_those_percent"),
+    )
+    notes = [note, Message("still_counted_note")]
+    if card.references:
+        notes.append(Message("only_all_corrected_note"))
+    return Grid(title, header, rows, notes).without_empty_columns()
+
+
+def _group_row(
+    group: Group, part: GroupScore, types: list[QuestionType], objective: bool
+) -> GroupRow:
+    questions = sum(part.types[kind].questions for kind in types if kind in part.types)
+    score = part.objective_score if objective else part.score
+    absent = [type_label(kind) for kind in types if kind not in part.types]
+    lacks = None
+    if not part.questions:
+        lacks = Message("group_has_no_questions")
+    elif questions and score is None:
+        lacks = UNGRADED if part.ungraded and not objective else _ONLY_RANGE
+    elif absent:
+        lacks = Message("group_lacks_types", types=listed(absent))
+    interval = part.objective_interval if objective else part.interval
+    return GroupRow(group, questions, score, interval, lacks)
+
+
+def _groups_title(types: list[QuestionType]) -> Message:
+    if len(types) in (0, len(GROUPED_TYPES)):
+        return Message("groups_title")
+    return Message("groups_title_some_types", types=type_labels(types))
+
+
+def _groups_scope(types: list[QuestionType], ungraded: bool) -> Message:
+    if not types:
+        return Message("groups_scope_none")
+    if len(types) == len(GROUPED_TYPES):
+        ending = Message("groups_scope_all_types")
+    elif ungraded and QuestionType.ES not in types:
+        ending = Message("groups_scope_no_essays")
+    else:
+        ending = Message("groups_scope_some_types")
+    return Message("groups_scope", types=type_labels(types), ending=ending)

@@ -21,37 +21,12 @@ _MODULES = (score_tables, paper_scale, reply_tables, cost, setup_tables)
 
 
 def declared_tables() -> list[ReportTable]:
-    """Every table that a report can have, in the order of the Markdown and the workbook."""
+    """List every table that a report can have, in the order of the Markdown and the workbook."""
     modules = (*_MODULES, *feature_modules("report_tables"))
-    found = {v for module in modules for v in vars(module).values() if isinstance(v, ReportTable)}
+    values = [value for module in modules for value in vars(module).values()]
+    # A set, since one module may import another's table.
+    found = {value for value in values if isinstance(value, ReportTable)}
     return sorted(found, key=lambda table: (table.position, table.name))
-
-
-def summary_tables(card: Scorecard) -> dict[str, Grid]:
-    """The tables that this run has, by name."""
-    return {table.name: grid for table, grid in built_tables(card)}
-
-
-def captioned_tables(card: Scorecard) -> dict[str, Grid]:
-    """The same with the caveats in their titles, since one table may be copied out alone."""
-    return {table.name: _captioned(table, grid, card) for table, grid in built_tables(card)}
-
-
-def terminal_tables(card: Scorecard) -> list[Grid]:
-    shown = [(table, grid) for table, grid in built_tables(card) if table.terminal is not None]
-    shown.sort(key=lambda pair: pair[0].terminal or 0)
-    return [_captioned(table, grid, card) for table, grid in shown]
-
-
-def page_places() -> list[tuple[ReportTable, OnPage]]:
-    """The tables that the page shows as they are, in its order."""
-    places = [(table, table.page) for table in declared_tables() if table.page]
-    return sorted(places, key=lambda pair: pair[1].position)
-
-
-def lead_figures(card: Scorecard) -> list[LeadFigure]:
-    figures = (lead_figure(card) for lead_figure in provided("report_tables", "lead_figure"))
-    return list(filter(None, figures))
 
 
 def built_tables(
@@ -59,9 +34,38 @@ def built_tables(
 ) -> Iterator[tuple[ReportTable, Grid]]:
     """Build each table that this run has, or only those with some names."""
     for table in declared_tables():
-        grid = table(card) if names is None or table.name in names else None
+        if names is not None and table.name not in names:
+            continue
+        grid = table(card)
         if grid:
             yield table, grid
+
+
+def captioned_tables(card: Scorecard) -> list[Grid]:
+    """Build this run's tables with the caveats in their titles, since one may be copied alone."""
+    return [_captioned(table, grid, card) for table, grid in built_tables(card)]
+
+
+def terminal_tables(card: Scorecard) -> list[Grid]:
+    """Build the tables that the terminal shows, in its order, with the caveats in their titles."""
+    shown = [
+        (table.terminal, _captioned(table, grid, card))
+        for table, grid in built_tables(card)
+        if table.terminal is not None
+    ]
+    return [grid for _, grid in sorted(shown, key=lambda pair: pair[0])]
+
+
+def page_places() -> list[tuple[ReportTable, OnPage]]:
+    """List the tables that the page shows as they are, with their places, in its order."""
+    places = [(table, table.page) for table in declared_tables() if table.page]
+    return sorted(places, key=lambda pair: pair[1].position)
+
+
+def lead_figures(card: Scorecard) -> list[LeadFigure]:
+    """Collect the totals that the features show under the headline."""
+    figures = (lead_figure(card) for lead_figure in provided("report_tables", "lead_figure"))
+    return list(filter(None, figures))
 
 
 def _captioned(table: ReportTable, grid: Grid, card: Scorecard) -> Grid:

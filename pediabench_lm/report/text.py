@@ -20,42 +20,7 @@ from pediabench_lm.report.tables import captioned_tables, lead_figures, terminal
 from pediabench_lm.report.wording import NOT_CLINICAL
 from pediabench_lm.scoring.scorecard import Scorecard
 
-
-def render_terminal(card: Scorecard) -> str:
-    """The details come first, so that the headline and its caveats are what stays on screen."""
-    grids = terminal_tables(card)
-    warnings = "\n".join(paragraph(warning, "Warning: ") for warning in other_warnings(card))
-    return blocks([*map(text_table, grids), warnings, _result(card)])
-
-
-def _result(card: Scorecard) -> str:
-    lines = [paragraph(model_name(card), "Model:   "), paragraph(card.weighting, "Weights: ")]
-    if card.levels:
-        lines.append(
-            paragraph("A harder ToF or MC question is worth more: 0.5 to 2 points.", " " * 9)
-        )
-    if card.provenance.judge:
-        lines.append(paragraph(str(card.provenance.judge), "Judge:   "))
-    for number, line in enumerate(how_asked(card)):
-        lines.append(paragraph(line, ("" if number else "Asked:").ljust(len("Weights: "))))
-    lines.append(paragraph(scorer_name(card), "Scoring: "))
-    lines += ["", paragraph(headline_sentence(card)), paragraph(headline(card).scope, "  ")]
-    if estimate := paper_scale.lead_estimate(card):
-        lines.append(paragraph(f"{paper_scale.TITLE.english}: {estimate.english}"))
-    if place := paper_scale.place_of(card):
-        among = (
-            f"Among the paper's models: {place.english}. {paper_scale.OTHER_DIFFERENCES.english}"
-        )
-        lines.append(paragraph(among, "  "))
-    for figure in lead_figures(card):
-        sentence = f"{figure.name.english}: {figure.value} (95% interval {figure.interval})"
-        lines.append(paragraph(with_caveats(sentence, card)))
-    for caveat in beside_the_score(card):
-        lines += [paragraph(caveat.english, "  ! "), paragraph(caveat.chinese, "    ")]
-    return "\n".join(lines)
-
-
-_SYNTAX = re.compile(
+_MARKDOWN_SYNTAX = re.compile(
     r"[\\`*<>|&~$#@]"
     r"|\](?=[(\[:])"  # the only brackets that can make a link
     r"|(?<![^\W_])_|_(?![^\W_])"  # inside a word, an underscore is no emphasis
@@ -65,23 +30,37 @@ _SYNTAX = re.compile(
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
+def render_terminal(card: Scorecard) -> str:
+    """Write a scorecard as plain text.
+
+    The details come first, so that the headline and its caveats are what stays on screen.
+    """
+    grids = terminal_tables(card)
+    warnings = "\n".join(paragraph(warning, "Warning: ") for warning in other_warnings(card))
+    return blocks([*map(text_table, grids), warnings, _facts(card), _result(card)])
+
+
 def render_markdown(card: Scorecard) -> str:
+    """Write a scorecard as Markdown, with every table that it has."""
     parts = [
         f"# PediaBench report: {escape(model_name(card))}",
         f"**{escape(headline_sentence(card))}**",
         escape(headline(card).scope),
-        *(f"> **{escape(c.english)}**\\\n> {escape(c.chinese)}" for c in beside_the_score(card)),
     ]
-    if warnings := other_warnings(card):
+    for caveat in beside_the_score(card):
+        parts.append(f"> **{escape(caveat.english)}**\\\n> {escape(caveat.chinese)}")
+    warnings = other_warnings(card)
+    if warnings:
         parts += ["## Warnings", "\n".join(f"- {escape(warning)}" for warning in warnings)]
-    for grid in captioned_tables(card).values():
+    for grid in captioned_tables(card):
         parts += [f"## {escape(grid.title)}", markdown_table(grid), *map(escape, grid.notes)]
     return "\n\n".join([*parts, escape(NOT_CLINICAL)]) + "\n"
 
 
 def markdown_table(grid: Grid, language: Language = "en") -> str:
+    """Write a table's cells as Markdown. One with no header becomes a list."""
     lines = [
-        [f"**{escape(c)}**" if isinstance(c, Strong) else escape(c, language) for c in line]
+        [_markdown_cell(cell, language) for cell in line]
         for line in (grid.header, *grid.rows)
         if line
     ]
@@ -92,6 +71,41 @@ def markdown_table(grid: Grid, language: Language = "en") -> str:
 
 
 def escape(text: Cell, language: Language = "en") -> str:
-    """Text that stays text, on one line."""
-    inline = _SYNTAX.sub(r"\\\g<0>", one_line(in_language(text, language)))
+    """Put a text on one line, and escape whatever Markdown would read as markup."""
+    inline = _MARKDOWN_SYNTAX.sub(r"\\\g<0>", one_line(in_language(text, language)))
     return _LIST_NUMBER.sub(r"\1\\\2", inline)
+
+
+def _facts(card: Scorecard) -> str:
+    """Say whose scores these are, and how they were made."""
+    facts: list[tuple[str, Cell]] = [("Model:", model_name(card)), ("Weights:", card.weighting)]
+    if card.levels:
+        facts.append(("", "A harder ToF or MC question is worth more: 0.5 to 2 points."))
+    if card.provenance.judge:
+        facts.append(("Judge:", str(card.provenance.judge)))
+    for number, line in enumerate(how_asked(card)):
+        facts.append(("Asked:" if number == 0 else "", line))
+    facts.append(("Scoring:", scorer_name(card)))
+    return "\n".join(paragraph(text, name.ljust(len("Weights: "))) for name, text in facts)
+
+
+def _result(card: Scorecard) -> str:
+    """Give the headline, the other totals and the caveats."""
+    lines = [paragraph(headline_sentence(card)), paragraph(headline(card).scope, "  ")]
+    estimate, place = paper_scale.lead_estimate(card), paper_scale.place_of(card)
+    if estimate:
+        lines.append(paragraph(f"{paper_scale.TITLE}: {estimate}"))
+    if place:
+        among = f"Among the paper's models: {place}. {paper_scale.OTHER_DIFFERENCES}"
+        lines.append(paragraph(among, "  "))
+    for figure in lead_figures(card):
+        sentence = f"{figure.name.english}: {figure.value} (95% interval {figure.interval})"
+        lines.append(paragraph(with_caveats(sentence, card)))
+    for caveat in beside_the_score(card):
+        lines += [paragraph(caveat.english, "  ! "), paragraph(caveat.chinese, "    ")]
+    return "\n".join(lines)
+
+
+def _markdown_cell(cell: Cell, language: Language) -> str:
+    text = escape(cell, language)
+    return f"**{text}**" if isinstance(cell, Strong) else text

@@ -1,17 +1,68 @@
-"""The reports' vocabulary, in English and Chinese."""
+"""The labels and notes that several tables and pages share, in English and Chinese."""
 
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Group, QuestionType
-from pediabench_lm.scoring.rules import Outcome
 from pediabench_lm.scoring.scorecard import CaveatKind
 from pediabench_lm.scoring.weights import Level
 
+CAVEAT_LABELS: Mapping[CaveatKind, Message] = {
+    "demo": Message("caveat_label_demo"),
+    "modified": Message("caveat_label_modified"),
+    "partial": Message("caveat_label_partial"),
+    "estimated": Message("caveat_label_estimated"),
+    "unconfirmed": Message("caveat_label_unconfirmed"),
+    "failed": Message("caveat_label_failed"),
+    "stuck": Message("caveat_label_stuck"),
+    "blocked": Message("caveat_label_blocked"),
+    "ungraded": Message("caveat_label_ungraded"),
+    "unweighted": Message("caveat_label_unweighted"),
+    "constant_answer": Message("caveat_label_constant"),
+    "judge_read": Message("caveat_label_judge_read"),
+}
+
+
+LEVEL_LABELS: Mapping[Level, Message] = {
+    Level.SIMPLE: Message("level_simple"),
+    Level.NORMAL: Message("level_normal"),
+    Level.DIFFICULT: Message("level_difficult"),
+    Level.EXTREME: Message("level_extreme"),
+}
+
+SUB_SCORE_LABELS: Mapping[str, Message] = {
+    "completeness": Message("sub_score_completeness"),
+    "fluency": Message("sub_score_fluency"),
+    "accuracy": Message("sub_score_accuracy"),
+}
+
+TOTAL = Message("total")
+OBJECTIVE_TOTAL = Message("objective_total")
+TYPE = Message("type")
+GROUP = Message("disease_group")
+QUESTIONS = Message("questions")
+SCORE = Message("score_percent")
+STRICT = Message("strict_percent")
+INTERVAL = Message("interval_95")
+PAPER_BOUNDS = Message("paper_bounds")
+POSSIBLE_RANGE = Message("possible_range")
+POINTS = Message("points")
+JUDGE = Message("judge")
+WEIGHTS = Message("weights")
+SCORING = Message("scoring")
+LEVELS_TITLE = Message("levels_title")
+UNGRADED = CAVEAT_LABELS["ungraded"]
+
+
+RANGE_NOTE = Message("possible_range_note")
+BOUNDS_NOTE = Message("paper_bounds_note")
+PAPER_SOURCE = Message("paper_source_note")
+NOT_CLINICAL = Message("not_clinical_note")
+
 
 class Bilingual(Protocol):
-    """A Message, and also question types, groups, caveats and baselines."""
+    """A text in both languages: a Message, or a question type, group, caveat or baseline."""
 
     @property
     def english(self) -> str: ...
@@ -21,95 +72,34 @@ class Bilingual(Protocol):
 
 
 def listed(items: Iterable[Bilingual | str]) -> Message:
+    """Join items with each language's commas."""
     return Message("items", items=list(items))
 
 
 def type_label(kind: QuestionType) -> Message:
+    """Name a type briefly, as in "MC"."""
     return Message(f"type_{kind}")
 
 
 def type_name(kind: QuestionType) -> Message:
+    """Name a type in full, as in "Multiple choice (MC)"."""
     return Message("type_in_full", name=kind, label=kind.label)
 
 
-def group_label(group: Group) -> Message:
-    return Message("group_with_code", code=group.value, name=group)
-
-
 def type_labels(kinds: Iterable[QuestionType]) -> Message:
-    """Such as "ToF, MC and PA"."""
+    """Name some types briefly, as in "ToF, MC and PA"."""
     labels = list(map(type_label, kinds))
     if len(labels) < 2:
         return listed(labels)
     return Message("items_and_last", items=labels[:-1], last=labels[-1])
 
 
+def group_label(group: Group) -> Message:
+    """Name a disease group, after its code."""
+    return Message("group_with_code", code=group.value, name=group)
+
+
 def total_formula() -> Message:
+    """Write each type's share of the total, as in "10% ToF + 40% MC + …"."""
     shares = [Message("share_of_type", share=kind.share, type=kind) for kind in QuestionType]
     return Message("sum_of", parts=shares)
-
-
-CAVEAT_LABELS: Mapping[CaveatKind, Message] = {
-    "demo": Message("demo_set"),
-    "modified": Message("modified_data"),
-    "partial": Message("partial_label"),
-    "estimated": Message("estimated_label"),
-    "unconfirmed": Message("unconfirmed_label"),
-    "failed": Message("failed_calls"),
-    "stuck": Message("stuck_thinking"),
-    "blocked": Message("blocked_questions"),
-    "ungraded": Message("ungraded_label"),
-    "unweighted": Message("unweighted_label"),
-    "constant_answer": Message("constant_answers"),
-    "judge_read": Message("judge_read_label"),
-}
-
-OUTCOME_LABELS: Mapping[Outcome, Message] = {
-    "right": Message("full_marks"),
-    "partial": Message("some_marks"),
-    "wrong": Message("wrong"),
-    "unanswered": Message("unanswered"),
-    "ungraded": Message("report_ungraded"),
-}
-
-LEVEL_LABELS: Mapping[Level, Message] = {
-    Level.SIMPLE: Message("simple"),
-    Level.NORMAL: Message("normal"),
-    Level.DIFFICULT: Message("difficult"),
-    Level.EXTREME: Message("extreme"),
-}
-
-SUB_SCORE_LABELS: Mapping[str, Message] = {
-    "completeness": Message("completeness"),
-    "fluency": Message("fluency"),
-    "accuracy": Message("accuracy"),
-}
-
-TOTAL = Message("total")
-OBJECTIVE_TOTAL = Message("objective_total")
-RAW_TOTAL = Message("raw_total")
-TYPE = Message("type")
-GROUP = Message("disease_group")
-QUESTIONS = Message("questions")
-SCORE = Message("score_percent")
-STRICT = Message("strict_percent")
-INTERVAL = Message("label_95_interval")
-PAPER_BOUNDS = Message("paper_weight_bounds")
-POSSIBLE_RANGE = Message("possible_range")
-ONLY_RANGE = Message("only_range")
-RANGE_NOTE = Message("possible_range_result_if_note")
-BOUNDS_NOTE = Message("paper_weight_bounds_lowest_note")
-PAPER_SOURCE = Message("from_zhang_et_al_note")
-POINTS = Message("points")
-JUDGE = Message("judge")
-WEIGHTS = Message("weights")
-ASKED = Message("asked")
-SCORING = Message("scoring")
-MISSING = Message("missing")
-UNANSWERED = Message("unanswered_label")
-UNGRADED = CAVEAT_LABELS["ungraded"]
-
-LEVELS_TITLE = Message("difficulty_levels")
-
-TEXT_LEFT_OUT = Message("questions_references_judges_reasons_note")
-NOT_CLINICAL = Message("benchmark_score_no_evidence_note")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from pediabench_lm.core.features import provided
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.xlsx_writer import Table, workbook_bytes
 from pediabench_lm.report.answers import AnswerRow
 from pediabench_lm.report.figures import ABSENT, Figure
@@ -18,14 +19,12 @@ from pediabench_lm.report.tables import captioned_tables
 from pediabench_lm.report.wording import (
     NOT_CLINICAL,
     SUB_SCORE_LABELS,
-    TEXT_LEFT_OUT,
-    Bilingual,
 )
 from pediabench_lm.scoring.scorecard import Scorecard
 
 Value = str | float | None
 
-_ANSWER_COLUMNS = {
+_ANSWER_COLUMNS = {  # with their widths
     "Id": 10,
     "Type": 6,
     "Group": 8,
@@ -55,12 +54,11 @@ _ANSWER_COLUMNS = {
 
 
 def render_report_workbook(
-    card: Scorecard, rows: Sequence[AnswerRow], text_notice: Bilingual | None
+    card: Scorecard, rows: Sequence[AnswerRow], text_notice: Message | None, question_text: bool
 ) -> bytes:
+    """Make report.xlsx: the summary, the answers, and the sheets that features add."""
     notice = [text_notice.english, text_notice.chinese] if text_notice else []
-    summary = summary_sheet(
-        f"PediaBench report: {model_name(card).english}", _summary_rows(card, notice)
-    )
+    summary = summary_sheet(f"PediaBench report: {model_name(card)}", _summary_rows(card, notice))
     answers = Table(
         "Answers",
         list(_ANSWER_COLUMNS),
@@ -68,20 +66,19 @@ def render_report_workbook(
         widths=tuple(_ANSWER_COLUMNS.values()),
         note=" ".join([*notice, *(caveat.english for caveat in card.caveats)]),
     )
-    comments = text_notice != TEXT_LEFT_OUT
     sheets = [summary, answers]
     for extra_sheets in provided("report_tables", "extra_sheets"):
-        sheets += extra_sheets(card, answers.note, comments=comments)
+        sheets += extra_sheets(card, answers.note, comments=question_text)
     return workbook_bytes(sheets)
 
 
 def summary_sheet(title: str, rows: Iterable[Sequence[Value]]) -> Table:
-    """A sheet of sentences and of several tables, one below another."""
+    """Make a sheet of sentences and of several tables, one below another."""
     return Table("Summary", (), rows, widths=(40, 30, *[20] * 10), note=title)
 
 
 def grid_rows(grid: Grid) -> Iterator[Sequence[Value]]:
-    """A table under its title, for a sheet that holds several."""
+    """Yield a table's rows under its title, for a sheet that holds several."""
     yield ()
     yield [english(grid.title)]
     for row in (grid.header, *grid.rows):
@@ -98,18 +95,21 @@ def _value(cell: Cell) -> Value:
 
 def _summary_rows(card: Scorecard, notice: list[str]) -> Iterator[Sequence[Value]]:
     lines = [headline_sentence(card), headline(card).scope.english]
-    lines += [
-        line for caveat in beside_the_score(card) for line in (caveat.english, caveat.chinese)
-    ]
-    lines += [*(f"Warning: {warning}" for warning in other_warnings(card)), *notice]
-    yield from ([line] for line in [*lines, NOT_CLINICAL.english])
-    for grid in captioned_tables(card).values():
+    for caveat in beside_the_score(card):
+        lines += [caveat.english, caveat.chinese]
+    lines += [f"Warning: {warning}" for warning in other_warnings(card)]
+    lines += [*notice, NOT_CLINICAL.english]
+    yield from ([line] for line in lines)
+    for grid in captioned_tables(card):
         yield from grid_rows(grid)
 
 
 def _answer_values(row: AnswerRow) -> Sequence[Value]:
+    """Give one question's cells, in the order of _ANSWER_COLUMNS. None is an empty cell."""
     grade, verdict = row.grade, row.verdict
     question, thinking = grade.question, grade.reply.thinking
+    sub_scores = verdict.sub_scores if verdict else {}
+    key_points = "\n".join(f"{mark}: {text}".rstrip(": ") for mark, text in row.marks)
     return (
         question.id,
         question.type.label,
@@ -122,16 +122,18 @@ def _answer_values(row: AnswerRow) -> Sequence[Value]:
         row.question or None,
         row.reply or None,
         row.ending,
-        *((thinking.characters, thinking.finished, row.thinking_end) if thinking else [None] * 3),
+        thinking.characters if thinking else None,
+        thinking.finished if thinking else None,
+        row.thinking_end if thinking else None,
         grade.level.value if grade.level else None,
         grade.strict_points,
         verdict.judge if verdict else None,
         row.reason or None,
-        *map((verdict.sub_scores if verdict else {}).get, SUB_SCORE_LABELS),
+        *(sub_scores.get(name) for name in SUB_SCORE_LABELS),
         row.jury or None,
         row.flag or None,
         grade.rule,
         row.reply[slice(*grade.span)] if grade.span else None,
-        "\n".join(f"{mark}: {text}".rstrip(": ") for mark, text in row.marks) or None,
+        key_points or None,
         verdict.harmful if verdict else None,
     )
