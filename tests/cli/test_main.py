@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 
@@ -45,7 +44,7 @@ def test_version():
 )
 def test_bad_input_exits_2_with_a_message(tmp_path, monkeypatch, arguments):
     monkeypatch.chdir(tmp_path)
-    scripted_folder(tmp_path / "run")
+    scripted_folder(tmp_path / "run", limit=1)
     (tmp_path / "file").write_text("mine")
     finished = pediabench(*arguments.split())
     assert (finished.code, finished.out) == (2, "")
@@ -53,17 +52,11 @@ def test_bad_input_exits_2_with_a_message(tmp_path, monkeypatch, arguments):
     assert (tmp_path / "file").read_text() == "mine"
 
 
-def test_without_a_judge_the_report_warns_and_says_how_to_go_on(tmp_path):
-    out = tmp_path / "报告 1"
-    finished = pediabench("report", scripted_folder(tmp_path / "run", limit=3), "--out", out)
-    card = json.loads((out / "report.json").read_text("utf-8"))
-    assert (finished.code, card["total"], card["types"]["es"]["ungraded"]) == (0, None, 3)
-    assert "--judge-model MODEL" in finished.err
-    assert all(word in finished.out for word in ("Partial", "unweighted", "not PediaBench scores"))
-
-
 def test_calibrate_then_compare_with_the_table(tmp_path):
-    runs = [scripted_folder(tmp_path / name, name, s) for name, s in (("weak", 0.3), ("good", 1))]
+    runs = [
+        scripted_folder(tmp_path / name, name, skill, limit=4)
+        for name, skill in (("weak", 0.3), ("good", 1))
+    ]
     calibrated = pediabench("calibrate", *runs, "--out", tmp_path / "table.json")
     assert calibrated.code == 0
     assert "panel is small" in calibrated.err

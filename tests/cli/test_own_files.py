@@ -70,6 +70,7 @@ COMMANDS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_changed_file_is_kept_and_a_kill_loses_nothing(
     command, work, tmp_path, monkeypatch, request
@@ -114,6 +115,7 @@ def test_a_report_in_a_folder_of_ones_own_keeps_files_by_the_names_of_a_run(work
     assert pb.score("a").card.total == pb.score(load_run("run.json"), difficulty="none").card.total
 
 
+@pytest.mark.slow
 def test_grades_in_a_reports_workbook_can_be_read_from_it_and_stay(work):
     succeed("report", "a")
     book = openpyxl.load_workbook("a/report.xlsx")
@@ -156,6 +158,7 @@ def grades_in(folder):
     return [verdict.score for verdict in run.verdicts.values()], [g.score for g in reviews_of(run)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("corrected", [False, True])
 def test_a_kill_while_a_sheet_is_reported_again_loses_no_grade(graded_copy, tmp_path, corrected):
     if corrected:

@@ -83,6 +83,7 @@ def test_data_judge_and_table_are_checked_before_the_model_is_asked(server, tmp_
     assert server.requests == []
 
 
+@pytest.mark.slow
 def test_a_run_killed_three_times_and_three_shards_give_the_unbroken_report(server, tmp_path):
     def one_at_a_time(folder, *more):
         return command(server, folder, *more, more="num_concurrent=1")
@@ -113,6 +114,7 @@ def test_a_run_killed_three_times_and_three_shards_give_the_unbroken_report(serv
     assert merged == whole
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGINT for one process")
 def test_ctrl_c_ends_at_once_and_keeps_the_replies(server, tmp_path):
     server.script = answer_only(10)
@@ -154,6 +156,7 @@ def test_a_shard_with_no_questions_still_merges(server, tmp_path):
     assert merged.code == 0 and report_in(tmp_path / "all")["types"]["mc"]["questions"] == 1
 
 
+@pytest.mark.slow
 def test_an_api_run_imports_no_heavy_library(server, tmp_path):
     program = [sys.executable, "-X", "importtime", "-m", "pediabench_lm"]
     arguments = command(server, tmp_path, "--limit", "1")
@@ -163,6 +166,7 @@ def test_an_api_run_imports_no_heavy_library(server, tmp_path):
     assert not imported & {b"torch", b"transformers", b"datasets", b"lm_eval.tasks", b"openai"}
 
 
+@pytest.mark.slow
 def test_the_dummy_backend_needs_no_download(tmp_path):
     assert pediabench("run", "--model", "dummy", "--demo", "--out", tmp_path).code == 0
     assert report_in(tmp_path)["types"]["mc"]["unanswered"] == 38

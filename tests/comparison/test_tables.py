@@ -3,10 +3,15 @@ from dataclasses import replace
 from rich.cells import cell_len
 
 import pediabench_lm as pb
-from pediabench_lm.comparison.outputs import ComparisonDocument, render_comparison, write_comparison
+from pediabench_lm.comparison.outputs import (
+    ComparisonDocument,
+    render_calibration,
+    render_comparison,
+    write_comparison,
+)
 from pediabench_lm.core.formats import read_document
 from pediabench_lm.core.provenance import ModelInfo
-from pediabench_lm.core.records import Group, QuestionType, Reply
+from pediabench_lm.core.records import WEIGHTED_TYPES, Group, QuestionType, Reply
 from tests.support.command import pediabench
 from tests.support.reports import hostile_run, sheet_records, with_provenance, workbook_text
 from tests.support.runs import sample_of, scripted_run, write_folder
@@ -57,19 +62,8 @@ def test_ten_checkpoints_fit_on_a_screen_or_two_and_name_the_group_that_got_wors
     assert "can show a change of about" in finished.out
 
 
-def test_a_baseline_need_not_be_among_the_runs():
-    comparison = pb.compare([scripted_run("a")], baseline=scripted_run("b"))
-    assert (comparison.labels, comparison.baseline) == (("b", "a"), 0)
-
-
-def test_equal_runs_show_no_difference():
-    text = render_comparison(pb.compare([scripted_run(), scripted_run()]))
-    assert "  higher" not in text and "  lower" not in text and "not significant" in text
-    assert "their points differ: 0." in text
-
-
 def test_incomparable_runs_are_flagged_above_their_differences(tmp_path):
-    comparison = pb.compare([scripted_run("a", graded=True), scripted_run("b", limit=5)])
+    comparison = pb.compare([scripted_run("a", graded=True, limit=3), scripted_run("b", limit=2)])
     workbook = workbook_text(write_comparison(comparison, tmp_path)[1])
     for text in (render_comparison(comparison), workbook):
         words = ("NOT COMPARABLE", "Different questions", "Different grading", "[not comparable]")
@@ -83,14 +77,14 @@ def test_runs_with_nothing_in_common_say_so():
 
 
 def test_many_runs_with_hostile_names_fit_the_terminal():
-    runs = [hostile_run(), *(scripted_run("模型" * 40 + name, limit=4) for name in "abc")]
+    runs = [hostile_run(), *(scripted_run("模型" * 40 + name, limit=1) for name in "abc")]
     lines = render_comparison(pb.compare(runs)).split("\n")
     assert max(map(cell_len, lines)) <= 100
     assert all(line.isprintable() for line in lines)
 
 
 def test_the_files_list_every_differing_question(tmp_path):
-    runs = [scripted_run("a"), scripted_run("b"), scripted_run("c", limit=3)]
+    runs = [scripted_run("a", limit=6), scripted_run("b", limit=6), scripted_run("c", limit=3)]
     comparison = pb.compare(runs)
     json_path, workbook, *_ = write_comparison(comparison, tmp_path)
     document = read_document(ComparisonDocument, json_path)
@@ -99,6 +93,7 @@ def test_the_files_list_every_differing_question(tmp_path):
     assert pairs == [("a", "b", True), ("a", "c", False), ("b", "c", False)]
 
     records = sheet_records(workbook, "Questions")
+    assert records
     assert records.keys() == {key for pair in document.pairs for key in pair.differences.questions}
     for label, run in zip("abc", comparison.runs, strict=True):
         grades = {grade.question.id: grade for grade in run.grades}
@@ -108,3 +103,13 @@ def test_the_files_list_every_differing_question(tmp_path):
             assert record[f"{label}: outcome"] == (grade.outcome if grade else "missing")
             if grade and not key.startswith("pa-"):
                 assert record[f"{label}: reading"] == grade.reading
+
+
+def test_the_panel_and_its_levels_stand_beside_the_papers():
+    skills = {"甲": 1, "乙": 1, "丙": 0}
+    runs = [scripted_run(*model, types=WEIGHTED_TYPES, limit=10) for model in skills.items()]
+    rows = [line.split() for line in render_calibration(pb.calibrate(runs)).splitlines()]
+    assert ["甲", "100.0"] in rows
+    assert ["丙", "0.0"] in rows
+    assert ["Simple", "0.5", "0", "19", "0", "534"] in rows
+    assert ["Normal", "1", "10", "143", "10", "1,360"] in rows

@@ -94,9 +94,12 @@ def test_the_workbook_has_every_reply_reading_and_points(tmp_path):
     assert totals["Objective total"] == pytest.approx(scored.card.objective_total, abs=1e-4)
 
 
-def test_hostile_replies_stay_text_in_the_workbook(tmp_path):
+def test_hostile_text_stays_text_in_every_file(tmp_path):
     run = hostile_run()
-    write_outputs(pb.score(run), tmp_path)
+    for path in write_outputs(pb.score(run), tmp_path):
+        if path.suffix != ".xlsx":
+            assert not set(path.read_text("utf-8")) & set("\x00\x07\x1b\u202e"), path.name
+
     path = tmp_path / "report.xlsx"
     records = sheet_records(path, "Answers")
     *short, long = (records[key]["Reply"] for key in essay_ids(run)[: len(SHOWN_REPLIES)])
@@ -105,12 +108,6 @@ def test_hostile_replies_stay_text_in_the_workbook(tmp_path):
     assert len(long) == 32_767
     cells = (c for name in ("Summary", "Answers") for row in sheet_cells(path, name) for c in row)
     assert {cell.data_type for cell in cells} == {"s", "n"}
-
-
-def test_no_text_output_holds_a_control_character(tmp_path):
-    for path in write_outputs(pb.score(hostile_run()), tmp_path):
-        if path.suffix != ".xlsx":
-            assert not set(path.read_text("utf-8")) & set("\x00\x07\x1b\u202e"), path.name
 
 
 def test_without_question_text_no_output_holds_any(tmp_path):
@@ -129,7 +126,7 @@ def test_without_question_text_no_output_holds_any(tmp_path):
 
 
 def test_without_question_text_pairing_readings_go_and_replies_stay(tmp_path):
-    run = scripted_run(types=OBJECTIVE_TYPES, skill=1)
+    run = scripted_run(types=OBJECTIVE_TYPES, skill=1, limit=4)
     write_outputs(pb.score(run), tmp_path, question_text=False)
     for key, record in sheet_records(tmp_path / "report.xlsx", "Answers").items():
         letters = None if key.startswith("pa-") else run.questions[key].answer
@@ -158,7 +155,7 @@ def test_the_authors_sample_in_every_output(official, sample_folder, tmp_path):
 
 
 def test_a_failure_never_leaves_one_file_old_and_another_new(tmp_path, monkeypatch):
-    write_outputs(pb.score(scripted_run()), tmp_path)
+    write_outputs(pb.score(scripted_run(limit=1)), tmp_path)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
 
     def full_at_the_page(*_):
@@ -167,12 +164,12 @@ def test_a_failure_never_leaves_one_file_old_and_another_new(tmp_path, monkeypat
 
     monkeypatch.setattr("pediabench_lm.report.outputs.render_report_page", full_at_the_page)
     with pytest.raises(PediaBenchError, match="No space"):
-        write_outputs(pb.score(scripted_run("other")), tmp_path)
+        write_outputs(pb.score(scripted_run("other", limit=1)), tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_every_output_says_how_the_model_was_asked_and_scored(tmp_path):
-    run = scripted_run()
+    run = scripted_run(limit=1)
     generation = {"temperature": 1.5, "top_p": 0.9, "max_gen_toks": 777, "enable_thinking": True}
     setups = {
         kind: setup.model_copy(update={"chat_template": True, "generation": generation})

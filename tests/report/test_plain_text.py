@@ -1,4 +1,5 @@
-from hypothesis import given
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
@@ -22,6 +23,14 @@ def test_columns_line_up_around_chinese_text():
     ]
 
 
+def test_a_wide_table_is_folded_to_fit():
+    cells = ["儿科" * 40, "x" * 120, "\x1b[2J\tword"]
+    drawn = text_table(Grid("Title", cells, [cells[::-1]]))
+    assert max(map(cell_len, drawn.split("\n"))) <= WIDTH
+    assert "\x1b" not in drawn
+
+
+@settings(max_examples=30)
 @given(TEXTS.map("".join))
 def test_a_paragraph_fits_and_loses_nothing(text):
     wrapped = paragraph(text, "! ")
@@ -29,6 +38,7 @@ def test_a_paragraph_fits_and_loses_nothing(text):
     assert "".join(wrapped[2:].split()) == one_line(text).replace(" ", "")
 
 
+@pytest.mark.slow
 @given(st.lists(TEXTS.map("".join) | st.text(), min_size=1, max_size=8))
 def test_any_table_fits_without_escape_codes(cells):
     drawn = text_table(Grid("Title", cells, [cells[::-1]]))

@@ -4,12 +4,11 @@ from dataclasses import replace
 import pytest
 
 import pediabench_lm as pb
-from pediabench_lm.core.messages import Message, verbatim
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Group, QuestionType, Reply, Ungraded, Verdict
 from pediabench_lm.core.thinking import thinking_of
 from pediabench_lm.dataset.key_points import key_points
 from pediabench_lm.dataset.workbooks import load_questions
-from pediabench_lm.report import page as report_page
 from pediabench_lm.report.outputs import write_outputs
 from pediabench_lm.scoring.paper import paper_results
 from tests.support.browser import (
@@ -244,7 +243,7 @@ def test_only_the_longest_replies_are_cut_and_only_past_the_budget(report, monke
 
 @pytest.mark.parametrize("before", ["𠀀😀\x07\r\n", "有疱疹。" * 5000], ids=["odd", "long"])
 def test_the_passage_that_was_read_is_highlighted(report, monkeypatch, before):
-    monkeypatch.setattr(report_page, "TEXT_BUDGET", 5000)
+    monkeypatch.setattr("pediabench_lm.report.page.TEXT_BUDGET", 5000)
     run = scripted_run(types=[QuestionType.MC], limit=2)
     key = next(iter(run.replies))
     replies = {**run.replies, key: Reply(f"{before}<b>B项</b>可疑。**答案：**Ｂ。")}
@@ -338,7 +337,9 @@ def test_the_chinese_page_has_no_english_sentence(report, official):
     flagged = next(q for q in load_questions(QuestionType.MC) if q.id == "mc-1405")
     essays = essay_ids(run)
     verdicts = {
-        essays[0]: Ungraded(verbatim("j: the server failed")),
+        essays[0]: Ungraded(
+            Message("ungraded_by_judge", judge="j", cause=Message("failure_server_fault"))
+        ),
         essays[1]: Verdict(0, "rule", "The reply is empty."),
     }
     run = replace(
@@ -347,7 +348,7 @@ def test_the_chinese_page_has_no_english_sentence(report, official):
         replies={**run.replies, flagged.id: Reply("A", "cut_off")},
         verdicts={**run.verdicts, **verdicts},
     )
-    table = made_up_table().model_copy(update={"warnings": ()})
+    table = made_up_table().model_copy(update={"notices": ()})
     with report(pb.score(run, difficulty=table), locale="zh-CN", viewport=PHONE) as page:
         assert "按难度加权" in page.inner_text("#headline")
         for key in (flagged.id, *essays[:2]):

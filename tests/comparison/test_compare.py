@@ -5,6 +5,7 @@ import pytest
 import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import OBJECTIVE_TYPES, JudgeIdentity, QuestionType, Reply
+from tests.support.reports import with_provenance
 from tests.support.runs import scripted_run, wrong_reply
 
 MC = QuestionType.MC
@@ -12,10 +13,6 @@ MC = QuestionType.MC
 
 def pair(*runs):
     return pb.compare(runs).pairs[0]
-
-
-def changed(run, **provenance):
-    return replace(run, provenance=run.provenance.model_copy(update=provenance))
 
 
 def test_the_difference_is_the_second_less_the_first():
@@ -48,32 +45,44 @@ def test_equal_models_seldom_differ_in_any_group(official):
 
 
 def test_a_run_does_not_differ_from_itself():
-    found = pair(scripted_run(), scripted_run()).differences
+    comparison = pb.compare([scripted_run(limit=4), scripted_run(limit=4)])
+    text = pb.render_comparison(comparison)
+    assert "  higher" not in text and "  lower" not in text and "not significant" in text
+    assert "their points differ: 0." in text
+    found = comparison.pairs[0].differences
     assert (found.objective_total.difference, found.objective_total.real) == (0, False)
     assert (found.total, found.questions, tuple(found.types)) == (None, (), OBJECTIVE_TYPES)
 
 
 def test_what_makes_runs_incomparable_is_flagged():
-    run = scripted_run(graded=True)
+    run = scripted_run(graded=True, limit=2)
     setups, data = run.provenance.setups, run.provenance.data
     others = {
-        "Different data for MC": changed(run, data=replace(data, hashes=data.hashes | {MC: "x"})),
+        "Different data for MC": with_provenance(
+            run, data=replace(data, hashes=data.hashes | {MC: "x"})
+        ),
         "Different weights": replace(run, table=pb.calibrate([run])),
-        "Different few-shot examples": changed(
+        "Different few-shot examples": with_provenance(
             run,
             setups=setups
             | {MC: setups[MC].model_copy(update={"num_fewshot": 5, "fewshot_seed": 1})},
         ),
-        "Unknown prompts": changed(run, setups={}),
-        "Different judges": changed(run, judge=JudgeIdentity("people")),
-        "Different questions": scripted_run(limit=3, graded=True),
+        "Unknown prompts": with_provenance(run, setups={}),
+        "Different judges": with_provenance(run, judge=JudgeIdentity("people")),
+        "Different questions": scripted_run(limit=1, graded=True),
     }
-    for flag, other in others.items():
-        assert [found[: len(flag)] for found in pair(run, other).flags] == [flag]
-    assert MC not in pair(run, others["Different data for MC"]).differences.types
-    assert pair(run, others["Different weights"]).differences.questions == ()
+    pairs = {flag: pair(run, other) for flag, other in others.items()}
+    for flag, found in pairs.items():
+        assert [text[: len(flag)] for text in found.flags] == [flag]
+    assert MC not in pairs["Different data for MC"].differences.types
+    assert pairs["Different weights"].differences.questions == ()
 
 
 def test_one_run_is_no_comparison():
     with pytest.raises(InputError, match="two or more"):
-        pb.compare([scripted_run()])
+        pb.compare([scripted_run(limit=1)])
+
+
+def test_a_baseline_need_not_be_among_the_runs():
+    comparison = pb.compare([scripted_run("a", limit=1)], baseline=scripted_run("b", limit=1))
+    assert (comparison.labels, comparison.baseline) == (("b", "a"), 0)

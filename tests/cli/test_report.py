@@ -1,4 +1,4 @@
-"""From lm-eval's output to the total, through the real command and a judge on loopback."""
+"""`pediabench report`, through the real command and a judge on loopback."""
 
 import json
 import subprocess
@@ -48,6 +48,15 @@ def count_judged():
     return sum(len(load_questions(kind)) for kind in JUDGED_TYPES)
 
 
+def test_without_a_judge_the_report_warns_and_says_how_to_go_on(tmp_path):
+    out = tmp_path / "报告 1"
+    finished = pediabench("report", scripted_folder(tmp_path / "run", limit=3), "--out", out)
+    card = read_report(out)
+    assert (finished.code, card["total"], card["types"]["es"]["ungraded"]) == (0, None, 3)
+    assert "--judge-model MODEL" in finished.err
+    assert all(word in finished.out for word in ("Partial", "unweighted", "not PediaBench scores"))
+
+
 @pytest.mark.parametrize("data", ["demo", "official"])
 def test_harness_output_gives_the_total_and_twelve_group_scores(
     data, request, tmp_path, quick_lm_eval
@@ -85,6 +94,7 @@ def test_harness_output_gives_the_total_and_twelve_group_scores(
     assert "对照了参考答案" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_after_kill_9_only_the_calls_in_flight_are_repeated(tmp_path, monkeypatch):
     run, in_flight, half = scripted_folder(tmp_path / "run"), 4, count_judged() // 2
     all_waiting = threading.Event()

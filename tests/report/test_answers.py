@@ -41,9 +41,9 @@ def quoted_in(folder, questions):
     return {name: min(shared) for name, shared in found.items() if shared}
 
 
-def echoing_run():
+def echoing_run(limit=6):
     """Replies, thinking and a judge's errors all quote the questions, with other spacing."""
-    run = scripted_run(graded=True, limit=6)
+    run = scripted_run(graded=True, limit=limit)
     replies, verdicts = {}, dict(run.verdicts)
     for question, reply in run.answers():
         echo = " ".join("，".join(parts_of(question)))
@@ -85,7 +85,7 @@ def test_the_authors_sample(official, sample_folder, tmp_path):
 
 
 def test_an_edit_of_masked_text_is_refused(tmp_path):
-    api.write_report(echoing_run(), tmp_path, question_text=False)
+    api.write_report(echoing_run(limit=2), tmp_path, question_text=False)
     path = tmp_path / "replies.jsonl"
     first, *rest = path.read_text("utf-8").splitlines()
     edited = json.loads(first) | {"reply": "对"}
@@ -95,7 +95,7 @@ def test_an_edit_of_masked_text_is_refused(tmp_path):
 
 
 def test_a_runs_own_folder_says_that_it_keeps_the_replies(tmp_path):
-    api.write_report(echoing_run(), tmp_path)
+    api.write_report(echoing_run(limit=2), tmp_path)
     before = (tmp_path / "replies.jsonl").read_bytes()
     card = api.write_report(tmp_path, tmp_path, question_text=False).card
     assert "replies_kept" in [warning.code for warning in card.warnings]

@@ -1,13 +1,23 @@
+"""A scorecard in the terminal, and as Markdown."""
+
 from dataclasses import replace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 from pediabench_lm import api
 from pediabench_lm.core.records import Group, QuestionType, Reply
-from pediabench_lm.report.text import render_terminal
-from tests.support.reports import essay_ids, hostile_run, jury_run
+from pediabench_lm.report.grid import Grid, one_line
+from pediabench_lm.report.text import escape, markdown_table, render_markdown, render_terminal
+from tests.support.reports import HOSTILE_NAME, essay_ids, hostile_run, jury_run
 from tests.support.runs import scripted_run
+
+PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+PIECES = [*"\\`*_[]()<>|&~#!-+=:. \n1a中", "&amp;", "<b>", "http://", "---", "1. ", "[a]: b"]
+MARKUP = st.lists(st.sampled_from(PIECES), max_size=12).map("".join).filter(str.strip)
 
 
 def shown(run):
@@ -18,6 +28,10 @@ def row(text, title, name):
     """The words after `name` in the table under `title`."""
     lines = next(block for block in text.split("\n\n") if block.startswith(title)).splitlines()
     return next(line for line in lines if line.startswith(f"  {name}"))[2 + len(name) :].split()
+
+
+def inline_tokens(markdown):
+    return [token.children for token in PARSER.parse(markdown) if token.type == "inline"]
 
 
 def test_the_headline_and_tables_give_the_cards_figures():
@@ -91,3 +105,24 @@ def test_a_run_of_one_type_ends_on_that_types_score():
         *(100 * x for x in (mc.score, *mc.interval))
     )
     assert ending.startswith(f"MC score: {figure} [demo set, partial, unweighted]\n  MC only.")
+
+
+@given(MARKUP)
+def test_escaped_text_reads_back_as_itself(text):
+    tokens = PARSER.parse(escape(text))
+    assert [token.type for token in tokens] == ["paragraph_open", "inline", "paragraph_close"]
+    assert [(t.type, t.content) for t in tokens[1].children] == [("text", one_line(text))]
+
+
+@settings(max_examples=30)
+@given(MARKUP)
+def test_a_cell_stays_one_cell(text):
+    cells = inline_tokens(markdown_table(Grid("", ("a", "b"), [(text, "last")])))
+    assert [cell[0].content for cell in cells] == ["a", "b", one_line(text), "last"]
+
+
+def test_hostile_names_make_no_markup():
+    spans = inline_tokens(render_markdown(api.score(hostile_run()).card))
+    kinds = {token.type for span in spans for token in span}
+    assert kinds == {"text", "strong_open", "strong_close", "hardbreak"}
+    assert spans[0][0].content == f"PediaBench report: {one_line(HOSTILE_NAME)}"
