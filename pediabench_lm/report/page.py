@@ -189,7 +189,7 @@ def _shown(text: str, longest: int) -> str:
 
 def _shown_in_both_languages(text: str, longest: int) -> str | tuple[str, str]:
     """Give our own message in both languages. Any other text is shown as it is."""
-    if isinstance(text, Message):
+    if isinstance(text, Message) and text.chinese != text.english:
         return _shown(text, longest), _shown(text.chinese, longest)
     return _shown(text, longest)
 

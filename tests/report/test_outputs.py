@@ -6,7 +6,8 @@ import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.errors import PediaBenchError
-from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType, Reply
+from pediabench_lm.core.messages import verbatim
+from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType, Reply, Ungraded
 from pediabench_lm.core.thinking import thinking_of
 from pediabench_lm.core.xlsx import read_sheets
 from pediabench_lm.core.xlsx_writer import CUT_MARK
@@ -108,6 +109,13 @@ def test_hostile_text_stays_text_in_every_file(tmp_path):
     assert len(long) == 32_767
     cells = (c for name in ("Summary", "Answers") for row in sheet_cells(path, name) for c in row)
     assert {cell.data_type for cell in cells} == {"s", "n"}
+
+
+def test_the_page_holds_a_reason_once_if_it_is_the_same_in_both_languages(tmp_path):
+    run = scripted_run(types=[QuestionType.ES], limit=1, graded=True)
+    run = replace(run, verdicts=dict.fromkeys(run.verdicts, Ungraded(verbatim("j: timed out"))))
+    page = write_outputs(pb.score(run), tmp_path)[-1].read_text("utf-8")
+    assert '"reason":"j: timed out"' in page
 
 
 def test_without_question_text_no_output_holds_any(tmp_path):
