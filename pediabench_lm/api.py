@@ -1,6 +1,6 @@
 """The Python functions `score` and `write_report`, which the commands call too.
 
-The judge, the report and the features are imported where they are used: `score` needs none of them.
+The judge, the report and the features are imported where they are used, to keep `score` quick.
 """
 
 from collections.abc import Callable

@@ -7,18 +7,10 @@ from pediabench_lm.comparison.compare import Comparison
 from pediabench_lm.core.messages import Message, verbatim
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.report.grid import Cell
-from pediabench_lm.report.headline import (
-    beside_the_score,
-    caveat_labels,
-)
+from pediabench_lm.report.headline import beside_the_score, caveat_labels
 from pediabench_lm.report.paper_scale import NAMES
-from pediabench_lm.report.score_tables import (
-    references_note,
-)
-from pediabench_lm.report.wording import (
-    listed,
-    type_name,
-)
+from pediabench_lm.report.score_tables import references_note
+from pediabench_lm.report.wording import listed, type_name
 from pediabench_lm.scoring.paper import Measure
 from pediabench_lm.scoring.scorecard import Scorecard
 from pediabench_lm.scoring.weights import UNWEIGHTED
@@ -38,12 +30,10 @@ def labels_of(comparison: Comparison) -> Labels:
     cards = [run.card for run in comparison.runs]
     caveats = list(map(caveat_labels, cards))
     shared = [label for label in caveats[0] if all(label in own for own in caveats)]
-    names = [
-        tagged(
-            name, [label for label in own if label not in shared] + set_labels(comparison, place)
-        )
-        for place, (name, own) in enumerate(zip(comparison.names, caveats, strict=True))
-    ]
+    names = []
+    for place, name in enumerate(comparison.names):
+        unshared = [label for label in caveats[place] if label not in shared]
+        names.append(tagged(name, unshared + set_labels(comparison, place)))
     notes = [*incomparable(comparison), *by_run(comparison.names, map(notes_of, cards))]
     return Labels(shared, names, notes)
 

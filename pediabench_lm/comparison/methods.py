@@ -3,12 +3,7 @@
 from collections.abc import Iterator
 
 from pediabench_lm.comparison.compare import Comparison, conditions_of
-from pediabench_lm.comparison.labels import (
-    by_run,
-    runs_by_line,
-    shared_and_own,
-    unlike_conditions,
-)
+from pediabench_lm.comparison.labels import by_run, runs_by_line, shared_and_own, unlike_conditions
 from pediabench_lm.core.conditions import other_settings
 from pediabench_lm.core.messages import Language, Message
 from pediabench_lm.core.records import QuestionType

@@ -23,12 +23,7 @@ from pediabench_lm.report.grid import Cell, Grid, Strong, csv_text, english, in_
 from pediabench_lm.report.headline import caveat_labels
 from pediabench_lm.report.score_tables import GroupView, group_view
 from pediabench_lm.report.text import escape, markdown_table
-from pediabench_lm.report.wording import (
-    PAPER_SOURCE,
-    UNGRADED,
-    type_label,
-    type_labels,
-)
+from pediabench_lm.report.wording import PAPER_SOURCE, UNGRADED, type_label, type_labels
 from pediabench_lm.scoring.paper import (
     MEASURES,
     PAPER_JUDGE,

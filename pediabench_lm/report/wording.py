@@ -23,7 +23,6 @@ CAVEAT_LABELS: Mapping[CaveatKind, Message] = {
     "judge_read": Message("caveat_label_judge_read"),
 }
 
-
 LEVEL_LABELS: Mapping[Level, Message] = {
     Level.SIMPLE: Message("level_simple"),
     Level.NORMAL: Message("level_normal"),
@@ -53,7 +52,6 @@ WEIGHTS = Message("weights")
 SCORING = Message("scoring")
 LEVELS_TITLE = Message("levels_title")
 UNGRADED = CAVEAT_LABELS["ungraded"]
-
 
 RANGE_NOTE = Message("possible_range_note")
 BOUNDS_NOTE = Message("paper_bounds_note")

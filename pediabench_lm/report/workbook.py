@@ -16,10 +16,7 @@ from pediabench_lm.report.headline import (
     other_warnings,
 )
 from pediabench_lm.report.tables import captioned_tables
-from pediabench_lm.report.wording import (
-    NOT_CLINICAL,
-    SUB_SCORE_LABELS,
-)
+from pediabench_lm.report.wording import NOT_CLINICAL, SUB_SCORE_LABELS
 from pediabench_lm.scoring.scorecard import Scorecard
 
 Value = str | float | None
