@@ -111,6 +111,7 @@ def test_bad_arguments_exit_2(options, words):
     assert words in finished.err
 
 
+@pytest.mark.slow
 def test_a_report_shows_the_check_of_its_judge_and_the_run_keeps_it(tmp_path):
     folder = scripted_folder(tmp_path / "run", limit=1)
     with chat_server(judge_by(lambda _: 0.8)) as server:

@@ -25,6 +25,8 @@ from tests.support.servers import api_arguments
 from tests.support.sheets import save_csv
 from tests.support.submissions import submission
 
+pytestmark = pytest.mark.slow  # each test runs whole commands, most of them several times
+
 STORED = Path(__file__).parents[1] / "stored" / "version-1"
 
 
@@ -70,7 +72,6 @@ COMMANDS = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_changed_file_is_kept_and_a_kill_loses_nothing(
     command, work, tmp_path, monkeypatch, request
@@ -115,7 +116,6 @@ def test_a_report_in_a_folder_of_ones_own_keeps_files_by_the_names_of_a_run(work
     assert pb.score("a").card.total == pb.score(load_run("run.json"), difficulty="none").card.total
 
 
-@pytest.mark.slow
 def test_grades_in_a_reports_workbook_can_be_read_from_it_and_stay(work):
     succeed("report", "a")
     book = openpyxl.load_workbook("a/report.xlsx")
@@ -158,7 +158,6 @@ def grades_in(folder):
     return [verdict.score for verdict in run.verdicts.values()], [g.score for g in reviews_of(run)]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("corrected", [False, True])
 def test_a_kill_while_a_sheet_is_reported_again_loses_no_grade(graded_copy, tmp_path, corrected):
     if corrected:

@@ -128,6 +128,7 @@ def test_after_kill_9_only_the_calls_in_flight_are_repeated(tmp_path, monkeypatc
     assert resumed == third == unbroken
 
 
+@pytest.mark.slow
 def test_a_failed_grade_nulls_the_total_and_is_all_that_is_asked_again(tmp_path):
     run, out = scripted_folder(tmp_path / "run"), tmp_path / "out"
     with chat_server(lambda r: error(500) if r.number == 1 else judge(r)) as server:

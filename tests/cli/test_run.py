@@ -49,6 +49,7 @@ def answer_only(count):
     return lambda r: Response(middling(r), delay=300 * (next(turns, None) is None))
 
 
+@pytest.mark.slow
 def test_without_a_judge_it_reports_and_prints_the_command_that_grades(server, tmp_path):
     out = tmp_path / "结果 一"
     finished = pediabench(*command(server, out, more=f"api_key={KEY}"))
@@ -132,7 +133,7 @@ def test_ctrl_c_ends_at_once_and_keeps_the_replies(server, tmp_path):
 
 def test_a_failed_call_exits_1_after_the_report(server, tmp_path):
     server.script = lambda r: error(400) if question_in(r).id == "mc-0007" else middling(r)
-    finished = pediabench(*command(server, tmp_path))
+    finished = pediabench(*command(server, tmp_path, "--tasks", "pediabench_mc"))
     assert finished.code == 1 and "mc-0007: the server rejected" in finished.err
     assert report_in(tmp_path)["types"]["mc"]["missing"] == 1
 

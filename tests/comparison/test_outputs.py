@@ -227,6 +227,7 @@ def test_a_run_stands_by_the_papers_models_only_as_an_estimate(official):
     assert (reported.rows[0].name, reported.rows[0].cells["total"].text) == ("Qwen-MAX", "75.74")
 
 
+@pytest.mark.slow
 def test_the_command_takes_one_run_and_replaces_its_own_records(tmp_path):
     out = tmp_path / "out"
     run = scripted_folder(tmp_path / "run", "gpt", types=[MC])

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pytest
 from rich.cells import cell_len
 
 import pediabench_lm as pb
@@ -83,6 +84,7 @@ def test_many_runs_with_hostile_names_fit_the_terminal():
     assert all(line.isprintable() for line in lines)
 
 
+@pytest.mark.slow
 def test_the_files_list_every_differing_question(tmp_path):
     runs = [scripted_run("a", limit=6), scripted_run("b", limit=6), scripted_run("c", limit=3)]
     comparison = pb.compare(runs)

@@ -78,6 +78,7 @@ def test_one_question_of_any_type_makes_a_partial_report(tmp_path, types):
     assert all("Partialrun" in text for text in texts.values())
 
 
+@pytest.mark.slow
 def test_the_workbook_has_every_reply_reading_and_points(tmp_path):
     run = jury_run(ungraded=1)
     scored = pb.score(run, difficulty=pb.calibrate([scripted_run(name) for name in "abc"]))

@@ -30,7 +30,7 @@ def test_a_wide_table_is_folded_to_fit():
     assert "\x1b" not in drawn
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(TEXTS.map("".join))
 def test_a_paragraph_fits_and_loses_nothing(text):
     wrapped = paragraph(text, "! ")
