@@ -25,6 +25,8 @@ from tests.support.servers import api_arguments
 from tests.support.sheets import save_csv
 from tests.support.submissions import submission
 
+pytestmark = pytest.mark.slow  # each test runs whole commands, most of them several times
+
 STORED = Path(__file__).parents[1] / "stored" / "version-1"
 
 

@@ -6,7 +6,8 @@ import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.errors import PediaBenchError
-from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType, Reply
+from pediabench_lm.core.messages import verbatim
+from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType, Reply, Ungraded
 from pediabench_lm.core.thinking import thinking_of
 from pediabench_lm.core.xlsx import read_sheets
 from pediabench_lm.core.xlsx_writer import CUT_MARK
@@ -77,6 +78,7 @@ def test_one_question_of_any_type_makes_a_partial_report(tmp_path, types):
     assert all("Partialrun" in text for text in texts.values())
 
 
+@pytest.mark.slow
 def test_the_workbook_has_every_reply_reading_and_points(tmp_path):
     run = jury_run(ungraded=1)
     scored = pb.score(run, difficulty=pb.calibrate([scripted_run(name) for name in "abc"]))
@@ -94,9 +96,12 @@ def test_the_workbook_has_every_reply_reading_and_points(tmp_path):
     assert totals["Objective total"] == pytest.approx(scored.card.objective_total, abs=1e-4)
 
 
-def test_hostile_replies_stay_text_in_the_workbook(tmp_path):
+def test_hostile_text_stays_text_in_every_file(tmp_path):
     run = hostile_run()
-    write_outputs(pb.score(run), tmp_path)
+    for path in write_outputs(pb.score(run), tmp_path):
+        if path.suffix != ".xlsx":
+            assert not set(path.read_text("utf-8")) & set("\x00\x07\x1b\u202e"), path.name
+
     path = tmp_path / "report.xlsx"
     records = sheet_records(path, "Answers")
     *short, long = (records[key]["Reply"] for key in essay_ids(run)[: len(SHOWN_REPLIES)])
@@ -107,10 +112,11 @@ def test_hostile_replies_stay_text_in_the_workbook(tmp_path):
     assert {cell.data_type for cell in cells} == {"s", "n"}
 
 
-def test_no_text_output_holds_a_control_character(tmp_path):
-    for path in write_outputs(pb.score(hostile_run()), tmp_path):
-        if path.suffix != ".xlsx":
-            assert not set(path.read_text("utf-8")) & set("\x00\x07\x1b\u202e"), path.name
+def test_the_page_holds_a_reason_once_if_it_is_the_same_in_both_languages(tmp_path):
+    run = scripted_run(types=[QuestionType.ES], limit=1, graded=True)
+    run = replace(run, verdicts=dict.fromkeys(run.verdicts, Ungraded(verbatim("j: timed out"))))
+    page = write_outputs(pb.score(run), tmp_path)[-1].read_text("utf-8")
+    assert '"reason":"j: timed out"' in page
 
 
 def test_without_question_text_no_output_holds_any(tmp_path):
@@ -129,7 +135,7 @@ def test_without_question_text_no_output_holds_any(tmp_path):
 
 
 def test_without_question_text_pairing_readings_go_and_replies_stay(tmp_path):
-    run = scripted_run(types=OBJECTIVE_TYPES, skill=1)
+    run = scripted_run(types=OBJECTIVE_TYPES, skill=1, limit=4)
     write_outputs(pb.score(run), tmp_path, question_text=False)
     for key, record in sheet_records(tmp_path / "report.xlsx", "Answers").items():
         letters = None if key.startswith("pa-") else run.questions[key].answer
@@ -158,7 +164,7 @@ def test_the_authors_sample_in_every_output(official, sample_folder, tmp_path):
 
 
 def test_a_failure_never_leaves_one_file_old_and_another_new(tmp_path, monkeypatch):
-    write_outputs(pb.score(scripted_run()), tmp_path)
+    write_outputs(pb.score(scripted_run(limit=1)), tmp_path)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
 
     def full_at_the_page(*_):
@@ -167,12 +173,12 @@ def test_a_failure_never_leaves_one_file_old_and_another_new(tmp_path, monkeypat
 
     monkeypatch.setattr("pediabench_lm.report.outputs.render_report_page", full_at_the_page)
     with pytest.raises(PediaBenchError, match="No space"):
-        write_outputs(pb.score(scripted_run("other")), tmp_path)
+        write_outputs(pb.score(scripted_run("other", limit=1)), tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_every_output_says_how_the_model_was_asked_and_scored(tmp_path):
-    run = scripted_run()
+    run = scripted_run(limit=1)
     generation = {"temperature": 1.5, "top_p": 0.9, "max_gen_toks": 777, "enable_thinking": True}
     setups = {
         kind: setup.model_copy(update={"chat_template": True, "generation": generation})
