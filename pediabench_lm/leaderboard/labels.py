@@ -1,5 +1,6 @@
 """The leaderboard's vocabulary, in English and Chinese."""
 
+from dataclasses import dataclass
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -33,7 +34,14 @@ OBJECTIVE_SCOPE = Message("tof_mc_pa_only_note_label")
 TRAINED = Message("submitter_says_trained_on")
 _NAMED_STYLES = ("answer", "paper", "custom")  # each has a Chinese name
 _LONGEST = 200  # one submitter's text must not flood a page that all share
-_MOST_SETTINGS = 8
+
+
+@dataclass(frozen=True)
+class _Excerpt:
+    """The start of a message, in each language."""
+
+    english: str
+    chinese: str
 
 
 def rank_of(place: Place) -> str:
@@ -84,15 +92,15 @@ def rank_notes(ranking: Ranking, entries: Sequence[Entry]) -> Iterator[Message]:
             yield Message("several_tie", names=others[:-1], last=others[-1], best=best, rank=rank)
 
 
-def judge_of(conditions: Division) -> Message | None:
-    if not (judge := conditions.judge):
+def judge_of(conditions: Division) -> Bilingual | None:
+    """Name a table's judge and its settings. A submitter wrote them, so the whole text is cut."""
+    judge = conditions.judge
+    if not judge:
         return None
-    settings = [
-        Message("judge_setting", name=name, value=value)
-        for name, value in sorted(judge.settings.items())
-    ]
-    whole = Message("judge_and_settings", judge=judge.name, settings=settings[:_MOST_SETTINGS])
-    return whole.with_free_text(lambda text: excerpt(text, _LONGEST))
+    shown = sorted(judge.settings.items())[:_LONGEST]  # the rest would be cut off anyway
+    settings = [Message("judge_setting", name=name, value=value) for name, value in shown]
+    whole = Message("judge_and_settings", judge=judge.name, settings=settings)
+    return _Excerpt(excerpt(whole.english, _LONGEST), excerpt(whole.chinese, _LONGEST))
 
 
 def prompts_of(ranking: Ranking) -> Message:
