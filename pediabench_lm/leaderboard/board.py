@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
@@ -18,7 +17,7 @@ from pediabench_lm.core.text import fingerprint
 from pediabench_lm.leaderboard.eligibility import official_data, official_questions
 from pediabench_lm.leaderboard.ranking import Entry, Ranking, rank_entries
 from pediabench_lm.leaderboard.site_folder import is_site
-from pediabench_lm.leaderboard.submission import as_typed, is_submission
+from pediabench_lm.leaderboard.submission import decoded_line, is_submission
 from pediabench_lm.leaderboard.verification import (
     SubmissionError,
     Verified,
@@ -29,7 +28,7 @@ from pediabench_lm.scoring.aggregate import build_scorecard
 from pediabench_lm.scoring.baselines import baselines
 from pediabench_lm.scoring.difficulty import calibrate_grades
 from pediabench_lm.scoring.rules import Grade, grade_reply
-from pediabench_lm.scoring.scorecard import Baseline
+from pediabench_lm.scoring.scorecard import Baseline, Scorecard
 from pediabench_lm.scoring.scored import ScoredRun
 from pediabench_lm.scoring.weights import UNWEIGHTED, DifficultyTable, Weighting, table_weighting
 
@@ -38,12 +37,16 @@ _ENTRIES_PER_PROCESS = 4  # with fewer, starting a process costs more than it sa
 
 @dataclass(frozen=True)
 class Rejection:
+    """A folder that does not verify, and why."""
+
     folder: str  # its name alone
     faults: tuple[Message, ...]
 
 
 @dataclass(frozen=True)
 class Leaderboard:
+    """All that the site and the terminal show."""
+
     entries: tuple[Entry, ...]
     rankings: tuple[Ranking, ...]
     rejections: tuple[Rejection, ...]
@@ -65,15 +68,16 @@ def build_leaderboard(
     processes: int = 1,
     progress: Progress | None = None,
 ) -> Leaderboard:
-    """Each folder is a submission, or holds submissions. A bad one becomes a Rejection.
+    """Verify, score and rank submissions. A bad one becomes a Rejection.
 
+    Each folder is a submission, or holds submissions.
     A script that asks for several `processes` needs the usual `if __name__ == "__main__"` guard.
     """
     if table and calibrate:
         raise InputError("Give `table` or `calibrate=True`: weights have one source.")
     found = _find_submissions([Path(folder).expanduser() for folder in folders])
     weighting = _weighting(table)  # a table that does not fit is refused before the long part
-    verified, rejections = _verify_all(found, processes, progress or (lambda *_: None))
+    verified, rejections = _verify_all(found, processes, progress)
     if calibrate and verified:
         table = _calibrated([entry for _, entry in verified])
         weighting = _weighting(table)
@@ -98,6 +102,7 @@ def build_leaderboard(
 
 
 def _find_submissions(folders: Sequence[Path]) -> list[Path]:
+    """List the folders to verify. Links are listed too, so that they are rejected openly."""
     found = []
     for folder in folders:
         check_folder(folder)
@@ -116,8 +121,9 @@ def _find_submissions(folders: Sequence[Path]) -> list[Path]:
 
 
 def _verify_all(
-    folders: Sequence[Path], processes: int, progress: Progress
+    folders: Sequence[Path], processes: int, progress: Progress | None
 ) -> tuple[list[tuple[str, Verified]], list[Rejection]]:
+    """Return the verified submissions with their folders' names, and the rejections."""
     verified, rejections = [], []
     processes = min(processes, len(folders) // _ENTRIES_PER_PROCESS)
     with ExitStack() as stack:
@@ -129,10 +135,11 @@ def _verify_all(
         try:
             for done, (folder, outcome) in enumerate(zip(folders, outcomes, strict=True), 1):
                 if isinstance(outcome, Verified):
-                    verified.append((as_typed(folder.name), outcome))
+                    verified.append((decoded_line(folder.name), outcome))
                 else:
-                    rejections.append(Rejection(as_typed(folder.name), outcome))
-                progress(done, len(folders), "")
+                    rejections.append(Rejection(decoded_line(folder.name), outcome))
+                if progress:
+                    progress(done, len(folders), "")
         except BrokenExecutor:
             raise PediaBenchError(
                 "A process that was verifying submissions died, perhaps for lack of memory. "
@@ -164,6 +171,7 @@ def _weighting(table: DifficultyTable | None) -> Weighting:
 
 
 def _calibrated(entries: Sequence[Verified]) -> DifficultyTable:
+    """Compute a difficulty table with the entries as its panel, under their submitted names."""
     runs = []
     for entry in entries:
         run = entry.scored.run
@@ -173,16 +181,16 @@ def _calibrated(entries: Sequence[Verified]) -> DifficultyTable:
 
 
 def _weighted(grades: Iterable[Grade], weighting: Weighting) -> tuple[Grade, ...]:
-    return tuple(
-        grade
-        if grade.level is (level := weighting.levels.get(grade.question.id))
-        else replace(grade, level=level)
-        for grade in grades
-    )
+    """Give grades this weighting's levels. Those that have them are not copied, to save memory."""
+    weighted = []
+    for grade in grades:
+        level = weighting.levels.get(grade.question.id)
+        weighted.append(grade if grade.level is level else replace(grade, level=level))
+    return tuple(weighted)
 
 
 def _blank_grades() -> list[Grade]:
-    """The trivial strategies need the questions and their weights, and no model."""
+    """Grade an empty reply to each question: the trivial strategies need no model."""
     questions = official_questions(OBJECTIVE_TYPES).values()
     return [grade_reply(question, Reply("")) for question in questions]
 
@@ -190,6 +198,7 @@ def _blank_grades() -> list[Grade]:
 def _entries(
     verified: Sequence[tuple[str, Verified]], weighting: Weighting, table: DifficultyTable | None
 ) -> tuple[Entry, ...]:
+    """Score each submission with the leaderboard's weights, and give it an id."""
     entries: dict[str, Entry] = {}
     for folder, entry in verified:
         scored = entry.scored
@@ -199,19 +208,25 @@ def _entries(
             run = replace(scored.run, table=table, difficulty_column={})
             scored = ScoredRun(run, grades, build_scorecard(grades, run.provenance, weighting))
         key = stem = _page_name(entry.submission.name, folder)
-        for number in count(2):
-            if key not in entries:
-                break
+        number = 2
+        while key in entries:
             key = f"{stem}-{number}"
-        plain = next((s.card for s in (scored, entry.scored) if s.card.paper_scale), None)
-        plain = plain or build_scorecard(
-            _weighted(scored.grades, UNWEIGHTED), scored.run.provenance, UNWEIGHTED
-        )
-        entries[key] = Entry(key, folder, entry.submission, scored, entry.copied, plain)
+            number += 1
+        unweighted = _unweighted_card(scored, entry.scored)
+        entries[key] = Entry(key, folder, entry.submission, scored, entry.copied, unweighted)
     return tuple(entries.values())
 
 
+def _unweighted_card(ranked: ScoredRun, submitted: ScoredRun) -> Scorecard:
+    """Find or build the unweighted card, which alone has estimates on the paper's scale."""
+    for card in (ranked.card, submitted.card):
+        if card.paper_scale:
+            return card
+    return build_scorecard(_weighted(ranked.grades, UNWEIGHTED), ranked.run.provenance, UNWEIGHTED)
+
+
 def _page_name(name: str, folder: str) -> str:
-    """Lower-case ASCII that ends in a code, so it is never a name that Windows reserves."""
-    letters = re.findall("[a-z0-9]+", unicodedata.normalize("NFKD", name).lower())
-    return f"{'-'.join(letters)[:40].rstrip('-') or 'model'}-{fingerprint([name, folder])[:8]}"
+    """Make a lower-case ASCII name. It ends in a code, so Windows never reserves it."""
+    words = re.findall("[a-z0-9]+", unicodedata.normalize("NFKD", name).lower())
+    stem = "-".join(words)[:40].rstrip("-") or "model"
+    return f"{stem}-{fingerprint([name, folder])[:8]}"

@@ -1,4 +1,7 @@
-"""`pediabench submit`, `verify` and `leaderboard`."""
+"""`pediabench submit`, `verify` and `leaderboard`.
+
+Slow imports are inside the commands, since --help imports this module.
+"""
 
 import os
 from pathlib import Path
@@ -12,6 +15,17 @@ from pediabench_lm.cli.settings import with_judge_options
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.messages import Message
 from pediabench_lm.judge.settings import JudgeSettings
+
+if TYPE_CHECKING:
+    from pediabench_lm.leaderboard.verification import Verified
+
+_DEFAULT_SAMPLE = 100
+
+
+def add_commands(app: typer.Typer, data_app: typer.Typer) -> None:
+    app.command()(submit)
+    app.command()(verify)
+    app.command()(leaderboard)
 
 
 def submit(
@@ -72,7 +86,7 @@ def submit(
     from pediabench_lm.core.files import recover_commit
     from pediabench_lm.leaderboard import exports
     from pediabench_lm.leaderboard.packing import pack_run
-    from pediabench_lm.leaderboard.submission import About, as_typed, is_submission
+    from pediabench_lm.leaderboard.submission import About, decoded_line, is_submission
     from pediabench_lm.leaderboard.terminal import render_entry
     from pediabench_lm.leaderboard.verification import open_submission
     from pediabench_lm.runs.inputs import open_run
@@ -82,9 +96,9 @@ def submit(
     is_packed = len(inputs) == 1 and is_submission(inputs[0])
     earlier, source = open_submission(inputs[0]) if is_packed else (None, inputs)
     about = (earlier.about if earlier else About()).updated(
-        organisation=organisation and as_typed(organisation),
-        link=link and as_typed(link),
-        size=size and as_typed(size),
+        organisation=None if organisation is None else decoded_line(organisation),
+        link=None if link is None else decoded_line(link),
+        size=None if size is None else decoded_line(size),
         open_weights=open_weights,
         trained_on_pediabench=trained_on_pediabench,
     )
@@ -104,12 +118,6 @@ def submit(
     )
 
 
-if TYPE_CHECKING:
-    from pediabench_lm.leaderboard.verification import Verified
-
-_SAMPLE = 100
-
-
 @with_judge_options
 def verify(
     folder: Annotated[
@@ -120,7 +128,7 @@ def verify(
         typer.Option(
             metavar="N",
             min=20,
-            help=f"How many answers a judge grades again; {_SAMPLE} by default.",
+            help=f"How many answers a judge grades again; {_DEFAULT_SAMPLE} by default.",
         ),
     ] = None,
     seed: Annotated[
@@ -135,36 +143,18 @@ def verify(
     from pediabench_lm.leaderboard.terminal import render_entry, render_limits
     from pediabench_lm.leaderboard.verification import verify_submission
 
-    if not judge and (sample, seed) != (None, None):
+    if not judge and (sample is not None or seed is not None):
         raise InputError("--sample and --seed need a judge. Name its model with --judge-model.")
     verified = verify_submission(folder)
     show(render_entry(verified.submission, verified.scored.card))
     warn(*verified.warnings)
     if judge and verified.submission.judge:
-        _regrade(verified, judge, sample or _SAMPLE, seed)
+        _regrade(verified, judge, sample or _DEFAULT_SAMPLE, seed)
     elif judge:
         warn(Message("nothing_to_regrade"))
     replies = len(verified.scored.grades)
     show(f"\nVerified: every score follows from the {replies:,} replies and the official data.")
     show(render_limits(verified.submission, regraded=judge is not None))
-
-
-def _regrade(verified: "Verified", judge: JudgeSettings, size: int, seed: int | None) -> None:
-    from pediabench_lm.leaderboard.regrading import regrade_sample, unforeseeable_seed
-    from pediabench_lm.leaderboard.terminal import render_regrading
-
-    seed = unforeseeable_seed() if seed is None else seed
-    say(f"\nGrading a sample again. --seed {seed} repeats it.")
-    with progress("Judging") as update:
-        regrading = regrade_sample(verified, judge, size, seed, update)
-    say(str(regrading.grading))
-    show(f"\n{render_regrading(regrading)}")
-    warn(*regrading.warnings)
-    if regrading.inflated:
-        types = " and ".join(kind.label for kind in regrading.inflated)
-        raise PediaBenchError(
-            f"The {types} grades are inflated: {judge.identity()} gives the same replies less."
-        )
 
 
 def leaderboard(
@@ -214,7 +204,20 @@ def leaderboard(
         raise PediaBenchError(f"The site is built, but it lists these as rejected: {names}.")
 
 
-def add_commands(app: typer.Typer, data_app: typer.Typer) -> None:
-    app.command()(submit)
-    app.command()(verify)
-    app.command()(leaderboard)
+def _regrade(verified: "Verified", judge: JudgeSettings, size: int, seed: int | None) -> None:
+    """Grade a sample again and show the result. Inflated grades are an error."""
+    from pediabench_lm.leaderboard.regrading import regrade_sample, unforeseeable_seed
+    from pediabench_lm.leaderboard.terminal import render_regrading
+
+    seed = unforeseeable_seed() if seed is None else seed
+    say(f"\nGrading a sample again. --seed {seed} repeats it.")
+    with progress("Judging") as update:
+        regrading = regrade_sample(verified, judge, size, seed, update)
+    say(str(regrading.grading))
+    show(f"\n{render_regrading(regrading)}")
+    warn(*regrading.warnings)
+    if regrading.inflated:
+        types = " and ".join(kind.label for kind in regrading.inflated)
+        raise PediaBenchError(
+            f"The {types} grades are inflated: {judge.identity()} gives the same replies less."
+        )

@@ -23,10 +23,11 @@ _COLUMNS = (
     "warnings",
     *(f"stated_{name}" for name in About.model_fields),
 )
-_SETUP = {"name", "about", "track", "model", "judge", "setups", "seed", "versions"}
+_SUBMITTED_FIELDS = {"name", "about", "track", "model", "judge", "setups", "seed", "versions"}
 
 
 def leaderboard_json(board: Leaderboard) -> str:
+    """The text of leaderboard.json."""
     return json_text(
         {
             "format_version": _FORMAT_VERSION,
@@ -50,13 +51,19 @@ def leaderboard_json(board: Leaderboard) -> str:
     )
 
 
+def leaderboard_csv(board: Leaderboard) -> str:
+    """The text of leaderboard.csv: a row for each place in each ranking, with scores out of 100."""
+    rows = (_row(place, ranking) for ranking in board.rankings for place in ranking.places)
+    return csv_text(_COLUMNS, ({k: _yes_or_no(v) for k, v in row.items()} for row in rows))
+
+
 def _ranking(ranking: Ranking) -> Json:
-    conditions = ranking.conditions
+    division = ranking.division
     return {
-        "id": conditions.id,
-        "track": conditions.track.value,
-        "judge": conditions.judge and asdict(conditions.judge),
-        "prompts": conditions.prompts,
+        "id": division.id,
+        "track": division.track.value,
+        "judge": asdict(division.judge) if division.judge else None,
+        "prompts": division.prompts,
         "warnings": ranking.notices,
         "places": [
             {
@@ -64,44 +71,42 @@ def _ranking(ranking: Ranking) -> Json:
                 "shared": place.shared,
                 "entry": place.entry.id,
                 "name": place.entry.submission.name,
-                "score": place.entry.value(conditions.track),
-                "interval": place.entry.interval(conditions.track),
-                "compared_with": place.compared_with and place.compared_with.id,
-                "gap": place.gap and place.gap.model_dump(mode="json", exclude={"real"}),
+                "score": place.entry.value(division.track),
+                "interval": place.entry.interval(division.track),
+                "compared_with": place.compared_with.id if place.compared_with else None,
+                "gap": _gap(place),
             }
             for place in ranking.places
         ],
     }
 
 
+def _gap(place: Place) -> Json | None:
+    return place.gap.model_dump(mode="json", exclude={"real"}) if place.gap else None
+
+
 def _entry(entry: Entry) -> Json:
     return {
         "id": entry.id,
         "folder": entry.folder,
-        **entry.submission.model_dump(mode="json", include=_SETUP),
+        **entry.submission.model_dump(mode="json", include=_SUBMITTED_FIELDS),
         **entry.scored.card.model_dump(mode="json", include=set(CLAIMS)),
-        **(entry.unweighted or entry.scored.card).model_dump(mode="json", include={"paper_scale"}),
+        **entry.unweighted.model_dump(mode="json", include={"paper_scale"}),
         "copied_references": entry.copied,
         "warnings": [warning.code for warning in score_warnings(entry)],
         "rescored": bool(rescoring_notices(entry.submission)),
     }
 
 
-def leaderboard_csv(board: Leaderboard) -> str:
-    """A row for each place in each ranking. Every score is out of 100."""
-    rows = (_row(place, ranking) for ranking in board.rankings for place in ranking.places)
-    return csv_text(_COLUMNS, ({k: _yes_or_no(v) for k, v in row.items()} for row in rows))
-
-
 def _row(place: Place, ranking: Ranking) -> Json:
-    entry, track, card = place.entry, ranking.conditions.track, place.entry.scored.card
+    entry, track, card = place.entry, ranking.division.track, place.entry.scored.card
     low, high = entry.interval(track)
-    judge = judge_of(ranking.conditions)
+    judge = judge_of(ranking.division)
     scores = {kind.value: card.types[kind].score for kind in track.types}
     scores |= {group.value: entry.group_score(group, track) for group in Group}
     return {
         "track": track.value,
-        "ranking": ranking.conditions.id,
+        "ranking": ranking.division.id,
         "rank": place.rank,
         "rank_shared": place.shared,
         "name": entry.submission.name,
@@ -120,4 +125,6 @@ def _row(place: Place, ranking: Ranking) -> Json:
 
 
 def _yes_or_no(value: object) -> object:
-    return ("yes" if value else "no") if isinstance(value, bool) else value
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return value

@@ -24,39 +24,49 @@ from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.tallies import by_type
 
 # A good answer may well hold a shorter reference, such as a list of three terms.
-MIN_REFERENCE_CHARACTERS = 30
+_MIN_REFERENCE_CHARACTERS = 30
 
 
 def official_data(types: Sequence[QuestionType]) -> DataVersion:
+    """The version of the official workbooks of these types."""
     return DataVersion("official", {kind: official_hash(kind) for kind in types})
 
 
 def official_questions(types: Sequence[QuestionType]) -> dict[str, Question]:
-    """By id, whichever data PEDIABENCH_DATA chooses."""
+    """Load the official questions by id, whichever data PEDIABENCH_DATA chooses."""
     workbooks = (load_exact_workbook(kind, official_hash(kind)) for kind in types)
     return {question.id: question for workbook in workbooks for question in workbook.questions}
 
 
 def gaps(grades: Sequence[Grade], types: Sequence[QuestionType]) -> Iterator[Message]:
-    """The official questions of these types that lack a reply or a grade."""
+    """Yield faults for the official questions of these types that lack a reply or a grade."""
     parts = by_type(grades)
     for kind in types:
         part = parts.get(kind, [])
         present = {grade.question.id for grade in part}
         missing = [key for key in official_questions([kind]) if key not in present]
         ungraded = [grade.question.id for grade in part if grade.credit is None]
-        for state, ids in (("missing", missing), ("ungraded", ungraded)):
+        for code, ids in (("fault_missing_replies", missing), ("fault_ungraded_replies", ungraded)):
             if ids:
-                counts = {"count": len(ids), "total": kind.official_count}
-                yield Message(f"fault_{state}_replies", type=kind.value, ids=some(ids), **counts)
+                total = kind.official_count
+                yield Message(code, type=kind.value, ids=some(ids), count=len(ids), total=total)
 
 
 def grade_faults(grades: Sequence[Grade], judge: JudgeIdentity | None) -> Iterator[Message]:
-    """Grades that this judge cannot have given."""
+    """Yield a fault for each grade that this judge cannot have given."""
     for grade in grades:
         if grade.question.type in JUDGED_TYPES and isinstance(grade.verdict, Verdict):
             for problem in _verdict_problems(grade, grade.verdict, judge):
                 yield Message("fault_in", where=grade.question.id, problem=problem)
+
+
+def copied_references(grades: Sequence[Grade]) -> tuple[str, ...]:
+    """The ids of replies that hold the whole reference, spaces and punctuation aside."""
+    return tuple(
+        grade.question.id
+        for grade in grades
+        if grade.question.type in JUDGED_TYPES and _is_copy(grade.question, grade.reply.text)
+    )
 
 
 def _verdict_problems(
@@ -77,15 +87,16 @@ def _verdict_problems(
     if jurors and not math.isclose(fmean(jurors), verdict.score, abs_tol=1e-9):
         yield Message("fault_jury_mean", score=verdict.score, mean=fmean(jurors))
     zero_by_rule = verdict.judge == "rule" and not verdict.score
-    if grade.answered and not zero_by_rule and verdict.judge not in _graders(judge):
-        yield Message("fault_other_grader", grader=excerpt(verdict.judge))
     if grade.answered and not zero_by_rule:
+        if verdict.judge not in _graders(judge):
+            yield Message("fault_other_grader", grader=excerpt(verdict.judge))
         yield from _mark_problems(grade.question, verdict, judge)
 
 
 def _mark_problems(
     question: Question, verdict: Verdict, judge: JudgeIdentity | None
 ) -> Iterator[Message]:
+    """Check a verdict's marks of key points against its rubric and its score."""
     rubric = built_in_rubrics().get(judge.rubric) if judge else None  # a custom one is unknown
     has_points = bool(rubric.points if rubric else verdict.marks)
     points = len(key_points(question.answer)) if has_points else 0
@@ -100,6 +111,7 @@ def _mark_problems(
 
 
 def _graders(judge: JudgeIdentity | None) -> tuple[str | None, ...]:
+    """The names that this judge's verdicts may carry."""
     if judge is None:
         return ()
     if judge.backend == "people":
@@ -107,22 +119,15 @@ def _graders(judge: JudgeIdentity | None) -> tuple[str | None, ...]:
     return ("jury",) if len(judge.models) > 1 else (*judge.models, judge.fallback)
 
 
-def copied_references(grades: Sequence[Grade]) -> tuple[str, ...]:
-    """The ids of replies that hold the whole reference, spaces and punctuation aside."""
-    return tuple(
-        grade.question.id
-        for grade in grades
-        if grade.question.type in JUDGED_TYPES and _is_copy(grade.question, grade.reply.text)
-    )
-
-
 def _is_copy(question: Question, reply: str) -> bool:
-    reference = _reference_words(question.answer)
-    return len(reference) >= MIN_REFERENCE_CHARACTERS and reference in _words(reply)
+    reference = _reference_letters(question.answer)
+    return len(reference) >= _MIN_REFERENCE_CHARACTERS and reference in _letters(reply)
 
 
-def _words(text: str) -> str:
+def _letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", comparable(text))
 
 
-_reference_words = lru_cache(maxsize=2048)(_words)
+@lru_cache(maxsize=2048)  # every entry has the same references
+def _reference_letters(reference: str) -> str:
+    return _letters(reference)

@@ -19,7 +19,7 @@ from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.scored import ScoredRun
 
-_COLUMNS = {
+_COLUMNS = {  # with their widths
     "题型": 8,
     "疾病组": 28,
     "正确回答": 40,
@@ -43,8 +43,9 @@ def check_exports(folder: Path, workbook: Path | None, model_card: Path | None) 
             raise InputError(f"{path} is a folder. Name a file.")
     if workbook and workbook.suffix.lower() != ".xlsx":
         raise InputError(f"{workbook} would be an Excel workbook. End its name with .xlsx.")
-    exists = model_card and model_card.exists()
-    if model_card and exists and not _METADATA_ALONE.fullmatch(read_text(model_card, MEGABYTE)):
+    if not model_card or not model_card.exists():
+        return
+    if not _METADATA_ALONE.fullmatch(read_text(model_card, MEGABYTE)):
         raise InputError(
             f"{model_card} holds other text, which would be lost. Name a new file, and copy its "
             "lines into the model card."
@@ -52,63 +53,23 @@ def check_exports(folder: Path, workbook: Path | None, model_card: Path | None) 
 
 
 def write_authors_workbook(scored: ScoredRun, path: Path) -> list[Message]:
-    """The authors' nine columns and the id. It holds the official answers. Returns warnings."""
+    """Write the authors' nine columns and the id, with the official answers. Returns warnings."""
     replies = [_cell_reply(grade.reply) for grade in scored.grades]
     pairs = list(zip(scored.grades, replies, strict=True))
     rows = [_row(grade, reply, scored.run) for grade, reply in pairs]
     write_workbook(path, [Table("Sheet1", list(_COLUMNS), rows, list(_COLUMNS.values()))])
 
     warnings = [Message("holds_official_answers", file=str(path))]
-    if altered := [grade.question.id for grade, reply in pairs if _reads_otherwise(grade, reply)]:
+    altered = [grade.question.id for grade, reply in pairs if _reads_otherwise(grade, reply)]
+    if altered:
         warnings.append(
             Message("replies_too_long_for_cells", count=len(altered), ids=some(altered))
         )
     return warnings
 
 
-def _cell_reply(reply: Reply) -> str:
-    return "" if reply.finish == "blocked" else cell_text(reply.text)
-
-
-def _reads_otherwise(grade: Grade, cell: str) -> bool:
-    if grade.question.type in JUDGED_TYPES or (cell == grade.reply.text and not grade.cut_off):
-        return cell.endswith(CUT_MARK)
-    return grade_reply(grade.question, Reply(cell)).credit != grade.credit
-
-
-def _row(grade: Grade, reply: str, run: Run) -> list[Cell]:
-    question = grade.question
-    return [
-        question.type.chinese,
-        question.group and question.group.chinese,
-        question.answer,
-        reply,
-        *(_pair_tallies(grade) if question.type is QuestionType.PA else [None] * 4),
-        _coefficient(question.id, run) if grade.level else None,
-        question.id,
-    ]
-
-
-def _pair_tallies(grade: Grade) -> list[Cell]:
-    question = grade.question
-    given, keys, offered = (
-        [comparable(text) for text in texts]
-        for texts in ((grade.reading or "").split("\n"), question.pair_answers, question.candidates)
-    )
-    right = sum(answer == key for answer, key in zip(given, keys, strict=False))
-    return [right, len(keys), int(given == offered), grade.outcome == "right"]
-
-
-def _coefficient(question_id: str, run: Run) -> float:
-    """Always Dc, as the authors describe the column."""
-    if run.table:
-        return round(run.table.coefficient(question_id), 9)
-    value = run.difficulty_column[question_id]
-    return round(1 - value if run.column_meaning == "pass-rate" else value, 9)
-
-
 def write_model_card(submission: Submission, path: Path) -> None:
-    """Hugging Face `model-index` metadata: front matter for a .md file, and else plain YAML."""
+    """Write Hugging Face `model-index` metadata: front matter in a .md file, else plain YAML."""
     result = {
         "task": {"type": "text-generation", "name": "Text Generation"},
         "dataset": {"type": "pediabench", "name": "PediaBench", "split": "test"},
@@ -120,19 +81,63 @@ def write_model_card(submission: Submission, path: Path) -> None:
     write_output_file(path, utf8(f"---\n{text}---\n" if path.suffix.lower() == ".md" else text))
 
 
+def _cell_reply(reply: Reply) -> str:
+    return "" if reply.finish == "blocked" else cell_text(reply.text)
+
+
+def _reads_otherwise(grade: Grade, cell: str) -> bool:
+    """Whether a reply may score differently when it is read back from its cell."""
+    if grade.question.type in JUDGED_TYPES or (cell == grade.reply.text and not grade.cut_off):
+        return cell.endswith(CUT_MARK)
+    return grade_reply(grade.question, Reply(cell)).credit != grade.credit
+
+
+def _row(grade: Grade, reply: str, run: Run) -> list[Cell]:
+    question = grade.question
+    return [
+        question.type.chinese,
+        question.group.chinese if question.group else None,
+        question.answer,
+        reply,
+        *(_pair_tallies(grade) if question.type is QuestionType.PA else [None] * 4),
+        _coefficient(question.id, run) if grade.level else None,
+        question.id,
+    ]
+
+
+def _pair_tallies(grade: Grade) -> list[Cell]:
+    """A PA question's four cells: pairs right, pairs, whether it copies the list, and all right."""
+    question = grade.question
+    given = [comparable(text) for text in (grade.reading or "").split("\n")]
+    keys = [comparable(text) for text in question.pair_answers]
+    offered = [comparable(text) for text in question.candidates]
+    right = sum(answer == key for answer, key in zip(given, keys, strict=False))
+    return [right, len(keys), int(given == offered), grade.outcome == "right"]
+
+
+def _coefficient(question_id: str, run: Run) -> float:
+    """A question's difficulty as Dc, which is how the authors describe the column."""
+    if run.table:
+        return round(run.table.coefficient(question_id), 9)
+    value = run.difficulty_column[question_id]
+    return round(1 - value if run.column_meaning == "pass-rate" else value, 9)
+
+
 def _metrics(submission: Submission) -> Iterator[Json]:
-    """The Hub shows a metric's name and value alone, so each name says what the value rests on."""
+    """Yield the scores. The Hub shows only names and values, so a name says what it rests on."""
     weights, judged = submission.weighting, f"judge {submission.judge or 'none'}"
     figures = [
         ("total", "Total", submission.total, f"{weights}; {judged}"),
         ("objective_total", "Objective total: ToF, MC, PA", submission.objective_total, weights),
     ]
     for kind in submission.track.types:
-        basis = judged if kind in JUDGED_TYPES else weights
-        score = 100 * (submission.types[kind].score or 0)
-        figures.append(
-            (kind.value, kind.english, score, "3/1/0" if kind is QuestionType.PA else basis)
-        )
+        if kind is QuestionType.PA:
+            basis = "3/1/0"
+        elif kind in JUDGED_TYPES:
+            basis = judged
+        else:
+            basis = weights
+        figures.append((kind.value, kind.english, 100 * (submission.types[kind].score or 0), basis))
     for key, name, value, basis in figures:
         if value is not None:
             yield {

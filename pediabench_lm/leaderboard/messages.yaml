@@ -1,3 +1,4 @@
+# Warnings from packing, verifying and building.
 rescored:
   en: "It was packed under scoring version {then}. Its fingerprints hold, and its replies are scored again under version {now}, so the figures may differ from its claims."
   zh: 该提交按第 {then} 版计分规则打包。其指纹校验通过，回答已按第 {now} 版重新计分，因此数值可能与提交时声明的不同。
@@ -172,219 +173,219 @@ fault_marks_sum:
   en: "its grade is {score:g}, and its marks give {earned:g}"
   zh: "评分为 {score:g}，而按要点标记算出的是 {earned:g}"
 
-# labels.py
-table_apart:
+# Names and notes of the tables and their entries.
+board_table_apart:
   en: Do not compare these ranks or scores with table {number}. Different {conditions}.
   zh: 此表的名次和成绩不能与表 {number} 比较：{conditions}不同。
-settings_in_general: {en: settings, zh: 评测设置}
-one_ties:
+board_settings: {en: settings, zh: 评测设置}
+board_one_ties:
   en: "{name} ties with {best} for rank {rank}: not significantly below it."
   zh: "{name} 与 {best} 并列第 {rank} 名：成绩没有显著低于后者。"
-several_tie:
+board_several_tie:
   en: "{names} and {last} tie with {best} for rank {rank}: not significantly below it."
   zh: "{names}、{last} 与 {best} 并列第 {rank} 名：成绩没有显著低于后者。"
-judge_setting: {en: ", {name} {value}", zh: "，{name}={value}"}
-judge_and_settings:
+board_judge_setting: {en: ", {name} {value}", zh: "，{name}={value}"}
+board_judge_and_settings:
   en: "{judge}{settings:joined}"
   zh: "{judge}{settings:joined}"
-style_answer: {en: answer prompt, zh: 默认提示词}
-style_paper: {en: paper prompt, zh: 论文式提示词}
-style_custom: {en: custom prompt, zh: 自定义提示词}
-style_other: {en: "{style} prompt", zh: "{style} 提示词"}
-pediabench_leaderboard: {en: PediaBench leaderboard, zh: PediaBench 排行榜}
-full_track: {en: Full track, zh: 完整赛道}
-objective_track: {en: Objective track, zh: 客观题赛道}
-tof_mc_pa_only_note_label:
+board_style_answer: {en: answer prompt, zh: 默认提示词}
+board_style_paper: {en: paper prompt, zh: 论文式提示词}
+board_style_custom: {en: custom prompt, zh: 自定义提示词}
+board_style_other: {en: "{style} prompt", zh: "{style} 提示词"}
+board_title: {en: PediaBench leaderboard, zh: PediaBench 排行榜}
+board_full_track: {en: Full track, zh: 完整赛道}
+board_objective_track: {en: Objective track, zh: 客观题赛道}
+board_objective_scope:
   en: ToF, MC and PA only, so this is not the PediaBench total.
   zh: 仅含判断题、选择题和配对题，并非 PediaBench 总分。
-submitter_says_trained_on:
+board_trained_badge:
   en: "Submitter says: trained on PediaBench"
   zh: 提交者自述：训练数据含 PediaBench
-table: {en: "Table {number}: {track}", zh: "表 {number}：{track}"}
-not_ranked_unrecorded_mixed_note:
+board_table_name: {en: "Table {number}: {track}", zh: "表 {number}：{track}"}
+board_not_ranked:
   en: >-
     Not ranked: with unrecorded or mixed settings, or grades given by people, it cannot be compared
     with any other entry.
   zh: 不参与排名：评测设置未记录、不统一，或由人工评分，无法与其他模型比较。
-ranks_hold_within_table_note:
+board_other_tables:
   en: Ranks hold within this table alone. This track's other tables have other settings.
   zh: 名次只在本表内有效。本赛道的其他表格评测设置不同。
-only_entry_these_settings_note:
+board_only_entry:
   en: It is the only entry with these settings, so it has no rank.
   zh: 使用这些设置的只有这一个模型，因此没有名次。
-prompts_not_recorded: {en: prompts not recorded, zh: 未记录提示词}
-brief_code: {en: "{brief} ({code})", zh: "{brief}（{code}）"}
-shot: {en: "{num_fewshot}-shot", zh: "{num_fewshot} 个示例"}
-system_instruction: {en: system instruction, zh: 带系统指令}
-likelihood: {en: by likelihood, zh: 按似然度作答}
-copied_references_label: {en: "Copied references: {count}", zh: "照抄参考答案 {count} 题"}
-not_clearly_above_trivial:
+board_prompts_unknown: {en: prompts not recorded, zh: 未记录提示词}
+board_prompts: {en: "{brief} ({code})", zh: "{brief}（{code}）"}
+board_shots: {en: "{count}-shot", zh: "{count} 个示例"}
+board_system_instruction: {en: system instruction, zh: 带系统指令}
+board_by_likelihood: {en: by likelihood, zh: 按似然度作答}
+board_copied_badge: {en: "Copied references: {count}", zh: "照抄参考答案 {count} 题"}
+board_trivial_badge:
   en: not clearly above a trivial strategy in {types}
   zh: "{types}未显著高于简单策略"
-rescored_label: {en: Rescored, zh: 已重新计分}
-open_weights: {en: open weights, zh: 权重开放}
-closed_weights: {en: closed weights, zh: 权重不开放}
-label_yes: {en: "yes", zh: 是}
-label_no_label: {en: "no", zh: 否}
-organisation: {en: Organisation, zh: 机构}
-link: {en: Link, zh: 链接}
-size: {en: Size, zh: 参数规模}
-open_weights_label: {en: Open weights, zh: 权重是否开放}
-trained_on_pediabench: {en: Trained on PediaBench, zh: 训练数据是否含 PediaBench}
+board_rescored_badge: {en: Rescored, zh: 已重新计分}
+stated_weights_open: {en: open weights, zh: 权重开放}
+stated_weights_closed: {en: closed weights, zh: 权重不开放}
+stated_yes: {en: "yes", zh: 是}
+stated_no: {en: "no", zh: 否}
+stated_organisation: {en: Organisation, zh: 机构}
+stated_link: {en: Link, zh: 链接}
+stated_size: {en: Size, zh: 参数规模}
+stated_open_weights: {en: Open weights, zh: 权重是否开放}
+stated_trained: {en: Trained on PediaBench, zh: 训练数据是否含 PediaBench}
 
-# site.py
-strict_rule_percent: {en: Strict rule (%), zh: 严格规则（%）}
-what_model_earns_without_note:
+# The trivial strategies' table, and a page's title.
+site_strict_rule: {en: Strict rule (%), zh: 严格规则（%）}
+site_strategies_note:
   en: What a model earns without reading the question.
   zh: 不看题目也能得到的分数。
-name_title: {en: "{name}: {title}", zh: "{name}：{title}"}
+site_page_title: {en: "{name}: {title}", zh: "{name}：{title}"}
 
-# index.html
-and_more_to_list:
+# The site's first page.
+site_more_faults:
   en: "And {more} more. To list them all: "
   zh: 另有 {more} 条。查看全部：
-rankings: {en: Rankings, zh: 排名}
-paper: {en: The paper, zh: 论文结果}
-trivial_strategies_label: {en: Trivial strategies, zh: 简单策略}
-rejected: {en: Rejected, zh: 未通过验证}
-method: {en: Method, zh: 方法}
-submit_model: {en: Submit a model, zh: 提交模型}
-difficulty_table: {en: difficulty table, zh: 难度表}
-chinese_test_pediatric_knowledge_note:
+site_rankings: {en: Rankings, zh: 排名}
+site_nav_paper: {en: The paper, zh: 论文结果}
+site_nav_strategies: {en: Trivial strategies, zh: 简单策略}
+site_nav_rejected: {en: Rejected, zh: 未通过验证}
+site_method: {en: Method, zh: 方法}
+site_submit: {en: Submit a model, zh: 提交模型}
+site_weights_chip: {en: difficulty table, zh: 难度表}
+site_about:
   en: >-
     is a Chinese test of pediatric knowledge for language models. It has 5,749 questions on 12
     disease groups, in five types: true or false (ToF), multiple choice (MC), pairing (PA), essays
     (ES) and cases (CA). The full track scores all five, with a model as the judge of essays and
     cases. The objective track scores the first three, and needs no judge.
   zh: 是用于评测语言模型儿科知识的中文基准，共 5,749 道题，涵盖 12 个疾病组，分为判断题、选择题、配对题、简答题和案例题。完整赛道计入全部五种题型，简答题和案例题由评分模型打分；客观题赛道只计前三种，不需要评分模型。
-download: {en: Download, zh: 下载}
-difficulty_table_label: {en: Difficulty table, zh: 难度表}
-find_model_organisation: {en: Find a model or an organisation, zh: 查找模型或机构}
-track: {en: Track, zh: 赛道}
-both: {en: Both, zh: 全部}
-scores_label: {en: Scores by, zh: 分项成绩}
-question_type: {en: Question type, zh: 按题型}
-disease_group_label: {en: Disease group, zh: 按疾病组}
-no_ranked_entry_matches_note:
+site_download: {en: Download, zh: 下载}
+site_download_table: {en: Difficulty table, zh: 难度表}
+site_search: {en: Find a model or an organisation, zh: 查找模型或机构}
+site_track: {en: Track, zh: 赛道}
+site_both_tracks: {en: Both, zh: 全部}
+site_scores_by: {en: Scores by, zh: 分项成绩}
+site_by_type: {en: Question type, zh: 按题型}
+site_by_group: {en: Disease group, zh: 按疾病组}
+site_no_match:
   en: No ranked entry matches, and none of the paper's models.
   zh: 排名中和论文中都没有符合条件的模型。
-matches_among_paper_models_note:
+site_only_paper_matches:
   en: The matches are among the paper's models, below. They are not ranked here.
   zh: 符合条件的是论文中的模型，见下表。它们不参与这里的排名。
-there_no_verified_entry: {en: There is no verified entry yet., zh: 目前还没有通过验证的模型。}
-rank: {en: Rank, zh: 名次}
-submitter_says: {en: "Submitter says: ", zh: 提交者自述：}
-full_entries_appear_track:
+site_no_entries: {en: There is no verified entry yet., zh: 目前还没有通过验证的模型。}
+site_rank: {en: Rank, zh: 名次}
+site_submitter_says: {en: "Submitter says: ", zh: 提交者自述：}
+site_full_entries_too:
   en: Full entries appear in this track too.
   zh: 完整赛道的模型也列入本赛道。
-scores_out_100: {en: Scores are out of 100., zh: 各项成绩均为百分制。}
-ca_no_groups_label: {en: CA has no groups., zh: 案例题不分疾病组。}
-context_label: {en: For context, zh: 参照}
-paper_20_models_entries_note:
+site_out_of_100: {en: Scores are out of 100., zh: 各项成绩均为百分制。}
+site_ca_has_no_groups: {en: CA has no groups., zh: 案例题不分疾病组。}
+site_context: {en: For context, zh: 参照}
+site_paper_title:
   en: The paper's 20 models, and the entries on its scale
   zh: 论文中的 20 个模型，及参评模型按论文权重的估计值
-paper_reported_not_verified:
+site_paper_chip:
   en: the paper's are reported, not verified
   zh: 论文模型为报告值，未经验证
-submissions_do_not_verify: {en: Submissions that do not verify, zh: 未通过验证的提交}
-total_10_tof_40_note:
+site_rejected_title: {en: Submissions that do not verify, zh: 未通过验证的提交}
+site_method_total:
   en: >-
     The total is 10% ToF + 40% MC + 10% PA + 30% ES + 10% CA. The objective total keeps the first
     three in those proportions.
   zh: 总分 = 判断题 10% + 选择题 40% + 配对题 10% + 简答题 30% + 案例题 10%。客观题总分只含前三项，比例不变。
-entries_ranked_together_only_note:
+site_method_tables:
   en: >-
     Entries are ranked together only if they share the track, the judge, the rubric, the prompts,
     the chat template setting and the sampling. Scores in different tables are not comparable.
   zh: 只有赛道、评分模型、评分标准、提示词、是否使用对话模板和采样设置都相同的模型才一同排名。不同表格中的成绩不可比较。
-going_down_table_entry_note:
+site_method_ranks:
   en: >-
     Going down a table, an entry shares the current rank unless it is below that rank's best entry
     in a paired bootstrap over the questions, at the 1% level.
   zh: 名次自上而下确定：按题目做配对自助法检验（显著性水平 1%），某模型若不显著低于当前名次中的最高者，则与之并列。
-intervals_cover_choice_questions_note:
+site_method_intervals:
   en: >-
     Intervals cover the choice of questions, and not the judge's errors or the model's own
     randomness.
   zh: 区间只反映题目抽样的不确定性，不含评分模型的误差和模型自身的随机性。
-entry_marked_constant_answers_note:
+site_method_badges:
   en: >-
     An entry is marked with constant answers if its replies barely depend on the question. It is
     marked as not clearly above a trivial strategy in each question type where it is not
     significantly better than one.
   zh: “答案单一”表示回答几乎不随题目变化。“未显著高于简单策略”表示该题型的成绩没有显著高于不看题的简单策略。
-run_model_on_every_note:
+site_submit_intro:
   en: >-
     Run the model on every question with pediabench-lm, then pack the run. The replies become
     public.
   zh: 用 pediabench-lm 让模型回答全部题目，再把结果打包。模型的回答会公开。
-steps: {en: "The steps are in ", zh: "详细步骤见 "}
-site_repository: {en: " of this site's repository", zh: ，位于本站的代码仓库}
-mark_label: {en: ., zh: 。}
-submit: {en: To submit, zh: 提交}
-open_pull_request_adds_note:
+site_steps_are_in: {en: "The steps are in ", zh: "详细步骤见 "}
+site_of_repository: {en: " of this site's repository", zh: ，位于本站的代码仓库}
+site_full_stop: {en: ., zh: 。}
+site_to_submit: {en: To submit, zh: 提交}
+site_how_to_submit:
   en: >-
     Open a pull request that adds that folder and nothing else. The entry appears here once it is
     merged.
   zh: 发起一个只添加该文件夹的拉取请求，合并后即会出现在这里。
-replace: {en: To replace, zh: 替换}
-pack_new_run_into_note:
+site_to_replace: {en: To replace, zh: 替换}
+site_how_to_replace:
   en: >-
     Pack the new run into the same folder, and open a pull request. Never edit the files by hand.
   zh: 把新的结果打包到同一文件夹，再发起拉取请求。请勿手动修改其中的文件。
-withdraw: {en: To withdraw, zh: 撤回}
-open_pull_request_deletes_note:
+site_to_withdraw: {en: To withdraw, zh: 撤回}
+site_how_to_withdraw:
   en: Open a pull request that deletes the folder. Its files stay in the repository's history.
   zh: 发起一个删除该文件夹的拉取请求。其文件仍会保留在仓库的历史记录中。
 
-# leaderboard_parts.html
-board_weighted_by:
+# Both kinds of page.
+site_weighted_by:
   en: >-
     Every entry is weighted by difficulty table {fingerprint} (panel of {panel}), and not by the
     paper's unpublished weights.
   zh: 所有成绩均按难度表 {fingerprint}（由 {panel} 个模型校准）加权，而非论文未公开的权重。
-entries_themselves_panel_so_note:
+site_entries_are_panel:
   en: The entries themselves are the panel, so scores move when one is added.
   zh: 该表由参评模型自身校准，加入新模型后成绩会随之变化。
-panel_small_another_would_note:
+site_small_panel:
   en: The panel is small, and another would give other weights.
   zh: 用于校准的模型较少，换一批模型权重会有所不同。
-every_score_recomputed_from_note:
+site_limits:
   en: >-
     Every score is recomputed from the submitted replies and grades. That cannot prove that the
     named model wrote the replies, or that the named judge gave the grades.
   zh: 每项成绩都根据提交的回答和评分重新计算。但这不能证明回答出自所称的模型，也不能证明评分出自所称的评分模型。
-leaderboard_judge: {en: "judge: ", zh: 评分者：}
+site_judge: {en: "judge: ", zh: 评分者：}
 
-# model.html
-shares_rank_with:
+# An entry's page.
+entry_shares_rank:
   en: "Shares rank {rank} of {size} with "
   zh: "并列第 {rank} 名（共 {size} 个），同列的有 "
 entry_rank: {en: "Rank {rank} of {size}", zh: "第 {rank} 名（共 {size} 个）"}
-leaderboard: {en: Leaderboard, zh: 排行榜}
-details: {en: Details, zh: 详情}
-model_may_seen_data: {en: . The model may have seen the data., zh: ，该模型可能见过这些数据。}
-submitted: {en: As submitted, zh: 提交时的成绩}
-submitter_weights: {en: with the submitter's weights, zh: 按提交者的权重}
-leaderboard_mark: {en: ", ", zh: 、}
-paired_difference_from: {en: "Paired difference from ", zh: "配对差值，相对于 "}
-stated_submitter: {en: Stated by the submitter, zh: 提交者自述}
-not_stated: {en: not stated, zh: 未说明}
-these_submitter_own_claims_note:
+entry_nav_back: {en: Leaderboard, zh: 排行榜}
+entry_details: {en: Details, zh: 详情}
+entry_may_have_seen_data: {en: . The model may have seen the data., zh: ，该模型可能见过这些数据。}
+entry_as_submitted: {en: As submitted, zh: 提交时的成绩}
+entry_own_weights: {en: with the submitter's weights, zh: 按提交者的权重}
+entry_comma: {en: ", ", zh: 、}
+entry_difference_from: {en: "Paired difference from ", zh: "配对差值，相对于 "}
+stated_title: {en: Stated by the submitter, zh: 提交者自述}
+stated_nothing: {en: not stated, zh: 未说明}
+stated_note:
   en: These are the submitter's own claims, and nobody has checked them.
   zh: 以上均为提交者自己的说法，未经核实。
 
-# The disease groups' column headings
-short_DInS: {en: DInS, zh: 感染}
-short_DRpS: {en: DRpS, zh: 呼吸}
-short_HCDA: {en: HCDA, zh: 保健发育}
-short_ECC: {en: ECC, zh: 急危重症}
-short_DImS: {en: DImS, zh: 免疫}
-short_EMD: {en: EMD, zh: 内分泌}
-short_DNS: {en: DNS, zh: 神经}
-short_DRnS: {en: DRnS, zh: 肾脏}
-short_DAS: {en: DAS, zh: 消化}
-short_DCS: {en: DCS, zh: 心血管}
-short_DBS: {en: DBS, zh: 血液}
-short_ND: {en: ND, zh: 新生儿}
-group_key: {en: "{short}: {name:lower}. ", zh: "{short}：{name}。"}
+# The disease groups' names, short enough to head twelve columns. In English the paper's codes do.
+board_group_DInS: {en: DInS, zh: 感染}
+board_group_DRpS: {en: DRpS, zh: 呼吸}
+board_group_HCDA: {en: HCDA, zh: 保健发育}
+board_group_ECC: {en: ECC, zh: 急危重症}
+board_group_DImS: {en: DImS, zh: 免疫}
+board_group_EMD: {en: EMD, zh: 内分泌}
+board_group_DNS: {en: DNS, zh: 神经}
+board_group_DRnS: {en: DRnS, zh: 肾脏}
+board_group_DAS: {en: DAS, zh: 消化}
+board_group_DCS: {en: DCS, zh: 心血管}
+board_group_DBS: {en: DBS, zh: 血液}
+board_group_ND: {en: ND, zh: 新生儿}
+board_group_legend: {en: "{short}: {name:lower}. ", zh: "{short}：{name}。"}

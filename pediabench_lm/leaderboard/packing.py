@@ -5,7 +5,15 @@ from pathlib import Path
 
 from pediabench_lm import __version__
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.files import recover_commit
+from pediabench_lm.core.files import (
+    MEGABYTE,
+    check_not_a_file,
+    commit_files,
+    json_line,
+    json_text,
+    recover_commit,
+    utf8,
+)
 from pediabench_lm.core.formats import Json
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.outputs import copy_aside, tell
@@ -17,17 +25,20 @@ from pediabench_lm.judge.check import with_saved_check
 from pediabench_lm.leaderboard.eligibility import gaps, grade_faults, official_data
 from pediabench_lm.leaderboard.reader import read_submission
 from pediabench_lm.leaderboard.submission import (
+    ANSWERS,
     CLAIMS,
+    MANIFEST,
+    MAX_ANSWER_CHARACTERS,
     MAX_NAME_CHARACTERS,
+    SIZE_LIMITS,
     About,
     Contents,
     Submission,
     Track,
-    as_typed,
-    check_destination,
+    decoded_line,
+    foreign_files,
     is_submission,
     with_fingerprints,
-    write_submission,
 )
 from pediabench_lm.report import privacy
 from pediabench_lm.runs.logs import reply_record
@@ -35,11 +46,13 @@ from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.scored import ScoredRun, score_run, weighting_of
 
-_OBJECTIVE_ONLY = "`objective_only=True` enters its ToF, MC and PA replies in the objective track."
+_MOST_FAULTS_SHOWN = 20
 
 
 @dataclass(frozen=True)
 class Packed:
+    """A submission that was just written."""
+
     folder: Path
     submission: Submission
     scored: ScoredRun  # of the run as it was packed
@@ -55,21 +68,21 @@ def pack_run(
     about: About | None = None,
 ) -> Packed:
     """Write a complete run on the official data as a submission, or say what it lacks."""
-    folder, name = Path(out).expanduser(), as_typed(name)
+    folder, name = Path(out).expanduser(), decoded_line(name)
     if not 0 < len(name) <= MAX_NAME_CHARACTERS:
         raise InputError(f"`name` must have 1 to {MAX_NAME_CHARACTERS} characters.")
     recover_commit(folder)
-    check_destination(folder)
+    _check_destination(folder)
     track = Track.FULL if run.answers(*JUDGED_TYPES) and not objective_only else Track.OBJECTIVE
     _check_data(run, track)
     run = with_saved_check(run)
     scored = score_run(_public_run(run, track))
     _check_complete(scored, track)
-    answers = [_answer(grade, scored.run) for grade in scored.grades]
+    answers = [_answer_line(grade, scored.run) for grade in scored.grades]
     manifest = _manifest(scored, name, about or About(), track)
     contents = with_fingerprints(Contents(manifest, answers))
-    _keep_if_changed(folder)
-    write_submission(contents, folder)
+    _back_up_if_edited(folder)
+    _write(contents, folder)
 
     # An objective entry is partial by design.
     warnings = (*scored.card.warnings, *weighting_of(run).warnings, *run.provenance.notices)
@@ -81,31 +94,22 @@ def pack_run(
     )
 
 
-def _keep_if_changed(folder: Path) -> None:
-    """Its fingerprints show an edit. It may hold no third file, so the copy goes beside it."""
-    if is_submission(folder) and read_submission(folder).faults:
-        files = [path for path in folder.iterdir() if path.is_file()]
-        kept = copy_aside(files, folder.resolve().parent)
-        tell(Message("submission_kept", folder=str(folder), kept=str(kept)))
-
-
-def _refusal(run: Run, problem: str) -> InputError:
-    return InputError(f"{run.source} cannot be submitted: {problem}")
-
-
 def _check_data(run: Run, track: Track) -> None:
+    """Refuse a run that was not made on the official questions."""
     data = run.provenance.data
     if data.edition == "demo":
         raise _refusal(run, "it was made on the demo set. Run the model on the official data.")
     questions = [question for question, _ in run.answers(*track.types)]
-    if unlinked := [question.id for question in questions if question.has_own_key]:
+    unlinked = [question.id for question in questions if question.has_own_key]
+    if unlinked:
         raise _refusal(
             run,
             f"{len(unlinked):,} rows match no official question ({list_some(unlinked)}), so nobody "
             "could verify them. Put the replies in the sheet that `pediabench template` writes.",
         )
     present = dict.fromkeys(question.type for question in questions)
-    if modified := [kind.label for kind in present if data.hashes.get(kind) != official_hash(kind)]:
+    modified = [kind.label for kind in present if data.hashes.get(kind) != official_hash(kind)]
+    if modified:
         raise _refusal(
             run,
             f"it was made on modified data ({', '.join(modified)}). Run the model on the official "
@@ -114,7 +118,11 @@ def _check_data(run: Run, track: Track) -> None:
 
 
 def _check_complete(scored: ScoredRun, track: Track) -> None:
+    """Refuse a run that lacks replies or grades, and say how to complete it."""
     run, grades = scored.run, scored.grades
+    stuck = [caveat.english for caveat in scored.card.caveats if caveat.kind == "stuck"]
+    if stuck:
+        raise _refusal(run, stuck[0])
     objective = list(gaps(grades, Track.OBJECTIVE.types))
     judged = list(gaps(grades, JUDGED_TYPES)) if track is Track.FULL else []
     impossible = list(grade_faults(grades, run.provenance.judge))
@@ -123,21 +131,29 @@ def _check_complete(scored: ScoredRun, track: Track) -> None:
         fixes.append("Finish the run: give every shard, and leave out `limit` and `sample`.")
     if any(grade.credit is None for grade in grades):
         fixes.append("Grade it: write its report again, in place, with `judge`.")
-    stuck = [caveat.english for caveat in scored.card.caveats if caveat.kind == "stuck"]
-    if stuck:
-        raise _refusal(run, stuck[0])
     if impossible:
         fixes.append(f"Correct these {len(impossible):,} grades.")
     if fixes and not objective:
-        fixes.append(f"Or, as it is: {_OBJECTIVE_ONLY}")
-    if problems := [*objective, *judged, *impossible[:20]]:
+        fixes.append(
+            "Or, as it is: `objective_only=True` enters its ToF, MC and PA replies in the "
+            "objective track."
+        )
+    problems = [*objective, *judged, *impossible[:_MOST_FAULTS_SHOWN]]
+    if problems:
         lines = ["it is not complete.", *(f"  {problem}" for problem in problems), *fixes]
         raise _refusal(run, "\n".join(lines))
 
 
+def _refusal(run: Run, problem: str) -> InputError:
+    return InputError(f"{run.source} cannot be submitted: {problem}")
+
+
 def _public_run(run: Run, track: Track) -> Run:
-    """The run as verification will see it, so that the claims come from nothing else."""
-    answers, ours = run.with_thinking_apart().answers(*track.types), run.provenance
+    """Strip a run of all that is private.
+
+    The result is the run as verification will see it, so the claims come from nothing else.
+    """
+    answers, private = run.with_thinking_apart().answers(*track.types), run.provenance
     questions = {question.id: question for question, _ in answers}
     verdicts = {
         key: privacy.public_verdict(verdict)
@@ -145,15 +161,17 @@ def _public_run(run: Run, track: Track) -> Run:
         if key in questions and isinstance(verdict, Verdict)
     }
     by_column = {} if run.table else weighting_of(run).levels
-    check = ours.judge_check if verdicts else None
+    check = private.judge_check if verdicts else None
     provenance = Provenance(
-        model=privacy.public_model(ours.model),
+        model=privacy.public_model(private.model),
         data=official_data(track.types),
-        setups={k: privacy.public_setup(ours.setups[k]) for k in track.types if k in ours.setups},
-        judge=privacy.public_judge(ours.judge) if ours.judge and verdicts else None,
-        judge_check=check and privacy.public_check(check),
-        seed=ours.seed,
-        versions=privacy.public_versions(ours.versions),
+        setups={
+            k: privacy.public_setup(private.setups[k]) for k in track.types if k in private.setups
+        },
+        judge=privacy.public_judge(private.judge) if private.judge and verdicts else None,
+        judge_check=privacy.public_check(check) if check else None,
+        seed=private.seed,
+        versions=privacy.public_versions(private.versions),
     )
     return Run(
         source=run.source,
@@ -161,7 +179,7 @@ def _public_run(run: Run, track: Track) -> Run:
         questions=questions,
         replies={q.id: replace(reply, text=encodable(reply.text)) for q, reply in answers},
         verdicts=verdicts,
-        table=run.table and privacy.public_table(run.table),
+        table=privacy.public_table(run.table) if run.table else None,
         difficulty_column={key: run.difficulty_column[key] for key in by_column},
         column_meaning=run.column_meaning if by_column else None,
     )
@@ -189,10 +207,46 @@ def _manifest(scored: ScoredRun, name: str, about: About, track: Track) -> Json:
     ).model_dump(mode="json")
 
 
-def _answer(grade: Grade, run: Run) -> Json:
+def _answer_line(grade: Grade, run: Run) -> Json:
     key = grade.question.id
     answer = reply_record(key, grade.reply, run.difficulty_column.get(key), with_thinking=False)
     if isinstance(grade.verdict, Verdict):
         fields = vars(grade.verdict).items()
+        # Empty fields are left out, but a score of 0 and "not harmful" are values.
         answer["verdict"] = {name: v for name, v in fields if v or isinstance(v, float | bool)}
     return answer
+
+
+def _check_destination(folder: Path) -> None:
+    check_not_a_file(folder)
+    others = foreign_files(folder) if folder.exists() else []
+    if others:
+        raise InputError(
+            f"{folder} holds {list_some(others)}, and a submission holds nothing but its two "
+            "files. Give a new folder for `out`."
+        )
+
+
+def _back_up_if_edited(folder: Path) -> None:
+    """Copy aside a submission that someone edited, before it is replaced.
+
+    The folder may hold no third file, so the copy goes beside it.
+    """
+    if is_submission(folder) and read_submission(folder).faults:
+        files = [path for path in folder.iterdir() if path.is_file()]
+        kept = copy_aside(files, folder.resolve().parent)
+        tell(Message("submission_kept", folder=str(folder), kept=str(kept)))
+
+
+def _write(contents: Contents, folder: Path) -> None:
+    """Write a new submission, or replace an earlier one."""
+    _check_destination(folder)
+    lines = [json_line(answer) for answer in contents.answers]
+    size, longest = sum(map(len, lines)), max(len(line.decode()) for line in lines)
+    if size > SIZE_LIMITS[ANSWERS] or longest > MAX_ANSWER_CHARACTERS:
+        raise InputError(
+            "Even without their thinking, the replies are too long for a submission, which holds "
+            f"at most {SIZE_LIMITS[ANSWERS] // MEGABYTE} MB in all and {MAX_ANSWER_CHARACTERS:,} "
+            "characters each. Run the model with a lower token limit."
+        )
+    commit_files(folder, {ANSWERS: lines, MANIFEST: utf8(json_text(contents.manifest))})

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from pediabench_lm.core.conditions import Conditions, distinct_notices, mismatches
 from pediabench_lm.core.messages import Message
@@ -15,7 +16,9 @@ from pediabench_lm.scoring.scorecard import Scorecard
 from pediabench_lm.scoring.scored import ScoredRun
 
 # Stricter than 5%, since a table holds many comparisons, and sorting puts the lucky on top.
-RANK_LEVEL = 0.01
+_RANK_LEVEL = 0.01
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -27,18 +30,20 @@ class Entry:
     submission: Submission
     scored: ScoredRun
     copied: tuple[str, ...]  # ids of the essays that repeat their reference
-    unweighted: Scorecard | None = None  # for its estimates on the paper's scale
+    unweighted: Scorecard  # for its estimates on the paper's scale
 
     def value(self, track: Track) -> float:
-        return float(getattr(self.scored.card, track.figure))
+        """The total that ranks it in a track, out of 100."""
+        card = self.scored.card
+        return float(_known(card.total if track is Track.FULL else card.objective_total))
 
     def interval(self, track: Track) -> Interval:
-        low, high = getattr(self.scored.card, f"{track.figure}_interval")
-        return low, high
+        card = self.scored.card
+        return _known(card.total_interval if track is Track.FULL else card.objective_total_interval)
 
     def group_score(self, group: Group, track: Track) -> float:
         part = self.scored.card.groups[group]
-        return float(getattr(part, "score" if track is Track.FULL else "objective_score"))
+        return float(_known(part.score if track is Track.FULL else part.objective_score))
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Division:
 
 @dataclass(frozen=True)
 class Place:
+    """An entry's row in a ranking."""
+
     entry: Entry
     rank: int | None = None  # None for an entry that can be compared with no other
     shared: bool = False
@@ -63,7 +70,9 @@ class Place:
 
 @dataclass(frozen=True)
 class Ranking:
-    conditions: Division
+    """One table of the leaderboard."""
+
+    division: Division
     places: tuple[Place, ...]  # the best first
     notices: tuple[Message, ...] = ()  # how its entries' conditions differ all the same
     number: int = 1  # among all the leaderboard's tables
@@ -71,28 +80,36 @@ class Ranking:
 
 
 def rank_entries(entries: Sequence[Entry]) -> tuple[Ranking, ...]:
-    """A ranking for each division: the full track first, and the larger first."""
+    """Rank each division. The full track comes first, and within a track the larger division."""
     rankings: list[Ranking] = []
     for track in Track:
-        divisions = defaultdict(list)
-        for entry in entries:
-            if track is Track.OBJECTIVE or entry.submission.track is track:
-                conditions = entry.scored.run.conditions(track.types)
-                divisions[conditions.key("rank") or entry.id].append((entry, conditions))
-        ids = {entry.id for entry in entries}  # an entry that stands alone comes last
-        keys = sorted(divisions, key=lambda key: (-len(divisions[key]), key in ids, key))
-        for key in keys:
-            ranked, all_conditions = zip(*divisions[key], strict=True)
+        divisions = _divisions(entries, track)
+        for key, members in divisions.items():
+            ranked, conditions = zip(*members, strict=True)
+            _, first_conditions = next(iter(divisions.values()))[0]
             division = _division(key, track, ranked[0])
             places = (Place(ranked[0]),) if division.alone else _places(ranked, track)
-            unlike = distinct_notices(mismatches(all_conditions, "rank"))
-            notices = tuple(Message("ranked_with_difference", difference=n) for n in unlike)
-            differs_in = _parting(divisions[keys[0]][0][1], all_conditions[0])
+            differences = distinct_notices(mismatches(conditions, "rank"))
+            notices = tuple(Message("ranked_with_difference", difference=d) for d in differences)
+            differs_in = _separating_conditions(first_conditions, conditions[0])
             rankings.append(Ranking(division, places, notices, len(rankings) + 1, differs_in))
     return tuple(rankings)
 
 
-def _parting(first: Conditions, other: Conditions) -> tuple[str, ...]:
+def _divisions(entries: Sequence[Entry], track: Track) -> dict[str, list[tuple[Entry, Conditions]]]:
+    """Group a track's entries by their conditions' key. One without a key is under its own id."""
+    divisions = defaultdict(list)
+    for entry in entries:
+        if track is Track.OBJECTIVE or entry.submission.track is track:
+            conditions = entry.scored.run.conditions(track.types)
+            divisions[conditions.key("rank") or entry.id].append((entry, conditions))
+    ids = {entry.id for entry in entries}  # an entry that stands alone comes last
+    keys = sorted(divisions, key=lambda key: (-len(divisions[key]), key in ids, key))
+    return {key: divisions[key] for key in keys}
+
+
+def _separating_conditions(first: Conditions, other: Conditions) -> tuple[str, ...]:
+    """Name the conditions that keep two entries from being ranked together."""
     return tuple(dict.fromkeys(m.name for m in first.diff(other, "rank") if m.effect == "STOP"))
 
 
@@ -109,7 +126,7 @@ def _division(key: str, track: Track, entry: Entry) -> Division:
 
 
 def _places(entries: Sequence[Entry], track: Track) -> tuple[Place, ...]:
-    """Going down, an entry joins the current rank unless it is really below that rank's best.
+    """Rank from the top: an entry joins the current rank unless it is really below its best.
 
     Comparing with the neighbour instead would let a chain of close entries tie the whole table.
     """
@@ -117,10 +134,11 @@ def _places(entries: Sequence[Entry], track: Track) -> tuple[Place, ...]:
     places = [Place(leader, 1)]
     for position, entry in enumerate(others, 2):
         gap = _gap(leader, entry, track)
-        is_below = gap.p_value < RANK_LEVEL
+        is_below = gap.p_value < _RANK_LEVEL
         rank = position if is_below else places[-1].rank
         places.append(Place(entry, rank, gap=gap, compared_with=leader))
-        leader = entry if is_below else leader
+        if is_below:
+            leader = entry
     sizes = Counter(place.rank for place in places)
     return tuple(replace(place, shared=sizes[place.rank] > 1) for place in places)
 
@@ -130,5 +148,10 @@ def _gap(leader: Entry, entry: Entry, track: Track) -> Difference:
         [grade for grade in side.scored.grades if grade.question.type in track.types]
         for side in (leader, entry)
     )
-    gap: Difference = getattr(paired_differences(first, second, with_groups=False), track.figure)
-    return gap
+    differences = paired_differences(first, second, with_groups=False)
+    return _known(differences.total if track is Track.FULL else differences.objective_total)
+
+
+def _known(figure: _T | None) -> _T:
+    assert figure is not None  # a verified entry has every figure of its tracks
+    return figure

@@ -25,18 +25,17 @@ from pediabench_lm.leaderboard.submission import (
     AnswerLine,
     Contents,
     Submission,
-    edits,
+    find_edits,
     foreign_files,
 )
 
 _MAX_DEPTH = 12
 _MAX_NUMBER = 2**64
 _MAX_BAD_LINES = 20
-_FIELD_PROBLEMS = {"missing": "fault_field_missing", "extra_forbidden": "fault_field_extra"}
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadResult:
     """What could be read. Faults name files by their names alone, since a site shows them."""
 
     submission: Submission | None
@@ -49,7 +48,7 @@ class _UnreadableError(Exception):
         self.fault = fault
 
 
-def read_submission(folder: Path) -> Reading:
+def read_submission(folder: Path) -> ReadResult:
     """Check the files' form and fingerprints. Whatever is wrong is a fault, never an exception."""
     faults = []
     try:
@@ -57,28 +56,33 @@ def read_submission(folder: Path) -> Reading:
             others = [excerpt(name) for name in foreign_files(folder)]
         if others:
             faults.append(Message("fault_other_files", names=some(others)))
-        manifest = _parse(_text(folder / MANIFEST), MANIFEST)
+        manifest = _parse_strictly(_read_file(folder / MANIFEST), MANIFEST)
         with _as_fault("fault_format_version"):
             check_format_version(manifest, Path(MANIFEST), Submission.latest_version())
         submission = _validate(Submission, manifest, MANIFEST)
-        values, answers, bad_lines = _read_answers(_text(folder / ANSWERS))
+        values, answers, bad_lines = _read_answers(_read_file(folder / ANSWERS))
     except _UnreadableError as error:
-        return Reading(None, (), (*faults, error.fault))
+        return ReadResult(None, (), (*faults, error.fault))
     if bad_lines:
-        return Reading(None, (), (*faults, *bad_lines))
-    return Reading(submission, tuple(answers), (*faults, *edits(Contents(manifest, values))))
+        return ReadResult(None, (), (*faults, *bad_lines))
+    return ReadResult(
+        submission, tuple(answers), (*faults, *find_edits(Contents(manifest, values)))
+    )
 
 
 @contextmanager
 def _as_fault(code: str, **values: Any) -> Iterator[None]:
-    """The shared readers explain their errors in English alone, and with the whole path."""
+    """Turn an InputError into a fault.
+
+    The shared readers explain their errors in English alone, and with the whole path.
+    """
     try:
         yield
     except InputError:
         raise _UnreadableError(Message(code, **values)) from None
 
 
-def _text(path: Path) -> str:
+def _read_file(path: Path) -> str:
     limit = SIZE_LIMITS[path.name]
     # Path's own methods raise in an unreadable folder.
     if os.path.islink(path):  # noqa: PTH114
@@ -93,14 +97,16 @@ def _text(path: Path) -> str:
 
 
 def _read_answers(text: str) -> tuple[list[Json], list[AnswerLine], list[Message]]:
+    """Return the lines as JSON values and as records, and the faults of the bad lines."""
     if text.count("\n") > MAX_ANSWER_LINES:
         raise _UnreadableError(Message("fault_too_many_lines", most=MAX_ANSWER_LINES))
-    values, answers, faults = [], [], list[Message]()
+    values, answers = [], []
+    faults: list[Message] = []
     bad_characters = 0
     for number, line in enumerate(text.split("\n"), 1):  # not splitlines: replies may hold U+2028
         if not line.strip():
             continue
-        where = _line(number)
+        where = _line_name(number)
         if len(faults) == _MAX_BAD_LINES or bad_characters > MAX_ANSWER_CHARACTERS:
             faults.append(Message("fault_rest_unread", where=where))
             break
@@ -109,7 +115,7 @@ def _read_answers(text: str) -> tuple[list[Json], list[AnswerLine], list[Message
                 raise _UnreadableError(
                     Message("fault_long_line", where=where, most=MAX_ANSWER_CHARACTERS)
                 )
-            value = _parse(line, where)
+            value = _parse_strictly(line, where)
             answers.append(_validate(AnswerLine, value, where))
             values.append(value)
         except _UnreadableError as error:
@@ -119,7 +125,7 @@ def _read_answers(text: str) -> tuple[list[Json], list[AnswerLine], list[Message
 
 
 @cache  # every submission has the same lines
-def _line(number: int) -> Message:
+def _line_name(number: int) -> Message:
     return Message("fault_line", file=ANSWERS, number=number)
 
 
@@ -128,20 +134,27 @@ def _validate(record_type: type[RecordT], value: object, where: str) -> RecordT:
         return record_type.model_validate(value)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
-    place = excerpt(".".join(map(str, first["loc"])), 80)
-    place = place or Message("fault_top_level")
-    code = _FIELD_PROBLEMS.get(first["type"])
-    problem = Message(code) if code else Message("fault_field_invalid", kind=first["type"])
+    path = excerpt(".".join(map(str, first["loc"])), 80)
+    place = path or Message("fault_top_level")
+    if first["type"] == "missing":
+        problem = Message("fault_field_missing")
+    elif first["type"] == "extra_forbidden":
+        problem = Message("fault_field_extra")
+    else:
+        problem = Message("fault_field_invalid", kind=first["type"])
     raise _UnreadableError(Message("fault_value", where=where, place=place, problem=problem))
 
 
-def _parse(text: str, where: str) -> Any:
-    """JSON that every reader reads alike: a repeated key could show a reviewer another value."""
+def _parse_strictly(text: str, where: str) -> Any:
+    """Parse JSON, and refuse what readers might read differently.
+
+    A repeated key, for example, could show a reviewer another value.
+    """
     with _as_fault("fault_not_json", where=where):
         value = parse_json(text, where)
     _check_bounds(value, _MAX_DEPTH, where)
     try:
-        _KEY_CHECKER.decode(text)
+        _key_checker().decode(text)
     except KeyError as error:
         key = excerpt(error.args[0])
         raise _UnreadableError(Message("fault_repeated_key", where=where, key=key)) from None
@@ -151,15 +164,22 @@ def _parse(text: str, where: str) -> Any:
 
 
 def _check_bounds(value: object, depth: int, where: str) -> None:
+    """Refuse deep nesting, huge numbers and half characters."""
     if isinstance(value, dict | list):
         if not depth:
             raise _UnreadableError(Message("fault_too_deep", where=where))
-        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+        items = [*value, *value.values()] if isinstance(value, dict) else value
+        for item in items:
             _check_bounds(item, depth - 1, where)
-    elif isinstance(value, int | float) and not abs(value) <= _MAX_NUMBER:
+    elif isinstance(value, int | float) and not abs(value) <= _MAX_NUMBER:  # NaN too
         raise _UnreadableError(Message("fault_number", where=where))
     elif isinstance(value, str) and not value.isascii() and encodable(value) != value:
         raise _UnreadableError(Message("fault_half_character", where=where))
+
+
+@cache  # json.loads would build a decoder for each line
+def _key_checker() -> json.JSONDecoder:
+    return json.JSONDecoder(object_pairs_hook=_check_keys)
 
 
 def _check_keys(pairs: list[tuple[str, object]]) -> None:
@@ -168,6 +188,3 @@ def _check_keys(pairs: list[tuple[str, object]]) -> None:
         if key in seen:
             raise KeyError(key)
         seen.add(key)
-
-
-_KEY_CHECKER = json.JSONDecoder(object_pairs_hook=_check_keys)

@@ -18,7 +18,7 @@ from pediabench_lm.scoring.tallies import by_type
 
 # Shares of a type's scale. A judge differs a little from itself, and at times a lot on one answer.
 TOLERATED_MEAN_EXCESS = 0.02
-SUSPECT_EXCESS = 0.4
+_SUSPECT_EXCESS = 0.4
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,10 @@ class Excess:
 
 @dataclass(frozen=True)
 class Regrading:
+    """What grading a sample again has shown."""
+
     seed: int
     types: Mapping[QuestionType, Excess]
-    suspects: Mapping[str, tuple[float, float]]  # by id: the submitted grade, and the new one
     grading: Grading
     warnings: tuple[Message, ...]
 
@@ -48,7 +49,7 @@ class Regrading:
 
 
 def unforeseeable_seed() -> int:
-    """A submitter who knew the sample could inflate every other grade."""
+    """Draw a seed by chance: a submitter who knew the sample could inflate every other grade."""
     return secrets.randbelow(10**12)
 
 
@@ -66,30 +67,36 @@ def regrade_sample(
     answers = [(grade.question, grade.reply) for grade in sample]
     grading = grade_answers(answers, judge, progress, trials=trials)
     fresh = {key: v.score for key, v in grading.verdicts.items() if isinstance(v, Verdict)}
-    if failed := [v.reason for key, v in grading.verdicts.items() if key not in fresh]:
+    failed = [v.reason for key, v in grading.verdicts.items() if key not in fresh]
+    if failed:
         raise PediaBenchError(
             f"The grades are not checked: the judge left {len(failed):,} of {len(sample):,} "
             f"sampled answers ungraded. {grading.stopped or failed[0]}\n"
             f"With `seed` {seed}, the same command asks only for those."
         )
     types = {}
-    suspects: dict[str, tuple[float, float]] = {}
+    suspects: dict[str, tuple[float, float]] = {}  # by id: the submitted grade, and the new one
     for kind, part in by_type(sample).items():
         pairs = {g.question.id: (g.credit or 0, fresh[g.question.id]) for g in part}
         gaps = [(old - new, kind.max_points) for old, new in pairs.values()]
         excess = resample([Stratum(gaps)], seed, signed=True)
         types[kind] = Excess(len(part), excess.score, excess.interval)
-        least = SUSPECT_EXCESS * kind.max_points
+        least = _SUSPECT_EXCESS * kind.max_points
         suspects |= {key: (old, new) for key, (old, new) in pairs.items() if old - new >= least}
-    suspects = dict(sorted(suspects.items()))
-    warnings = [Message("grade_dropped", id=key, then=a, now=b) for key, (a, b) in suspects.items()]
+    warnings = [
+        Message("grade_dropped", id=key, then=old, now=new)
+        for key, (old, new) in sorted(suspects.items())
+    ]
     if public_judge(judge.identity()) != verified.submission.judge:
         warnings.append(Message("regraded_by_another", judge=str(verified.submission.judge)))
-    return Regrading(seed, types, suspects, grading, (*warnings, *grading.warnings))
+    return Regrading(seed, types, grading, (*warnings, *grading.warnings))
 
 
 def _sample(verified: Verified, size: int, seed: int) -> list[Grade]:
-    """ES and CA in proportion to their shares of the total. Empty replies earn 0 by rule."""
+    """Draw ES and CA in proportion to their shares of the total.
+
+    Empty replies are left out, since they earn 0 by rule.
+    """
     chance = random.Random(seed)
     parts = by_type(grade for grade in verified.scored.grades if grade.answered)
     essays, cases = (parts.get(kind, []) for kind in JUDGED_TYPES)

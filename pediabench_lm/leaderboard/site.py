@@ -8,8 +8,7 @@ from typing import Any
 from pediabench_lm.core.files import json_text
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType
-from pediabench_lm.leaderboard import labels as words
-from pediabench_lm.leaderboard import site_folder
+from pediabench_lm.leaderboard import labels, site_folder
 from pediabench_lm.leaderboard.board import Leaderboard
 from pediabench_lm.leaderboard.downloads import leaderboard_csv, leaderboard_json
 from pediabench_lm.leaderboard.ranking import Entry, Place, Ranking
@@ -28,9 +27,9 @@ from pediabench_lm.scoring.difficulty import SMALL_PANEL
 from pediabench_lm.scoring.paper import paper_results
 from pediabench_lm.scoring.scorecard import Scorecard, Without
 
-_OURS = Path(__file__).parent / "templates"
+_OWN_TEMPLATES = Path(__file__).parent / "templates"
 # The report's tables that an entry's page has.
-_SHOWN = (
+_REPORT_TABLES = (
     *("types", "groups", "group_types", "levels", "replies", "strict", "rules"),
     *("flagged", "overlap", "judge", "judge_check", "harm", "jury", "setup"),
 )
@@ -44,7 +43,7 @@ def write_site(board: Leaderboard, out: str | Path, *, repository: str | None = 
     check_repository(repository)
     folder = Path(out).expanduser()
     files = {
-        _page_of(place.entry, ranking.conditions.track): _model_page(place, ranking, board)
+        _page_of(place.entry, ranking.division.track): _model_page(place, ranking, board)
         for ranking in board.rankings
         for place in ranking.places
     }
@@ -59,7 +58,10 @@ def write_site(board: Leaderboard, out: str | Path, *, repository: str | None = 
 
 
 def _page_of(entry: Entry, track: Track) -> str:
-    """A full entry has a page in each track, so that a row leads to the figures that it shows."""
+    """The path of an entry's page.
+
+    A full entry has a page in each track, so that a row leads to the figures that it shows.
+    """
     suffix = "" if track is entry.submission.track else f"-{track}"
     return f"{site_folder.MODELS}/{entry.id}{suffix}.html"
 
@@ -67,30 +69,28 @@ def _page_of(entry: Entry, track: Track) -> str:
 def _shared_context(board: Leaderboard) -> dict[str, Any]:
     return {
         "board": board,
-        "words": words,
+        "labels": labels,
         "files": site_folder,
         "page_of": _page_of,
         "host_of": host_of,
         "paper": paper_results(),
         "small_panel": board.table is not None and len(board.table.panel) < SMALL_PANEL,
         "Track": Track,
-        "Message": Message,
     }
 
 
 def _index_page(board: Leaderboard, repository: str | None) -> str:
     return render_page(
-        _OURS / "index.html",
-        styles=[_OURS / "leaderboard.css"],
-        scripts=[_OURS / "ranking.js"],
-        title=words.TITLE,
+        _OWN_TEMPLATES / "index.html",
+        styles=[_OWN_TEMPLATES / "leaderboard.css"],
+        scripts=[_OWN_TEMPLATES / "ranking.js"],
+        title=labels.TITLE,
         repository=repository,
         entries={entry.id: entry for entry in board.entries},
         groups=list(Group),
         strategies=_strategies_table(board),
         paper_rows=among_the_papers(
-            [(e.id, e.unweighted) for e in board.entries if e.unweighted],
-            "objective_total",
+            [(e.id, e.unweighted) for e in board.entries], "objective_total"
         ),
         **_shared_context(board),
     )
@@ -106,34 +106,34 @@ def _strategies_table(board: Leaderboard) -> Grid:
         )
         for baseline in board.baselines
     ]
-    header = (TYPE, Message("strategy"), SCORE, Message("strict_rule_percent"))
-    note = Message("what_model_earns_without_note")
+    header = (TYPE, Message("strategy"), SCORE, Message("site_strict_rule"))
+    note = Message("site_strategies_note")
     return Grid(Message("trivial_strategies"), header, rows, [note], labels=2)
 
 
 def _model_page(place: Place, ranking: Ranking, board: Leaderboard) -> str:
-    entry, track = place.entry, ranking.conditions.track
+    entry, track = place.entry, ranking.division.track
     card, name = _in_track(entry.scored.card, track), entry.submission.name
     lead = headline(card)
     if track is Track.OBJECTIVE:
-        lead = replace(lead, scope=words.OBJECTIVE_SCOPE)
+        lead = replace(lead, scope=labels.OBJECTIVE_SCOPE)
     grades = [grade for grade in entry.scored.grades if grade.question.type in track.types]
     return render_page(
-        _OURS / "model.html",
-        styles=[TEMPLATES / "report.css", _OURS / "leaderboard.css"],
-        scripts=[_OURS / "model.js"],
-        title=Message("name_title", name=name, title=words.TITLE),
+        _OWN_TEMPLATES / "model.html",
+        styles=[TEMPLATES / "report.css", _OWN_TEMPLATES / "leaderboard.css"],
+        scripts=[_OWN_TEMPLATES / "model.js"],
+        title=Message("site_page_title", name=name, title=labels.TITLE),
         entry=entry,
         place=place,
         ranking=ranking,
         card=card,
-        unweighted=entry.unweighted and _in_track(entry.unweighted, track),
+        unweighted=_in_track(entry.unweighted, track),
         lead=lead,
         tables=_tables(card),
         rescored=rescoring_notices(entry.submission),
         # Not the card's own warnings, which repeat a table's: those may name local folders.
         warnings=[
-            *words.score_warnings(entry),
+            *labels.score_warnings(entry),
             *other_warnings(card.types, grades, card.provenance),
         ],
         **_shared_context(board),
@@ -141,7 +141,7 @@ def _model_page(place: Place, ranking: Ranking, board: Leaderboard) -> str:
 
 
 def _tables(card: Scorecard) -> dict[str, Grid]:
-    tables = {table.name: grid for table, grid in built_tables(card, _SHOWN)}
+    tables = {table.name: grid for table, grid in built_tables(card, _REPORT_TABLES)}
     if "judge_check" in tables:
         notes = [*tables["judge_check"].notes, Message("judge_check_as_submitted")]
         tables["judge_check"] = replace(tables["judge_check"], notes=notes)
@@ -149,7 +149,7 @@ def _tables(card: Scorecard) -> dict[str, Grid]:
 
 
 def _in_track(card: Scorecard, track: Track) -> Scorecard:
-    """The objective track has no essays or cases, so none is shown, and none is missing."""
+    """Cut a card down to a track, so that the objective one neither shows nor misses essays."""
     if track is Track.FULL:
         return card
     groups = {
@@ -162,22 +162,23 @@ def _in_track(card: Scorecard, track: Track) -> Scorecard:
         )
         for group, part in card.groups.items()
     }
-    origin = {"judge": None, "judge_check": None, "setups": _objective(card.provenance.setups)}
+    provenance = {"judge": None, "judge_check": None, "setups": _objective(card.provenance.setups)}
     changes = {
         "total": None,
         "types": _objective(card.types),
         "groups": groups,
         "jury": {},
-        "without_flagged": _objective_left_out(card.without_flagged),
-        "without_overlap": _objective_left_out(card.without_overlap),
+        "without_flagged": _with_objective_count(card.without_flagged),
+        "without_overlap": _with_objective_count(card.without_overlap),
         "caveats": tuple(caveat for caveat in card.caveats if caveat.kind != "partial"),
         "paper_scale": card.paper_scale and card.paper_scale.model_copy(update={"total": None}),
-        "provenance": card.provenance.model_copy(update=origin),
+        "provenance": card.provenance.model_copy(update=provenance),
     }
     return card.model_copy(update=changes)
 
 
-def _objective_left_out(kept: Without | None) -> Without | None:
+def _with_objective_count(kept: Without | None) -> Without | None:
+    """Count only the objective questions among those that were left out."""
     if not kept:
         return None
     removed = sum(part.questions for part in _objective(kept.left_out).values())

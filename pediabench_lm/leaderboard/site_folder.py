@@ -26,6 +26,7 @@ class _Listing(Document):
 
 
 def is_site(folder: Path) -> bool:
+    """Whether a leaderboard was built in this folder."""
     is_built = os.path.lexists(folder / _LISTING) or bool(recorded_files(folder, _OUTPUT))
     return is_built and not is_submission(folder)
 
@@ -38,7 +39,8 @@ def check_site_folder(
     if is_submission(folder):
         raise InputError(f"{folder} is a submission. Give a new folder for `out`.")
     ours = {*recorded_files(folder, _OUTPUT), *_listed(folder)}
-    if theirs := [name for name in names if name not in ours and os.path.lexists(folder / name)]:
+    theirs = [name for name in names if name not in ours and os.path.lexists(folder / name)]
+    if theirs:
         raise InputError(
             f"{folder} holds {list_some(theirs)}, which no leaderboard build wrote. Move that "
             "away, or give a new folder for `out`."
@@ -54,6 +56,7 @@ def replace_site(folder: Path, files: Mapping[str, str]) -> None:
 
 
 def _listed(folder: Path) -> list[str]:
+    """The files of a site that a release up to 0.2.0 built."""
     if not os.path.lexists(folder / _LISTING):
         return []
     return [_LISTING, *read_document(_Listing, folder / _LISTING).files]

@@ -1,6 +1,6 @@
 """The submission format: submission.json, answers.jsonl, and the fingerprints of both.
 
-They cover JSON values and not bytes, so line ends, indentation and order make no difference.
+Fingerprints cover JSON values and not bytes, so line ends, indentation and order do not matter.
 """
 
 import os
@@ -18,12 +18,7 @@ from pydantic import AfterValidator, ConfigDict, Field, PositiveInt, StrictBool,
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import (
     MEGABYTE,
-    check_not_a_file,
-    commit_files,
     explain_read_errors,
-    json_line,
-    json_text,
-    utf8,
 )
 from pediabench_lm.core.formats import Document, Json, Record
 from pediabench_lm.core.messages import Message
@@ -39,12 +34,33 @@ from pediabench_lm.core.records import (
     Verdict,
 )
 from pediabench_lm.core.redaction import is_secret
-from pediabench_lm.core.text import excerpt, fingerprint, list_some
+from pediabench_lm.core.text import excerpt, fingerprint
 from pediabench_lm.report.grid import one_line
 from pediabench_lm.runs.logs import ReplyLine
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.scorecard import GroupScore, TypeScore
 from pediabench_lm.scoring.weights import ColumnMeaning, DifficultyTable
+
+MANIFEST, ANSWERS = "submission.json", "answers.jsonl"
+# GitHub refuses files over 100 MB.
+SIZE_LIMITS = {MANIFEST: 2 * MEGABYTE, ANSWERS: 100 * MEGABYTE}
+MAX_ANSWER_LINES = 20_000
+MAX_ANSWER_CHARACTERS = 2_000_000
+MAX_NAME_CHARACTERS = 200
+
+# The fields that report.json has too, and that verification recomputes.
+CLAIMS = frozenset(
+    {
+        "total",
+        "total_interval",
+        "total_raw",
+        "objective_total",
+        "objective_total_interval",
+        "weighting",
+        "types",
+        "groups",
+    }
+)
 
 # The host is ASCII and has no user name before it, so it is what it looks like.
 _LINK = re.compile(r"https?://(?P<host>[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)+)(:[0-9]{1,5})?([/?#]\S*)?")
@@ -52,23 +68,11 @@ _LINK_RULE = (
     "an address of at most 300 characters that starts with https:// or http://, with an ASCII "
     "host, and with no space, password or key"
 )
-_RULES = {
+_ABOUT_RULES = {
     "organisation": "1 to 100 characters",
     "link": _LINK_RULE,
     "size": "1 to 30 characters, such as 7B",
 }
-
-
-def host_of(link: str) -> str | None:
-    """None for a link that is not fit to publish."""
-    match = _LINK.fullmatch(link) if len(link) <= 300 and link.isprintable() else None
-    has_key = any(is_secret(name) for name, _ in parse_qsl(link.partition("?")[2]))
-    return match["host"].lower() if match and not has_key else None
-
-
-def check_repository(link: str | None) -> None:
-    if link and not host_of(link):
-        raise InputError(f"`repository` must be {_LINK_RULE}.")
 
 
 def _checked_link(link: str) -> str:
@@ -97,38 +101,23 @@ class About(Record):
     trained_on_pediabench: StrictBool | None = None
 
     def updated(self, **given: Any) -> "About":
-        """None keeps a claim, and an empty text removes it."""
-        changes = {name: None if v == "" else v for name, v in given.items() if v is not None}
+        """Return a copy with these claims. None keeps a claim, and an empty text removes it."""
+        claims = dict(self)
+        for name, value in given.items():
+            if value is not None:
+                claims[name] = None if value == "" else value
         try:
-            return About(**(dict(self) | changes))
+            return About(**claims)
         except ValidationError as error:
             name = str(error.errors()[0]["loc"][0])
-            raise InputError(f"`{name}` must be {_RULES.get(name, 'True or False')}.") from None
-
-
-MANIFEST, ANSWERS = "submission.json", "answers.jsonl"
-# GitHub refuses files over 100 MB.
-SIZE_LIMITS = {MANIFEST: 2 * MEGABYTE, ANSWERS: 100 * MEGABYTE}
-MAX_ANSWER_LINES = 20_000
-MAX_ANSWER_CHARACTERS = 2_000_000
-MAX_NAME_CHARACTERS = 200
-
-# The fields that report.json has too, and that verification recomputes.
-CLAIMS = frozenset(
-    {
-        "total",
-        "total_interval",
-        "total_raw",
-        "objective_total",
-        "objective_total_interval",
-        "weighting",
-        "types",
-        "groups",
-    }
-)
+            raise InputError(
+                f"`{name}` must be {_ABOUT_RULES.get(name, 'True or False')}."
+            ) from None
 
 
 class Track(str, Enum):
+    """The question types on which an entry is ranked: all five, or ToF, MC and PA."""
+
     FULL = "full"
     OBJECTIVE = "objective"
 
@@ -136,16 +125,12 @@ class Track(str, Enum):
     def types(self) -> tuple[QuestionType, ...]:
         return tuple(QuestionType) if self is Track.FULL else OBJECTIVE_TYPES
 
-    @property
-    def figure(self) -> str:
-        """The total that ranks this track, by its name in a Scorecard."""
-        return "total" if self is Track.FULL else "objective_total"
-
     def __str__(self) -> str:
         return str(self.value)
 
 
 def _with_scoring_version(manifest: Json) -> Json:
+    """Upgrade a manifest of format version 1."""
     return manifest | {"scoring_version": 1}
 
 
@@ -217,8 +202,26 @@ class Contents:
     answers: Sequence[Json]
 
 
-def as_typed(name: str) -> str:
-    """An argument or a file's name on one line. Under an ASCII locale it arrives as raw bytes."""
+def host_of(link: str) -> str | None:
+    """Return a link's host, or None if the link is not fit to publish."""
+    if len(link) > 300 or not link.isprintable():
+        return None
+    match = _LINK.fullmatch(link)
+    has_key = any(is_secret(name) for name, _ in parse_qsl(link.partition("?")[2]))
+    return match["host"].lower() if match and not has_key else None
+
+
+def check_repository(link: str | None) -> None:
+    """Refuse an address that the site may not link to."""
+    if link and not host_of(link):
+        raise InputError(f"`repository` must be {_LINK_RULE}.")
+
+
+def decoded_line(name: str) -> str:
+    """Put an argument or a file's name on one line.
+
+    Under an ASCII locale it arrives as raw bytes, which are decoded as UTF-8.
+    """
     with suppress(UnicodeError):
         name = name.encode(errors="surrogateescape").decode()
     return one_line(name)
@@ -230,58 +233,35 @@ def is_submission(folder: Path) -> bool:
 
 
 def foreign_files(folder: Path) -> list[str]:
+    """List what a folder holds besides a submission's two files."""
     with explain_read_errors(folder):
         return sorted(path.name for path in folder.iterdir() if path.name not in SIZE_LIMITS)
 
 
-def check_destination(folder: Path) -> None:
-    check_not_a_file(folder)
-    if folder.exists() and (others := foreign_files(folder)):
-        raise InputError(
-            f"{folder} holds {list_some(others)}, and a submission holds nothing but its two "
-            "files. Give a new folder for `out`."
-        )
-
-
-def write_submission(contents: Contents, folder: Path) -> None:
-    """Write a new submission, or replace an earlier one."""
-    check_destination(folder)
-    lines = [json_line(answer) for answer in contents.answers]
-    size = sum(map(len, lines))
-    if (
-        size > SIZE_LIMITS[ANSWERS]
-        or max(len(line.decode()) for line in lines) > MAX_ANSWER_CHARACTERS
-    ):
-        raise InputError(
-            f"Even without their thinking, the replies are too long for a submission, "
-            f"which holds at most "
-            f"{SIZE_LIMITS[ANSWERS] // MEGABYTE} MB in all and {MAX_ANSWER_CHARACTERS:,} "
-            "characters each. Run the model with a lower token limit."
-        )
-    commit_files(folder, {ANSWERS: lines, MANIFEST: utf8(json_text(contents.manifest))})
-
-
 def with_fingerprints(contents: Contents) -> Contents:
-    answers = [_marked_answer(answer) for answer in contents.answers]
-    marks = _manifest_marks(Contents(contents.manifest, answers))
-    return Contents(contents.manifest | {"fingerprints": marks}, answers)
+    """Add fingerprints to each reply, each grade and each field of the manifest."""
+    answers = [_with_own_fingerprints(answer) for answer in contents.answers]
+    fingerprints = _manifest_fingerprints(Contents(contents.manifest, answers))
+    return Contents(contents.manifest | {"fingerprints": fingerprints}, answers)
 
 
-def edits(contents: Contents) -> Iterator[Message]:
-    """What differs from its fingerprint, in contents that have the format's shape."""
+def find_edits(contents: Contents) -> Iterator[Message]:
+    """Yield a fault for each part that differs from its fingerprint. Validate `contents` first."""
     for answer in contents.answers:
-        if answer["fingerprint"] != _reply_mark(answer):
+        if answer["fingerprint"] != _reply_fingerprint(answer):
             yield Message("fault_reply_changed", id=excerpt(answer["id"]))
-        if answer.get("verdict") and answer["verdict"]["fingerprint"] != _verdict_mark(answer):
+        if answer.get("verdict") and answer["verdict"]["fingerprint"] != _verdict_fingerprint(
+            answer
+        ):
             yield Message("fault_grade_changed", id=excerpt(answer["id"]))
-    stored, found = contents.manifest["fingerprints"], _manifest_marks(contents)
+    stored, found = contents.manifest["fingerprints"], _manifest_fingerprints(contents)
     for part in found | stored:
         if stored.get(part) != found.get(part):
             what = part if part == ANSWERS else Message("fault_field", field=excerpt(part))
             yield Message("fault_part_changed", part=what)
 
 
-def _mark(*values: object) -> str:
+def _short_fingerprint(*values: object) -> str:
     return fingerprint(values)[:16]
 
 
@@ -289,22 +269,24 @@ def _without(record: Json, *names: str) -> Json:
     return {name: value for name, value in record.items() if name not in names}
 
 
-def _reply_mark(answer: Json) -> str:
-    return _mark(_without(answer, "verdict", "fingerprint"))
+def _reply_fingerprint(answer: Json) -> str:
+    return _short_fingerprint(_without(answer, "verdict", "fingerprint"))
 
 
-def _verdict_mark(answer: Json) -> str:
-    return _mark(answer["fingerprint"], _without(answer["verdict"], "fingerprint"))
+def _verdict_fingerprint(answer: Json) -> str:
+    return _short_fingerprint(answer["fingerprint"], _without(answer["verdict"], "fingerprint"))
 
 
-def _marked_answer(answer: Json) -> Json:
-    marked = answer | {"fingerprint": _reply_mark(answer)}
+def _with_own_fingerprints(answer: Json) -> Json:
+    result = answer | {"fingerprint": _reply_fingerprint(answer)}
     if answer.get("verdict"):
-        marked["verdict"] = answer["verdict"] | {"fingerprint": _verdict_mark(marked)}
-    return marked
+        result["verdict"] = answer["verdict"] | {"fingerprint": _verdict_fingerprint(result)}
+    return result
 
 
-def _manifest_marks(contents: Contents) -> dict[str, str]:
+def _manifest_fingerprints(contents: Contents) -> dict[str, str]:
+    """One for each field of the manifest, and one for all the answers."""
     fields = _without(contents.manifest, "fingerprints")
-    marks = {name: _mark(value) for name, value in fields.items()}
-    return marks | {ANSWERS: _mark(sorted(contents.answers, key=lambda answer: answer["id"]))}
+    fingerprints = {name: _short_fingerprint(value) for name, value in fields.items()}
+    answers = sorted(contents.answers, key=lambda answer: answer["id"])
+    return fingerprints | {ANSWERS: _short_fingerprint(answers)}

@@ -14,17 +14,17 @@ from pediabench_lm.scoring.scorecard import Scorecard
 
 
 def render_entry(submission: Submission, card: Scorecard) -> str:
+    """Show a submission's name, claims, track, judge, weights and score."""
     lead = headline(card)
     track = "full" if submission.track is Track.FULL else f"objective. {lead.scope.english}"
     figure = f"{figures.total(lead.value)} / 100 (95% interval {figures.total_span(lead.interval)})"
-    stated = (
-        f"{n.english}: {english(v)}" for n, v in labels.stated(submission.about).values() if v
-    )
+    claims = labels.stated(submission.about).values()
+    stated = [f"{name.english}: {english(value)}" for name, value in claims if value]
     lines = {
         "Name": submission.name,
         "Stated": one_line("; ".join(stated)),
         "Track": track,
-        "Judge": str(submission.judge or ""),
+        "Judge": str(submission.judge) if submission.judge else "",
         "Weights": card.weighting,
         "Score": f"{lead.name.english} {figure}",
     }
@@ -32,6 +32,7 @@ def render_entry(submission: Submission, card: Scorecard) -> str:
 
 
 def render_regrading(regrading: Regrading) -> str:
+    """Show how far the submitted grades lie above the new ones, as a table."""
     rows = [
         (
             kind.label,
@@ -51,7 +52,7 @@ def render_regrading(regrading: Regrading) -> str:
 
 
 def render_limits(submission: Submission, *, regraded: bool) -> str:
-    """What a verified submission may still be lying about."""
+    """Say what verification cannot prove about a submission."""
     text = "Verification cannot prove that the named model wrote these replies"
     if not submission.judge:
         return paragraph(f"{text}.")
@@ -62,13 +63,18 @@ def render_limits(submission: Submission, *, regraded: bool) -> str:
 
 
 def render_rankings(board: Leaderboard) -> str:
+    """Show a table for each ranking."""
     return blocks(_ranking_table(ranking, board) for ranking in board.rankings)
 
 
 def _ranking_table(ranking: Ranking, board: Leaderboard) -> str:
-    track = ranking.conditions.track
-    terms = filter(None, (labels.judge_of(ranking.conditions), labels.prompts_of(ranking)))
-    title = "; ".join([*(t.english for t in (labels.table_name(ranking), *terms)), board.weighting])
+    track = ranking.division.track
+    terms = (
+        labels.table_name(ranking),
+        labels.judge_of(ranking.division),
+        labels.prompts_of(ranking),
+    )
+    title = "; ".join([*(term.english for term in terms if term), board.weighting])
     rows = [
         (
             labels.shown_rank(place, ranking),
@@ -80,14 +86,10 @@ def _ranking_table(ranking: Ranking, board: Leaderboard) -> str:
     ]
     header = ("Rank", "Model", labels.TRACK_FIGURES[track], INTERVAL)
     apart = labels.apart_note(ranking, board.rankings)
-    notes: list[Cell] = [
-        *filter(None, [apart]),
-        *labels.rank_notes(ranking, board.entries),
-        *ranking.notices,
-    ]
-    notes += [
-        f"{labels.name_among(entry, board.entries)}: {'; '.join(mark.english for mark in marks)}."
-        for entry in (place.entry for place in ranking.places)
-        if (marks := labels.marks(entry))
-    ]
+    notes: list[Cell] = [apart] if apart else []
+    notes += [*labels.rank_notes(ranking, board.entries), *ranking.notices]
+    for place in ranking.places:
+        badges = "; ".join(badge.english for badge in labels.badges(place.entry))
+        if badges:
+            notes.append(f"{labels.name_among(place.entry, board.entries)}: {badges}.")
     return text_table(Grid(title, header, rows, notes, labels=2))

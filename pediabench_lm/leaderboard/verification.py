@@ -1,4 +1,4 @@
-"""Verifying a submission, and the figures that it claims, against the official data."""
+"""Verifying a submission: its scores are computed again, and set against what it claims."""
 
 import json
 import math
@@ -39,58 +39,7 @@ from pediabench_lm.scoring.scored import ScoredRun, score_run, weighting_of
 
 # Another NumPy may draw other resamples. That moves an end by 1.5% of the interval's width, and by
 # 5% at the edge of the scale (standard deviations), so this share is never reached by chance.
-INTERVAL_TOLERANCE = 0.3
-
-
-def false_claims(submission: Submission, card: Scorecard) -> Iterator[Message]:
-    """Another release may draw its intervals by another method, so those are not compared."""
-    claimed, found = (
-        record.model_dump(mode="json", include=set(CLAIMS)) for record in (submission, card)
-    )
-    for name in claimed:
-        for place, theirs, ours in _mismatches(name, claimed[name], found[name]):
-            if submission.scored_by == card.scored_by or not place.endswith("interval"):
-                yield Message("fault_false_claim", place=place, claimed=theirs, found=ours)
-
-
-def _mismatches(place: str, claimed: Any, found: Any) -> Iterator[tuple[str, str, str]]:
-    if isinstance(claimed, dict) and isinstance(found, dict):
-        for key in found | claimed:
-            yield from _mismatches(f"{place}.{excerpt(key)}", claimed.get(key), found.get(key))
-    elif not _agree(claimed, found, is_interval=place.endswith("interval")):
-        yield place, *_shown(claimed, found)
-
-
-def _agree(claimed: Any, found: Any, *, is_interval: bool = False) -> bool:
-    if isinstance(claimed, list) and isinstance(found, list) and len(claimed) == len(found):
-        pairs = zip(claimed, found, strict=True)
-        if is_interval:
-            slack = INTERVAL_TOLERANCE * (found[1] - found[0])
-            return all(abs(theirs - ours) <= slack for theirs, ours in pairs)
-        return all(_agree(*pair) for pair in pairs)
-    if isinstance(claimed, float) and isinstance(found, float):
-        return math.isclose(claimed, found, rel_tol=0, abs_tol=1e-9)
-    return bool(claimed == found)
-
-
-def _shown(claimed: Any, found: Any) -> tuple[str, str]:
-    """Rounded as the pages round them, with more decimals only if they would then look equal."""
-    for more in range(9):
-        theirs, ours = (json.dumps(_rounded(v, more), ensure_ascii=False) for v in (claimed, found))
-        if theirs != ours:
-            break
-    return excerpt(theirs, 70), excerpt(ours, 70)
-
-
-def _rounded(value: Any, more: int) -> Any:
-    if isinstance(value, dict):
-        return {key: _rounded(item, more) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_rounded(item, more) for item in value]
-    if isinstance(value, float):
-        rounded = round(value, more + (2 if abs(value) > 1 else 3))
-        return int(rounded) if rounded.is_integer() else rounded
-    return value
+_INTERVAL_TOLERANCE = 0.3
 
 
 @dataclass(frozen=True)
@@ -103,18 +52,11 @@ class Verified:
 
     @property
     def warnings(self) -> list[Message]:
-        copies = Message("copied_references", count=len(self.copied), ids=some(self.copied, 10))
-        return [
-            *rescoring_notices(self.submission),
-            *self.scored.run.provenance.judge_warnings,
-            *([copies] if self.copied else []),
-        ]
-
-
-def rescoring_notices(submission: Submission) -> list[Message]:
-    """Says that the claims of an older scorer are not held against a submission."""
-    then, now = submission.scoring_version, rules.SCORING_VERSION
-    return [Message("rescored", then=then, now=now)] if then < now else []
+        warnings = [*rescoring_notices(self.submission), *self.scored.run.provenance.judge_warnings]
+        if self.copied:
+            ids = some(self.copied, 10)
+            warnings.append(Message("copied_references", count=len(self.copied), ids=ids))
+        return warnings
 
 
 class SubmissionError(PediaBenchError):
@@ -142,18 +84,8 @@ def verify_submission(folder: str | Path) -> Verified:
     return Verified(submission, scored, copied_references(scored.grades))
 
 
-def _with_todays_empty_answers(run: Run) -> Run:
-    """Scorers can differ on which essays are empty. One that either finds empty earns 0."""
-    empty = [
-        question.id
-        for question, reply in run.answers(*JUDGED_TYPES)
-        if question.id not in run.verdicts or not rules.answer_in(reply)
-    ]
-    return replace(run, verdicts={**run.verdicts, **dict.fromkeys(empty, Verdict(0.0, "rule"))})
-
-
 def open_submission(folder: str | Path) -> tuple[Submission, Run]:
-    """A submission that nobody has edited, with its replies and grades, whatever it claims."""
+    """Open a submission that nobody has edited, as a run. Its claims are not checked."""
     folder = Path(folder).expanduser()
     submission, run, faults = _open(folder)
     if faults:
@@ -171,12 +103,44 @@ def check_folder(folder: Path) -> None:
             raise InputError(f"{folder} is a run. Pack it first with `pediabench submit`.")
 
 
+def rescoring_notices(submission: Submission) -> list[Message]:
+    """A notice if an older scorer packed the submission. Its claims are then not checked."""
+    then, now = submission.scoring_version, rules.SCORING_VERSION
+    return [Message("rescored", then=then, now=now)] if then < now else []
+
+
+def false_claims(submission: Submission, card: Scorecard) -> Iterator[Message]:
+    """Yield a fault for each claim that differs from the recomputed card.
+
+    Another release may draw its intervals by another method, so its intervals are not compared.
+    """
+    claimed, found = (
+        record.model_dump(mode="json", include=set(CLAIMS)) for record in (submission, card)
+    )
+    for name in claimed:
+        for place, theirs, ours in _mismatches(name, claimed[name], found[name]):
+            if submission.scored_by == card.scored_by or not place.endswith("interval"):
+                yield Message("fault_false_claim", place=place, claimed=theirs, found=ours)
+
+
+def _with_todays_empty_answers(run: Run) -> Run:
+    """Give 0 to each essay that the older scorer or today's finds empty, since they can differ."""
+    empty = [
+        question.id
+        for question, reply in run.answers(*JUDGED_TYPES)
+        if question.id not in run.verdicts or not rules.answer_in(reply)
+    ]
+    return replace(run, verdicts={**run.verdicts, **dict.fromkeys(empty, Verdict(0.0, "rule"))})
+
+
 def _open(folder: Path) -> tuple[Submission, Run, list[Message]]:
+    """Read a submission as a run, with the faults that show without scoring it."""
     check_folder(folder)
     if not is_submission(folder):
         raise InputError(f"{folder} has no {MANIFEST}. Give the folder of one submission.")
     reading = read_submission(folder)
-    if not (submission := reading.submission):
+    submission = reading.submission
+    if not submission:
         raise SubmissionError(folder, reading.faults)
     run = _run_of(submission, reading.answers, str(folder))
     faults = [*_manifest_faults(submission), *_line_faults(reading.answers, run)]
@@ -188,15 +152,9 @@ def _open(folder: Path) -> tuple[Submission, Run, list[Message]]:
     return submission, run, [*faults, *reading.faults]
 
 
-def _weights_fault(run: Run) -> Message:
-    weighted = [question.id for question, _ in run.answers(*WEIGHTED_TYPES)]
-    if run.table and (lacking := [key for key in weighted if key not in run.table.models_right]):
-        return Message("fault_table_lacks", ids=some(lacking))
-    return Message("fault_other_weights")
-
-
 def _run_of(submission: Submission, answers: Sequence[AnswerLine], source: str) -> Run:
     official = official_questions(submission.track.types)
+    # Of lines with the same id, the first counts.
     lines = {line.id: line for line in reversed(answers) if line.id in official}
     provenance = Provenance(
         model=submission.model,
@@ -232,7 +190,8 @@ def _manifest_faults(submission: Submission) -> Iterator[Message]:
         yield Message("fault_idle_judge")
     if submission.judge_check and submission.judge_check.judge != submission.judge:
         yield Message("fault_check_of_another")
-    if others := [kind.value for kind in submission.setups if kind not in official.hashes]:
+    others = [kind.value for kind in submission.setups if kind not in official.hashes]
+    if others:
         yield Message("fault_other_setups", types=others)
 
 
@@ -254,3 +213,54 @@ def _line_faults(answers: Sequence[AnswerLine], run: Run) -> Iterator[Message]:
     for code, ids in problems.items():
         if ids:
             yield Message(code, ids=some([excerpt(key, 20) for key in ids], 10))
+
+
+def _weights_fault(run: Run) -> Message:
+    weighted = [question.id for question, _ in run.answers(*WEIGHTED_TYPES)]
+    lacking = [key for key in weighted if run.table and key not in run.table.models_right]
+    if lacking:
+        return Message("fault_table_lacks", ids=some(lacking))
+    return Message("fault_other_weights")
+
+
+def _mismatches(place: str, claimed: Any, found: Any) -> Iterator[tuple[str, str, str]]:
+    """Yield the path, the claimed value and the true one, wherever the two differ."""
+    if isinstance(claimed, dict) and isinstance(found, dict):
+        for key in found | claimed:
+            yield from _mismatches(f"{place}.{excerpt(key)}", claimed.get(key), found.get(key))
+    elif not _agree(claimed, found, is_interval=place.endswith("interval")):
+        yield place, *_shown_apart(claimed, found)
+
+
+def _agree(claimed: Any, found: Any, *, is_interval: bool = False) -> bool:
+    if isinstance(claimed, list) and isinstance(found, list) and len(claimed) == len(found):
+        pairs = zip(claimed, found, strict=True)
+        if is_interval:
+            slack = _INTERVAL_TOLERANCE * (found[1] - found[0])
+            return all(abs(theirs - ours) <= slack for theirs, ours in pairs)
+        return all(_agree(*pair) for pair in pairs)
+    if isinstance(claimed, float) and isinstance(found, float):
+        return math.isclose(claimed, found, rel_tol=0, abs_tol=1e-9)
+    return bool(claimed == found)
+
+
+def _shown_apart(claimed: Any, found: Any) -> tuple[str, str]:
+    """Show both values rounded as on the pages, with more decimals if they would look equal."""
+    for more_decimals in range(9):
+        theirs, ours = (
+            json.dumps(_rounded(v, more_decimals), ensure_ascii=False) for v in (claimed, found)
+        )
+        if theirs != ours:
+            break
+    return excerpt(theirs, 70), excerpt(ours, 70)
+
+
+def _rounded(value: Any, more_decimals: int) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(item, more_decimals) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_rounded(item, more_decimals) for item in value]
+    if isinstance(value, float):
+        rounded = round(value, more_decimals + (2 if abs(value) > 1 else 3))
+        return int(rounded) if rounded.is_integer() else rounded
+    return value

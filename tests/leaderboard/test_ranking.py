@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from pediabench_lm.core.records import JudgeIdentity, QuestionType
-from pediabench_lm.leaderboard.labels import rank_of
+from pediabench_lm.leaderboard.labels import shown_rank
 from pediabench_lm.leaderboard.ranking import Entry, rank_entries
 from pediabench_lm.leaderboard.verification import verify_submission
 from pediabench_lm.scoring.aggregate import build_scorecard
@@ -17,7 +17,11 @@ pytestmark = pytest.mark.usefixtures("official")
 
 def entry_in(folder):
     verified = verify_submission(folder)
-    return Entry("base", "base", verified.submission, verified.scored, ())
+    return Entry("base", "base", verified.submission, verified.scored, (), verified.scored.card)
+
+
+def rank_and_id(place):
+    return f"{place.rank or '—'}{'=' if place.shared else ''}{place.entry.id}"
 
 
 def test_only_entries_with_the_same_conditions_are_ranked_together(tmp_path):
@@ -42,7 +46,7 @@ def test_only_entries_with_the_same_conditions_are_ranked_together(tmp_path):
             variant(
                 "hot", setups=asked(QuestionType.MC, generation=generation | {"temperature": 1.5})
             ),
-            variant("template", setups=asked(QuestionType.MC, chat_template=True)),
+            variant("template", setups=asked(QuestionType.MC, chat_template=False)),
             variant("judge", judge=replace(SCRIPTED_JUDGE, models=("another",))),
             variant("rubric", judge=replace(SCRIPTED_JUDGE, rubric="2")),
             variant("essay-prompt", setups=asked(QuestionType.ES, prompt="another")),
@@ -54,8 +58,8 @@ def test_only_entries_with_the_same_conditions_are_ranked_together(tmp_path):
     assert "token limit for MC: 99, and as needed" in rankings[0].notices[0]
     tables = {"full": set(), "objective": set()}
     for ranking in rankings:
-        rows = " ".join(f"{rank_of(place)}{place.entry.id}" for place in ranking.places)
-        tables[ranking.conditions.track].add(rows)
+        rows = " ".join(map(rank_and_id, ranking.places))
+        tables[ranking.division.track].add(rows)
     assert tables["full"] == {
         "1=base 1=more-tokens",
         *("1judge", "1rubric", "1essay-prompt", "1five-shot", "1hot", "1template"),
@@ -79,5 +83,5 @@ def test_a_chain_of_close_entries_does_not_tie_the_whole_table(tmp_path):
 
     # Pairing shows a loss of 20 questions, though the intervals overlap, but not one of 10.
     (ranking,) = rank_entries([losing(count) for count in (20, 0, 40, 10, 30)])
-    assert [rank_of(place) for place in ranking.places] == ["1=", "1=", "3=", "3=", "5"]
+    assert [shown_rank(place, ranking) for place in ranking.places] == ["1=", "1=", "3=", "3=", "5"]
     assert [place.entry.id for place in ranking.places][2] == "lost-20"

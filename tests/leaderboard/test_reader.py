@@ -9,13 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pediabench_lm.leaderboard.reader import read_submission
-from pediabench_lm.leaderboard.submission import (
-    ANSWERS,
-    MANIFEST,
-    Contents,
-    with_fingerprints,
-    write_submission,
-)
+from pediabench_lm.leaderboard.submission import ANSWERS, MANIFEST, Contents, with_fingerprints
 from pediabench_lm.leaderboard.verification import SubmissionError, verify_submission
 from tests.support.submissions import contents_of, edit
 
@@ -26,6 +20,13 @@ SAMPLE = Path(__file__).with_name("submission-format-1.zip")
 def unzip_sample(folder):
     with zipfile.ZipFile(SAMPLE) as archive:
         archive.extractall(folder)
+    return folder
+
+
+def write(folder, manifest, answers):
+    folder.mkdir(exist_ok=True)
+    (folder / MANIFEST).write_text(json.dumps(manifest))
+    (folder / ANSWERS).write_text("\n".join(map(json.dumps, answers)))
     return folder
 
 
@@ -41,8 +42,7 @@ def short_contents(tmp_path_factory):
 
 @pytest.fixture
 def folder(tmp_path, short_contents):
-    write_submission(short_contents, tmp_path / "s")
-    return tmp_path / "s"
+    return write(tmp_path / "s", short_contents.manifest, short_contents.answers)
 
 
 @pytest.mark.usefixtures("official")
@@ -126,6 +126,7 @@ VALUES = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(st.data())
 def test_any_single_edit_is_a_fault(tmp_path_factory, short_contents, data):
@@ -149,9 +150,6 @@ def test_any_single_edit_is_a_fault(tmp_path_factory, short_contents, data):
     else:
         holder[key if action == "replace" else "added"] = data.draw(VALUES)
 
-    folder = tmp_path_factory.getbasetemp() / "edited"
-    folder.mkdir(exist_ok=True)
-    (folder / MANIFEST).write_text(json.dumps(manifest))
-    (folder / ANSWERS).write_text("\n".join(map(json.dumps, answers)))
+    folder = write(tmp_path_factory.getbasetemp() / "edited", manifest, answers)
     is_edited = json.dumps([manifest, answers], sort_keys=True) != original
     assert bool(read_submission(folder).faults) == is_edited

@@ -1,11 +1,14 @@
-"""A forger computes the fingerprints again, so these faults must show without them."""
+"""`pediabench verify` without a judge: plain edits first, and then forgeries."""
 
+import json
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from pediabench_lm.core.files import cache_folder
+from pediabench_lm.core.records import JUDGED_TYPES, Reply
 from pediabench_lm.leaderboard.board import build_leaderboard
 from pediabench_lm.leaderboard.packing import pack_run
 from pediabench_lm.leaderboard.site import write_site
@@ -18,12 +21,120 @@ from pediabench_lm.leaderboard.verification import (
 from pediabench_lm.scoring import rules
 from pediabench_lm.scoring.aggregate import build_scorecard
 from pediabench_lm.scoring.weights import UNWEIGHTED
+from tests.support.command import pediabench
+from tests.support.runs import scripted_folder
 from tests.support.submissions import edit, graded_run, line, submission
 
 pytestmark = pytest.mark.usefixtures("official")
 
 
+def raise_total(manifest, answers):
+    manifest["total"] += 0.01
+
+
+def raise_group(manifest, answers):
+    manifest["groups"]["ND"]["score"] += 0.001
+
+
+def pad_reply(manifest, answers):
+    line(answers, "mc-0431")["reply"] += " "
+
+
+def drop_question(manifest, answers):
+    answers.remove(line(answers, "tof-0010"))
+
+
+def repeat_question(manifest, answers):
+    answers.append(line(answers, "pa-0002"))
+
+
+def change_grade(manifest, answers):
+    line(answers, "es-0005")["verdict"]["score"] = 2.5
+
+
+def swap_grades(manifest, answers):
+    """Of two equal grades, so that no score changes."""
+    first, second = [
+        a for a in answers if a["id"] > "es" and a.get("verdict", {}).get("score") == 5
+    ][:2]
+    first["verdict"], second["verdict"] = second["verdict"], first["verdict"]
+
+
+def change_table_within_a_level(manifest, answers):
+    assert manifest["difficulty"]["models_right"]["tof-0002"] == 0
+    manifest["difficulty"]["models_right"]["tof-0002"] = 1
+
+
+def change_data_hash(manifest, answers):
+    manifest["data"]["hashes"]["mc"] = "0" * 64
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (raise_total, "total is claimed as"),
+        (raise_group, "groups.ND.score is claimed as"),
+        (pad_reply, "mc-0431: the reply was changed"),
+        (drop_question, "ToF: 1 of 258 replies are missing: tof-0010"),
+        (repeat_question, "these ids are repeated: pa-0002"),
+        (change_grade, "es-0005: the grade was changed"),
+        (swap_grades, "was given for another reply"),
+        (change_table_within_a_level, "submission.json: difficulty differs"),
+        (change_data_hash, "data.hashes.mc is 0000"),
+    ],
+)
+def test_an_edit_exits_1_and_is_named(tmp_path, change, named):
+    finished = pediabench("verify", edit(submission(tmp_path / "s", weighted=True), change))
+    assert (finished.code, finished.out) == (1, "")
+    assert named in finished.err
+
+
+def test_a_windows_checkout_verifies_and_the_limits_are_stated(tmp_path):
+    folder = submission(tmp_path / "提交 1", weighted=True)
+    total = json.loads((folder / "submission.json").read_bytes())["total"]
+    for path in folder.iterdir():
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    finished = pediabench("verify", folder)
+    assert (finished.code, finished.err) == (0, "")
+    said = " ".join(finished.out.split())
+    assert f"Total {total:.2f} / 100" in said
+    assert "cannot prove that the named model wrote these replies, or that the named judge" in said
+
+
+def test_a_wrong_path_or_option_exits_2(tmp_path):
+    (tmp_path / "empty").mkdir()
+    run = scripted_folder(tmp_path / "run", limit=1)
+    for arguments, message in [
+        ([tmp_path / "nowhere"], "does not exist"),
+        ([tmp_path / "empty"], "has no submission.json"),
+        ([run], "Pack it first"),
+        ([run / "run.json"], "is a file"),
+        ([tmp_path, "--seed", "1"], "need a judge"),
+    ]:
+        finished = pediabench("verify", *arguments)
+        assert (finished.code, message in finished.err) == (2, True)
+
+
+def test_a_damaged_file_exits_1(tmp_path):
+    (tmp_path / "submission.json").write_text("{")
+    finished = pediabench("verify", tmp_path)
+    assert finished.code == 1
+    assert "submission.json is not readable JSON" in finished.err
+
+
+def test_replies_that_copy_the_references_earn_a_warning(tmp_path):
+    run = graded_run()
+    essays = sorted((q for q, _ in run.answers(*JUDGED_TYPES)), key=lambda q: len(q.answer))
+    copies = {q.id: Reply("答：" + q.answer.replace("，", ", ")) for q in (essays[0], essays[-1])}
+    pack_run(replace(run, replies=run.replies | copies), "copier", tmp_path)
+    finished = pediabench("verify", tmp_path)
+    assert finished.code == 0
+    assert "copy the reference word for word" in finished.err
+    assert f"(1): {essays[-1].id}." in finished.err
+
+
 def faults_of_forgery(folder, change):
+    """A forger computes the fingerprints again, so the faults must show without them."""
     with pytest.raises(SubmissionError) as caught:
         verify_submission(edit(folder, change, forge=True))
     assert not any("packed" in fault or "packing" in fault for fault in caught.value.faults)
@@ -149,10 +260,8 @@ def test_an_older_scorers_entry_is_rescored_and_ranked_with_a_note(tmp_path, new
     newer_scorer()
     pack_run(graded_run("new"), "new", tmp_path / "entries" / "new")
     verified = verify_submission(old)
-    assert (verified.submission.types["tof"].score, verified.scored.card.types["tof"].score) == (
-        1,
-        0,
-    )
+    assert verified.submission.types["tof"].score == 1
+    assert verified.scored.card.types["tof"].score == 0
     assert verified.scored.card.types["es"].points < verified.submission.types["es"].points
     assert [notice.code for notice in verified.warnings] == ["rescored"]
 

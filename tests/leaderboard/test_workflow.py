@@ -144,6 +144,7 @@ def test_a_pull_request_is_checked_and_then_published(tmp_path):
 
 
 @on_linux
+@pytest.mark.slow
 def test_a_pull_request_fails_for_a_bad_submission_or_a_link(tmp_path):
     script = next(step["run"] for step in jobs()["verify"]["steps"] if "name" in step)
     repository = tmp_path / "untrusted"

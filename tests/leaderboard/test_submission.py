@@ -2,8 +2,6 @@ import pytest
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.leaderboard.submission import About, host_of
-from tests.support.command import pediabench
-from tests.support.submissions import contents_of, submission
 
 
 @pytest.mark.parametrize(
@@ -33,30 +31,3 @@ def test_a_bad_claim_is_refused_without_being_repeated():
     assert "hunter2" not in str(caught.value)
     with pytest.raises(InputError, match="`size` must be 1 to 30 characters"):
         About().updated(size="7" * 31)
-
-
-@pytest.mark.usefixtures("official")
-def test_packing_again_keeps_the_claims_that_it_does_not_change(tmp_path):
-    folder = submission(tmp_path / "s", objective_only=True)
-
-    def submit(*options):
-        return pediabench("submit", folder, "--name", "M", "--out", folder, *options)
-
-    submit(
-        "--organization",
-        "儿童\n医院",
-        "--size",
-        "7B",
-        "--open-weights",
-        "--link",
-        "https://example.org",
-    )
-    finished = submit("--size", "", "--closed-weights", "--not-trained-on-pediabench")
-    assert "Organisation: 儿童 医院" in finished.out
-    assert contents_of(folder).manifest["about"] == {
-        "organisation": "儿童 医院",
-        "link": "https://example.org",
-        "size": None,
-        "open_weights": False,
-        "trained_on_pediabench": False,
-    }

@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import openpyxl
 import pytest
-from huggingface_hub import ModelCard
 
 from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
@@ -41,6 +40,8 @@ def submit(run, folder, *options, name="Model"):
 
 
 def test_the_claims_and_the_exports_agree_with_the_report(tmp_path):
+    from huggingface_hub import ModelCard
+
     run = graded_run()
     key = run.questions["mc-0002"].answer
     odd_replies = {
@@ -143,6 +144,32 @@ def test_packing_a_submission_again_gives_the_same_bytes(tmp_path):
     edit(first, lambda manifest, answers: line(answers, "mc-0002").update(reply="Z"))
     laundering = pediabench("submit", first, "--name", "scripted", "--out", tmp_path / "third")
     assert (laundering.code, (tmp_path / "third").exists()) == (1, False)
+
+
+def test_packing_again_keeps_the_claims_that_it_does_not_change(tmp_path):
+    folder = submission(tmp_path / "s", objective_only=True)
+
+    def pack_again(*options):
+        return pediabench("submit", folder, "--name", "M", "--out", folder, *options)
+
+    pack_again(
+        "--organization",
+        "儿童\n医院",
+        "--size",
+        "7B",
+        "--open-weights",
+        "--link",
+        "https://example.org",
+    )
+    finished = pack_again("--size", "", "--closed-weights", "--not-trained-on-pediabench")
+    assert "Organisation: 儿童 医院" in finished.out
+    assert contents_of(folder).manifest["about"] == {
+        "organisation": "儿童 医院",
+        "link": "https://example.org",
+        "size": None,
+        "open_weights": False,
+        "trained_on_pediabench": False,
+    }
 
 
 def test_an_ungraded_run_is_refused_but_may_enter_the_objective_track(tmp_path):

@@ -42,17 +42,9 @@ def test_scripted_models_rank_by_skill_from_run_to_site(tmp_path):
             judged = ["--judge-model", "judge", "--judge-url", server.url]
             # Essays double a run's time, so one model alone writes them.
             scope = judged if name == "best" else ["--tasks", "pediabench_objective"]
+            model = ["--model", "local-chat-completions", "--model_args", arguments]
             for command in (
-                [
-                    "run",
-                    "--model",
-                    "local-chat-completions",
-                    "--model_args",
-                    arguments,
-                    "--out",
-                    run,
-                    *scope,
-                ],
+                ["run", *model, "--out", run, *scope],
                 ["submit", run, "--name", name, "--out", packed],
                 ["verify", packed],
             ):
