@@ -10,6 +10,10 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import edition_notices
 
 
+def add_commands(app: typer.Typer, data_app: typer.Typer) -> None:
+    app.command()(review)
+
+
 def review(
     runs: Annotated[
         list[Path], typer.Argument(metavar="RUN...", help="One run for each model, best judged.")
@@ -28,7 +32,7 @@ def review(
 
     sample = api.write_review(runs, out, answers=answers, seed=seed)
     show(text_table(sample_table(sample)))
-    for edition in sorted({row.grade.drawn.edition for row in sample.rows if row.grade.drawn}):
+    for edition in sorted({row.drawn.edition for row in sample.rows}):
         warn(*edition_notices(edition))
         if edition == "official":
             warn(Message("template_official_text"))
@@ -36,7 +40,3 @@ def review(
         f"\nWrote {out}. Give each rater a copy, and then, for each run:\n"
         f"  pediabench report {shell_words(str(runs[0]))} --review FILE.xlsx..."
     )
-
-
-def add_commands(app: typer.Typer, data_app: typer.Typer) -> None:
-    app.command()(review)

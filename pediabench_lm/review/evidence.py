@@ -1,17 +1,20 @@
 """reviews.jsonl: people's grades, as a run folder keeps them."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from pediabench_lm.core.formats import Json, check_format_version, validate
-from pediabench_lm.review.records import PersonsGrade, joined, new_grades
+from pediabench_lm.review.records import PersonsGrade
 from pediabench_lm.runs.logs import read_log
 from pediabench_lm.scoring.run import Evidence, Run
 
 
 @dataclass(frozen=True)
 class Reviews(Evidence):
+    """Every grade that people gave in a run. A later one corrects an earlier one."""
+
     file = "reviews.jsonl"
 
     grades: tuple[PersonsGrade, ...]  # oldest first
@@ -26,7 +29,7 @@ class Reviews(Evidence):
 
     @classmethod
     def merge(cls, runs: Sequence[Run]) -> "Reviews":
-        return cls(joined(*map(reviews_of, runs)))
+        return cls(_joined(*map(reviews_of, runs)))
 
     def lines(self, *, with_comments: bool) -> Iterator[Json]:
         left_out = None if with_comments else {"comment"}
@@ -36,7 +39,7 @@ class Reviews(Evidence):
         return list(self.lines(with_comments=True))[len(reviews_of(stored)) :]
 
     def carry_over(self, run: Run) -> Run:
-        return run.with_evidence(Reviews(joined(self.grades, reviews_of(run))))
+        return run.with_evidence(Reviews(_joined(self.grades, reviews_of(run))))
 
     def comments(self) -> set[Hashable]:
         return {grade for grade in self.grades if grade.comment}
@@ -56,3 +59,26 @@ def with_reviews(run: Run, given: Iterable[PersonsGrade]) -> Run:
     kept = reviews_of(run)
     grades = (*kept, *new_grades(kept, given))
     return run.with_evidence(Reviews(grades)) if grades else run
+
+
+def new_grades(kept: Sequence[PersonsGrade], given: Iterable[PersonsGrade]) -> list[PersonsGrade]:
+    """Select the given grades that add to those kept. A blank cell never takes a grade away."""
+    last = {grade.cell: grade for grade in kept}
+    return [
+        grade
+        for grade in given
+        if grade.cell not in last or (grade.score is not None and grade != last[grade.cell])
+    ]
+
+
+def _joined(*histories: Sequence[PersonsGrade]) -> tuple[PersonsGrade, ...]:
+    """Join lists of grades: the first, and then what each of the others adds to it."""
+    grades: list[PersonsGrade] = []
+    for history in histories:
+        # Comments play no part, since a copy that is made for sharing has none.
+        known = Counter((grade.cell, grade.score) for grade in grades)
+        for grade in history:
+            known[grade.cell, grade.score] -= 1
+            if known[grade.cell, grade.score] < 0:
+                grades.append(grade)
+    return tuple(grades)

@@ -1,4 +1,4 @@
-# People's grades in a report.
+# Warnings about people's grades.
 review_picked:
   en: >-
     {count:,} graded answers were picked by hand, and are not a random sample. They count for
@@ -80,49 +80,49 @@ review_file_blank:
   en: no answer is graded.
   zh: 没有任何评分。
 
-# report_tables.py
-agreement_note:
+# The report's tables.
+review_agreement_note:
   en: >-
     The judge against the raters' mean grade of each answer. Error and bias are in points, and a
     bias above 0 means that the judge is the more generous. Raters, with the answers that each
     graded: {raters}.
   zh: 评分模型的给分与各评分人的平均给分相比。误差和偏差以分为单位，偏差大于 0 表示评分模型给分更宽。评分人及其所评的答案数：{raters}。
 review_judge: {en: Judge, zh: 评分模型}
-people_label: {en: People, zh: 人工}
-run: {en: this run, zh: 本次评测}
-another_run: {en: another run, zh: 其他评测}
-spearman: {en: Spearman, zh: Spearman 相关}
-mean_error: {en: Mean error, zh: 平均误差}
-bias: {en: Bias, zh: 偏差}
-review: {en: Review, zh: 人工复核}
-people_grades: {en: People's grades, zh: 人工复核}
-estimated_total_if_people: {en: Estimated total if people had graded, zh: 若由人工评分，总分估计为}
-corrected_estimate_out_100_note:
+review_people: {en: People, zh: 人工}
+review_this_run: {en: this run, zh: 本次评测}
+review_other_run: {en: another run, zh: 其他评测}
+review_spearman: {en: Spearman, zh: Spearman 相关}
+review_mean_error: {en: Mean error, zh: 平均误差}
+review_bias: {en: Bias, zh: 偏差}
+review_nav: {en: Review, zh: 人工复核}
+review_title: {en: People's grades, zh: 人工复核}
+review_corrected_total: {en: Estimated total if people had graded, zh: 若由人工评分，总分估计为}
+review_corrected_note:
   en: >-
     Corrected: an estimate, out of 100, of what these raters would have given all the answers. Its
     interval includes the review's own error. Rankings do not use it.
   zh: 校正后：估计这些评分人若评完全部答案会给出的成绩（满分 100）。区间已包含抽样复核本身的误差。排名不使用该估计值。
-corrected: {en: Corrected, zh: 校正后}
-answers_reviewed: {en: Answers reviewed, zh: 复核的答案数}
-scores_corrected_people_grades: {en: Scores corrected by people's grades, zh: 按人工评分校正的成绩}
-label_0: {en: "{type:type} (0-{top})", zh: "{type:type}（0–{top} 分）"}
-these_answers_other_models:
-  en: "{others:,} of these answers are other models'."
-  zh: 其中 {others:,} 个是其他模型的回答。
-some_answers_were_picked_note:
+review_corrected: {en: Corrected, zh: 校正后}
+review_answer_count: {en: Answers reviewed, zh: 复核的答案数}
+review_corrected_title: {en: Scores corrected by people's grades, zh: 按人工评分校正的成绩}
+review_type_and_scale: {en: "{type:type} (0-{top})", zh: "{type:type}（0–{top} 分）"}
+review_other_models_note:
+  en: "{count:,} of these answers are other models'."
+  zh: 其中 {count:,} 个是其他模型的回答。
+review_picked_note:
   en: Some answers were picked by hand, and raters may have seen the judge's grade.
   zh: 部分答案是自行挑选的，评分人可能看到过评分模型的给分。
-judge_agreement_people: {en: The judge's agreement with people, zh: 评分模型与人工评分的一致性}
-judge_cannot_expected_agree_note:
+review_agreement_title: {en: The judge's agreement with people, zh: 评分模型与人工评分的一致性}
+review_raters_note:
   en: >-
     A judge cannot be expected to agree with people much better than they agree with each other. A
     bias above 0 means that the second rater is the more generous.
   zh: 不能指望评分模型与人的一致性远高于人与人之间的一致性。偏差大于 0 表示后一位评分人给分更宽。
-raters: {en: Raters, zh: 评分人}
-raters_agreement_each_other: {en: The raters' agreement with each other, zh: 评分人之间的一致性}
-question: {en: Question, zh: 题目}
-answer: {en: Answer of, zh: 回答来自}
-no_sheet: {en: No. in the sheet, zh: 复核表序号}
-judge_less_people: {en: Judge less people, zh: 模型减人工}
-out: {en: Out of, zh: 满分}
-largest_disagreements: {en: The largest disagreements, zh: 分歧最大的答案}
+review_raters: {en: Raters, zh: 评分人}
+review_raters_title: {en: The raters' agreement with each other, zh: 评分人之间的一致性}
+review_question: {en: Question, zh: 题目}
+review_answer_of: {en: Answer of, zh: 回答来自}
+review_row_number: {en: No. in the sheet, zh: 复核表序号}
+review_gap: {en: Judge less people, zh: 模型减人工}
+review_out_of: {en: Out of, zh: 满分}
+review_disagreements_title: {en: The largest disagreements, zh: 分歧最大的答案}

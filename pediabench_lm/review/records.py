@@ -1,7 +1,7 @@
 """People's grades as a run keeps them, and what a report says about them."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
@@ -9,12 +9,13 @@ from pediabench_lm.core.formats import Document, Record
 from pediabench_lm.core.records import JUDGED_TYPES, Edition, Group, QuestionType
 from pediabench_lm.core.text import comparable, fingerprint
 from pediabench_lm.core.xlsx_writer import cell_text
-from pediabench_lm.review.statistics import PairAgreement
 from pediabench_lm.scoring.intervals import Interval
+
+AnswerKey = tuple[str, str]  # a question's id and its answer's fingerprint
 
 
 def text_fingerprint(text: str) -> str:
-    """Equal for a text and for what a spreadsheet gives back of it."""
+    """A fingerprint that is equal for a text and for what a spreadsheet gives back of it."""
     return fingerprint(comparable(cell_text(text)))[:12]
 
 
@@ -45,7 +46,12 @@ class PersonsGrade(Document):
     drawn: Drawn | None = None  # None for a row that the user picked
 
     @property
+    def key(self) -> AnswerKey:
+        return self.id, self.answer
+
+    @property
     def cell(self) -> tuple[object, ...]:
+        """What two grades share if one is a correction of the other."""
         return self.rater, self.id, self.answer, self.drawn
 
     @model_validator(mode="after")
@@ -55,30 +61,9 @@ class PersonsGrade(Document):
         return self
 
 
-def new_grades(kept: Sequence[PersonsGrade], given: Iterable[PersonsGrade]) -> list[PersonsGrade]:
-    """Those that add to what is kept. A blank cell never takes a grade away."""
-    last = {grade.cell: grade for grade in kept}
-    return [
-        grade
-        for grade in given
-        if grade.cell not in last or (grade.score is not None and grade != last[grade.cell])
-    ]
-
-
-def joined(*histories: Sequence[PersonsGrade]) -> tuple[PersonsGrade, ...]:
-    """The first, and then what each of the others adds to it."""
-    grades: list[PersonsGrade] = []
-    for history in histories:
-        # Comments play no part, since a copy that is made for sharing has none.
-        known = Counter((grade.cell, grade.score) for grade in grades)
-        for grade in history:
-            known[grade.cell, grade.score] -= 1
-            if known[grade.cell, grade.score] < 0:
-                grades.append(grade)
-    return tuple(grades)
-
-
 class ReviewedAnswer(Record):
+    """One answer, with people's grades beside the judge's."""
+
     id: str
     type: QuestionType
     number: int | None  # in the review sheet
@@ -91,13 +76,55 @@ class ReviewedAnswer(Record):
     comments: Mapping[str, str] = Field(default={}, exclude=True)
 
 
+class ShownFigure(NamedTuple):
+    value: float | None
+    interval: Interval | None
+    pattern: str  # for `format`
+
+    def interval_text(self, absent: str) -> str:
+        if not self.interval:
+            return absent
+        low, high = self.interval
+        return f"[{low:{self.pattern}}, {high:{self.pattern}}]"
+
+
+class PairAgreement(Record):
+    """How well two graders agree.
+
+    A figure is None where it is undefined, as when one side gave a single grade to all.
+    """
+
+    answers: int
+    kappa: float | None  # Cohen's, with quadratic weights, on grades rounded to whole points
+    kappa_interval: Interval | None
+    spearman: float | None
+    spearman_interval: Interval | None
+    pearson: float | None
+    pearson_interval: Interval | None
+    mean_error: float  # absolute, in points
+    mean_error_interval: Interval | None
+    bias: float  # in points; above 0, the second grader is the more generous
+    bias_interval: Interval | None
+
+    def shown_figures(self) -> list[ShownFigure]:
+        """Kappa, Spearman, mean error and bias, in the order of the tables' columns."""
+        return [
+            ShownFigure(self.kappa, self.kappa_interval, ".2f"),
+            ShownFigure(self.spearman, self.spearman_interval, ".2f"),
+            ShownFigure(self.mean_error, self.mean_error_interval, ".2f"),
+            ShownFigure(self.bias, self.bias_interval, "+.2f"),
+        ]
+
+
 class JudgeAgreement(PairAgreement):
-    """With the raters' mean grade of each answer."""
+    """The judge's agreement with the raters' mean grade of each answer."""
 
     other_models: int  # how many of the answers are not this run's
 
 
 class RaterAgreement(PairAgreement):
+    """Two raters' agreement with each other, on one type."""
+
     type: QuestionType
     raters: tuple[str, str]
 
@@ -112,6 +139,8 @@ class Corrected(Record):
 
 
 class Review(Record):
+    """A scorecard's `review`."""
+
     raters: Mapping[str, int]  # how many answers each graded
     agreement: Mapping[QuestionType, JudgeAgreement]
     between_raters: tuple[RaterAgreement, ...]

@@ -1,7 +1,7 @@
-"""The columns of a sheet of people's grades, and the hidden cell that says what a row is.
+"""The columns of a sheet of people's grades, and the hidden code that says what a row is.
 
-With it, a sheet needs no other file, and its rows may be sorted or copied. It is scrambled so that
-nobody sees the judge's grade by accident. It is not a secret.
+With the code, a sheet needs no other file, and its rows may be sorted or copied. It is scrambled so
+that nobody sees the judge's grade by accident. It is not a secret.
 """
 
 import hashlib
@@ -21,61 +21,14 @@ from pediabench_lm.core.xlsx_writer import cell_name, cell_text
 from pediabench_lm.review.records import PersonsGrade, text_fingerprint
 from pediabench_lm.sheets.names import Column, ReplyLayout, column_named
 
+# The headings of a review sheet.
 CODE = "核对码"
-_VERSION = 1
-_FORM = re.compile(r"pediabench-review/(\d{1,4})/([0-9a-f]{16})((?:[0-9a-f]{2})+)")
-_LENGTH = 200  # of every row's code before it is scrambled, so that its length tells nothing
-_GRADE_FIELDS = ("id", "type", "answer", "characters")
-_DRAWN_FIELDS = (
-    *("sheet", "number", "place", "count", "population"),
-    *("edition", "group", "judge", "judge_score"),
-)
-
-
-def question_fingerprint(question: Question) -> str:
-    return text_fingerprint(cell_text(question.text) + cell_text(question.answer))
-
-
-def write_code(blank: PersonsGrade, question: Question) -> str:
-    fields = blank.model_dump(mode="json")
-    own, drawn = [fields[n] for n in _GRADE_FIELDS], [fields["drawn"][n] for n in _DRAWN_FIELDS]
-    plain = json.dumps([own, drawn, question_fingerprint(question)]).ljust(_LENGTH).encode()
-    check = _check(plain)
-    return f"pediabench-review/{_VERSION}/{check}{_scramble(plain, check).hex()}"
-
-
-def read_code(row: Row) -> tuple[PersonsGrade, str]:
-    """The row as a blank grade, and the fingerprint of its question and reference."""
-    if match := _FORM.fullmatch(comparable(row.text(CODE)).lower().removeprefix("'")):
-        check_format_version({"format_version": int(match[1])}, row.origin.path, _VERSION)
-        plain = _scramble(bytes.fromhex(match[3]), match[2])
-        with suppress(ValueError, TypeError, RecursionError):
-            if _check(plain) == match[2]:
-                own, drawn, question = json.loads(plain)
-                fields = dict(zip(_GRADE_FIELDS, own, strict=True))
-                fields["drawn"] = dict(zip(_DRAWN_FIELDS, drawn, strict=True))
-                return PersonsGrade.model_validate(fields), question
-    return row.fail(
-        CODE,
-        "is missing or was changed. It is a hidden column. Copy the row back from the sheet that "
-        "`pediabench review` wrote, or remove the row if someone added it.",
-    )
-
-
-def _check(plain: bytes) -> str:
-    return hashlib.sha256(plain).hexdigest()[:16]
-
-
-def _scramble(content: bytes, check: str) -> bytes:
-    mask = hashlib.shake_128(check.encode()).digest(len(content))
-    return bytes(a ^ b for a, b in zip(content, mask, strict=True))
-
-
 NUMBER, QUESTION, REFERENCE, ANSWER = "序号", "题目", "参考答案", "回答"
-TOP, GRADE, COMMENT, RATER = "满分", "评分", "备注", "评分人"
+FULL_MARKS, GRADE, COMMENT, RATER = "满分", "评分", "备注", "评分人"
 
+# Recognising the headings that users write.
 _LONGEST_HEADING = 60
-_OF_A_REPORT = ("Graded by", "Jurors' grades")
+_REPORT_HEADINGS = ("Graded by", "Jurors' grades")
 _RATER = re.compile("评分[人者员]|评分医[生师]|[评阅][审卷]人|rater|reviewer|grader")
 _COMMENT = re.compile("备注|備註|意见|评语|理由|说明|comment|note|remark")
 _GRADE = re.compile(r"[评評打得给][分]|分数|grade|score|rating")
@@ -90,24 +43,28 @@ _NOT_A_PERSONS_GRADE = re.compile(
     "|时间|日期|姓名|签名|date|time|name"
 )
 
-
-def continued(heading: str, part: int) -> str:
-    """The heading of a column that takes the rest of a text too long for one row."""
-    return f"{heading}续{part}"
-
-
-def continues_in(heading: str) -> str:
-    """What ends a cell whose text goes on."""
-    return f"\n▶未完，见右侧的{heading}列"
+# The hidden code.
+_CODE_VERSION = 1
+_CODE_FORM = re.compile(r"pediabench-review/(\d{1,4})/([0-9a-f]{16})((?:[0-9a-f]{2})+)")
+_CODE_LENGTH = 200  # of every row's code before it is scrambled, so that its length tells nothing
+_GRADE_FIELDS = ("id", "type", "answer", "characters")
+_DRAWN_FIELDS = (
+    *("sheet", "number", "place", "count", "population"),
+    *("edition", "group", "judge", "judge_score"),
+)
 
 
 class GradeColumn(NamedTuple):
+    """One rater's column, and the columns of that rater's comments."""
+
     heading: str
     comments: tuple[str, ...]
     is_plain: bool  # the first whose heading names nobody
 
 
 class ReviewLayout(ReplyLayout):
+    """Finds the header of a review sheet, or of another sheet with people's grades."""
+
     needs = (
         "Give a sheet from `pediabench review`, or one with the columns "
         f"{Column.ID}, {Column.REPLY} and {Column.GRADE}."
@@ -118,12 +75,12 @@ class ReviewLayout(ReplyLayout):
         return _column_named(heading) if len(heading) <= _LONGEST_HEADING else None
 
     def is_enough(self, columns: set[str | None]) -> bool:
-        return CODE in columns or columns >= {TOP, ANSWER} or super().is_enough(columns)
+        return CODE in columns or columns >= {FULL_MARKS, ANSWER} or super().is_enough(columns)
 
     def read_header(self, cells: Sequence[object], origin: Origin, number: int) -> dict[str, int]:
-        """Every other column is kept under its own heading, since any may be a rater's."""
+        """Find the known columns, and keep the rest by heading, since any may be a rater's."""
         columns = Layout.read_header(self, cells, origin, number)
-        if TOP in columns and ANSWER in columns and CODE not in columns:
+        if FULL_MARKS in columns and ANSWER in columns and CODE not in columns:
             raise InputError(
                 f"{origin.path}, {origin.place(number)}: the hidden column {CODE} is gone, and it "
                 "says which answer each row holds. Copy the grades into the sheet that "
@@ -143,16 +100,6 @@ class ReviewLayout(ReplyLayout):
         return columns
 
 
-@lru_cache(maxsize=1024)
-def _column_named(heading: str) -> str | None:
-    plain = comparable(heading).casefold()
-    if plain in (CODE, QUESTION, ANSWER, TOP) or re.fullmatch(r"\w+续\d+", plain):
-        return plain
-    if _RATER.fullmatch(plain):
-        return RATER
-    return None if (column := column_named(heading)) is Column.GRADE else column
-
-
 def grade_columns(columns: Mapping[str, int]) -> tuple[list[GradeColumn], list[str]]:
     """The raters' columns, and the headings of those that might be mistaken for one."""
     plain = {h: nfkc(h).casefold() for h in sorted(columns, key=columns.__getitem__)}
@@ -168,10 +115,77 @@ def grade_columns(columns: Mapping[str, int]) -> tuple[list[GradeColumn], list[s
     unnamed = next((h for h in grades if comparable(h) in (GRADE, Column.GRADE)), None)
 
     def owner(comment: str) -> str:
+        """The nearest grade column to the left of a comment column, or else the first."""
         return next((h for h in reversed(grades) if columns[h] < columns[comment]), grades[0])
 
     found = [
         GradeColumn(h, tuple(c for c in comments if owner(c) == h), h == unnamed) for h in grades
     ]
-    doubtful = plain if CODE in columns else [h for h in named if h not in _OF_A_REPORT]
+    doubtful = plain if CODE in columns else [h for h in named if h not in _REPORT_HEADINGS]
     return found, [h for h in doubtful if h not in (*grades, *comments, NUMBER)]
+
+
+def continued(heading: str, part: int) -> str:
+    """The heading of a column that takes the rest of a text too long for one row."""
+    return f"{heading}续{part}"
+
+
+def continues_in(heading: str) -> str:
+    """What ends a cell whose text goes on."""
+    return f"\n▶未完，见右侧的{heading}列"
+
+
+def question_fingerprint(question: Question) -> str:
+    """Fingerprint a question's text and reference as the sheet shows them."""
+    return text_fingerprint(cell_text(question.text) + cell_text(question.answer))
+
+
+def write_code(blank: PersonsGrade, question: Question) -> str:
+    """Encode a blank grade as its row's hidden code."""
+    fields = blank.model_dump(mode="json")
+    own = [fields[name] for name in _GRADE_FIELDS]
+    drawn = [fields["drawn"][name] for name in _DRAWN_FIELDS]
+    plain = json.dumps([own, drawn, question_fingerprint(question)]).ljust(_CODE_LENGTH).encode()
+    checksum = _checksum(plain)
+    return f"pediabench-review/{_CODE_VERSION}/{checksum}{_scramble(plain, checksum).hex()}"
+
+
+def read_code(row: Row) -> tuple[PersonsGrade, str]:
+    """Decode a row's code: its blank grade, and the fingerprint of its question and reference."""
+    match = _CODE_FORM.fullmatch(comparable(row.text(CODE)).lower().removeprefix("'"))
+    if match:
+        version, checksum, scrambled = match.groups()
+        check_format_version({"format_version": int(version)}, row.origin.path, _CODE_VERSION)
+        plain = _scramble(bytes.fromhex(scrambled), checksum)
+        with suppress(ValueError, TypeError, RecursionError):
+            if _checksum(plain) == checksum:
+                own, drawn, question = json.loads(plain)
+                fields = dict(zip(_GRADE_FIELDS, own, strict=True))
+                fields["drawn"] = dict(zip(_DRAWN_FIELDS, drawn, strict=True))
+                return PersonsGrade.model_validate(fields), question
+    return row.fail(
+        CODE,
+        "is missing or was changed. It is a hidden column. Copy the row back from the sheet that "
+        "`pediabench review` wrote, or remove the row if someone added it.",
+    )
+
+
+@lru_cache(maxsize=1024)
+def _column_named(heading: str) -> str | None:
+    plain = comparable(heading).casefold()
+    if plain in (CODE, QUESTION, ANSWER, FULL_MARKS) or re.fullmatch(r"\w+续\d+", plain):
+        return plain
+    if _RATER.fullmatch(plain):
+        return RATER
+    column = column_named(heading)
+    return None if column is Column.GRADE else column  # `grade_columns` finds those
+
+
+def _checksum(plain: bytes) -> str:
+    return hashlib.sha256(plain).hexdigest()[:16]
+
+
+def _scramble(content: bytes, checksum: str) -> bytes:
+    """Scramble bytes, or unscramble them: the two are the same step."""
+    mask = hashlib.shake_128(checksum.encode()).digest(len(content))
+    return bytes(a ^ b for a, b in zip(content, mask, strict=True))

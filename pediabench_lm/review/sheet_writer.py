@@ -1,9 +1,8 @@
 """The sheet in which clinicians grade. It is in Chinese, and shows no model or judge."""
 
 import io
-import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,26 +16,38 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import explain_write_errors
 from pediabench_lm.core.outputs import write_output_file
 from pediabench_lm.core.xlsx_writer import cell_name, cell_text
-from pediabench_lm.review import sheet_columns as names
 from pediabench_lm.review.sample import DrawnRow
-from pediabench_lm.review.sheet_columns import CODE, write_code
+from pediabench_lm.review.sheet_columns import (
+    ANSWER,
+    CODE,
+    COMMENT,
+    FULL_MARKS,
+    GRADE,
+    NUMBER,
+    QUESTION,
+    REFERENCE,
+    ReviewLayout,
+    continued,
+    continues_in,
+    write_code,
+)
 from pediabench_lm.sheets.formats import Notes, read_rows
 from pediabench_lm.sheets.names import Column
 
 # In characters, of which a Chinese one takes two. The code stands between visible columns, so that
 # it moves with whatever is sorted or copied.
 _WIDTHS = {
-    names.NUMBER: 6,
+    NUMBER: 6,
     CODE: 4,
     Column.TYPE.value: 7,
-    names.QUESTION: 26,
-    names.REFERENCE: 46,
-    names.ANSWER: 62,
-    names.TOP: 6,
-    names.GRADE: 8,
-    names.COMMENT: 20,
+    QUESTION: 26,
+    REFERENCE: 46,
+    ANSWER: 62,
+    FULL_MARKS: 6,
+    GRADE: 8,
+    COMMENT: 20,
 }
-_TEXTS = (names.QUESTION, names.REFERENCE, names.ANSWER)
+_TEXTS = (QUESTION, REFERENCE, ANSWER)
 _ESCAPE_START = re.compile("_(?=x[0-9A-Fa-f]{4})")  # Excel reads _x000D_ as a character's code
 _LINE_HEIGHT, _MOST_LINES = 13.5, 28  # a row is at most 409 points high
 
@@ -67,26 +78,32 @@ _HEADING_FILL, _GRADE_FILL = (PatternFill("solid", fgColor=rgb) for rgb in ("E8E
 
 
 class _FittedRow(RowDimension):
-    """Its height is only a start. A fixed one would stay behind when the rows are sorted."""
+    """A row whose height is only a start. A fixed one would stay behind when rows are sorted."""
 
     customHeight = False  # noqa: N815 (openpyxl's name)
 
 
 def write_review_sheet(path: Path, rows: Sequence[DrawnRow]) -> None:
+    """Write the sheet. A file that exists is replaced only if nothing was typed in it."""
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"A review sheet is a workbook. End `out` in .xlsx: {path} does not.")
     with explain_write_errors(path):
-        if path.exists() and not _is_blank(path):
+        if path.exists() and not _is_blank_sheet(path):
             raise InputError(
                 f"{path} exists, and is not a blank review sheet. "
                 "Choose another `out`, or remove it."
             )
     book = Workbook()
-    sheet = book.worksheets[0]
+    _fill(book.worksheets[0], rows)
+    content = io.BytesIO()
+    book.save(content)
+    write_output_file(path, content.getvalue())
+
+
+def _fill(sheet: Any, rows: Sequence[DrawnRow]) -> None:
     sheet.title = "评分表"
     records = [_record(row) for row in rows]
-    more = {h: _WIDTHS[h.rpartition("续")[0]] for r in records for h in r if h not in _WIDTHS}
-    widths = _WIDTHS | dict(sorted(more.items(), key=lambda item: (len(item[0]), item[0])))
+    widths = _column_widths(records)
     letters = {heading: cell_name(1, place)[:-1] for place, heading in enumerate(widths, 1)}
     for heading, width in widths.items():
         sheet.column_dimensions[letters[heading]].width = width
@@ -100,19 +117,36 @@ def write_review_sheet(path: Path, rows: Sequence[DrawnRow]) -> None:
             cell = _put(sheet[f"{letter}{number}"], record.get(heading), _FONT)
             if heading == CODE:
                 cell.alignment = Alignment()
-            elif heading in (names.NUMBER, names.TOP, names.GRADE):
+            elif heading in (NUMBER, FULL_MARKS, GRADE):
                 cell.alignment = _CENTRED
-        sheet[f"{letters[names.GRADE]}{number}"].fill = _GRADE_FILL
-        lines = max(len(_lines(str(v), widths[h])) for h, v in record.items() if h != CODE)
+        sheet[f"{letters[GRADE]}{number}"].fill = _GRADE_FILL
+        lines = max(len(_wrap(str(v), widths[h])) for h, v in record.items() if h != CODE)
         sheet.row_dimensions[number] = _FittedRow(sheet, number, ht=(lines + 1) * _LINE_HEIGHT)
 
-    first, last, grade = header + 1, header + len(rows), letters[names.GRADE]
+    last = header + len(rows)
+    _limit_grades(sheet, letters, header + 1, last)
+    sheet.auto_filter.ref = f"A{header}:{cell_name(last, len(widths))}"
+    sheet.print_title_rows = f"{header}:{header}"
+    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+    sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+
+
+def _column_widths(records: Sequence[Mapping[str, object]]) -> dict[str, int]:
+    """The usual columns, and then those in which long texts go on."""
+    more = {heading for record in records for heading in record if heading not in _WIDTHS}
+    in_order = sorted(more, key=lambda heading: (len(heading), heading))
+    return _WIDTHS | {heading: _WIDTHS[heading.rpartition("续")[0]] for heading in in_order}
+
+
+def _limit_grades(sheet: Any, letters: Mapping[str, str], first: int, last: int) -> None:
+    """Have the spreadsheet refuse a grade outside its scale, in rows `first` to `last`."""
+    grade = letters[GRADE]
     # The limit is read from the row, since sorting does not move a cell's rule.
     rule = DataValidation(
         type="decimal",
         operator="between",
         formula1="0",
-        formula2=f"${letters[names.TOP]}{first}",
+        formula2=f"${letters[FULL_MARKS]}{first}",
         allow_blank=True,
         showErrorMessage=True,
         errorTitle="评分超出范围",
@@ -122,37 +156,33 @@ def write_review_sheet(path: Path, rows: Sequence[DrawnRow]) -> None:
     )
     rule.add(f"{grade}{first}:{grade}{last}")
     sheet.add_data_validation(rule)
-    sheet.auto_filter.ref = f"A{header}:{cell_name(last, len(widths))}"
-    sheet.print_title_rows = f"{header}:{header}"
-    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
-    sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
-    content = io.BytesIO()
-    book.save(content)
-    write_output_file(path, content.getvalue())
 
 
 def _write_instructions(sheet: Any, rows: Sequence[DrawnRow]) -> int:
-    """Returns the row for the header."""
-    editions = {row.grade.drawn.edition for row in rows if row.grade.drawn}
-    notice = (_DEMO if "demo" in editions else "") + (_OFFICIAL if editions - {"demo"} else "")
+    """Write the title and the instructions, and return the header's row number."""
+    editions = {row.drawn.edition for row in rows}
+    notice = _DEMO if "demo" in editions else ""
+    if editions - {"demo"}:
+        notice += _OFFICIAL
     texts = (f"儿科问答评分表（共 {len(rows)} 个回答）　{notice}", *_INSTRUCTIONS)
-    span = list(_WIDTHS).index(names.ANSWER) + 1
+    span = list(_WIDTHS).index(ANSWER) + 1
     width = sum(list(_WIDTHS.values())[:span]) - _WIDTHS[CODE]
     for number, text in enumerate(texts, 1):
         cell = sheet.cell(number, 1, text)
         cell.font, cell.alignment = _BOLD if number == 1 else _FONT, _TOP_LEFT
         sheet.merge_cells(f"A{number}:{cell_name(number, span)}")
-        sheet.row_dimensions[number].height = len(_lines(text, width)) * _LINE_HEIGHT + 6
+        sheet.row_dimensions[number].height = len(_wrap(text, width)) * _LINE_HEIGHT + 6
     return len(texts) + 2
 
 
 def _record(row: DrawnRow) -> dict[str, str | int]:
-    question, drawn = row.question, row.grade.drawn
+    """A row's cells, by heading."""
+    question = row.question
     record: dict[str, str | int] = {
-        names.NUMBER: drawn.number if drawn else 0,
+        NUMBER: row.drawn.number,
         CODE: write_code(row.grade, question),
         Column.TYPE.value: question.type.chinese,
-        names.TOP: question.type.max_points,
+        FULL_MARKS: question.type.max_points,
     }
     for heading, text in zip(_TEXTS, (question.text, question.answer, row.answer), strict=True):
         record |= _parts(heading, cell_text(text))
@@ -160,26 +190,27 @@ def _record(row: DrawnRow) -> dict[str, str | int]:
 
 
 def _parts(heading: str, text: str) -> Iterator[tuple[str, str]]:
-    """A spreadsheet hides what does not fit the highest row, so the rest goes in other columns."""
-    lines, column, part = _lines(text, _WIDTHS[heading]), heading, 0
+    """Split a text over columns, since a spreadsheet hides what does not fit the highest row."""
+    lines, column, part = _wrap(text, _WIDTHS[heading]), heading, 0
     while len(lines) > _MOST_LINES:
         shown, lines = "".join(lines[: _MOST_LINES - 2]), lines[_MOST_LINES - 2 :]
-        following = names.continued(heading, part := part + 1)
-        yield column, shown + names.continues_in(following)
+        part += 1
+        following = continued(heading, part)
+        yield column, shown + continues_in(following)
         column = following
     yield column, "".join(lines)
 
 
-def _lines(text: str, width: int) -> list[str]:
-    """About as a cell wraps it. Joined, they are the text again."""
+def _wrap(text: str, width: int) -> list[str]:
+    """Break a text into lines about as a cell does. Joined, they are the text again."""
     lines, used = [""], 0.0
     for character in text:
         size = 1.1 if character.isascii() else 2
-        if (character != "\n" and used + size > width) or used == math.inf:
+        if lines[-1].endswith("\n") or (character != "\n" and used + size > width):
             lines.append("")
             used = 0
         lines[-1] += character
-        used = math.inf if character == "\n" else used + size
+        used += size
     return lines
 
 
@@ -191,14 +222,14 @@ def _put(cell: Any, value: str | int | None, font: Font) -> Any:
     return cell
 
 
-def _is_blank(path: Path) -> bool:
-    """Nothing has been typed, even in a column or a sheet of the user's own."""
+def _is_blank_sheet(path: Path) -> bool:
+    """Whether nothing was typed in a review sheet, even in a column or sheet of the user's own."""
     notes = Notes(path.name)
     try:
-        rows = read_rows(path, notes, names.ReviewLayout())
+        rows = read_rows(path, notes, ReviewLayout())
     except InputError:
         return False
-    ours = {*_WIDTHS, Column.KEY} - {names.GRADE, names.COMMENT}
+    ours = {*_WIDTHS, Column.KEY} - {GRADE, COMMENT}
     for row in rows:
         given = {place for h, place in row.columns.items() if h.partition("续")[0] in ours}
         typed = any(cell is not None for place, cell in enumerate(row.cells) if place not in given)

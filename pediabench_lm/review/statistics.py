@@ -1,4 +1,4 @@
-"""How well two graders agree, and what people would have given all the answers.
+"""Estimating what people would have given all the answers, from their grades of a few.
 
 This is prediction-powered inference with a fitted slope (Angelopoulos et al., arXiv 2311.01453),
 which surveys call the regression estimator. The answers are a finite set, so the error shrinks to
@@ -6,93 +6,15 @@ nothing as people grade them all.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.formats import Record
-from pediabench_lm.scoring.intervals import CONFIDENCE, SEED, Draws, Interval
+from pediabench_lm.scoring.intervals import CONFIDENCE, Draws
 
-_RESAMPLES = 2000
-_FEWEST_FOR_INTERVALS = 10  # the bootstrap of fewer answers is far too narrow
-_MOST_UNDEFINED = 0.05  # of the resamples, for a figure to have an interval
-
-
-class PairAgreement(Record):
-    """A figure is None where it is undefined, as when one side gave a single grade to all."""
-
-    answers: int
-    kappa: float | None  # Cohen's, with quadratic weights, on grades rounded to whole points
-    kappa_interval: Interval | None
-    spearman: float | None
-    spearman_interval: Interval | None
-    pearson: float | None
-    pearson_interval: Interval | None
-    mean_error: float  # absolute, in points
-    mean_error_interval: Interval | None
-    bias: float  # in points; above 0, the second grader is the more generous
-    bias_interval: Interval | None
-
-
-def agreement_of(
-    first: Sequence[float], second: Sequence[float], seed: int = SEED
-) -> PairAgreement:
-    """`first` holds people's grades and `second` the judge's, in the same order."""
-    pairs = np.array(sorted(zip(first, second, strict=True)), dtype=np.float64)
-    size = len(pairs)
-    drawn = np.random.default_rng(seed).integers(size, size=(_RESAMPLES, size))
-    rows = np.vstack([np.arange(size), drawn])  # the answers as they are, then the resamples
-    tail = (1 - CONFIDENCE) / 2
-    found: dict[str, Any] = {}
-    for name, values in _figures(pairs[rows, 0], pairs[rows, 1]).items():
-        found[name] = None if np.isnan(values[0]) else float(values[0])
-        found[f"{name}_interval"] = None
-        if size >= _FEWEST_FOR_INTERVALS and np.isnan(values).mean() <= _MOST_UNDEFINED:
-            found[f"{name}_interval"] = np.nanquantile(values, [tail, 1 - tail]).round(6).tolist()
-    return PairAgreement(answers=size, **found)
-
-
-def rater_pairs(
-    answers: Sequence[Mapping[str, float]],
-) -> Iterator[tuple[tuple[str, str], list[float], list[float]]]:
-    """Every two raters, with their grades of the answers that both graded."""
-    for one, other in combinations(dict.fromkeys(name for by in answers for name in by), 2):
-        if shared := [by for by in answers if one in by and other in by]:
-            yield (one, other), [by[one] for by in shared], [by[other] for by in shared]
-
-
-def _figures(first: Draws, second: Draws) -> dict[str, Draws]:
-    """Of each row. The libraries' functions take one row at a time, which would take minutes."""
-    from scipy.stats import rankdata
-
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return {
-            "kappa": _kappa(np.floor(first + 0.5), np.floor(second + 0.5)),
-            "spearman": _correlation(rankdata(first, axis=1), rankdata(second, axis=1)),
-            "pearson": _correlation(first, second),
-            "mean_error": np.abs(second - first).mean(axis=1),
-            "bias": (second - first).mean(axis=1),
-        }
-
-
-def _kappa(first: Draws, second: Draws) -> Draws:
-    gap = first.mean(axis=1) - second.mean(axis=1)
-    by_chance = first.var(axis=1) + second.var(axis=1) + gap**2
-    kappa = 1 - ((first - second) ** 2).mean(axis=1) / by_chance
-    return np.where(np.ptp(first, axis=1) > 0, kappa, np.nan)
-
-
-def _correlation(first: Draws, second: Draws) -> Draws:
-    products = (first - first.mean(axis=1)[:, None]) * (second - second.mean(axis=1)[:, None])
-    correlation = products.mean(axis=1) / (first.std(axis=1) * second.std(axis=1))
-    both_vary = (np.ptp(first, axis=1) > 0) & (np.ptp(second, axis=1) > 0)
-    return np.where(both_vary, correlation.clip(-1, 1), np.nan)
-
-
-_FEWEST = 3  # two grades fit a line exactly, and show no error
+_FEWEST_GRADES = 3  # two grades fit a line exactly, and show no error
 
 
 class Estimate(NamedTuple):
@@ -103,7 +25,7 @@ class Estimate(NamedTuple):
 def correct_judge_mean(
     judge: Sequence[float], human: Sequence[float | None]
 ) -> tuple[float, float, float]:
-    """People's mean grade of all the answers, and the two ends of its 95% interval.
+    """Estimate people's mean grade of all the answers, with the ends of its 95% interval.
 
     It holds only if people graded a random sample. Give it 20 of their grades or more.
 
@@ -112,48 +34,57 @@ def correct_judge_mean(
         human: People's grades of the same answers, with None (or NaN) where nobody graded.
     """
     try:
-        ours, theirs = (np.array(list(side), dtype=np.float64) for side in (judge, human))
+        by_judge = np.array(list(judge), dtype=np.float64)
+        by_people = np.array(list(human), dtype=np.float64)
     except (TypeError, ValueError):
         raise InputError("Give two lists of numbers, with None where nobody graded.") from None
-    if ours.ndim != 1 or ours.shape != theirs.shape:
+    if by_judge.ndim != 1 or by_judge.shape != by_people.shape:
         raise InputError(
-            f"There are {len(ours):,} judge's grades and {len(theirs):,} people's. Give two flat "
-            "lists of equal length, with None where nobody graded."
+            f"There are {len(by_judge):,} judge's grades and {len(by_people):,} people's. Give two "
+            "flat lists of equal length, with None where nobody graded."
         )
-    if not np.isfinite(ours).all() or np.isinf(theirs).any():
+    if not np.isfinite(by_judge).all() or np.isinf(by_people).any():
         raise InputError("Every answer needs a judge's grade, and grades must be finite numbers.")
-    graded = ~np.isnan(theirs)
-    if graded.sum() < _FEWEST and not (graded.size and graded.all()):
+    graded = ~np.isnan(by_people)
+    if graded.sum() < _FEWEST_GRADES and not (graded.size and graded.all()):
         raise InputError(
-            f"People graded {graded.sum()} of the answers. An interval needs at least {_FEWEST}."
+            f"People graded {graded.sum()} of the answers. "
+            f"An interval needs at least {_FEWEST_GRADES}."
         )
-    seen = np.concatenate([ours, theirs[graded]])
+    seen = np.concatenate([by_judge, by_people[graded]])
     bottom, top = float(seen.min()), float(seen.max())
     # People's own span, where they have one, since the judge may use another scale.
-    span = float(np.ptp(theirs[graded])) or top - bottom or abs(top) or 1.0
-    mean, margin = from_own_answers(ours, ours[graded], theirs[graded], span)
+    spans = (float(np.ptp(by_people[graded])), top - bottom, abs(top), 1.0)
+    span = next(width for width in spans if width > 0)
+    mean, margin = estimate_peoples_mean(by_judge, by_judge[graded], by_people[graded], span)
     if bottom == top:  # the scale is unknown
         return mean, mean - margin, mean + margin
     mean = min(max(mean, bottom), top)
     return mean, max(mean - margin, bottom), min(mean + margin, top)
 
 
-def from_own_answers(every: Draws, judge: Draws, people: Draws, span: float) -> Estimate:
-    """`judge` and `people` graded a random few of the answers whose judge's grades are `every`."""
+def estimate_peoples_mean(every: Draws, judge: Draws, people: Draws, span: float) -> Estimate:
+    """Estimate people's mean grade of the answers whose judge's grades are `every`.
+
+    `judge` and `people` are the grades of a random few of them. `span` is the scale's width.
+    """
     if len(people) == len(every):
         return Estimate(float(people.mean()), 0.0)
     return _regression(every.mean(), judge, people, span, 1 / len(people) - 1 / len(every))
 
 
 def margin_of_mean(values: Draws, count: int, span: float) -> float:
-    """Of the mean of `count` values that vary as these do."""
+    """Half the 95% interval of the mean of `count` values that vary as these do."""
     return _margin(values - values.mean(), max(len(values) - 1, 1), span, 1 / count)
 
 
 def _regression(target: float, judge: Draws, people: Draws, span: float, share: float) -> Estimate:
-    x, y, gap = judge - judge.mean(), people - people.mean(), target - judge.mean()
+    """Fit people's grades to the judge's, and read the line at the judge's mean, `target`."""
+    x, y = judge - judge.mean(), people - people.mean()
+    gap = target - judge.mean()
     slope, freedom = 0.0, len(y) - 2
-    if np.ptp(judge) > 0 and (explained := (x @ y) ** 2 / (x @ x)):
+    explained = (x @ y) ** 2 / (x @ x) if np.ptp(judge) > 0 else 0.0
+    if explained:
         # The slope shrinks by its own noise, so a useless judge leaves people's mean almost alone.
         trust = max(0.0, 1 - (y @ y - explained) / freedom / explained)
         slope = trust * (x @ y) / (x @ x)
@@ -163,7 +94,10 @@ def _regression(target: float, judge: Draws, people: Draws, span: float, share: 
 
 
 def _margin(residuals: Draws, freedom: int, span: float, share: float) -> float:
-    """One made-up residual of half the scale joins in, so that a unanimous sample has a width."""
+    """Half the 95% interval of a mean, whose variance is `share` of the residuals'.
+
+    One made-up residual of half the scale joins in, so that a unanimous sample has a width.
+    """
     from scipy.special import stdtrit
 
     variance = (residuals @ residuals + (span / 2) ** 2) / (freedom + 1)

@@ -1,4 +1,5 @@
-import csv
+"""From `pediabench review`, through the raters' sheets, to the figures in a report."""
+
 import json
 import shutil
 import zipfile
@@ -11,11 +12,10 @@ from statistics import fmean
 import openpyxl
 import pytest
 from scipy import stats
-from sklearn.metrics import cohen_kappa_score
 
 import pediabench_lm as pb
 from pediabench_lm.core.records import JudgeIdentity, QuestionType, Reply, Verdict
-from pediabench_lm.review.judge_agreement import measure_agreement, read_graded_answers
+from pediabench_lm.review.judge_agreement import read_graded_answers
 from pediabench_lm.runs.inputs import load_run
 from tests.support.command import pediabench
 from tests.support.reports import HOSTILE_REPLIES, with_provenance, workbook_text
@@ -95,6 +95,8 @@ def test_a_sheet_with_grades_is_never_overwritten(run, sheet, tmp_path):
 def test_two_raters_copies_from_libreoffice_give_what_a_separate_calculation_does(
     drawn, run, tmp_path
 ):
+    from sklearn.metrics import cohen_kappa_score
+
     blank = drawn[0] / "a.xlsx"
     wide = str.maketrans("0123456789", "０１２３４５６７８９")
     first = Sheet(blank).grade(lambda row: f"{quality(row['回答'].value)}分").sort("回答")
@@ -148,6 +150,7 @@ def test_two_raters_copies_from_libreoffice_give_what_a_separate_calculation_doe
         assert "has not been measured" not in text
 
 
+@pytest.mark.slow
 def test_grades_stay_with_the_run_and_its_copies(run, sheet, tmp_path):
     judges = (run / "grades.jsonl").read_bytes()
     path = sheet.grade().save(tmp_path / "王.xlsx")
@@ -167,6 +170,7 @@ def test_grades_stay_with_the_run_and_its_copies(run, sheet, tmp_path):
     assert pb.score(run).card.review.answers[0].people == right
 
 
+@pytest.mark.slow
 def test_comments_are_text_and_are_left_out_with_the_questions(tmp_path):
     run = scripted_folder(tmp_path / "run", graded=True)
     pb.write_review(run, tmp_path / "a.xlsx")
@@ -388,19 +392,7 @@ def test_a_reports_workbook_with_grade_columns_gives_agreement_alone(tmp_path):
     assert "--review" in pediabench("report", path, "--out", tmp_path / "out").err
 
 
-def test_a_judge_can_be_checked_on_two_models_answers_and_two_raters(drawn, sheet, tmp_path):
-    with (tmp_path / "a.csv").open("w", encoding="utf-8", newline="") as file:
-        rows = [["es-0002", "甲", "张", 4], ["es-0002", "乙", "张", 1], ["es-0002", "甲", "李", 5]]
-        csv.writer(file).writerows([["id", "模型回答", "评分人", "人工评分"], *rows])
-    graded = read_graded_answers([tmp_path / "a.csv"]).answers
-    assert [(answer.reply.text, answer.people_score) for answer in graded] == [
-        ("甲", 4.5),
-        ("乙", 1),
-    ]
-    verdicts = {a.question.id: Verdict(score, "m") for a, score in zip(graded, (5, 1), strict=True)}
-    result = measure_agreement(graded, verdicts)
-    assert result.types[0].bias == 0.25 and "Between 张 and 李" in str(result)
-
+def test_a_judge_can_be_checked_on_a_review_sheet(drawn, sheet, tmp_path):
     graded = read_graded_answers([sheet.grade().save(tmp_path / "a.xlsx")]).answers
     questions = {q.text: q.answer for q in load_run(drawn[0] / "alpha").questions.values()}
     assert len({answer.question.id for answer in graded}) == 100

@@ -1,8 +1,15 @@
+import csv
+
 import pytest
 
 from pediabench_lm.core.messages import verbatim
 from pediabench_lm.core.records import Ungraded, Verdict
-from pediabench_lm.review.judge_agreement import GradedAnswer, graded_by_people, measure_agreement
+from pediabench_lm.review.judge_agreement import (
+    GradedAnswer,
+    graded_by_people,
+    measure_agreement,
+    read_graded_answers,
+)
 from tests.support.judges import case, essay
 
 
@@ -57,3 +64,15 @@ def test_only_peoples_grades_of_real_answers_count():
     columns = (*zip(*answers, strict=True), grades)
     graded = graded_by_people(*(dict(zip(ids, column, strict=True)) for column in columns))
     assert graded == [GradedAnswer(*essay(1), 3)]
+
+
+def test_a_judge_can_be_checked_on_two_models_answers_and_two_raters(tmp_path):
+    with (tmp_path / "a.csv").open("w", encoding="utf-8", newline="") as file:
+        rows = [["es-0002", "甲", "张", 4], ["es-0002", "乙", "张", 1], ["es-0002", "甲", "李", 5]]
+        csv.writer(file).writerows([["id", "模型回答", "评分人", "人工评分"], *rows])
+    graded = read_graded_answers([tmp_path / "a.csv"]).answers
+    found = [(answer.reply.text, answer.people_score) for answer in graded]
+    assert found == [("甲", 4.5), ("乙", 1)]
+    verdicts = {a.question.id: Verdict(score, "m") for a, score in zip(graded, (5, 1), strict=True)}
+    result = measure_agreement(graded, verdicts)
+    assert result.types[0].bias == 0.25 and "Between 张 and 李" in str(result)
