@@ -18,8 +18,10 @@ from pediabench_lm.models.model import Model
 from pediabench_lm.models.objects import own_generators
 from pediabench_lm.robustness.evidence import (
     Variant,
+    VariantKey,
     VariantPlan,
     Variants,
+    label_of,
     notice_record,
     variant_record,
 )
@@ -40,13 +42,12 @@ from pediabench_lm.runs.run import (
 from pediabench_lm.runs.settings import RunSettings
 from pediabench_lm.scoring.usage import Forecast, usage_of
 
-DEFAULT_SAMPLE = 200
-DEFAULT_REPEATS = 2
-MOST_REPEATS = 100
+_DEFAULT_SAMPLE = 200
+_DEFAULT_REPEATS = 2
+_MOST_REPEATS = 100
 MC = QuestionType.MC
 
 Styles = Sequence[str | Path] | str | Path | None
-_Key = tuple[str, Variant]
 
 
 def run_robustness(
@@ -70,13 +71,15 @@ def run_robustness(
         progress: Gets (done, total, stage) for each stage.
         notify: Gets each warning as it arises.
     """
-    progress, notify = progress or ignore, notify if notify and leads() else ignore
+    progress = progress or ignore
+    notify = notify if notify and leads() else ignore
     with own_generators():
-        study = _Study.of(settings, other_prompts, repeats)
+        checks = _Checks.of(settings, other_prompts, repeats)
         choice, folder = model_choice(settings), settings.folder
         with hold_folder(folder), ExitStack() as loaded:
+            # The model loads on first use, so a folder that lacks nothing never loads it.
             model = cache(lambda: loaded.enter_context(choice.load(notify)))
-            plan, stored = _within_stored_run(study.plan), Variants.read(folder)
+            plan, stored = _within_stored_run(checks.plan), Variants.read(folder)
             run = PlannedRun(plan, choice, None, progress, notify, lambda _: nullcontext(model()))
             if stored and not run.has_replies:
                 raise InputError(
@@ -84,9 +87,9 @@ def run_robustness(
                 )
             outcome = run.lead() if leads() else run.follow()
             if outcome.answered and not outcome.stopped:
-                asking = _Asking(study, stored, progress, notify)
+                asking = _Asking(checks, stored, progress, notify)
                 outcome = asking.complete(outcome, cache(lambda: run.checked(model())))
-            model.cache_clear()
+            model.cache_clear()  # or its memory could not be freed
     free_accelerator()
     return outcome
 
@@ -94,20 +97,21 @@ def run_robustness(
 def forecast_robustness(
     settings: RunSettings, *, other_prompts: Styles = None, repeats: int | None = None
 ) -> Forecast:
-    """What `run_robustness` still has to do. Nothing is called, loaded or written."""
-    study = _Study.of(settings, other_prompts, repeats)
-    run = check_folder(_within_stored_run(study.plan), model_choice(settings)).run
+    """Estimate what `run_robustness` still has to do. Nothing is called, loaded or written."""
+    checks = _Checks.of(settings, other_prompts, repeats)
+    run = check_folder(_within_stored_run(checks.plan), model_choice(settings)).run
     stored = Variants.read(settings.folder)
-    usual = [(q, run.replies.get(q.id) if run else None) for q in study.plan.questions]
-    rounds = [(study.plan, usual)]
-    for part in study.rounds(study.variant_plan()):
-        replies = stored.replies if stored else {}
+    usual = [(q, run.replies.get(q.id) if run else None) for q in checks.plan.questions]
+    rounds = [(checks.plan, usual)]
+    replies = stored.replies if stored else {}
+    for part in checks.rounds(checks.variant_plan()):
         rounds.append((part.plan, [(q, replies.get(key)) for key, q in part.questions.items()]))
     needs, done = [], 0
     for plan, asked in rounds:
         answers = [(question, reply) for question, reply in asked if reply]
         done += len(answers)
-        if waiting := [question for question, reply in asked if not reply]:
+        waiting = [question for question, reply in asked if not reply]
+        if waiting:
             trial = usage_of(answers, run.provenance).types.get(MC) if run else None
             needs.append(need_of(plan, waiting, [question for question, _ in answers], trial))
     return Forecast({MC: sum_of_needs(needs)} if needs else {}, done, None)
@@ -119,33 +123,40 @@ class _Round:
 
     title: str
     plan: Plan
-    questions: dict[_Key, Question]  # as they are shown
+    questions: dict[VariantKey, Question]  # as they are shown
     repeat: int = 0
 
 
 @dataclass(frozen=True)
-class _Study:
+class _Checks:
+    """The checks that the user asked for."""
+
     plan: Plan  # of the questions as usual
-    prompts: Mapping[str, Plan]
-    repeats: int | None
+    prompts: Mapping[str, Plan]  # of the other prompts, by name
+    repeats: int | None  # None for the default
 
     @classmethod
-    def of(cls, settings: RunSettings, other_prompts: Styles, repeats: int | None) -> "_Study":
+    def of(cls, settings: RunSettings, other_prompts: Styles, repeats: int | None) -> "_Checks":
+        """Check the settings, and fill in the defaults."""
         if settings.limit or settings.shard:
             raise InputError("The robustness checks take `sample`, and no `limit` or `shard`.")
-        if repeats is not None and not (type(repeats) is int and 0 <= repeats <= MOST_REPEATS):
-            raise InputError(f"`repeats` is {repeats!r}. Give 0 to {MOST_REPEATS}.")
+        if repeats is not None and not (type(repeats) is int and 0 <= repeats <= _MOST_REPEATS):
+            raise InputError(f"`repeats` is {repeats!r}. Give 0 to {_MOST_REPEATS}.")
         tasks = "pediabench_mc" if settings.tasks == RunSettings.tasks else settings.tasks
-        size = DEFAULT_SAMPLE if settings.sample is None else settings.sample
-        plan = make_plan(settings := replace(settings, tasks=tasks, sample=size))
+        size = _DEFAULT_SAMPLE if settings.sample is None else settings.sample
+        settings = replace(settings, tasks=tasks, sample=size)
+        plan = make_plan(settings)
         if list(plan.specs) != [MC]:
             raise InputError("Give pediabench_mc or pediabench_mc_ll for `tasks`, and no other.")
         by_likelihood = plan.specs[MC].by_likelihood
         if repeats and by_likelihood:
             raise InputError("Likelihoods are the same each time. Drop `repeats`.")
         if other_prompts is None:
-            usable = {n: not load_prompt_style(n).reasons_first(MC) for n in BUILT_IN_STYLES}
-            other_prompts = [name for name, fits in usable.items() if fits or not by_likelihood]
+            other_prompts = [
+                name
+                for name in BUILT_IN_STYLES
+                if not (by_likelihood and load_prompt_style(name).reasons_first(MC))
+            ]
         styles = [other_prompts] if isinstance(other_prompts, str | Path) else other_prompts
         others = (make_plan(replace(settings, prompt_style=style)) for style in styles)
         prompts = {_prompt_name(other): other for other in others}
@@ -153,10 +164,12 @@ class _Study:
         return cls(plan, prompts, repeats)
 
     def variant_plan(self) -> VariantPlan:
+        """What is to be asked, in the form that the folder stores."""
         folder, generation = self.plan.settings.folder, self.plan.specs[MC].generation
-        if is_run_folder(folder) and (setup := read_manifest(folder).provenance.setups.get(MC)):
+        setup = read_manifest(folder).provenance.setups.get(MC) if is_run_folder(folder) else None
+        if setup:
             generation = {**generation, **setup.generation}  # a server may refuse temperature 0
-        usual = DEFAULT_REPEATS if generation.get("do_sample") else 0
+        usual = _DEFAULT_REPEATS if generation.get("do_sample") else 0
         return VariantPlan(
             questions=tuple(question.id for question in self.plan.questions),
             prompts=tuple(self.prompts),
@@ -164,7 +177,7 @@ class _Study:
         )
 
     def rounds(self, asked: VariantPlan) -> Iterator[_Round]:
-        """A question's rotations go together, so that an engine can share their start."""
+        """Group the variants. A question's rotations go together, so an engine can share work."""
         rounds: dict[Variant, _Round] = {}
         for question in self.plan.questions:
             for variant in asked.variants(question):
@@ -186,28 +199,29 @@ class _Asking:
     """Asks for the variants that a folder lacks."""
 
     def __init__(
-        self, study: _Study, stored: Variants | None, progress: Progress, notify: Notify
+        self, checks: _Checks, stored: Variants | None, progress: Progress, notify: Notify
     ) -> None:
-        self._study, self._progress, self._notify = study, progress, notify
-        self._stored_plan = stored and stored.plan
+        self._checks, self._progress, self._notify = checks, progress, notify
+        self._stored_plan = stored.plan if stored else None
         replies = stored.replies if stored else {}
-        self._answered = {_label(key) for key, r in replies.items() if r.finish != "blocked"}
+        self._answered = {label_of(key) for key, r in replies.items() if r.finish != "blocked"}
 
     def complete(self, outcome: RunOutcome, load: Callable[[], Model]) -> RunOutcome:
-        asked = self._study.variant_plan()
-        rounds = list(self._study.rounds(asked))
+        """Ask each round that lacks replies, and add its counts to the usual questions' outcome."""
+        asked = self._checks.variant_plan()
+        rounds = list(self._checks.rounds(asked))
         failures, stopped = dict(outcome.failures), None
         with Log(outcome.folder / Variants.file) if leads() else nullcontext() as log:
             store = log.add if log else ignore
             if asked != self._stored_plan:
                 store(asked.model_dump(mode="json"))
             for part in rounds:
-                if stopped or self._answered.issuperset(map(_label, part.questions)):
+                if stopped or self._answered.issuperset(map(label_of, part.questions)):
                     continue
                 if leads() or not load().is_served:  # or each process would pay for every call
                     collector = self._ask(part, load(), store)
                     failures, stopped = failures | collector.failures, collector.stopped
-        labels = [_label(key) for part in rounds for key in part.questions]
+        labels = [label_of(key) for part in rounds for key in part.questions]
         return replace(
             outcome,
             planned=outcome.planned + len(labels),
@@ -217,7 +231,8 @@ class _Asking:
         )
 
     def _ask(self, part: _Round, model: Model, store: Callable[[Json], None]) -> Collector:
-        keys = {_label(key): key for key in part.questions}
+        """Ask one round. Requests go by their labels, since a question may occur several times."""
+        keys = {label_of(key): key for key in part.questions}
         plain = requests_for(part.plan, list(part.questions.values()), model)
         requests = [
             replace(request, question=replace(request.question, id=label))
@@ -242,26 +257,25 @@ class _Asking:
         return collector
 
 
-def _label(key: _Key) -> str:
-    """Names one way of asking one question, as in "mc-0431 shuffled BCDEA"."""
-    return " ".join((key[0], *key[1])).rstrip()
-
-
 def _prompt_name(plan: Plan) -> str:
-    """With a fingerprint, so that an edited prompt or limit is asked anew."""
+    """Name a prompt style with a fingerprint, so that an edited prompt or limit is asked anew."""
     asked = [plan.style.templates[MC], plan.generation(MC, chat=False).get("max_gen_toks")]
     return f"{plan.style.name} {fingerprint(asked)[:8]}"
 
 
 def _within_stored_run(plan: Plan) -> Plan:
-    """A folder that has replies to the whole sample may hold more, and then stays as it is."""
+    """Take on a stored run's tasks and size, if it has replies to the whole sample.
+
+    Such a run may hold more than the sample, and must stay as it is.
+    """
     folder = plan.settings.folder
     manifest = read_manifest(folder) if is_run_folder(folder) else None
     if not (manifest and manifest.request):
         return plan
     answered = {line.id for _, line, _ in read_replies(folder)}
     others = [setup.task for kind, setup in manifest.provenance.setups.items() if kind is not MC]
-    if lacking := sum(question.id not in answered for question in plan.questions):
+    lacking = sum(question.id not in answered for question in plan.questions)
+    if lacking:
         if answered and others:
             raise InputError(
                 f"The run in {folder} has no reply to {lacking:,} of the {len(plan.questions):,} "
@@ -269,6 +283,6 @@ def _within_stored_run(plan: Plan) -> Plan:
                 "another `out`."
             )
         return plan
-    sizes = {"sample": manifest.request.sample, "limit": manifest.request.limit}
-    whole = replace(plan.settings, tasks=[plan.specs[MC].name, *others], **sizes)  # type: ignore[arg-type]
+    tasks, request = [plan.specs[MC].name, *others], manifest.request
+    whole = replace(plan.settings, tasks=tasks, sample=request.sample, limit=request.limit)
     return replace(make_plan(whole), questions=plan.questions)

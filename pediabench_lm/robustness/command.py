@@ -13,8 +13,12 @@ from pediabench_lm.cli.report import say_files
 from pediabench_lm.cli.settings import with_run_options
 from pediabench_lm.core.errors import InputError, PediaBenchError
 
-DEMO_FOLDER = Path("pediabench-demo-robustness")
+_DEMO_FOLDER = Path("pediabench-demo-robustness")
 _NO_PROMPTS = "none"
+
+
+def add_commands(app: typer.Typer, data_app: typer.Typer) -> None:
+    app.command()(robustness)
 
 
 @with_run_options("tasks", "limit", "shard", "sample")
@@ -55,12 +59,9 @@ def robustness(
     if price is not None and not dry_run:
         raise InputError("--price is for the estimate here. Add --dry-run, or drop it.")
     given |= {"tasks": tasks, "sample": sample}
-    folder = out or (DEMO_FOLDER if demo else os.devnull)  # a dry run needs no folder
-    settings = RunSettings(folder, **options.with_demo_model(given))
-    styles = None
-    if other_prompts:
-        words = (word.strip() for word in ",".join(other_prompts).replace("，", ",").split(","))
-        styles = [word for word in words if word not in ("", _NO_PROMPTS)]
+    default_folder = _DEMO_FOLDER if demo else os.devnull  # a dry run needs no folder
+    settings = RunSettings(out or default_folder, **options.with_demo_model(given))
+    styles = _styles(other_prompts) if other_prompts else None
     if dry_run:
         prices = None if price is None else parse_price(price, "--price")
         forecast = forecast_robustness(settings, other_prompts=styles, repeats=repeats)
@@ -83,5 +84,7 @@ def robustness(
             raise PediaBenchError(outcome.problem)
 
 
-def add_commands(app: typer.Typer, data_app: typer.Typer) -> None:
-    app.command()(robustness)
+def _styles(values: list[str]) -> list[str]:
+    """Split the values of --other-prompts at English and Chinese commas."""
+    words = [word.strip() for word in ",".join(values).replace("，", ",").split(",")]
+    return [word for word in words if word not in ("", _NO_PROMPTS)]

@@ -44,6 +44,9 @@ class Variant(NamedTuple):
         return without_stem(question) if self.check == "no_stem" else question
 
 
+VariantKey = tuple[str, Variant]  # with the question's id
+
+
 class VariantPlan(Document):
     """What `pediabench robustness` was last told to ask."""
 
@@ -52,28 +55,42 @@ class VariantPlan(Document):
     repeats: NonNegativeInt = 0
 
     def variants(self, question: Question) -> Iterator[Variant]:
+        """Yield every other way in which this question is to be asked."""
         yield from (Variant("shuffled", order) for order in rotations(question))
         yield Variant("no_stem")
         yield from (Variant("prompt", name) for name in self.prompts)
         yield from (Variant("repeat", str(number + 1)) for number in range(self.repeats))
 
 
+class _ReplyLine(Record):
+    check: Check
+    variant: str
+    result: ReplyLine
+
+
+class _NoticeLine(Record):
+    notice: Message
+
+
 @dataclass(frozen=True)
 class Variants(Evidence):
+    """A run's replies to the questions asked in other ways."""
+
     file = "variants.jsonl"
 
     plan: VariantPlan
-    replies: Mapping[tuple[str, Variant], Reply]  # by question id too
+    replies: Mapping[VariantKey, Reply]
     notices: tuple[Message, ...] = ()  # from asking them
 
     @classmethod
     def read(cls, folder: Path) -> "Variants | None":
-        """The last plan stands. Replies that an earlier one asked for are kept."""
+        """Read the file. The last plan stands, and replies to an earlier one are kept."""
         path, plan, notices = folder / cls.file, None, []
-        replies: dict[tuple[str, Variant], Reply] = {}
-        run = read_manifest(folder).provenance if path.exists() and is_run_folder(folder) else None
-        setup = run.setups.get(QuestionType.MC) if run else None
-        backend = run.model.backend if run else None
+        replies: dict[VariantKey, Reply] = {}
+        setup, backend = None, None
+        if path.exists() and is_run_folder(folder):
+            provenance = read_manifest(folder).provenance
+            setup, backend = provenance.setups.get(QuestionType.MC), provenance.model.backend
         for value, where, offset in read_log(path):
             if plan is None or (isinstance(value, dict) and "format_version" in value):
                 check_format_version(value, path, VariantPlan.latest_version())
@@ -91,7 +108,7 @@ class Variants(Evidence):
     @classmethod
     def merge(cls, runs: Sequence[Run]) -> "Variants":
         """Join the checks. What one part did not ask is missing, as in a stopped run."""
-        merge_by_id(runs, _reply_texts, "replies")
+        merge_by_id(runs, _reply_texts, "replies")  # only to refuse replies that differ
         parts = list(filter(None, map(cls.of, runs)))
         plan = VariantPlan(
             questions=tuple(dict.fromkeys(key for part in parts for key in part.plan.questions)),
@@ -107,7 +124,7 @@ class Variants(Evidence):
         yield from (variant_record(*key, reply) for key, reply in self.replies.items())
 
     def is_lost_by(self, run: Run) -> bool:
-        """Left in place, replies that the run lacks would pass for its own."""
+        """Whether `run` lacks some of these replies. Left in place, they would pass for its own."""
         theirs = Variants.of(run)
         return not (theirs and self.replies.items() <= theirs.replies.items())
 
@@ -115,29 +132,27 @@ class Variants(Evidence):
 EVIDENCE = Variants
 
 
-def _reply_texts(run: Run) -> dict[str, str]:
-    variants = Variants.of(run)
-    replies = variants.replies if variants else {}
-    return {" ".join((k, *way)).strip(): encodable(r.text) for (k, way), r in replies.items()}
-
-
-class _ReplyLine(Record):
-    check: Check
-    variant: str
-    result: ReplyLine
-
-
-class _NoticeLine(Record):
-    notice: Message
-
-
-def _stored_reply(value: Any) -> Reply:
-    return validate(_ReplyLine, value, Variants.file).result.as_reply()
+def label_of(key: VariantKey) -> str:
+    """Name one way of asking one question, as in "mc-0431 shuffled BCDEA"."""
+    question_id, variant = key
+    return f"{question_id} {variant.check} {variant.name}".rstrip()
 
 
 def variant_record(key: str, variant: Variant, reply: Reply) -> Json:
+    """A reply's line in the file."""
     return {"check": variant.check, "variant": variant.name, "result": reply_record(key, reply)}
 
 
 def notice_record(notice: Message) -> Json:
+    """A warning's line in the file."""
     return _NoticeLine(notice=notice).model_dump(mode="json")
+
+
+def _reply_texts(run: Run) -> dict[str, str]:
+    variants = Variants.of(run)
+    replies = variants.replies if variants else {}
+    return {label_of(key): encodable(reply.text) for key, reply in replies.items()}
+
+
+def _stored_reply(value: Any) -> Reply:
+    return validate(_ReplyLine, value, Variants.file).result.as_reply()

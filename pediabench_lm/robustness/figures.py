@@ -1,7 +1,7 @@
-"""A run's variants to its robustness figures. They are worked out anew from the replies."""
+"""Working out the robustness figures and findings from the stored replies."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 from typing import Any
@@ -31,9 +31,9 @@ from pediabench_lm.scoring.usage import Usage, sum_of
 from pediabench_lm.scoring.weights import UNWEIGHTED
 
 _ONE_LETTER = 0.9  # of the replies. Each option visits each letter, so content gives about a fifth
-_FEWEST_REPLIES = 20  # to say that
+_FEWEST_REPLIES = 20  # to say that a model keeps to one letter
 
-_Row = tuple[Question, float, float]  # a value, and the one that it is set against
+_Comparison = tuple[Question, float, float]  # a value, and the one that it is set against
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class _Asked:
 
     @property
     def accuracy(self) -> float:
-        return fmean(map(_right, self.others.values()))
+        return fmean(map(_is_right, self.others.values()))
 
     @property
     def grades(self) -> list[Grade]:
@@ -66,10 +66,13 @@ def add_figures(card: Scorecard, run: Run) -> Scorecard:
 
 
 def robustness_of(run: Run, variants: Variants, seed: int = SEED) -> Robustness:
+    """Compute every check's figures, and what they show."""
     checks, missing = _by_check(run, variants)
-    rotated, bare, repeated = (checks.get(Variant(c)) for c in ("shuffled", "no_stem", "repeat"))
+    rotated = checks.get(Variant("shuffled"))
+    stemless = checks.get(Variant("no_stem"))
+    repeated = checks.get(Variant("repeat"))
     shuffled = _shuffled(rotated, seed) if rotated else None
-    no_stem = _no_stem(bare, seed) if bare else None
+    no_stem = _no_stem(stemless, seed) if stemless else None
     findings = tuple(_findings(shuffled, no_stem))
     notices = [*edition_notices(run.provenance.data.edition)]
     if missing:
@@ -77,7 +80,6 @@ def robustness_of(run: Run, variants: Variants, seed: int = SEED) -> Robustness:
     notices += [Message(f"finding_{name}") for name in findings if name != "knowledge"]
     own = (notice for notice in variants.notices if notice not in run.provenance.notices)
     notices += [Message("robustness_warning", warning=notice) for notice in own]
-    styles = [name.split()[0] for name in variants.plan.prompts]
     return Robustness(
         model=run.provenance.model.name,
         edition=run.provenance.data.edition,
@@ -87,22 +89,19 @@ def robustness_of(run: Run, variants: Variants, seed: int = SEED) -> Robustness:
         missing=missing,
         findings=findings,
         notices=tuple(notices),
-        usage=sum_of(
-            [_amounts(reply.usage or ReplyUsage()) for reply in variants.replies.values()]
-        ),
+        usage=sum_of([_usage(reply) for reply in variants.replies.values()]),
         shuffled=shuffled,
         no_stem=no_stem,
-        prompts={
-            style if styles.count(style) == 1 else name: Paired(**_paired(asked, seed))
-            for style, name in zip(styles, variants.plan.prompts, strict=True)
-            if (asked := checks.get(Variant("prompt", name)))
-        },
+        prompts=_prompts(variants.plan.prompts, checks, seed),
         repeats=_repeats(repeated, seed) if repeated else None,
     )
 
 
-def _amounts(spent: ReplyUsage) -> Usage:
-    return Usage(**vars(spent) | {"calls": spent.calls or 1})
+def _usage(reply: Reply) -> Usage:
+    used = reply.usage or ReplyUsage()
+    return Usage(
+        calls=used.calls or 1, input_tokens=used.input_tokens, output_tokens=used.output_tokens
+    )
 
 
 def _by_check(run: Run, variants: Variants) -> tuple[dict[Variant, list[_Asked]], int]:
@@ -121,7 +120,8 @@ def _by_check(run: Run, variants: Variants) -> tuple[dict[Variant, list[_Asked]]
             check = variant if variant.check == "prompt" else Variant(variant.check)
             wanted.setdefault(check, []).append(variant)
         for check, part in wanted.items():
-            if lacking := sum((key, variant) not in variants.replies for variant in part):
+            lacking = sum((key, variant) not in variants.replies for variant in part)
+            if lacking:
                 missing += lacking
                 lacks[check] += 1
                 continue
@@ -130,9 +130,8 @@ def _by_check(run: Run, variants: Variants) -> tuple[dict[Variant, list[_Asked]]
     size = len(variants.plan.questions)
     unasked = sum(key not in run.replies for key in variants.plan.questions)
     # Failed questions are no random draw, so a check that lacks many has no figures.
-    return {
-        c: part for c, part in checks.items() if not is_too_many(lacks[c] + unasked, size)
-    }, missing
+    kept = {c: part for c, part in checks.items() if not is_too_many(lacks[c] + unasked, size)}
+    return kept, missing
 
 
 def _findings(shuffled: Shuffled | None, no_stem: NoStem | None) -> Iterator[Finding]:
@@ -155,7 +154,8 @@ def _is_above(gap: Gap | None) -> bool:
 
 
 def _paired(asked: Sequence[_Asked], seed: int) -> dict[str, Any]:
-    gap = _gap([(one.question, one.accuracy, _right(one.first)) for one in asked], seed)
+    """The fields of `Paired`, which every check's record has."""
+    gap = _gap([(one.question, one.accuracy, _is_right(one.first)) for one in asked], seed)
     grades = [grade for one in asked for grade in one.others.values()]
     return {
         "questions": len(asked),
@@ -172,8 +172,9 @@ def _paired(asked: Sequence[_Asked], seed: int) -> dict[str, Any]:
 
 def _shuffled(asked: Sequence[_Asked], seed: int) -> Shuffled:
     single = [one for one in asked if not one.question.multi]
-    letters = Counter(filter(None, (_letter(g) for one in single for g in one.grades)))
-    top = max(sorted(letters), key=letters.__getitem__, default=None)
+    chosen = [_letter(grade) for one in single for grade in one.grades]
+    letters = Counter(letter for letter in chosen if letter)
+    top = max(sorted(letters), key=lambda letter: letters[letter], default=None)
     same_letter, old_key = list(_letter_or_option(single)), list(_old_key_or_habit(single))
     return Shuffled(
         **_paired(asked, seed),
@@ -186,27 +187,45 @@ def _shuffled(asked: Sequence[_Asked], seed: int) -> Shuffled:
     )
 
 
-def _letter_or_option(asked: Iterable[_Asked]) -> Iterator[_Row]:
+def _letter_or_option(asked: Iterable[_Asked]) -> Iterator[_Comparison]:
+    """Where the first choice has moved, compare keeping its letter with keeping its option."""
     for one in asked:
         before = _letter(one.first)
         for variant, grade in one.others.items():
             shown = dict(zip(one.question.options, variant.name, strict=True))
-            if before and shown[before] != before and (now := _letter(grade)):
+            now = _letter(grade)
+            if before and now and shown[before] != before:
                 yield one.question, now == before, shown[now] == before
 
 
-def _old_key_or_habit(asked: Iterable[_Asked]) -> Iterator[_Row]:
-    """A model that likes C also hits an old key C. So chance is set by its own wrong letters."""
-    wrong = [
-        (one.question, grade.question.answer, letter)
-        for one in asked
-        for grade in one.others.values()
-        if (letter := _letter(grade)) and grade.question.answer not in (letter, one.question.answer)
-    ]
+def _old_key_or_habit(asked: Iterable[_Asked]) -> Iterator[_Comparison]:
+    """Among wrong replies, compare choosing the key's old letter with the chance of that.
+
+    A model that likes C also hits an old key C. So chance is set by its own wrong letters.
+    """
+    wrong = []
+    for one in asked:
+        for grade in one.others.values():
+            letter, key = _letter(grade), grade.question.answer
+            if letter and key not in (letter, one.question.answer):
+                wrong.append((one.question, key, letter))
     habit = Counter(letter for _, _, letter in wrong)
     for question, key, letter in wrong:
         choices = sum(habit[label] for label in question.options if label != key)
         yield question, letter == question.answer, habit[question.answer] / choices
+
+
+def _prompts(
+    names: Sequence[str], checks: Mapping[Variant, list[_Asked]], seed: int
+) -> dict[str, Paired]:
+    """Each other prompt's figures. A name keeps its fingerprint only where styles share it."""
+    styles = [name.split()[0] for name in names]
+    figures = {}
+    for style, name in zip(styles, names, strict=True):
+        asked = checks.get(Variant("prompt", name))
+        if asked:
+            figures[style if styles.count(style) == 1 else name] = Paired(**_paired(asked, seed))
+    return figures
 
 
 def _no_stem(asked: Sequence[_Asked], seed: int) -> NoStem:
@@ -215,8 +234,8 @@ def _no_stem(asked: Sequence[_Asked], seed: int) -> NoStem:
 
 
 def _over_trivial(asked: Sequence[_Asked], seed: int) -> tuple[str, Gap]:
-    """Against the strategy that does best on these very questions, which errs on the safe side."""
-    strategies: dict[str, list[_Row]] = {}
+    """Compare with the strategy that does best on these very questions, to be on the safe side."""
+    strategies: dict[str, list[_Comparison]] = {}
     for one in asked:
         marks = {b.english: b.score for b in baselines([*one.others.values()])}
         for name, mark in ({"Random guess": guess_chance(one.question)} | marks).items():
@@ -232,25 +251,26 @@ def _repeats(asked: Sequence[_Asked], seed: int) -> Repeats:
     ]
     return Repeats(
         **_paired(asked, seed),
-        accuracies=tuple(fmean(_right(one.others[v]) for one in asked) for v in asked[0].others),
+        accuracies=tuple(fmean(_is_right(one.others[v]) for one in asked) for v in asked[0].others),
         always_right=_always_right(asked, seed),
         same_answer=_share(agreeing, seed),
     )
 
 
 def _always_right(asked: Iterable[_Asked], seed: int) -> Share:
-    return _share([(one.question, all(map(_right, one.grades))) for one in asked], seed)
+    return _share([(one.question, all(map(_is_right, one.grades))) for one in asked], seed)
 
 
 def _length(reply: Reply) -> int:
     return len(reply.text) + (reply.thinking.characters if reply.thinking else 0)
 
 
-def _right(grade: Grade) -> bool:
+def _is_right(grade: Grade) -> bool:
     return grade.outcome == "right"
 
 
 def _letter(grade: Grade) -> str | None:
+    """The letter that a reply chose, if it chose exactly one."""
     return grade.reading if grade.reading in grade.question.options else None
 
 
@@ -259,7 +279,8 @@ def _share(rows: Iterable[tuple[Question, float]], seed: int) -> Share:
     return Share(value=found.score, interval=found.interval)
 
 
-def _gap(rows: Sequence[_Row], seed: int) -> Gap:
+def _gap(rows: Sequence[_Comparison], seed: int) -> Gap:
+    """The mean difference within the comparisons, with its interval."""
     gains = by_case((question, value - other) for question, value, other in rows)
     found = resample([gains], seed, signed=True)
     return Gap(

@@ -1,3 +1,4 @@
+# Findings and warnings.
 finding_one_letter:
   en: The model nearly always chooses one letter, whichever option stands there. Its MC score shows little or no knowledge.
   zh: 无论该位置上是哪个选项，模型几乎总选同一个字母。它的选择题成绩很难反映知识。
@@ -26,52 +27,52 @@ shuffled_left_out:
   en: "{task} is left out, since its options are not in the official order. For its difference from the usual score, use `pediabench robustness`."
   zh: "{task} 的选项不是官方顺序，因此未计入。如需它与通常成绩的差值，请使用 `pediabench robustness`。"
 
-# report_tables.py
-check_lost_replies:
+# The report's tables.
+robustness_lost_replies:
   en: "{check}: of {replies:,} replies, {unanswered:,} gave no answer and {cut_off:,} were cut off."
   zh: "{check}：{replies:,} 个回答中，{unanswered:,} 个未作答，{cut_off:,} 个被截断。"
-each_row_sets_same_note:
+robustness_paired_note:
   en: >-
     Each row sets the same questions against their usual form, by plain accuracy. A difference whose
     interval holds 0 is not significant. A reply in which the rules find no answer counts as wrong.
     Length is the median reply's, in characters.
   zh: 每行都与同一批题目的通常问法相比，按未加权的正确率计算。区间包含 0 的差值不显著。规则未能识别出答案的回答按答错计。长度是回答字符数的中位数。
-trivial_best_guessing_always_note:
+robustness_terms_note:
   en: >-
     Trivial is the best of guessing, always C and the longest option. The old key is the letter that
     the answer had before it moved, and chance allows for the letters that the model likes.
   zh: 简单策略取随机猜测、全选 C 和选最长选项中最好的一种。原答案的字母指换位之前正确答案的字母；偶然水平已考虑模型对字母的偏好。
-these_checks_cannot_prove_note:
+robustness_limits_note:
   en: >-
     These checks cannot prove that a model was trained on the questions, or that it was not. A model
     that memorised the answers' text passes them as one that knows the answers.
   zh: 这些检验不能证明模型用这些题目训练过，也不能证明没有。背下答案文字的模型与真正掌握知识的模型，在这里的表现相同。
-options_rotated: {en: Options rotated, zh: 选项轮换}
-options_without_stem: {en: Options without the stem, zh: 只给选项，不给题干}
-prompt: {en: "Prompt: {n}", zh: "提示词：{n}"}
-repeats: {en: "Repeats ({times})", zh: "重复提问（{times} 次）"}
-asked_label: {en: Asked with, zh: 问法}
-usual_percent: {en: Usual (%), zh: 通常（%）}
-here_percent: {en: Here (%), zh: 此问法（%）}
-length: {en: Length, zh: 长度}
-these_checks_added_replies_note:
-  en: These checks added {calls} replies, which count in no other score and in no usage.
-  zh: 这些检验另有 {calls} 个回答，不计入其他任何成绩和用量。
-robustness: {en: Robustness, zh: 稳健性}
-measure: {en: Measure, zh: 指标}
-against_percent: {en: Against (%), zh: 对照（%）}
-commonest_letter_all_orders_note:
-  en: The commonest letter in all orders is {top_letter}, in {share}% of answers.
-  zh: 在所有选项顺序中，最常选的字母是 {top_letter}，占答案的 {share}%。
-knowledge_habit: {en: Knowledge or habit, zh: 知识还是习惯}
-right_every_order: {en: Right in every order, zh: 在每种顺序下都答对}
-right_when_rotated_vs: {en: Right when rotated vs. trivial, zh: 轮换后答对，对照最佳简单策略}
-same_letter_vs_same: {en: Same letter vs. same option, zh: 仍选原字母，对照仍选原选项}
-errors_on_old_key: {en: Errors on the old key vs. chance, zh: 错选原答案的字母，对照偶然水平}
-right_no_stem_vs: {en: Right with no stem vs. trivial, zh: 无题干时答对，对照最佳简单策略}
-right_every_repeat: {en: Right in every repeat, zh: 每次重复都答对}
-same_answer_every_repeat: {en: Same answer in every repeat, zh: 每次重复答案相同}
-unfinished: {en: ", unfinished", zh: ，未完成}
-on_mc_questions:
+robustness_rotated: {en: Options rotated, zh: 选项轮换}
+robustness_no_stem: {en: Options without the stem, zh: 只给选项，不给题干}
+robustness_prompt: {en: "Prompt: {name}", zh: "提示词：{name}"}
+robustness_repeats: {en: "Repeats ({times})", zh: "重复提问（{times} 次）"}
+robustness_asked_with: {en: Asked with, zh: 问法}
+robustness_usual: {en: Usual (%), zh: 通常（%）}
+robustness_here: {en: Here (%), zh: 此问法（%）}
+robustness_length: {en: Length, zh: 长度}
+robustness_usage_note:
+  en: These checks added {count} replies, which count in no other score and in no usage.
+  zh: 这些检验另有 {count} 个回答，不计入其他任何成绩和用量。
+robustness_title: {en: Robustness, zh: 稳健性}
+robustness_measure: {en: Measure, zh: 指标}
+robustness_against: {en: Against (%), zh: 对照（%）}
+robustness_top_letter:
+  en: The commonest letter in all orders is {letter}, in {share}% of answers.
+  zh: 在所有选项顺序中，最常选的字母是 {letter}，占答案的 {share}%。
+robustness_signs_title: {en: Knowledge or habit, zh: 知识还是习惯}
+robustness_every_order: {en: Right in every order, zh: 在每种顺序下都答对}
+robustness_rotated_vs_trivial: {en: Right when rotated vs. trivial, zh: 轮换后答对，对照最佳简单策略}
+robustness_same_letter: {en: Same letter vs. same option, zh: 仍选原字母，对照仍选原选项}
+robustness_old_key: {en: Errors on the old key vs. chance, zh: 错选原答案的字母，对照偶然水平}
+robustness_no_stem_vs_trivial: {en: Right with no stem vs. trivial, zh: 无题干时答对，对照最佳简单策略}
+robustness_every_repeat: {en: Right in every repeat, zh: 每次重复都答对}
+robustness_same_answer: {en: Same answer in every repeat, zh: 每次重复答案相同}
+robustness_unfinished: {en: ", unfinished", zh: ，未完成}
+robustness_on_sample:
   en: "{name}, on {sample:,} MC questions{state}"
   zh: "{name}（{sample:,} 道选择题{state}）"

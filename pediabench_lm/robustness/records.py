@@ -16,6 +16,8 @@ Finding = Literal["one_letter", "memorised_letters", "position", "knowledge", "g
 
 
 class Share(Record):
+    """A share of the questions, with its 95% interval."""
+
     value: float
     interval: Interval
 
@@ -44,6 +46,8 @@ class Paired(Record):
 
 
 class Shuffled(Paired):
+    """The figures with the options rotated."""
+
     always_right: Share  # as usual, and under every rotation
     over_trivial: Gap  # against the best trivial strategy on the rotated questions
     top_letter: str | None  # the commonest choice, and its share of the replies that chose one
@@ -55,11 +59,15 @@ class Shuffled(Paired):
 
 
 class NoStem(Paired):
+    """The figures with the options alone."""
+
     over_trivial: Gap
     trivial: str  # the strategy that does best here
 
 
 class Repeats(Paired):
+    """The figures when the same prompts are asked again."""
+
     accuracies: tuple[float, ...]  # of each repeat
     always_right: Share
     same_answer: Share  # questions whose replies all give an answer, and the same one

@@ -13,37 +13,31 @@ from pediabench_lm.report.wording import INTERVAL, QUESTIONS
 from pediabench_lm.robustness.records import Gap, Paired, Robustness, Share
 from pediabench_lm.scoring.scorecard import Scorecard
 
-_PAIRED_NOTE = Message("each_row_sets_same_note")
-_TERMS = Message("trivial_best_guessing_always_note")
-_LIMITS = Message("these_checks_cannot_prove_note")
-
-
-def robustness_of(card: Scorecard) -> Robustness | None:
-    found = getattr(card, "robustness", None)
-    return Robustness.model_validate(found) if found else None
-
 
 def extra_files(card: Scorecard) -> dict[str, Robustness | None]:
-    return {"robustness.json": robustness_of(card)}
+    """robustness.json, which a run without the checks lacks."""
+    return {"robustness.json": _robustness_in(card)}
 
 
 @table("robustness", 130, terminal=110, page=OnPage("diagnostics", 10, wide=True))
 def differences_table(card: Scorecard) -> Grid | None:
-    found = robustness_of(card)
+    """Accuracy in each other way of asking, beside the usual one."""
+    found = _robustness_in(card)
     grid = _differences(found) if found else None
     return grid if grid and grid.rows else None
 
 
 @table("robustness_signs", 140, page=OnPage("diagnostics", 20, wide=True))
 def signs_table(card: Scorecard) -> Grid | None:
-    found = robustness_of(card)
+    """The figures that tell knowledge from habit."""
+    found = _robustness_in(card)
     grid = _signs(found) if found else None
     return grid if grid and grid.rows else None
 
 
 def render_robustness(card: Scorecard) -> str:
     """The checks alone, as plain text. It ends on what they found."""
-    found = robustness_of(card)
+    found = _robustness_in(card)
     if not found:
         return ""
     findings = _findings(found)
@@ -57,26 +51,33 @@ def render_robustness(card: Scorecard) -> str:
     return blocks([*map(text_table, grids), "\n".join(lines)])
 
 
+def _robustness_in(card: Scorecard) -> Robustness | None:
+    found = getattr(card, "robustness", None)
+    return Robustness.model_validate(found) if found else None
+
+
 def _findings(found: Robustness) -> list[Message]:
-    return [Message(f"finding_{name}") for name in found.findings] or [Message("no_finding")]
+    if not found.findings:
+        return [Message("no_finding")]
+    return [Message(f"finding_{name}") for name in found.findings]
 
 
 def _differences(found: Robustness) -> Grid:
     times = len(found.repeats.accuracies) if found.repeats else 0
     checks: list[tuple[Cell, Paired | None]] = [
-        (Message("options_rotated"), found.shuffled),
-        (Message("options_without_stem"), found.no_stem),
-        *((Message("prompt", n=n), part) for n, part in found.prompts.items()),
-        (Message("repeats", times=times), found.repeats),
+        (Message("robustness_rotated"), found.shuffled),
+        (Message("robustness_no_stem"), found.no_stem),
+        *((Message("robustness_prompt", name=name), part) for name, part in found.prompts.items()),
+        (Message("robustness_repeats", times=times), found.repeats),
     ]
     header = (
-        Message("asked_label"),
+        Message("robustness_asked_with"),
         QUESTIONS,
-        Message("usual_percent"),
-        Message("here_percent"),
+        Message("robustness_usual"),
+        Message("robustness_here"),
         DIFFERENCE,
         INTERVAL,
-        Message("length"),
+        Message("robustness_length"),
     )
     rows = [
         (
@@ -84,22 +85,24 @@ def _differences(found: Robustness) -> Grid:
             count(part.questions),
             percent(part.original),
             percent(part.accuracy),
-            *_gap(part),
+            *_difference_cells(part),
             count(round(part.median_length)),
         )
         for name, part in checks
         if part
     ]
-    notes: list[Cell] = [_PAIRED_NOTE]
-    notes += [_lost(name, p) for name, p in checks if p and (p.unanswered or p.cut_off)]
+    notes: list[Cell] = [Message("robustness_paired_note")]
+    notes += [
+        _lost_replies_note(name, p) for name, p in checks if p and (p.unanswered or p.cut_off)
+    ]
     calls = count(found.usage.calls)
-    notes.append(Message("these_checks_added_replies_note", calls=calls))
-    return Grid(_title(Message("robustness"), found), header, rows, notes)
+    notes.append(Message("robustness_usage_note", count=calls))
+    return Grid(_title(Message("robustness_title"), found), header, rows, notes)
 
 
-def _lost(name: Cell, part: Paired) -> Message:
+def _lost_replies_note(name: Cell, part: Paired) -> Message:
     return Message(
-        "check_lost_replies",
+        "robustness_lost_replies",
         check=name,
         replies=part.replies,
         unanswered=part.unanswered,
@@ -109,55 +112,45 @@ def _lost(name: Cell, part: Paired) -> Message:
 
 def _signs(found: Robustness) -> Grid:
     header = (
-        Message("measure"),
+        Message("robustness_measure"),
         Message("share_percent"),
-        Message("against_percent"),
+        Message("robustness_against"),
         DIFFERENCE,
         INTERVAL,
     )
-    rows = [(name, *_cells(part)) for name, part in _measures(found) if part]
+    rows = [(name, *_cells(measure)) for name, measure in _measures(found) if measure]
     notes: list[Cell] = [*_findings(found)]
-    if (part := found.shuffled) and part.top_letter:
+    part = found.shuffled
+    if part and part.top_letter:
         share = percent(part.top_letter_share)
-        notes.append(
-            Message("commonest_letter_all_orders_note", top_letter=part.top_letter, share=share)
-        )
-    title = _title(Message("knowledge_habit"), found)
-    return Grid(title, header, rows, [*notes, _TERMS, _LIMITS])
+        notes.append(Message("robustness_top_letter", letter=part.top_letter, share=share))
+    notes += [Message("robustness_terms_note"), Message("robustness_limits_note")]
+    return Grid(_title(Message("robustness_signs_title"), found), header, rows, notes)
 
 
 def _measures(found: Robustness) -> Iterator[tuple[Message, Share | Gap | None]]:
-    if part := found.shuffled:
-        yield Message("right_every_order"), part.always_right
-        yield (
-            Message("right_when_rotated_vs"),
-            part.over_trivial,
-        )
-        yield Message("same_letter_vs_same"), part.same_letter
-        yield (
-            Message("errors_on_old_key"),
-            part.old_key,
-        )
-    if bare := found.no_stem:
-        yield (
-            Message("right_no_stem_vs"),
-            bare.over_trivial,
-        )
-    if again := found.repeats:
-        yield Message("right_every_repeat"), again.always_right
-        yield Message("same_answer_every_repeat"), again.same_answer
+    if found.shuffled:
+        yield Message("robustness_every_order"), found.shuffled.always_right
+        yield Message("robustness_rotated_vs_trivial"), found.shuffled.over_trivial
+        yield Message("robustness_same_letter"), found.shuffled.same_letter
+        yield Message("robustness_old_key"), found.shuffled.old_key
+    if found.no_stem:
+        yield Message("robustness_no_stem_vs_trivial"), found.no_stem.over_trivial
+    if found.repeats:
+        yield Message("robustness_every_repeat"), found.repeats.always_right
+        yield Message("robustness_same_answer"), found.repeats.same_answer
 
 
 def _title(name: Message, found: Robustness) -> Message:
-    state = Message("unfinished") if found.missing else ""
-    return Message("on_mc_questions", name=name, sample=found.sample, state=state)
+    state = Message("robustness_unfinished") if found.missing else ""
+    return Message("robustness_on_sample", name=name, sample=found.sample, state=state)
 
 
 def _cells(part: Share | Gap) -> Sequence[Cell]:
     if isinstance(part, Share):
         return percent(part.value), ABSENT, ABSENT, percent_span(part.interval)
-    return percent(part.value), percent(part.against), *_gap(part)
+    return percent(part.value), percent(part.against), *_difference_cells(part)
 
 
-def _gap(part: Paired | Gap) -> tuple[Cell, Cell]:
+def _difference_cells(part: Paired | Gap) -> tuple[Cell, Cell]:
     return signed(part.difference), signed_span(part.interval)

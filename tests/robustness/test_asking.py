@@ -78,6 +78,7 @@ def test_the_figures_of_three_plain_models(tmp_path):
     assert [notice.code for notice in memorised.notices] == ["demo", "finding_memorised_letters"]
 
 
+@pytest.mark.slow
 def test_the_command_resumes_and_its_section_outlives_other_reports(tmp_path, monkeypatch):
     out, student, loads = tmp_path / "out", Student(memorised=1), []
     create = ModelChoice._create
@@ -173,6 +174,7 @@ def test_a_run_that_lacks_some_of_the_sample_says_so(tmp_path):
     assert checked(tmp_path, lambda _: "A", 1).sample == 1
 
 
+@pytest.mark.slow
 def test_a_model_that_samples_is_asked_again_with_other_seeds(tmp_path):
     def by_seed(request):
         return "ABC"[request.body["seed"] % 3]
