@@ -55,7 +55,7 @@ def test_only_entries_with_the_same_conditions_are_ranked_together(tmp_path):
             *(variant(f"sheet-{n}", setups={}) for n in (1, 2)),
         ]
     )
-    assert "token limit for MC: 99, and as needed" in rankings[0].notices[0]
+    assert "token limit for MC: as needed, up to 32,768, and 99" in rankings[0].notices[0]
     tables = {"full": set(), "objective": set()}
     for ranking in rankings:
         rows = " ".join(map(rank_and_id, ranking.places))
