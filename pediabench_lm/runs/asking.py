@@ -1,4 +1,4 @@
-"""Asking a loaded model what is missing, storing each reply, and knowing when to give up."""
+"""Asking a loaded model the missing questions, and storing each reply as it arrives."""
 
 import math
 import threading
@@ -28,7 +28,11 @@ def check_requests(model: Model, requests: Sequence[Request]) -> None:
 
 @dataclass
 class Collector:
-    """Results are stored by the thread that receives them. Only the caller's thread draws."""
+    """Asks a model, stores its replies, and stops after repeated failures.
+
+    Each reply is stored by the thread that receives it, so a blocked terminal loses nothing. Only
+    the caller's thread calls `progress` and `notify`.
+    """
 
     model: Model
     store_reply: Callable[[str, Reply], None]
@@ -41,42 +45,43 @@ class Collector:
 
     def __post_init__(self) -> None:
         self._done = 0
-        self._used: dict[QuestionType, Mapping[str, Any]] = {}
+        self._settings_used: dict[QuestionType, Mapping[str, Any]] = {}
         self._streak = FailureStreak()
         self._noted: set[Message] = set()
-        self._unsaid: deque[Message] = deque()
+        self._to_notify: deque[Message] = deque()
         self._lock = threading.RLock()
         self._stopping = threading.Event()
 
     def collect(self, requests: Sequence[Request], answered: Collection[str]) -> None:
+        """Ask each request whose question is not in `answered`, one stage after another."""
         stages = _stages(requests)
         for number, stage in enumerate(stages, 1):
             self._streak.forget_rejections()  # another stage has other settings
             if self._stopping.is_set() and self._streak.failures:
                 return
             title = ", ".join(dict.fromkeys(request.question.type.label for request in stage))
-            title += f" (part {number} of {len(stages)})" if len(stages) > 1 else ""
-            if waiting := _waiting(stage, answered):
+            if len(stages) > 1:
+                title += f" (part {number} of {len(stages)})"
+            waiting = _waiting(stage, answered)
+            if waiting:
                 self._ask(waiting, len(stage), title)
 
     def _ask(self, requests: Sequence[Request], total: int, title: str) -> None:
         self._done, self._stopping = total - len(requests), threading.Event()
         self.progress(self._done, total, title)
         self._last_reply = time.monotonic()
-        steps = self.model.answer_together(
-            requests, Receiver(self._keep, self._note, self._stopping)
-        )
-        with closing(steps):
+        receiver = Receiver(self._store_outcome, self._note, self._stopping)
+        with closing(self.model.answer_together(requests, receiver)) as steps:
             try:
                 for _ in steps:
-                    while self._unsaid:
-                        self.notify(self._unsaid.popleft())
+                    while self._to_notify:
+                        self.notify(self._to_notify.popleft())
                     self.progress(self._done, total, title)
             except BaseException:
                 self._stopping.set()  # after Ctrl-C or a full disk, no more calls may be paid for
                 raise
 
-    def _keep(self, request: Request, outcome: Reply | Failure) -> None:
+    def _store_outcome(self, request: Request, outcome: Reply | Failure) -> None:
         with self._lock:
             if isinstance(outcome, Failure):
                 self.failures[request.question.id] = str(outcome)
@@ -85,19 +90,21 @@ class Collector:
                 self.store_reply(request.question.id, self._timed(outcome))
             self._done += 1
             if self._streak.add(outcome) and self.model.is_alone:
-                self.stopped = self.stopped or str(outcome)
+                if not self.stopped:
+                    self.stopped = str(outcome)
                 self._stopping.set()
 
     def _timed(self, reply: Reply) -> Reply:
-        """Each reply holds its own share of the time, so none is lost in a crash or a merge."""
+        """Add the time since the last reply. Stored with each, none is lost in a crash or merge."""
         before, self._last_reply = self._last_reply, time.monotonic()
         seconds = round(self._last_reply - before, 4)
         return replace(reply, usage=replace(reply.usage or ReplyUsage(), seconds=seconds))
 
     def _record_settings(self, request: Request) -> None:
+        """Store the settings that the backend really used, whenever they change."""
         kind, used = request.question.type, self.model.backend.settings_used(request)
-        if self._used.get(kind) != used:
-            self._used[kind] = used
+        if self._settings_used.get(kind) != used:
+            self._settings_used[kind] = used
             self.store_settings(kind, used)
             if used.get("temperature") != request.generation.get("temperature"):
                 self._note(Message("field_refused", field="temperature"))
@@ -107,7 +114,7 @@ class Collector:
             if notice not in self._noted:
                 self.store_notice(notice)
                 self._noted.add(notice)
-                self._unsaid.append(notice)
+                self._to_notify.append(notice)
 
 
 def ask_again(model: Model, requests: Sequence[Request], stored: Mapping[str, Reply]) -> None:
@@ -136,7 +143,7 @@ def ask_again(model: Model, requests: Sequence[Request], stored: Mapping[str, Re
 
 
 def _stages(requests: Sequence[Request]) -> list[list[Request]]:
-    """The types that take about as long run together, so that the estimate of the time is right."""
+    """Group the types that take about as long, so that the estimate of the time left is right."""
     numbers = {kind: number for number, kinds in enumerate(STAGES) for kind in kinds}
     stages: dict[tuple[int, str], list[Request]] = {}
     for request in requests:
@@ -146,6 +153,6 @@ def _stages(requests: Sequence[Request]) -> list[list[Request]]:
 
 
 def _waiting(stage: Sequence[Request], answered: Collection[str]) -> list[Request]:
-    """Those that failed earlier come last, so that they cannot stop the run before the others."""
+    """Return the unanswered requests. Earlier failures come last, or they could stop the rest."""
     start = max((i for i, r in enumerate(stage) if r.question.id in answered), default=0)
     return [r for r in (*stage[start:], *stage[:start]) if r.question.id not in answered]

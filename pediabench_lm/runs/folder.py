@@ -1,4 +1,4 @@
-"""Opening and locking a run folder. It holds replies and grades, and no score.
+"""Reading and locking a run folder, which holds replies and grades but no score.
 
 Workbook questions are not stored: they are found again by the workbook's hash.
 """
@@ -38,20 +38,21 @@ from pediabench_lm.scoring.weights import read_table
 
 QUESTIONS, TABLE = "questions.jsonl", "difficulty.json"
 
+_QuestionsByType = Mapping[QuestionType, Sequence[Question]]
+
 
 def log_files() -> tuple[str, ...]:
-    """The names of all the JSONL files that a run folder can hold."""
+    """Return the names of all the JSONL files that a run folder can hold."""
     return REPLIES, GRADES, READINGS, QUESTIONS, *(kind.file for kind in _evidence_kinds())
-
-
-def _evidence_kinds() -> list[type[Evidence]]:
-    return provided("evidence", "EVIDENCE")
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """A thread may lock a folder again. The system releases the lock however the process ends."""
-    from filelock import FileLock, Timeout
+    """Create a folder and lock it, or refuse if another run or report is writing to it.
+
+    The same thread may lock it again. The system releases the lock however the process ends.
+    """
+    from filelock import FileLock, Timeout  # slow, and reading a folder does not need it
 
     check_not_a_file(folder)
     with explain_write_errors(folder):
@@ -70,7 +71,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def read_folder(folder: Path) -> Run:
-    """The run as it is scored, with the questions that it was to ask and has no reply to."""
+    """Read a run as it is scored: a planned question that has no reply counts as failed."""
     manifest = read_manifest(folder)
     run = read_replies_and_grades(folder, manifest)
     if not manifest.request:
@@ -84,15 +85,15 @@ def read_folder(folder: Path) -> Run:
 
 
 def read_replies_and_grades(folder: Path, manifest: Manifest) -> Run:
-    """All that the folder holds. A question that a filter blocked may have a later reply."""
-    origin = manifest.provenance
-    stored, workbooks = _stored_questions(folder), _WorkbookQuestions(origin)
-    questions, column, fingerprints, faults = {}, {}, {}, []
+    """Read all that the folder holds. A question that a filter blocked may have a later reply."""
+    provenance = manifest.provenance
+    stored, workbooks = _stored_questions(folder), _WorkbookQuestions(provenance)
+    questions, column, fingerprints, failed = {}, {}, {}, []
     replies: dict[str, Reply] = {}
     for where, line, reply in read_replies(folder):
         question = stored.get(line.id) or workbooks.find(line.id, where)
-        if is_old_fault(reply, origin.setups.get(question.type), origin.model.backend):
-            faults.append(question)
+        if is_old_fault(reply, provenance.setups.get(question.type), provenance.model.backend):
+            failed.append(question)
             continue
         add_reply(replies, line.id, reply, where)
         questions[line.id] = question
@@ -101,17 +102,19 @@ def read_replies_and_grades(folder: Path, manifest: Manifest) -> Run:
         if question.type in JUDGED_TYPES and replies[line.id] == reply:
             # A grade of format version 1 names the reply with its thinking.
             fingerprints[line.id] = [reply_fingerprint(text) for text in {reply.text, line.reply}]
-    names = (*origin.model.served_as, *filter(None, (r.served_as for r in replies.values())))
-    model = origin.model.model_copy(update={"served_as": tuple(sorted(set(names)))})
-    judges, named = manifest.judges, manifest.provenance.judge
-    graded = list(
-        zip(judges, read_grades(folder, len(judges), questions, fingerprints), strict=True)
-    )
-    scored = named and Judge(named, manifest.judge_origin)
+
+    names = {*provenance.model.served_as, *(r.served_as for r in replies.values() if r.served_as)}
+    model = provenance.model.model_copy(update={"served_as": tuple(sorted(names))})
+
+    judges = manifest.judges
+    grades = read_grades(folder, len(judges), questions, fingerprints)
+    graded = list(zip(judges, grades, strict=True))
+    scored = Judge(provenance.judge, manifest.judge_origin) if provenance.judge else None
+
     evidence = [kind.read(folder) for kind in _evidence_kinds()]
     run = Run(
         source=str(folder),
-        provenance=origin.model_copy(update={"model": model}),
+        provenance=provenance.model_copy(update={"model": model}),
         questions=questions,
         replies=replies,
         verdicts=next((verdicts for judge, verdicts in graded if judge == scored), {}),
@@ -124,7 +127,28 @@ def read_replies_and_grades(folder: Path, manifest: Manifest) -> Run:
         evidence={part.file: part for part in evidence if part},
         folder=folder.resolve(),
     )
-    return run.with_failed(faults)
+    return run.with_failed(failed)
+
+
+def as_planned(run: Run, request: RunRequest, load: Callable[[], _QuestionsByType]) -> Run:
+    """Mark each planned question that has no reply as failed. `load` gives all the questions.
+
+    A folder that is being grown is scored at its last size that has enough replies.
+    """
+    if _is_complete(run, request):
+        return run
+    every = load()
+    planned = _planned(every, request, run.provenance)
+    if not _has_enough(run, planned):
+        for size in reversed(request.grown_from):
+            smaller = _planned(every, size, run.provenance)
+            if _has_enough(run, smaller):
+                return _at_smaller_size(run, smaller, size, len(planned))
+    return run.with_failed(planned)
+
+
+def _evidence_kinds() -> list[type[Evidence]]:
+    return provided("evidence", "EVIDENCE")
 
 
 def _stored_questions(folder: Path) -> dict[str, Question]:
@@ -137,6 +161,42 @@ def _every_question(provenance: Provenance) -> dict[QuestionType, Sequence[Quest
     return {kind: load_exact_workbook(kind, hashes[kind]).questions for kind in provenance.setups}
 
 
+def _is_complete(run: Run, size: Size) -> bool:
+    """Whether every question has a reply. Counting them saves drawing the sample again."""
+    counts = Counter(question.type for question in run.questions.values())
+    for kind, setup in run.provenance.setups.items():
+        available = run.provenance.data.size(kind)
+        wanted = setup.sample or size.limit or available
+        if counts[kind] < min(wanted, available):
+            return False
+    return True
+
+
+def _planned(every: _QuestionsByType, size: Size, provenance: Provenance) -> list[Question]:
+    chosen = choose_questions(every, size.limit, size.sample, provenance.seed or 0)
+    return shard_of(chosen, provenance.shards.only if provenance.shards else None)
+
+
+def _has_enough(run: Run, planned: Sequence[Question]) -> bool:
+    """Whether every type has enough replies for a score."""
+    asked = Counter(question.type for question in planned)
+    failed = Counter(question.type for question in planned if question.id not in run.replies)
+    return not any(is_too_many(failed[kind], count) for kind, count in asked.items())
+
+
+def _at_smaller_size(run: Run, planned: Sequence[Question], size: Size, wanted: int) -> Run:
+    """Leave out the replies beyond an earlier size: they are the quick ones, so no fair draw."""
+    drawn = Counter(question.type for question in planned if size.sample)
+    setups = {
+        kind: setup.model_copy(update={"sample": drawn.get(kind)})
+        for kind, setup in run.provenance.setups.items()
+    }
+    notice = Message("growth_unfinished", count=len(planned), wanted=wanted)
+    smaller = run.without(run.replies.keys() - {question.id for question in planned})
+    provenance = run.provenance.model_copy(update={"setups": setups, "failed": {}})
+    return replace(smaller, provenance=provenance).with_failed(planned).with_notes(notice)
+
+
 class _WorkbookQuestions:
     """Opens a workbook only when one of its questions is asked for."""
 
@@ -147,7 +207,8 @@ class _WorkbookQuestions:
         self._questions: dict[str, Question] = {}
 
     def find(self, question_id: str, where: str) -> Question:
-        if workbook := self._unopened.pop(question_id.partition("-")[0], None):
+        workbook = self._unopened.pop(question_id.partition("-")[0], None)
+        if workbook:
             self._questions |= {q.id: q for q in load_exact_workbook(*workbook).questions}
         if question_id not in self._questions:
             raise InputError(
@@ -155,56 +216,3 @@ class _WorkbookQuestions:
                 "Correct the id or remove the line."
             )
         return self._questions[question_id]
-
-
-Every = Mapping[QuestionType, Sequence[Question]]
-
-
-def as_planned(run: Run, request: RunRequest, load: Callable[[], Every]) -> Run:
-    """The run with its failed questions.
-
-    A folder that is being grown is scored at its last size that has enough replies.
-    """
-    if _is_complete(run, request):
-        return run
-    every = load()
-    planned = _planned(every, request, run.provenance)
-    if not _has_enough(run, planned):
-        for size in reversed(request.grown_from):
-            if _has_enough(run, smaller := _planned(every, size, run.provenance)):
-                return _cut_down(run, smaller, size, len(planned))
-    return run.with_failed(planned)
-
-
-def _is_complete(run: Run, size: Size) -> bool:
-    """By the counts alone, which saves drawing the sample again."""
-    origin, counts = run.provenance, Counter(question.type for question in run.questions.values())
-    return all(
-        counts[kind]
-        >= min(setup.sample or size.limit or origin.data.size(kind), origin.data.size(kind))
-        for kind, setup in origin.setups.items()
-    )
-
-
-def _planned(every: Every, size: Size, provenance: Provenance) -> list[Question]:
-    chosen = choose_questions(every, size.limit, size.sample, provenance.seed or 0)
-    return shard_of(chosen, provenance.shards.only if provenance.shards else None)
-
-
-def _has_enough(run: Run, planned: Sequence[Question]) -> bool:
-    asked = Counter(question.type for question in planned)
-    failed = Counter(question.type for question in planned if question.id not in run.replies)
-    return not any(is_too_many(failed[kind], count) for kind, count in asked.items())
-
-
-def _cut_down(run: Run, planned: Sequence[Question], size: Size, wanted: int) -> Run:
-    """The replies beyond that size are the quick ones, so they are left out until it is reached."""
-    drawn = Counter(question.type for question in planned if size.sample)
-    setups = {
-        kind: setup.model_copy(update={"sample": drawn.get(kind)})
-        for kind, setup in run.provenance.setups.items()
-    }
-    notice = Message("growth_unfinished", count=len(planned), wanted=wanted)
-    smaller = run.without(run.replies.keys() - {question.id for question in planned})
-    provenance = run.provenance.model_copy(update={"setups": setups, "failed": {}})
-    return replace(smaller, provenance=provenance).with_failed(planned).with_notes(notice)

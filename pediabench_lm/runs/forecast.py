@@ -1,11 +1,11 @@
-"""A run's calls and tokens, worked out with no model."""
+"""Estimating the calls and tokens that a run still needs, without a model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING
 
-from pediabench_lm.core.records import JUDGED_TYPES, Question, Reply
+from pediabench_lm.core.records import JUDGED_TYPES, Question, QuestionType, Reply
 from pediabench_lm.core.text import estimate_tokens
+from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.models.backend import FIRST_LIMIT_TO_THINK, FIRST_LIMITS
 from pediabench_lm.runs.plan import Plan, make_plan, model_choice
 from pediabench_lm.runs.run import check_folder
@@ -21,26 +21,29 @@ from pediabench_lm.scoring.usage import (
     usage_of,
 )
 
-if TYPE_CHECKING:
-    from pediabench_lm.judge.settings import JudgeSettings
 
+def forecast_run(settings: RunSettings, judge: JudgeSettings | None = None) -> Forecast:
+    """Estimate what `run_model` and the judge still have to do.
 
-def forecast_run(settings: RunSettings, judge: "JudgeSettings | None" = None) -> Forecast:
-    """What `run_model` and the judge still have to do. Nothing is called, loaded or written.
-
-    Replies that the folder holds are left out, and their real usage is the measure for the rest.
+    Nothing is called, loaded or written. Replies that the folder holds are left out, and their
+    real usage is the measure for the rest.
     """
     plan = make_plan(settings)
     stored = check_folder(plan, model_choice(settings)).run
-    kept = {k for k, r in stored.replies.items() if r.finish != "blocked"} if stored else set()
-    waiting = [q for q in plan.questions if q.id not in kept]
-    usage = usage_of(stored.answers(), stored.provenance).types if stored else {}
-    paces, types = seconds_per_reply(stored) if stored else {}, {}
+    waiting = list(plan.questions)
+    usage: Mapping[QuestionType, TypeUsage] = {}
+    paces = {}
+    if stored:
+        kept = {key for key, reply in stored.replies.items() if reply.finish != "blocked"}
+        waiting = [question for question in waiting if question.id not in kept]
+        usage = usage_of(stored.answers(), stored.provenance).types
+        paces = seconds_per_reply(stored)
+    types = {}
     for kind in dict.fromkeys(question.type for question in waiting):
         answered = [question for question, _ in stored.answers(kind)] if stored else []
-        alike = [question for question in waiting if question.type is kind]
-        types[kind] = need_of(plan, alike, answered, usage.get(kind), paces.get(kind))
-    grading = _grading(waiting, stored, judge) if judge else None
+        of_type = [question for question in waiting if question.type is kind]
+        types[kind] = need_of(plan, of_type, answered, usage.get(kind), paces.get(kind))
+    grading = _judge_usage(waiting, stored, judge) if judge else None
     return Forecast(types, len(plan.questions) - len(waiting), grading)
 
 
@@ -51,15 +54,23 @@ def need_of(
     trial: TypeUsage | None = None,
     pace: float | None = None,
 ) -> UsageEstimate:
+    """Estimate the usage of some questions of one type.
+
+    Args:
+        waiting: The questions that have no reply yet.
+        answered: Those of the same type that have one.
+        trial: What those replies took.
+        pace: Their seconds per reply.
+    """
     trial = trial or TypeUsage()
 
     def prompt_tokens(questions: Sequence[Question]) -> float:
         return fmean(estimate_tokens(plan.request(q).prompt) for q in questions)
 
     calls, kind = len(waiting), waiting[0].type
-    first = FIRST_LIMIT_TO_THINK if plan.settings.reasoning else FIRST_LIMITS[kind]
+    first_limit = FIRST_LIMIT_TO_THINK if plan.settings.reasoning else FIRST_LIMITS[kind]
     spec = plan.specs[kind]
-    limit = 0 if spec.by_likelihood else spec.generation.get("max_gen_toks", first)
+    limit = 0 if spec.by_likelihood else spec.generation.get("max_gen_toks", first_limit)
     read = prompt_tokens(waiting)
     written: float | None = None  # nothing but a trial shows how long a model thinks
     if trial.input_tokens and trial.output_tokens is not None:
@@ -80,6 +91,7 @@ def need_of(
 
 
 def sum_of_needs(needs: Sequence[UsageEstimate]) -> UsageEstimate:
+    """Add up estimates. The sum counts as measured only if each of them is."""
     measured = [need.measured for need in needs]
     return UsageEstimate(
         **dict(sum_of(needs)),
@@ -89,20 +101,20 @@ def sum_of_needs(needs: Sequence[UsageEstimate]) -> UsageEstimate:
     )
 
 
-def _grading(waiting: Sequence[Question], stored: Run | None, judge: "JudgeSettings") -> Usage:
-    from pediabench_lm.judge.grading import estimate_cost, identify_judge
+def _judge_usage(waiting: Sequence[Question], stored: Run | None, judge: JudgeSettings) -> Usage:
+    from pediabench_lm.judge.grading import estimate_cost, identify_judge  # slow to import
 
     answers = stored.ungraded_by(identify_judge(judge, stored)) if stored else []
     for kind in JUDGED_TYPES:
         lengths = [len(reply.text) for _, reply in stored.answers(kind)] if stored else []
         usual = round(fmean(lengths)) if lengths else None
-        answers += [(q, _stand_in(q, usual)) for q in waiting if q.type is kind]
+        answers += [(q, _stand_in_reply(q, usual)) for q in waiting if q.type is kind]
     cost = estimate_cost(answers, judge)
     return Usage(calls=cost.calls, input_tokens=cost.input_tokens, output_tokens=cost.output_tokens)
 
 
-def _stand_in(question: Question, length: int | None) -> Reply:
-    """The reference, at the length of the model's answers. The id keeps it out of the cache."""
+def _stand_in_reply(question: Question, length: int | None) -> Reply:
+    """Make a reply from the reference, at the given length. Its id keeps it out of the cache."""
     text = question.answer
     if length is not None:
         text = (text * (length // max(1, len(text)) + 1))[:length]

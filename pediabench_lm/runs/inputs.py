@@ -1,4 +1,4 @@
-"""Opening any files and folders as one run, with its weights and the user's keys."""
+"""Opening files and folders as one run, with the weights and keys that the user chose."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -19,6 +19,7 @@ from pediabench_lm.dataset.sources import edition_of, find_local_workbook
 from pediabench_lm.dataset.workbooks import Workbook, load_exact_workbook, load_workbook
 from pediabench_lm.runs.folder import locked, read_folder
 from pediabench_lm.runs.lm_eval_output import is_harness_file, read_harness_files
+from pediabench_lm.runs.logs import REPLIES
 from pediabench_lm.runs.manifest import MANIFEST, is_run_folder, read_manifest
 from pediabench_lm.runs.merge import merge_runs
 from pediabench_lm.scoring.difficulty import with_directions, with_stored_direction
@@ -27,8 +28,48 @@ from pediabench_lm.scoring.scored import ScoredRun
 from pediabench_lm.scoring.weights import DifficultyTable, Direction, read_table
 
 Inputs = str | Path | Iterable[str | Path]
+Source = Inputs | Run | ScoredRun
+References = str | Path | Run | ScoredRun | Sequence[Source]
+Difficulty = str | Path | DifficultyTable | None
 
-_SEARCH_DEPTH = 4
+_NO_WEIGHTS = "none"  # as a Difficulty
+_SEARCH_DEPTH = 4  # levels of folders inside an input
+
+
+def open_run(
+    source: Source,
+    difficulty: Difficulty = None,
+    difficulty_column: Direction | None = None,
+    reference: References = (),
+) -> Run:
+    """Read a run, and choose its weights. Without a choice it has those that it was made with."""
+    return with_directions([open_undecided(source, difficulty, difficulty_column, reference)])[0]
+
+
+def open_undecided(
+    source: Source,
+    difficulty: Difficulty,
+    difficulty_column: Direction | None,
+    reference: References,
+) -> Run:
+    """Do what `open_run` does, but give a sheet's 难度系数 column no direction yet."""
+    run = source.run if isinstance(source, ScoredRun) else source
+    run = run if isinstance(run, Run) else load_run(run)
+    if reference:
+        run = replace(run, references=open_references(reference))
+    if difficulty_column not in (None, "dc", "pass-rate"):
+        raise InputError(f"`difficulty_column` is dc or pass-rate, not {difficulty_column!r}.")
+    if difficulty is not None and difficulty_column:
+        raise InputError("Give `difficulty` or `difficulty_column`: weights have one source.")
+    table = read_difficulty(difficulty)
+    if table:
+        return replace(run, table=table)
+    if difficulty is not None:  # it is "none"
+        return replace(run, table=None, difficulty_column={}, column_meaning=None)
+    if difficulty_column:
+        table = None if run.difficulty_column else run.table
+        return replace(run, table=table, column_meaning=difficulty_column)
+    return run
 
 
 def load_run(inputs: Inputs) -> Run:
@@ -51,41 +92,71 @@ def load_run(inputs: Inputs) -> Run:
             "Give a folder from `pediabench run` or `lm_eval --log_samples`, or a sheet of replies."
         )
     run = merge_runs([*parts, *tasks]).with_notes(*notes, *set_aside)
-    provenance = run.provenance.model_copy(update={"unconfirmed_types": unconfirmed_types(run)})
+    unconfirmed = tuple(kind for kind in QuestionType if not _is_confirmed(run, kind))
+    provenance = run.provenance.model_copy(update={"unconfirmed_types": unconfirmed})
     return replace(run, source=", ".join(map(str, paths)), provenance=provenance)
 
 
+def read_difficulty(difficulty: Difficulty) -> DifficultyTable | None:
+    """Return the table that a `difficulty` argument names, or None for no table."""
+    if difficulty is None or isinstance(difficulty, DifficultyTable):
+        return difficulty
+    return None if str(difficulty) == _NO_WEIGHTS else read_table(difficulty)
+
+
+def open_references(reference: References) -> tuple[Run, ...]:
+    """Open one reference run, or several."""
+    several = [reference] if isinstance(reference, str | Path | Run | ScoredRun) else reference
+    return tuple(map(open_run, several or ()))
+
+
+def with_chosen_keys(run: Run) -> Run:
+    """Give a run the keys of each modified workbook that a new run would use."""
+    for kind, sha256 in run.provenance.data.hashes.items():
+        chosen = find_local_workbook(kind)
+        if chosen and chosen.sha256 != sha256 and edition_of(kind, chosen.sha256) == "modified":
+            run = _with_keys_of(load_workbook(kind), run)
+    return replace(run, references=tuple(map(with_chosen_keys, run.references)))
+
+
 def _read_sheet(path: Path) -> Run:
-    for read_sheet in provided("run_reader", "read_sheet"):
-        run: Run = read_sheet(path)
-        return run.with_thinking_apart()
-    raise InputError(f"{path} is no run folder and no lm-eval output. Check the path.")
+    readers = provided("run_reader", "read_sheet")
+    if not readers:
+        raise InputError(f"{path} is no run folder and no lm-eval output. Check the path.")
+    run: Run = readers[0](path)
+    return run.with_thinking_apart()
 
 
 def _sources(path: Path) -> list[Path]:
-    """The run folders and files that one input stands for."""
+    """Return the run folders and files that one input stands for."""
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
     if not path.is_dir():
-        in_folder = path.name in (MANIFEST, "replies.jsonl", "report.json")
+        in_folder = path.name in (MANIFEST, REPLIES, "report.json")
         return [path.parent if in_folder and is_run_folder(path.parent) else path]
     if has_unfinished_commit(path):  # a report was killed while it moved its copy into place
         with locked(path):
             recover_commit(path)
-    own = [path] if is_run_folder(path) else []
-    inside: list[Path] = []
-    reports: list[Path] = []
+    originals = [path] if is_run_folder(path) else []
+    reports = []
     with explain_read_errors(path):
         for folder, names in walk_folder(path, _SEARCH_DEPTH):
-            inside += [folder / name for name in names if is_harness_file(folder / name)]
-            if folder != path and MANIFEST in names:
-                (inside if read_manifest(folder).request else reports).append(folder)
+            originals += [folder / name for name in names if is_harness_file(folder / name)]
+            if folder == path or MANIFEST not in names:
+                continue
+            if read_manifest(folder).request:
+                originals.append(folder)
+            else:
+                reports.append(folder)
     # A report kept beside its inputs only repeats them, and may be out of date.
-    return own + inside or reports
+    return originals if originals else reports
 
 
 def _prefer_written_replies(tasks: list[Run]) -> tuple[list[Run], list[Message]]:
-    """One lm-eval command may run a type both ways, and a question can have only one reply."""
+    """Drop a type's likelihood task if the same model also wrote replies to that type.
+
+    One lm-eval command may run a type both ways, and a question can have only one reply.
+    """
     setups = [next(iter(run.provenance.setups.items())) for run in tasks]
     written = {
         (run.provenance.model.name, kind)
@@ -101,12 +172,11 @@ def _prefer_written_replies(tasks: list[Run]) -> tuple[list[Run], list[Message]]
     return kept, notes
 
 
-def unconfirmed_types(run: Run) -> tuple[QuestionType, ...]:
-    return tuple(kind for kind in QuestionType if not _confirmed(run, kind))
+def _is_confirmed(run: Run, kind: QuestionType) -> bool:
+    """Whether a type's questions are known to be the workbook's.
 
-
-def _confirmed(run: Run, kind: QuestionType) -> bool:
-    """Such rows pass only as a whole type whose groups and keys tally with the workbook's."""
+    Rows with their own keys pass only as a whole type, whose groups and keys match the workbook's.
+    """
     questions = [question for question, _ in run.answers(kind)]
     if not any(question.has_own_key for question in questions):
         return True
@@ -118,83 +188,21 @@ def _confirmed(run: Run, kind: QuestionType) -> bool:
     return ours == theirs
 
 
-Source = Inputs | Run | ScoredRun
-
-
-References = str | Path | Run | ScoredRun | Sequence[Source]
-
-
-Difficulty = str | Path | DifficultyTable | None
-
-
-NO_WEIGHTS = "none"
-
-
-def read_difficulty(difficulty: Difficulty) -> DifficultyTable | None:
-    if difficulty is None or isinstance(difficulty, DifficultyTable):
-        return difficulty
-    return None if str(difficulty) == NO_WEIGHTS else read_table(difficulty)
-
-
-def open_run(
-    source: Source,
-    difficulty: Difficulty = None,
-    difficulty_column: Direction | None = None,
-    reference: References = (),
-) -> Run:
-    """Read a run, and choose its weights. Without a choice it has those that it was made with."""
-    return with_directions([open_undecided(source, difficulty, difficulty_column, reference)])[0]
-
-
-def open_undecided(
-    source: Source,
-    difficulty: Difficulty,
-    difficulty_column: Direction | None,
-    reference: References,
-) -> Run:
-    """As `open_run`, but a sheet's 难度系数 column is given no direction yet."""
-    run = source.run if isinstance(source, ScoredRun) else source
-    run = run if isinstance(run, Run) else load_run(run)
-    if reference:
-        run = replace(run, references=open_references(reference))
-    if difficulty_column not in (None, "dc", "pass-rate"):
-        raise InputError(f"`difficulty_column` is dc or pass-rate, not {difficulty_column!r}.")
-    if difficulty is not None and difficulty_column:
-        raise InputError("Give `difficulty` or `difficulty_column`: weights have one source.")
-    if table := read_difficulty(difficulty):
-        return replace(run, table=table)
-    if difficulty is not None:
-        return replace(run, table=None, difficulty_column={}, column_meaning=None)
-    if difficulty_column:
-        table = None if run.difficulty_column else run.table
-        return replace(run, table=table, column_meaning=difficulty_column)
-    return run
-
-
-def open_references(reference: References) -> tuple[Run, ...]:
-    several = [reference] if isinstance(reference, str | Path | Run | ScoredRun) else reference
-    return tuple(map(open_run, several or ()))
-
-
-def with_chosen_keys(run: Run) -> Run:
-    """The run with the keys of each modified workbook that a new run would use."""
-    for kind, sha256 in run.provenance.data.hashes.items():
-        chosen = find_local_workbook(kind)
-        if chosen and chosen.sha256 != sha256 and edition_of(kind, chosen.sha256) == "modified":
-            run = _with_keys_of(load_workbook(kind), run)
-    return replace(run, references=tuple(map(with_chosen_keys, run.references)))
-
-
 def _with_keys_of(book: Workbook, run: Run) -> Run:
+    """Take a workbook's keys, unless it also differs in what the model or the judge was shown."""
     data, theirs = run.provenance.data, {question.id: question for question in book.questions}
     asked = [question for question, _ in run.answers(book.type) if not question.has_own_key]
-    other = [q.id for q in asked if q.id not in theirs or _shown(q) != _shown(theirs[q.id])]
-    if other and data.edition == "demo":
+    changed = [
+        q.id
+        for q in asked
+        if q.id not in theirs or _what_was_shown(q) != _what_was_shown(theirs[q.id])
+    ]
+    if changed and data.edition == "demo":
         return run  # a demo run has nothing to do with the user's copy of PediaBench
-    if other:
+    if changed:
         edition = edition_of(book.type, data.hashes[book.type])
         return run.with_notes(
-            Message("workbook_not_used", file=str(book.path), edition=edition, ids=some(other))
+            Message("workbook_not_used", file=str(book.path), edition=edition, ids=some(changed))
         )
     rekeyed = [q.id for q in asked if q.answer != theirs[q.id].answer]
     if not rekeyed:
@@ -205,7 +213,7 @@ def _with_keys_of(book: Workbook, run: Run) -> Run:
     return replace(run, questions=questions, provenance=provenance.with_notes(note), folder=None)
 
 
-def _shown(question: Question) -> tuple[object, ...]:
-    """What the model saw, and the reference that a judge's grade rests on."""
+def _what_was_shown(question: Question) -> tuple[object, ...]:
+    """Return what the model saw, and the reference that a judge's grade rests on."""
     reference = question.answer if question.type in JUDGED_TYPES else ""
     return question.text, question.options, question.candidates, reference

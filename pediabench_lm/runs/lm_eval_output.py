@@ -1,7 +1,7 @@
 """Reading what `lm_eval --log_samples` wrote."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -42,6 +42,8 @@ _RESULTS_NAME = re.compile(rf".+_(?P<stamp>{_STAMP})\.json")
 
 
 class _OurRecord(Record):
+    """What our task class adds to a task's metadata."""
+
     format_version: int
     prompt_style: str
     prompt: str
@@ -80,6 +82,8 @@ class _Count(Record):
 
 
 class _Results(Record):
+    """The parts that we use of a results_*.json file."""
+
     config: _Config
     configs: Mapping[str, Mapping[str, Any]]
     counts: Mapping[str, _Count] = Field(alias="n-samples")
@@ -89,6 +93,8 @@ class _Results(Record):
 
 
 class _Sample(Record):
+    """One line of a samples_*.jsonl file."""
+
     doc: Mapping[str, Any]
     edition: Edition = Field(validation_alias=AliasPath("doc", "edition"))
     data_sha256: str = Field(validation_alias=AliasPath("doc", "data_sha256"))
@@ -97,30 +103,33 @@ class _Sample(Record):
 
 
 def as_logged(reply: Reply) -> str:
-    """lm-eval keeps only a reply's text, so its thinking and how it ended are written into that."""
+    """Write a reply's thinking and finish into its text, since lm-eval keeps only the text."""
     # A lone surrogate would stop lm-eval writing the samples.
     text = encodable(with_thinking_marked(reply)).replace("[pediabench: ", "[pediabench:")
     return text if reply.finish in ("stop", "unknown") else f"{text}[pediabench: {reply.finish}]"
 
 
 def from_logged(question: Question, results: Sequence[Any], by_likelihood: bool) -> Reply | None:
-    """The reply in one question's results, as our task class logs them. None is a failed call."""
+    """Read the reply in one question's results, as `as_logged` wrote it. None is a failed call."""
     values = [_innermost(result) for result in results]
     if None in values or FAILED_CALL in values:
         return None
     if by_likelihood:
         return reply_from_likelihoods(question, [float(value) for value in values])
-    text, ending = values[0], _ENDING.search(values[0][-40:])
-    finish = cast(Finish, ending[1]) if ending else "stop"
-    return set_thinking_apart(Reply(text.removesuffix(ending[0]) if ending else text, finish))
+    text = values[0]
+    ending = _ENDING.search(text[-40:])
+    if ending:
+        return set_thinking_apart(Reply(text.removesuffix(ending[0]), cast(Finish, ending[1])))
+    return set_thinking_apart(Reply(text, "stop"))
 
 
 def is_harness_file(path: Path) -> bool:
+    """Whether a file is named like lm-eval's results or samples."""
     return bool(_SAMPLES_NAME.fullmatch(path.name) or _RESULTS_NAME.fullmatch(path.name))
 
 
 def read_harness_files(paths: Sequence[Path]) -> tuple[list[Run], list[Message]]:
-    """A run for each task of ours in some results and samples files, and what was left out."""
+    """Read results and samples files. Return a run per task of ours, and what was left out."""
     runs, unlogged, shuffled = [], [], []
     for results_path, wanted in _results_files(paths).items():
         raw = read_json(results_path)
@@ -135,19 +144,21 @@ def read_harness_files(paths: Sequence[Path]) -> tuple[list[Run], list[Message]]
             record = raw["configs"][task]["metadata"]["pediabench"]
             if has_whole and record.get("group"):
                 continue
-            path = logged.get(_leaf(task))
+            path = logged.get(_without_group(task))
+            if wanted is not None and path not in wanted:
+                continue
             if record.get("shuffled"):  # its ids are the official ones, and its keys are not
-                shuffled += [_leaf(task)] if wanted is None or path in wanted else []
-            elif path and (wanted is None or path in wanted):
+                shuffled.append(_without_group(task))
+            elif path:
                 runs.append(_read_task(path, task, results, str(results_path)))
-            elif not path and wanted is None:
+            else:
                 unlogged.append((results_path, task))
 
-    found = {_leaf(setup.task) for run in runs for setup in run.provenance.setups.values()}
+    found = {_without_group(setup.task) for run in runs for setup in run.provenance.setups.values()}
     notes = [
         Message("unlogged_task", file=path.name if runs else str(path), task=task)
         for path, task in unlogged
-        if _leaf(task) not in found
+        if _without_group(task) not in found
     ]
     notes += [Message("shuffled_left_out", task=task) for task in dict.fromkeys(shuffled)]
     if notes and not runs:
@@ -155,21 +166,24 @@ def read_harness_files(paths: Sequence[Path]) -> tuple[list[Run], list[Message]]
     return runs, notes
 
 
-def _leaf(task: str) -> str:
-    """lm-eval 0.5 writes group::task."""
+def _without_group(task: str) -> str:
+    """Return a task's own name. lm-eval 0.5 writes group::task."""
     return task.rpartition("::")[2]
 
 
 def _results_files(paths: Sequence[Path]) -> dict[Path, set[Path] | None]:
-    """Each results file with the samples files wanted from it, or None for all of them."""
+    """Return each results file with the samples files wanted from it, or None for all of them."""
     files: dict[Path, set[Path] | None] = {p: None for p in paths if p.suffix == ".json"}
     for path in paths:
-        if not (name := _SAMPLES_NAME.fullmatch(path.name)):
+        name = _SAMPLES_NAME.fullmatch(path.name)
+        if not name:
             continue
-        results = next(iter(sorted(path.parent.glob(f"*_{name['stamp']}.json"))), None)
-        if results and (wanted := files.setdefault(results, set())) is not None:
-            wanted.add(path)
-        elif not results and "pediabench" in name["task"]:
+        results = sorted(path.parent.glob(f"*_{name['stamp']}.json"))
+        if results:
+            wanted = files.setdefault(results[0], set())
+            if wanted is not None:
+                wanted.add(path)
+        elif "pediabench" in name["task"]:
             raise InputError(
                 f"{path} has no results_{name['stamp']}.json beside it, which names the model "
                 "and its prompts. Copy that file there too."
@@ -178,16 +192,23 @@ def _results_files(paths: Sequence[Path]) -> dict[Path, set[Path] | None]:
 
 
 def _samples_beside(results_path: Path) -> dict[str, Path]:
+    """Return the samples files that belong to a results file, by task."""
     stamp = results_path.stem.rpartition("_")[2]
-    paths = results_path.parent.glob(f"samples_*_{stamp}.jsonl")
-    return {_leaf(name["task"]): p for p in paths if (name := _SAMPLES_NAME.fullmatch(p.name))}
+    samples = {}
+    for path in results_path.parent.glob(f"samples_*_{stamp}.jsonl"):
+        name = _SAMPLES_NAME.fullmatch(path.name)
+        if name:
+            samples[_without_group(name["task"])] = path
+    return samples
 
 
 def _our_tasks(results: Any, path: Path) -> list[str]:
-    """Told by the record that our task class leaves, so a user's variant of a task counts too."""
+    """Find our tasks by the record that our task class leaves, so a user's variant counts too."""
     configs = results.get("configs") if isinstance(results, dict) else None
+    if not isinstance(configs, dict):
+        return []
     tasks = []
-    for task, config in configs.items() if isinstance(configs, dict) else ():
+    for task, config in configs.items():
         metadata = config.get("metadata") if isinstance(config, dict) else None
         if isinstance(metadata, dict) and "pediabench" in metadata:
             check_format_version(metadata["pediabench"], path, RECORD_VERSION)
@@ -202,7 +223,8 @@ def _read_task(path: Path, task: str, results: _Results, results_name: str) -> R
     replies: dict[str, Reply] = {}
     origins, failed = set(), []
     ours, model = config.ours, _model(results.config, config.ours)
-    # lm-eval has then cut finished thinking away, so a bare text may be an answer or a thought.
+    # Under think_end_token, lm-eval cuts finished thinking away. Unless our task class has marked
+    # the replies, a bare text may then be an answer or unfinished thinking.
     ambiguous = not ours.marked and bool(model.arguments.get("think_end_token"))
     setup = _setup(task, config, results, model)
     for value, where, offset in read_jsonl(path):
@@ -211,7 +233,7 @@ def _read_task(path: Path, task: str, results: _Results, results_name: str) -> R
         origins.add((question.type, sample.data_sha256, sample.edition))
         if len(origins) > 1:
             raise InputError(f"{where} is from other data than the lines above. Remove it.")
-        parse = partial(_reply, question, by_likelihood, ours, ambiguous, where)
+        parse = partial(_parse_reply, question, by_likelihood, ours, ambiguous, where)
         reply = parse(value)
         if reply is None or is_old_fault(reply, setup, None):
             failed.append(question)
@@ -228,7 +250,14 @@ def _read_task(path: Path, task: str, results: _Results, results_name: str) -> R
 
     count = results.counts.get(task, _Count(original=len(replies), effective=len(replies)))
     size = ours.size or count.original
-    notes = list(_warnings(path, len(replies) + len(failed), count.effective, results.config, ours))
+    notes = []
+    logged = len(replies) + len(failed)
+    if logged != count.effective:
+        notes.append(
+            Message("sample_count_differs", file=path.name, count=logged, scored=count.effective)
+        )
+    if results.config.use_cache and ours.format_version == 1:
+        notes.append(Message("harness_cache"))
     if ambiguous and not by_likelihood:
         notes.append(Message("harness_thinking_cut"))
     provenance = Provenance(
@@ -239,8 +268,7 @@ def _read_task(path: Path, task: str, results: _Results, results_name: str) -> R
         versions={"lm_eval": results.lm_eval_version} if results.lm_eval_version else {},
         notices=tuple(notes),
     )
-    weighted = config.ours.weighting != UNWEIGHTED.source
-    harness_weighting = config.ours.weighting if weighted else None
+    harness_weighting = None if ours.weighting == UNWEIGHTED.source else ours.weighting
     run = Run(str(path), provenance, questions, replies, harness_weighting=harness_weighting)
     return run.with_failed(failed)
 
@@ -249,7 +277,7 @@ def _setup(task: str, config: _TaskConfig, results: _Results, model: ModelInfo) 
     ours, system = config.ours, results.system_instruction
     has_template = results.chat_template is not None
     setup = TaskSetup(
-        task=f"pediabench_{config.dataset_name}" if ours.group else _leaf(task),
+        task=f"pediabench_{config.dataset_name}" if ours.group else _without_group(task),
         sample=ours.sample,
         task_version=str(config.version),
         prompt_style=ours.prompt_style,
@@ -276,7 +304,7 @@ def _model(config: _Config, ours: _OurRecord) -> ModelInfo:
     return model.model_copy(update={"served_as": ours.served_as})
 
 
-def _reply(
+def _parse_reply(
     question: Question,
     by_likelihood: bool,
     ours: _OurRecord,
@@ -284,6 +312,7 @@ def _reply(
     where: str,
     line: Any,
 ) -> Reply | None:
+    """Read the reply in a line that any release logged. None is a failed call."""
     sample = validate(_Sample, line, where)
     values = [_innermost(response) for response in sample.filtered_resps]
     # Left to itself, lm-eval logs a backend's None as the word.
@@ -301,16 +330,7 @@ def _reply(
 
 
 def _innermost(response: Any) -> Any:
-    """lm-eval's releases nest a reply, or a log-likelihood, to different depths."""
+    """Unwrap a reply or a log-likelihood, which lm-eval's releases nest to different depths."""
     while isinstance(response, list | tuple) and response:
         response = response[0]
     return response
-
-
-def _warnings(
-    path: Path, read: int, scored: int, run: _Config, ours: _OurRecord
-) -> Iterator[Message]:
-    if read != scored:
-        yield Message("sample_count_differs", file=path.name, count=read, scored=scored)
-    if run.use_cache and ours.format_version == 1:
-        yield Message("harness_cache")

@@ -1,4 +1,4 @@
-"""The two files of a run folder that only grow: replies.jsonl and grades.jsonl."""
+"""Reading and writing the files of a run folder that only grow: its replies and its grades."""
 
 import os
 import threading
@@ -51,6 +51,8 @@ class _UsageLine(Record):
 
 
 class ReplyLine(Record):
+    """One line of replies.jsonl."""
+
     id: str
     reply: str  # in format version 1, with its thinking
     finish: Finish = "unknown"
@@ -62,16 +64,18 @@ class ReplyLine(Record):
     served_as: str | None = None
 
     def as_reply(self) -> Reply:
-        spent = ReplyUsage(**vars(self.usage)) if self.usage else None
+        usage = ReplyUsage(**vars(self.usage)) if self.usage else None
         thinking = None
         if self.thinking is not None or self.unfinished_thinking:
             thinking = thinking_of(self.thinking or "", finished=not self.unfinished_thinking)
         return Reply(
-            self.reply, self.finish, thinking, spent, self.probabilities, served_as=self.served_as
+            self.reply, self.finish, thinking, usage, self.probabilities, served_as=self.served_as
         )
 
 
 class _GradeLine(Record):
+    """One line of grades.jsonl."""
+
     id: str
     judge: NonNegativeInt = 0  # its place among the manifest's judges
     reply_fingerprint: str
@@ -82,20 +86,25 @@ class _GradeLine(Record):
 def reply_record(
     key: str, reply: Reply, difficulty: float | None = None, *, with_thinking: bool = True
 ) -> Json:
-    """A ReplyLine, without the fields that have their defaults. Extras go with the thinking."""
+    """Make a ReplyLine's JSON, without the fields that have their defaults.
+
+    Without `with_thinking`, the usage, probabilities and server's name are left out too.
+    """
     reply = set_thinking_apart(reply)
     record: Json = {"id": key, "reply": reply.text, "finish": reply.finish}
     if difficulty is not None:
         record["difficulty"] = difficulty
     if reply.thinking and not reply.thinking.finished:
         record["unfinished_thinking"] = True
-    if reply.thinking and with_thinking:
+    if not with_thinking:
+        return record
+    if reply.thinking:
         record["thinking"] = reply.thinking.read()
-    if reply.usage and with_thinking:
+    if reply.usage:
         record["usage"] = {name: n for name, n in vars(reply.usage).items() if n is not None}
-    if reply.probabilities and with_thinking:
+    if reply.probabilities:
         record["probabilities"] = dict(reply.probabilities)
-    if reply.served_as and with_thinking:
+    if reply.served_as:
         record["served_as"] = reply.served_as
     return record
 
@@ -103,7 +112,7 @@ def reply_record(
 def leave_thinking_in_file(
     reply: Reply, path: Path, offset: int, parse: Callable[[Any], Reply]
 ) -> Reply:
-    """The reply with its thinking set apart, and out of memory. `parse` reads its line again."""
+    """Set a reply's thinking apart, and drop it from memory. `parse` reads its line again."""
     reply = set_thinking_apart(reply)
     if not reply.thinking:
         return reply
@@ -111,25 +120,16 @@ def leave_thinking_in_file(
     return replace(reply, thinking=replace(reply.thinking, read=read))
 
 
-def _reread(path: Path, offset: int, parse: Callable[[Any], Reply], characters: int) -> str:
-    value = restored_line(read_line_at(path, offset), str(path))
-    thinking = set_thinking_apart(parse(value)).thinking
-    if not thinking or thinking.characters != characters:
-        raise InputError(f"{path} has changed since it was read. Open it again.")
-    return thinking.read()
-
-
-def _stored_reply(value: Any) -> Reply:
-    return validate(ReplyLine, value, REPLIES).as_reply()
-
-
 def read_log(path: Path) -> Iterator[Line]:
-    for line in read_jsonl(path, skip_torn_tail=True) if path.exists() else ():
+    """Yield a log's lines, with masked quotations restored. A torn last line is skipped."""
+    if not path.exists():
+        return
+    for line in read_jsonl(path, skip_torn_tail=True):
         yield line._replace(value=restored_line(line.value, line.where))
 
 
 def read_replies(folder: Path) -> Iterator[tuple[str, ReplyLine, Reply]]:
-    """Each line's place, the line and its reply. A line can be large: do not keep it."""
+    """Yield each line's place, the line and its reply. A line can be large: do not keep it."""
     path = folder / REPLIES
     for value, where, offset in read_log(path):
         line = validate(ReplyLine, value, where)
@@ -137,7 +137,7 @@ def read_replies(folder: Path) -> Iterator[tuple[str, ReplyLine, Reply]]:
 
 
 def add_reply(replies: dict[Key, Reply], key: Key, reply: Reply, where: str) -> None:
-    """A question has one reply. Only a filter's block gives way to another."""
+    """Add a reply, and refuse a second, different one. Only a blocked reply can be replaced."""
     earlier = replies.get(key)
     if earlier is None or earlier.finish == "blocked":
         replies[key] = reply
@@ -147,11 +147,12 @@ def add_reply(replies: dict[Key, Reply], key: Key, reply: Reply, where: str) -> 
 
 
 def reply_fingerprint(text: str) -> str:
-    """Ties a grade to the reply that it was given for."""
+    """Return the hash that ties a grade to the reply that it was given for."""
     return fingerprint(encodable(text))[:16]
 
 
 def grade_record(key: str, judge: int, reply: Reply, verdict: Verdict | Ungraded) -> Json:
+    """Make a line of grades.jsonl. `judge` is the judge's place in the manifest."""
     line = _GradeLine(
         id=key,
         judge=judge,
@@ -168,23 +169,23 @@ def read_grades(
     questions: Mapping[str, Question],
     fingerprints: Mapping[str, Sequence[str]],
 ) -> list[dict[str, Verdict | Ungraded]]:
-    """Each judge's verdicts on the replies that have these fingerprints. The last grade stands."""
+    """Read each judge's verdicts on the replies with these fingerprints. The last grade stands."""
     found: list[dict[str, Verdict | Ungraded]] = [{} for _ in range(judges)]
     for value, where, _ in read_log(folder / GRADES):
         line = validate(_GradeLine, value, where)
         if line.id not in fingerprints or line.judge >= judges:
             continue
-        verdicts, top = found[line.judge], questions[line.id].type.max_points
+        verdicts, full_marks = found[line.judge], questions[line.id].type.max_points
         if line.reply_fingerprint not in fingerprints[line.id]:
             verdicts.setdefault(line.id, Ungraded(Message("ungraded_reply_changed")))
-        elif line.verdict and not 0 <= line.verdict.score <= top:
-            raise InputError(f"{where}: the grade is outside 0 to {top}. Remove the line.")
+        elif line.verdict and not 0 <= line.verdict.score <= full_marks:
+            raise InputError(f"{where}: the grade is outside 0 to {full_marks}. Remove the line.")
         elif line.verdict and line.verdict.is_from_cut_prompt:
             verdicts.setdefault(line.id, Ungraded(Message("ungraded_no_grade_stored")))
-        elif line.verdict or not isinstance(verdicts.get(line.id), Verdict):
-            verdicts[line.id] = line.verdict or Ungraded(
-                line.ungraded or Message("ungraded_no_grade_stored")
-            )
+        elif line.verdict:
+            verdicts[line.id] = line.verdict
+        elif not isinstance(verdicts.get(line.id), Verdict):  # a failure never replaces a grade
+            verdicts[line.id] = Ungraded(line.ungraded or Message("ungraded_no_grade_stored"))
     return found
 
 
@@ -200,6 +201,7 @@ class Log:
             self._end_last_line()
 
     def add(self, record: Json) -> None:
+        """Append one record. If that fails, no part of it stays in the file."""
         line = json_line(record)
         with self._writing, explain_write_errors(self._path):
             if self._file.closed:  # after Ctrl-C, another run may already own the file
@@ -213,10 +215,11 @@ class Log:
                 raise
 
     def _end_last_line(self) -> None:
-        """A crash may have torn it, and the next must not be joined to it."""
+        """End the last line, or drop it if a crash tore it, so the next is not joined to it."""
         end = self._file.seek(0, os.SEEK_END)
         self._file.seek(max(0, end - MAX_LINE_BYTES))
-        if last := self._file.readall().rpartition(b"\n")[2]:
+        last = self._file.readall().rpartition(b"\n")[2]
+        if last:
             try:
                 parse_json(last, "")
             except InputError:
@@ -233,12 +236,27 @@ class Log:
 
 
 class ReplyLog(Log):
+    """The log of a run's replies. `stored` are the ids that it has a line for already."""
+
     def __init__(self, folder: Path, stored: Container[str] = ()) -> None:
         super().__init__(folder / REPLIES)
         self._stored = stored
         self.added: set[str] = set()
 
     def append(self, question_id: str, reply: Reply) -> None:
-        if reply.finish != "blocked" or question_id not in self._stored:  # or it is said already
+        blocked_again = reply.finish == "blocked" and question_id in self._stored
+        if not blocked_again:
             self.add(reply_record(question_id, reply))
         self.added.add(question_id)
+
+
+def _reread(path: Path, offset: int, parse: Callable[[Any], Reply], characters: int) -> str:
+    value = restored_line(read_line_at(path, offset), str(path))
+    thinking = set_thinking_apart(parse(value)).thinking
+    if not thinking or thinking.characters != characters:
+        raise InputError(f"{path} has changed since it was read. Open it again.")
+    return thinking.read()
+
+
+def _stored_reply(value: Any) -> Reply:
+    return validate(ReplyLine, value, REPLIES).as_reply()

@@ -27,10 +27,11 @@ class Size(Record):
 
     def holds(self, other: "Size") -> bool:
         """Whether its questions include all of the other's, so that a folder can grow to it."""
-        if not (self.limit or self.sample):
-            return True
-        sizes = ((other.limit, self.limit), (other.sample, self.sample))
-        return any(then and now and then <= now for then, now in sizes)
+        if self.limit:
+            return bool(other.limit and other.limit <= self.limit)
+        if self.sample:
+            return bool(other.sample and other.sample <= self.sample)
+        return True
 
 
 class JudgeRequest(Record):
@@ -80,6 +81,8 @@ class RunRequest(Size):
 
 
 class Manifest(Document):
+    """The content of run.json."""
+
     migrations = (manifest_from_version_1, manifest_from_version_2)
 
     provenance: Provenance  # it names the judge whose grades are scored

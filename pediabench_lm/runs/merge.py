@@ -1,13 +1,13 @@
 """Joining parts of one run by question id. Nothing that differs is mixed silently."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from pediabench_lm.core.conditions import distinct_notices, mismatches
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance, Shards
-from pediabench_lm.core.records import QuestionType, combine_versions
+from pediabench_lm.core.records import QuestionType, Reply, combine_versions
 from pediabench_lm.core.text import encodable
 from pediabench_lm.scoring.run import Judge, Run
 
@@ -15,19 +15,17 @@ Value = TypeVar("Value")
 
 
 def merge_runs(runs: Sequence[Run]) -> Run:
+    """Join shards or tasks into one run. Refuse parts whose conditions or replies conflict."""
     if len(runs) == 1:
         return runs[0]
     provenance = _merge_provenance(runs)
+    runs = [_without_blocked_grades(run) for run in runs]
+    # These three calls only refuse conflicts.
     merge_by_id(runs, _texts, "replies")
     merge_by_id(runs, lambda run: {k: q.answer for k, q in run.questions.items()}, "keys")
-    runs = [_without_blocked_grades(run) for run in runs]
-    grades = merge_by_id(
-        runs, lambda run: {k: v.score for k, v in run.grades_given.items()}, "grades"
-    )
-    replies = {key: reply for run in runs for key, reply in run.replies.items()}
-    replies |= {k: r for run in runs for k, r in run.replies.items() if r.finish != "unknown"}
-    answered = {k: r for run in runs for k, r in run.replies.items() if r.finish != "blocked"}
-    replies |= {key: answered[key] for key in answered if replies[key].finish == "blocked"}
+    merge_by_id(runs, lambda run: {k: v.score for k, v in run.grades_given.items()}, "grades")
+
+    replies = _merge_replies(runs)
     failed = {k: g for run in runs for k, g in run.provenance.failed.items() if k not in replies}
     kinds = dict.fromkeys(type(part) for run in runs for part in run.evidence.values())
     merged = Run(
@@ -35,34 +33,13 @@ def merge_runs(runs: Sequence[Run]) -> Run:
         provenance=provenance.model_copy(update={"failed": failed}),
         questions={key: question for run in runs for key, question in run.questions.items()},
         replies=replies,
-        table=next((run.table for run in runs if run.table), None),
+        table=_first(run.table for run in runs),
         difficulty_column=merge_by_id(runs, lambda run: run.difficulty_column, "难度系数"),
-        column_meaning=next(filter(None, (run.column_meaning for run in runs)), None),
+        column_meaning=_first(run.column_meaning for run in runs),
         evidence={kind.file: kind.merge(runs) for kind in kinds},
-        harness_weighting=next(filter(None, (run.harness_weighting for run in runs)), None),
+        harness_weighting=_first(run.harness_weighting for run in runs),
     )
-    if not grades:
-        return merged
-    for judge, verdicts in (entry for run in runs for entry in run.all_verdicts):
-        merged = merged.with_verdicts(judge, verdicts)
-    graded = [run for run in runs if run.grades_given]
-    scored = graded[0].all_verdicts[-1][0]
-    if any(run.judge_origin != scored.origin for run in graded):  # as with one server per shard
-        scored = Judge(scored.identity)
-    for run in graded:
-        merged = merged.with_verdicts(scored, run.verdicts)
-    return merged.with_check_from(runs)
-
-
-def _texts(run: Run) -> dict[str, str]:
-    """A filter's block gives way to another part's reply."""
-    return {key: encodable(r.text) for key, r in run.replies.items() if r.finish != "blocked"}
-
-
-def _without_blocked_grades(run: Run) -> Run:
-    """A blocked answer earns 0 without a grade, which must not pass to another part's reply."""
-    blocked = {key for key, reply in run.replies.items() if reply.finish == "blocked"}
-    return run.without_grades(blocked)
+    return _with_grades_of(runs, merged)
 
 
 def merge_by_id(
@@ -79,6 +56,49 @@ def merge_by_id(
                     "Give only one of them."
                 )
     return {key: value for key, (_, value) in merged.items()}
+
+
+def _first(values: Iterable[Value | None]) -> Value | None:
+    return next((value for value in values if value), None)
+
+
+def _merge_replies(runs: Sequence[Run]) -> dict[str, Reply]:
+    """Take each question's last reply, but prefer one whose finish is known and not blocked."""
+    every = [(key, reply) for run in runs for key, reply in run.replies.items()]
+    known = {key: reply for key, reply in every if reply.finish != "unknown"}
+    not_blocked = {key: reply for key, reply in every if reply.finish != "blocked"}
+    replies = dict(every) | known
+    for key, reply in not_blocked.items():
+        if replies[key].finish == "blocked":
+            replies[key] = reply
+    return replies
+
+
+def _with_grades_of(runs: Sequence[Run], merged: Run) -> Run:
+    """Give the merged run every judge's verdicts, and score those that its parts scored."""
+    graded = [run for run in runs if run.grades_given]
+    if not graded:
+        return merged
+    for run in runs:
+        for judge, verdicts in run.all_verdicts:
+            merged = merged.with_verdicts(judge, verdicts)
+    scored, _ = graded[0].all_verdicts[-1]
+    if any(run.judge_origin != scored.origin for run in graded):  # as with one server per shard
+        scored = Judge(scored.identity)
+    for run in graded:
+        merged = merged.with_verdicts(scored, run.verdicts)
+    return merged.with_check_from(runs)
+
+
+def _texts(run: Run) -> dict[str, str]:
+    """Return the replies' texts. A blocked reply is left out, since another may replace it."""
+    return {key: encodable(r.text) for key, r in run.replies.items() if r.finish != "blocked"}
+
+
+def _without_blocked_grades(run: Run) -> Run:
+    """Drop the grades of blocked replies, which must not pass to another part's reply."""
+    blocked = {key for key, reply in run.replies.items() if reply.finish == "blocked"}
+    return run.without_grades(blocked)
 
 
 def _merge_provenance(runs: Sequence[Run]) -> Provenance:

@@ -24,6 +24,7 @@ server_cuts_prompts:
     each. Raise the server's context (at Ollama, OLLAMA_CONTEXT_LENGTH), and run into a new --out.
   zh: 从服务器的 token 计数看，它可能截断了较长的提示词，模型未必看到了全部内容。请调大服务器的上下文长度（Ollama 用 OLLAMA_CONTEXT_LENGTH），并另选 --out 重新评测。
 
+# Warnings about the inputs
 unlogged_task:
   en: "{file} has scores for {task} and no replies. Run lm_eval again with --log_samples --output_path FOLDER."
   zh: "{file} 只有 {task} 的分数，没有回答。请加上 --log_samples --output_path FOLDER 重新运行 lm_eval。"
@@ -36,6 +37,16 @@ harness_cache:
 likelihood_left_out:
   en: "{task} is left out, since written {type:type} replies are here too. To report it, give its samples file as the input."
   zh: 输入中已有模型写出的{type:type}回答，因此未计入 {task}。如需报告该任务，请把它的 samples 文件作为输入。
+keys_replaced:
+  en: "The keys are those of {file}, which changes {count:,} of those that the run was made with: {ids}."
+  zh: 有 {count:,} 道题的答案取自 {file}，与评测时所用的不同：{ids}。
+workbook_not_used:
+  en: >-
+    {file} is not used, and the run keeps the {edition} workbook that it was made with. They differ
+    in what the model or the judge was shown ({ids}). To use that file, run the model again.
+  zh: 未使用 {file}，仍按评测时的工作簿（{edition}）计分：两者在模型或评分模型看到的内容上不同（{ids}）。如需使用该文件，请重新评测。
+
+# Warnings about what a folder holds
 own_references_kept:
   en: questions.jsonl keeps the references of {count:,} rows that match no workbook question. A copy masks what they share with the workbooks. If the rest is private, do not share that file.
   zh: questions.jsonl 保留了 {count:,} 行未能对应官方题目的参考答案。副本会遮蔽其中与工作簿相同的文字；其余内容如不宜公开，请不要分享该文件。
@@ -51,14 +62,8 @@ replies_set_aside:
 empty_shard:
   en: This shard has no questions. Give {folder} to `pediabench report` with the others.
   zh: 该分片没有题目。请把 {folder} 与其他分片一起交给 `pediabench report`。
-keys_replaced:
-  en: "The keys are those of {file}, which changes {count:,} of those that the run was made with: {ids}."
-  zh: 有 {count:,} 道题的答案取自 {file}，与评测时所用的不同：{ids}。
-workbook_not_used:
-  en: >-
-    {file} is not used, and the run keeps the {edition} workbook that it was made with. They differ
-    in what the model or the judge was shown ({ids}). To use that file, run the model again.
-  zh: 未使用 {file}，仍按评测时的工作簿（{edition}）计分：两者在模型或评分模型看到的内容上不同（{ids}）。如需使用该文件，请重新评测。
+
+# A difference between runs whose values are private
 different_in_private: {en: "Different {what}.", zh: "{what}不同。"}
 
 # What happened to a file that was in the way.

@@ -24,20 +24,20 @@ _RETIRED_NOTICES = {
 
 
 def manifest_from_version_1(manifest: Json) -> Json:
-    """Version 1 named the request's parts in English, and kept one judge's grades."""
+    """Convert from version 1, which named the request's parts in English and kept one judge."""
     provenance, old = manifest["provenance"], manifest.get("request")
     flag = "--model_args "
-    request = old and {
-        "model": ModelInfo.from_arguments(
-            old["--model"],
-            {k.removeprefix(flag): v for k, v in old.items() if k.startswith(flag)},
-            old.get("the model's files"),
-        ).model_dump(),
-        "limit": old.get("--limit"),
-        "reasoning": old.get("--reasoning", False),
-    }
+    request = old
+    if old:
+        arguments = {k.removeprefix(flag): v for k, v in old.items() if k.startswith(flag)}
+        model = ModelInfo.from_arguments(old["--model"], arguments, old.get("the model's files"))
+        request = {
+            "model": model.model_dump(),
+            "limit": old.get("--limit"),
+            "reasoning": old.get("--reasoning", False),
+        }
     judge = {"identity": provenance.get("judge"), "origin": manifest.get("judge_origin")}
-    # That one was about a command, and not about the run.
+    # The warning about --difficulty-column was about one command, and not about the run.
     notes = [n for n in provenance.get("notes", ()) if not n.startswith("--difficulty-column has")]
     return manifest | {
         "provenance": provenance | {"notes": notes},
@@ -47,7 +47,7 @@ def manifest_from_version_1(manifest: Json) -> Json:
 
 
 def manifest_from_version_2(manifest: Json) -> Json:
-    """Version 2 gave every model a fixed token limit, and stored no prompts."""
+    """Convert from version 2, which gave every model a fixed token limit and stored no prompts."""
     provenance, request = dict(manifest["provenance"]), manifest.get("request")
     model = provenance.get("model", {})
     arguments = dict(model.get("arguments", {}))
@@ -65,7 +65,8 @@ def manifest_from_version_2(manifest: Json) -> Json:
     if "notices" in provenance:
         kept = (n for n in provenance["notices"] if n.get("code") not in _RETIRED_NOTICES)
         provenance["notices"] = list(kept)
-    request = request and request | _as_requested(request, setups)
+    if request:
+        request = request | _as_requested(request, setups)
     return manifest | {"provenance": provenance, "request": request}
 
 
@@ -86,7 +87,7 @@ def is_old_fault(reply: Reply, setup: TaskSetup | None, backend: str | None) -> 
         return False
     if setup.old_limit and (reply.finish == "cut_off" or reply.is_thinking):
         return True
-    # A function's error, or a likelihood that was not finite.
+    # An empty reply was a function's error, or a likelihood that was not finite.
     is_empty = not (reply.text.strip() or reply.thinking) and reply.finish != "blocked"
     return is_empty and (backend == FUNCTION or setup.by_likelihood)
 
@@ -97,7 +98,7 @@ def _old_limit(kind: QuestionType, setup: Json) -> int:
 
 
 def _as_requested(request: Json, setups: Mapping[str, Json]) -> Json:
-    """The options that the run was given, as far as its settings show them."""
+    """Work out the options that the run was given, as far as its settings show them."""
     gen_kwargs: Json = {}
     for kind, setup in setups.items():
         asked = dict(request.get("generation", {}).get(kind) or setup.get("generation") or {})

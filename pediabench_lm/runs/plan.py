@@ -1,4 +1,4 @@
-"""A run's tasks, questions and requests, made as lm-eval makes them but without importing it."""
+"""Planning a run: its tasks, questions and requests, made as lm-eval would but without it."""
 
 import re
 from collections import Counter
@@ -30,99 +30,27 @@ from pediabench_lm.runs.settings import RunSettings
 from pediabench_lm.scoring.sampling import choose_questions, shard_of
 
 # lm-eval's defaults, which the tasks keep: between a prompt and its answer, and between examples.
-TARGET_DELIMITER = " "
-FEWSHOT_DELIMITER = "\n\n"
+_TARGET_DELIMITER = " "
+_FEWSHOT_DELIMITER = "\n\n"
 _LIMIT_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
+# The name of a second setting inside a value, after a mistyped separator.
+_INNER_SETTING = re.compile(r"[\s,;&，；、]([A-Za-z_][A-Za-z0-9_-]*)\s*[=＝:：]")
 
 
 @dataclass(frozen=True)
 class TaskSpec:
+    """What a task's YAML file says about how to ask."""
+
     name: str
     type: QuestionType
     by_likelihood: bool
     generation: Mapping[str, Any]  # a limit in it is the user's; empty for likelihood tasks
 
 
-def task_specs(names: Iterable[str], style: PromptStyle) -> list[TaskSpec]:
-    """The tasks that some task and group names stand for, each once."""
-    configs = _configs()
-    specs = {}
-    for name in (name.removesuffix("_by_disease") for name in names):  # a report has the groups
-        if name not in configs:
-            raise InputError(f"{name!r} is no PediaBench task. Use {', '.join(sorted(configs))}.")
-        for leaf in configs[name]["task"] if "group" in configs[name] else [name]:
-            config = configs[leaf]
-            if config.get("dataset_kwargs", {}).get("shuffled"):
-                raise InputError(
-                    f"{leaf} gives no PediaBench score. Use `pediabench robustness`, which pairs "
-                    "shuffled options with the usual ones, or run the task with lm_eval."
-                )
-            kind = QuestionType(config["dataset_name"])
-            generation = generation_for(config["generation_kwargs"], kind, style)
-            specs[leaf] = TaskSpec(leaf, kind, not generation, generation or {})
-    return list(specs.values())
-
-
-def generation_for(
-    task_settings: Mapping[str, Any] | None, kind: QuestionType, style: PromptStyle
-) -> dict[str, Any] | None:
-    """A task's generation settings, with the token limit of a user's prompt file if it has one."""
-    if task_settings is None:
-        if style.reasons_first(kind):
-            raise InputError(
-                f"The {style.name} prompt asks for reasons first, and a likelihood task leaves no "
-                "room for them. Use the tasks without _ll, or another prompt style."
-            )
-        return None
-    limit = {"max_gen_toks": style.max_tokens[kind]} if kind in style.max_tokens else {}
-    return with_one_limit(task_settings) | limit
-
-
-def with_one_limit(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """With the token limit as max_gen_toks, by whichever of lm-eval's names it was given."""
-    limits = [settings[name] for name in _LIMIT_NAMES if name in settings]
-    others = {name: value for name, value in settings.items() if name not in _LIMIT_NAMES}
-    if isinstance(others.get("until"), str):
-        others["until"] = [others["until"]]
-    return others | {"max_gen_toks": limits[0]} if limits else others
-
-
-def as_sent(
-    generation: Mapping[str, Any], kind: QuestionType, style: PromptStyle, ends_turns: bool
-) -> dict[str, Any]:
-    """The settings for a model that ends its own turns, or for a base model, which never does."""
-    if not ends_turns:
-        return {
-            **generation,
-            "max_gen_toks": generation.get("max_gen_toks", style.fixed_limit(kind)),
-        }
-    # Thinking and reasons often restate the question, which a stop string takes for the next one.
-    has_our_stops = list(generation.get("until", ())) == list(BASE_MODEL_STOPS)
-    return {**generation, "until": []} if has_our_stops else dict(generation)
-
-
-class _Loader(yaml.SafeLoader):
-    """Leaves lm-eval's !function references as text."""
-
-
-_Loader.add_constructor("!function", lambda _, node: node.value)
-
-
-def _read_config(file_name: str) -> dict[str, Any]:
-    config: dict[str, Any] = yaml.load(read_text(TASK_FOLDER / file_name, MEGABYTE), _Loader)
-    return _read_config(config.pop("include")) | config if "include" in config else config
-
-
-@cache
-def _configs() -> dict[str, dict[str, Any]]:
-    return {path.stem: _read_config(path.name) for path in TASK_FOLDER.glob("pediabench*.yaml")}
-
-
-_INNER_SETTING = re.compile(r"[\s,;&，；、]([A-Za-z_][A-Za-z0-9_-]*)\s*[=＝:：]")
-
-
 @dataclass(frozen=True)
 class Plan:
+    """Everything about a run that is known before the model loads."""
+
     settings: RunSettings
     style: PromptStyle
     specs: Mapping[QuestionType, TaskSpec]
@@ -134,6 +62,7 @@ class Plan:
     def provenance(
         self, info: ModelInfo, chat: bool, template: TemplateUse | None = None
     ) -> Provenance:
+        """Describe the run as its folder will record it. `chat` is whether a template is used."""
         settings, system = self.settings, self.settings.system_instruction
         setups = {
             kind: TaskSetup(
@@ -153,20 +82,23 @@ class Plan:
             )
             for kind, spec in self.specs.items()
         }
-        shards = settings.shard and Shards(present=(settings.shard[0],), count=settings.shard[1])
+        shards = None
+        if settings.shard:
+            index, count = settings.shard
+            shards = Shards(present=(index,), count=count)
         return Provenance(
             model=info, data=self.data, setups=setups, shards=shards, seed=settings.seed
         )
 
     def generation(self, kind: QuestionType, chat: bool) -> dict[str, Any]:
-        """A function gets only the prompt, and a likelihood task generates nothing."""
+        """Return a type's generation settings. A function and a likelihood task have none."""
         if self.specs[kind].by_likelihood or is_function(self.settings.model):
             return {}
         return as_sent(self.specs[kind].generation, kind, self.style, chat or self._thinks)
 
     @cached_property
     def _thinks(self) -> bool:
-        """Whether the user says so. Such a model ends its turns even without a chat template."""
+        """Whether the user says that it thinks. It then ends its turns, even with no template."""
         settings = self.settings
         end_mark = settings.model_arguments.get("think_end_token")
         return bool(
@@ -174,23 +106,24 @@ class Plan:
         )
 
     def examples(self, question: Question) -> list[Question]:
+        """Pick the few-shot examples for a question."""
         settings = self.settings
         return self.pools[question.type].pick(question, settings.num_fewshot, settings.seed)
 
     def request(self, question: Question, model: Model | None = None) -> Request:
-        """Without a model, the prompt is as a base model gets it."""
+        """Build the request for a question. Without a model, the prompt is a base model's."""
         system = self.settings.system_instruction
         turns = [("system", system, "")] if system else []
         for example in self.examples(question):
-            turns.append(("user", self.style.render(example), TARGET_DELIMITER))
-            turns.append(("assistant", self.style.right_reply(example), FEWSHOT_DELIMITER))
+            turns.append(("user", self.style.render(example), _TARGET_DELIMITER))
+            turns.append(("assistant", self.style.right_reply(example), _FEWSHOT_DELIMITER))
         turns.append(("user", self.style.render(question), ""))
         if model and model.is_chat:
             prompt = model.chat([{"role": role, "content": text} for role, text, _ in turns])
             start = model.reply_start
         else:
             prompt = "".join(text + delimiter for _, text, delimiter in turns)
-            start = TARGET_DELIMITER
+            start = _TARGET_DELIMITER
         spec = self.specs[question.type]
         return Request(
             question,
@@ -202,6 +135,7 @@ class Plan:
 
 
 def make_plan(settings: RunSettings) -> Plan:
+    """Choose the tasks, prompts and questions, and refuse settings that cannot work."""
     style = _style(settings)
     specs = _specs(settings, style)
     source = DEMO if settings.demo else None
@@ -220,29 +154,125 @@ def make_plan(settings: RunSettings) -> Plan:
     return plan
 
 
+def model_choice(settings: RunSettings) -> ModelChoice:
+    """Return the model that the settings name, not yet loaded."""
+    arguments = settings.model_arguments
+    if is_function(settings.model) and (
+        settings.generation_overrides or settings.apply_chat_template
+    ):
+        raise InputError(
+            "A function gets only the prompt's text, so `gen_kwargs` and "
+            "`apply_chat_template=True` cannot take effect. Drop them."
+        )
+    for name in (*NAMING_ARGUMENTS, "base_url"):
+        value = arguments.get(name)
+        before_query = value.partition("?")[0] if isinstance(value, str) else ""
+        if any(map(is_secret, _INNER_SETTING.findall(before_query))):
+            raise InputError(
+                f"{name} in `model_args` runs on into a key. Write NAME=VALUE for each "
+                "setting, with commas between them."
+            )
+    return ModelChoice(
+        settings.model,
+        arguments,
+        settings.device,
+        settings.batch_size,
+        settings.tuned,
+        settings.seed,
+        settings.reasoning,
+        settings.apply_chat_template,
+        required={"stop" if name == "until" else name for name in settings.generation_overrides},
+    )
+
+
+def task_specs(names: Iterable[str], style: PromptStyle) -> list[TaskSpec]:
+    """Return the tasks that some task and group names stand for, each once."""
+    configs = _configs()
+    specs = {}
+    for given in names:
+        name = given.removesuffix("_by_disease")  # every report has the disease groups
+        if name not in configs:
+            raise InputError(f"{name!r} is no PediaBench task. Use {', '.join(sorted(configs))}.")
+        tasks = configs[name]["task"] if "group" in configs[name] else [name]
+        for task in tasks:
+            config = configs[task]
+            if config.get("dataset_kwargs", {}).get("shuffled"):
+                raise InputError(
+                    f"{task} gives no PediaBench score. Use `pediabench robustness`, which pairs "
+                    "shuffled options with the usual ones, or run the task with lm_eval."
+                )
+            kind = QuestionType(config["dataset_name"])
+            generation = generation_for(config["generation_kwargs"], kind, style)
+            specs[task] = TaskSpec(
+                task, kind, by_likelihood=not generation, generation=generation or {}
+            )
+    return list(specs.values())
+
+
+def generation_for(
+    task_settings: Mapping[str, Any] | None, kind: QuestionType, style: PromptStyle
+) -> dict[str, Any] | None:
+    """Return a task's generation settings, with the token limit of a user's prompt file if any.
+
+    A likelihood task has no such settings, and gives None.
+    """
+    if task_settings is None:
+        if style.reasons_first(kind):
+            raise InputError(
+                f"The {style.name} prompt asks for reasons first, and a likelihood task leaves no "
+                "room for them. Use the tasks without _ll, or another prompt style."
+            )
+        return None
+    limit = {"max_gen_toks": style.max_tokens[kind]} if kind in style.max_tokens else {}
+    return with_one_limit(task_settings) | limit
+
+
+def with_one_limit(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Rename the token limit to max_gen_toks from any of lm-eval's names, and make until a list."""
+    limits = [settings[name] for name in _LIMIT_NAMES if name in settings]
+    others = {name: value for name, value in settings.items() if name not in _LIMIT_NAMES}
+    if isinstance(others.get("until"), str):
+        others["until"] = [others["until"]]
+    if limits:
+        others["max_gen_toks"] = limits[0]
+    return others
+
+
+def as_sent(
+    generation: Mapping[str, Any], kind: QuestionType, style: PromptStyle, ends_turns: bool
+) -> dict[str, Any]:
+    """Adapt the settings to a model that ends its own turns, or to a base model, which does not."""
+    if not ends_turns:
+        limit = generation.get("max_gen_toks", style.fixed_limit(kind))
+        return {**generation, "max_gen_toks": limit}
+    # Thinking and reasons often restate the question, which a stop string takes for the next one.
+    has_our_stops = list(generation.get("until", ())) == list(BASE_MODEL_STOPS)
+    return {**generation, "until": []} if has_our_stops else dict(generation)
+
+
 @lru_cache(maxsize=len(QuestionType))
 def _example_pool(kind: QuestionType, source: str | None, sha256: str) -> ExamplePool:
-    """One for each workbook's content. It takes seconds to fill, and a command may plan again."""
+    """Return a workbook's pool. It takes seconds to fill, so it is cached by the content's hash."""
     return ExamplePool(load_questions(kind, source))
 
 
 def _style(settings: RunSettings) -> PromptStyle:
-    """A run is continued with the built-in prompts that it was begun with."""
-    folder, version = settings.folder, VERSION
-    if is_run_folder(folder) and (folder / REPLIES).is_file() and (folder / REPLIES).stat().st_size:
-        manifest = read_manifest(folder)
-        stored = manifest.request.prompts if manifest.request else None
-        if stored and stored.name == settings.prompt_style:
-            return stored
-        version = next(
-            (setup.task_version for setup in manifest.provenance.setups.values()), version
-        )
+    """Load the prompts. A run is continued with the built-in ones that it was begun with."""
+    folder = settings.folder
+    log = folder / REPLIES
+    if not (is_run_folder(folder) and log.is_file() and log.stat().st_size):
+        return load_prompt_style(settings.prompt_style, VERSION)
+    manifest = read_manifest(folder)
+    stored = manifest.request.prompts if manifest.request else None
+    if stored and stored.name == settings.prompt_style:
+        return stored
+    version = next((setup.task_version for setup in manifest.provenance.setups.values()), VERSION)
     return load_prompt_style(settings.prompt_style, version)
 
 
 def _specs(settings: RunSettings, style: PromptStyle) -> dict[QuestionType, TaskSpec]:
     specs: dict[QuestionType, TaskSpec] = {}
-    overrides = _overrides(settings)
+    overrides = _checked_overrides(settings)
     for spec in task_specs(settings.task_names, style):
         if spec.type in specs:
             raise InputError(
@@ -256,7 +286,8 @@ def _specs(settings: RunSettings, style: PromptStyle) -> dict[QuestionType, Task
     return {kind: specs[kind] for kind in QuestionType if kind in specs}
 
 
-def _overrides(settings: RunSettings) -> dict[str, Any]:
+def _checked_overrides(settings: RunSettings) -> dict[str, Any]:
+    """Return the user's `gen_kwargs`, checked and in one spelling."""
     given = with_one_limit(settings.generation_overrides)
     limit, temperature = given.get("max_gen_toks", 1), given.get("temperature", 0)
     if type(limit) is not int or limit < 1:
@@ -276,32 +307,21 @@ def _overrides(settings: RunSettings) -> dict[str, Any]:
     return given
 
 
-def model_choice(settings: RunSettings) -> ModelChoice:
-    """The model that the settings name, not yet loaded."""
-    arguments = settings.model_arguments
-    if is_function(settings.model) and (
-        settings.generation_overrides or settings.apply_chat_template
-    ):
-        raise InputError(
-            "A function gets only the prompt's text, so `gen_kwargs` and "
-            "`apply_chat_template=True` cannot take effect. Drop them."
-        )
-    for name in (*NAMING_ARGUMENTS, "base_url"):
-        value = arguments.get(name)
-        own = value.partition("?")[0] if isinstance(value, str) else ""
-        if any(map(is_secret, _INNER_SETTING.findall(own))):
-            raise InputError(
-                f"{name} in `model_args` runs on into a key. Write NAME=VALUE for each "
-                "setting, with commas between them."
-            )
-    return ModelChoice(
-        settings.model,
-        arguments,
-        settings.device,
-        settings.batch_size,
-        settings.tuned,
-        settings.seed,
-        settings.reasoning,
-        settings.apply_chat_template,
-        required={"stop" if name == "until" else name for name in settings.generation_overrides},
-    )
+@cache
+def _configs() -> dict[str, dict[str, Any]]:
+    return {path.stem: _read_config(path.name) for path in TASK_FOLDER.glob("pediabench*.yaml")}
+
+
+def _read_config(file_name: str) -> dict[str, Any]:
+    config: dict[str, Any] = yaml.load(read_text(TASK_FOLDER / file_name, MEGABYTE), _Loader)
+    if "include" not in config:
+        return config
+    included = _read_config(config.pop("include"))
+    return included | config
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves lm-eval's !function references as text."""
+
+
+_Loader.add_constructor("!function", lambda _, node: node.value)

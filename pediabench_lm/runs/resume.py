@@ -30,46 +30,47 @@ _MOST_SHOWN = 3  # differences
 
 
 class Resume:
-    """Checks a folder twice: before the model loads, and again once its defaults are known."""
+    """Checks that a folder can take a run, and keeps its manifest up to date.
+
+    It checks twice: before the model loads, and again once the model's defaults are known.
+    """
 
     def __init__(self, plan: Plan, request: RunRequest) -> None:
         self._folder = folder = plan.settings.folder
-        self._request = request
+        self._request = request  # as it will be stored
         self._is_smaller = False  # than the size that the folder has grown to
-        self.run: Run | None = None  # if the folder holds replies
-        self.earlier: Manifest | None = None
+        self._earlier: Manifest | None = None  # if the folder holds replies
+        self.run: Run | None = None  # those replies
         self.notices: list[Message] = []  # about what has changed, though the run may go on
         if not is_run_folder(folder):
-            if taken := [name for name in (*log_files(), TABLE) if (folder / name).exists()]:
-                raise InputError(
-                    f"{folder} has no {MANIFEST}, and a run would replace its {list_some(taken)}. "
-                    "Choose another `out`."
-                )
+            _check_names_are_free(folder)
             return
         manifest = read_manifest(folder)
-        if not (before := manifest.request):
+        before = manifest.request
+        if not before:
             raise InputError(f"{folder} holds a report on other replies. Choose another `out`.")
-        setups = manifest.provenance.setups
-        # While it is left to the model, the folder says whether there is a chat template.
         chat = plan.settings.apply_chat_template
-        chat = any(setup.chat_template for setup in setups.values()) if chat is None else chat
+        if chat is None:  # it is left to the model, so the folder says whether it has a template
+            chat = any(setup.chat_template for setup in manifest.provenance.setups.values())
         planned = plan.provenance(request.model, chat)
         manifest = _with_limits_of(planned, manifest)
         run = read_replies_and_grades(folder, manifest)
         if not (run.replies or run.provenance.failed):
             return  # a run that got no reply, as with a mistyped address, holds nothing to keep
-        self.run, self.earlier = run, manifest
+        self.run, self._earlier = run, manifest
 
         self._is_smaller = request.size in before.grown_from
         # Shards cannot grow: they would divide the larger set otherwise.
         grows = request.holds(before) and request.size != before.size and not planned.shards
-        if grows or self._is_smaller:
-            sizes = before.grown_from if self._is_smaller else (*before.grown_from, before.size)
-            kept = before.size if self._is_smaller else request.size
-            self._request = request.model_copy(update={**dict(kept), "grown_from": sizes})
+        size, grown_from = request.size, before.grown_from
+        if self._is_smaller:
+            size = before.size  # the folder stays at its largest size
+        elif grows:
+            grown_from = (*grown_from, before.size)
+        self._request = request.model_copy(update={**dict(size), "grown_from": grown_from})
+        if grows or self._is_smaller:  # the other size is then no difference to refuse
             before = before.model_copy(update=dict(request.size))
-        else:
-            self._request = request.model_copy(update={"grown_from": before.grown_from})
+
         stored = _before_loading(_as_asked(manifest))
         self.notices = self._check(_conditions(stored, before), _conditions(planned, request))
         _check_examples(folder, before.prompts, plan)
@@ -77,14 +78,16 @@ class Resume:
     def record(self, loaded: Provenance, questions: Iterable[Question]) -> list[Message]:
         """Write the manifest, now that the model is loaded. Returns this start's warnings."""
         manifest, notices = Manifest(provenance=loaded, request=self._request), []
-        if self.earlier and self.earlier.request:
+        if self._earlier and self._earlier.request:
             notices = self.check_loaded(loaded)
-            stored = self.earlier.provenance
-            setups = {kind: self._continued(kind, setup) for kind, setup in loaded.setups.items()}
+            stored = self._earlier.provenance
+            setups = {
+                kind: self._continued_setup(kind, setup) for kind, setup in loaded.setups.items()
+            }
             provenance = stored.model_copy(update={"setups": setups}).with_notes(*notices)
-            asked = {k: loaded.setups[k].generation for k in self.earlier.request.generation}
+            asked = {k: loaded.setups[k].generation for k in self._earlier.request.generation}
             request = self._request.model_copy(update={"generation": asked, **self._last_given()})
-            manifest = self.earlier.model_copy(
+            manifest = self._earlier.model_copy(
                 update={"provenance": provenance, "request": request}
             )
         write_manifest(self._folder, manifest)
@@ -94,7 +97,10 @@ class Resume:
         return notices
 
     def record_settings_used(self, kind: QuestionType, used: Mapping[str, Any]) -> None:
-        """Where a server took other settings. The request keeps the asked ones, for a rerun."""
+        """Record that a server took other sampling settings than were asked for.
+
+        The request keeps the ones that were asked for, so that the same command still continues.
+        """
         manifest = read_manifest(self._folder)
         setup, request = manifest.provenance.setups[kind], manifest.request
         assert request
@@ -113,62 +119,79 @@ class Resume:
 
     def check_loaded(self, loaded: Provenance) -> list[Message]:
         """Refuse a model that is not the folder's, now that its defaults are known."""
-        stored = _as_asked(self.earlier) if self.earlier else loaded
-        return self._check(*(Conditions.of(p, p.setups) for p in (stored, loaded)))
+        stored = _as_asked(self._earlier) if self._earlier else loaded
+        return self._check(
+            Conditions.of(stored, stored.setups), Conditions.of(loaded, loaded.setups)
+        )
 
     def record_unchanged(self) -> None:
-        """For a run with nothing to ask. It drops any key that an older release stored."""
-        if self.earlier and self.earlier.request:
-            request = self.earlier.request.model_copy(update=self._last_given())
-            write_manifest(self._folder, self.earlier.model_copy(update={"request": request}))
+        """Write the manifest of a run with nothing to ask, without any key stored earlier."""
+        if self._earlier and self._earlier.request:
+            request = self._earlier.request.model_copy(update=self._last_given())
+            write_manifest(self._folder, self._earlier.model_copy(update={"request": request}))
 
     def keep_table(self, table: DifficultyTable) -> None:
-        """The weights that a run is made with are its default."""
+        """Store a difficulty table as the run's default weights."""
         write_table(table, self._folder / TABLE)
         manifest = read_manifest(self._folder)
         write_manifest(self._folder, manifest.model_copy(update={"has_table": True}))
 
     def _last_given(self) -> dict[str, Any]:
-        """The judge and the report's options may change. Those not given now stay as they were."""
-        assert self.earlier and self.earlier.request
-        now, before = self._request, self.earlier.request
+        """Return the judge and the report's options: those given now, or else the stored."""
+        assert self._earlier and self._earlier.request
+        now, before = self._request, self._earlier.request
         return {"judge": now.judge or before.judge, "report": now.report or before.report}
 
-    def _continued(self, kind: QuestionType, loaded: TaskSetup) -> TaskSetup:
-        assert self.earlier
-        stored = self.earlier.provenance.setups[kind]
-        kept = {
+    def _continued_setup(self, kind: QuestionType, loaded: TaskSetup) -> TaskSetup:
+        """Return the loaded model's setup, with the facts that only the folder knows."""
+        assert self._earlier
+        stored = self._earlier.provenance.setups[kind]
+        kept: dict[str, Any] = {
             "old_limit": stored.old_limit,
             "mixed": stored.mixed,
             "generation": {**loaded.generation, **_sampling(stored.generation)},
         }
-        return loaded.model_copy(
-            update=kept | ({"sample": stored.sample} if self._is_smaller else {})
-        )
+        if self._is_smaller:
+            kept["sample"] = stored.sample
+        return loaded.model_copy(update=kept)
 
     def _check(self, stored: Conditions, wanted: Conditions) -> list[Message]:
+        """Refuse the differences that forbid resuming, and return warnings about the rest."""
         found = stored.diff(wanted, "resume")
-        if refused := [mismatch for mismatch in found if mismatch.effect == "STOP"]:
-            lines = [
-                f"  {m.notice}" + (f" See {name}." if (name := POLICY[m.name].argument) else "")
-                for m in refused[:_MOST_SHOWN]
-            ]
-            raise _refusal(self._folder, lines)
+        refused = [mismatch for mismatch in found if mismatch.effect == "STOP"]
+        if refused:
+            lines = []
+            for mismatch in refused[:_MOST_SHOWN]:
+                argument = POLICY[mismatch.name].argument
+                hint = f" See {argument}." if argument else ""
+                lines.append(f"  {mismatch.notice}{hint}")
+            raise _other_settings_error(self._folder, lines)
         return [Message("resumed_with_change", difference=mismatch.notice) for mismatch in found]
 
 
-def _refusal(folder: Path, differences: Iterable[str]) -> InputError:
+def _check_names_are_free(folder: Path) -> None:
+    taken = [name for name in (*log_files(), TABLE) if (folder / name).exists()]
+    if taken:
+        raise InputError(
+            f"{folder} has no {MANIFEST}, and a run would replace its {list_some(taken)}. "
+            "Choose another `out`."
+        )
+
+
+def _other_settings_error(folder: Path, differences: Iterable[str]) -> InputError:
     opening = f"{folder} holds a run with other settings (then, and now)."
-    mend = "Repeat those settings to continue it, or choose another `out`."
-    return InputError("\n".join([opening, *differences, mend]))
+    remedy = "Repeat those settings to continue it, or choose another `out`."
+    return InputError("\n".join([opening, *differences, remedy]))
 
 
 def _check_examples(folder: Path, stored: PromptStyle | None, plan: Plan) -> None:
-    """The form of PA's examples is in no prompt's text."""
+    """Refuse another form of PA's examples, which no prompt's fingerprint would show."""
     has_examples = plan.settings.num_fewshot and QuestionType.PA in plan.specs
     if has_examples and stored and stored.pair_format != plan.style.pair_format:
         formats = f"{stored.pair_format}, and {plan.style.pair_format}"
-        raise _refusal(folder, [f"  Different pair_format: {formats}. See `prompt_style`."])
+        raise _other_settings_error(
+            folder, [f"  Different pair_format: {formats}. See `prompt_style`."]
+        )
 
 
 def _sampling(generation: Mapping[str, Any]) -> dict[str, Any]:
@@ -176,12 +199,12 @@ def _sampling(generation: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _with_limits_of(planned: Provenance, manifest: Manifest) -> Manifest:
-    """A user who now names an old default limit had chosen it, so its cut replies stay."""
+    """Take an old default limit as the user's own if they now name it, so its cut replies stay."""
     setups = dict(manifest.provenance.setups)
     for kind, setup in setups.items():
-        limit = (
-            planned.setups[kind].generation.get("max_gen_toks") if kind in planned.setups else None
-        )
+        if kind not in planned.setups:
+            continue
+        limit = planned.setups[kind].generation.get("max_gen_toks")
         if setup.old_limit and limit and limit == setup.generation.get("max_gen_toks"):
             setups[kind] = setup.model_copy(update={"old_limit": False})
     provenance = manifest.provenance.model_copy(update={"setups": setups})
@@ -189,8 +212,9 @@ def _with_limits_of(planned: Provenance, manifest: Manifest) -> Manifest:
 
 
 def _as_asked(manifest: Manifest) -> Provenance:
-    """With the settings that were asked for, and without the limits of an older release."""
-    asked, setups = manifest.request.generation if manifest.request else {}, {}
+    """Return the provenance with the settings that were asked for, and without old limits."""
+    asked = manifest.request.generation if manifest.request else {}
+    setups = {}
     for kind, setup in manifest.provenance.setups.items():
         generation = dict(asked.get(kind, setup.generation))
         if setup.old_limit:
@@ -203,7 +227,7 @@ def _as_asked(manifest: Manifest) -> Provenance:
 
 
 def _before_loading(stored: Provenance) -> Provenance:
-    """What a chat template does is not known before the model loads."""
+    """Drop what a chat template does, which is not known before the model loads."""
     setups = {
         kind: setup.model_copy(update={"template": None}) for kind, setup in stored.setups.items()
     }

@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.messages import Message
@@ -14,6 +13,7 @@ from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import JUDGED_TYPES, Progress, Question
 from pediabench_lm.core.redaction import describe_error
 from pediabench_lm.core.text import list_some
+from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.models.backend import Notify, Request
 from pediabench_lm.models.loading import ModelChoice, free_accelerator
 from pediabench_lm.models.model import Model
@@ -33,14 +33,13 @@ from pediabench_lm.runs.resume import Resume
 from pediabench_lm.runs.settings import RunSettings
 from pediabench_lm.scoring.weights import DifficultyTable, table_weighting
 
-if TYPE_CHECKING:
-    from pediabench_lm.judge.settings import JudgeSettings
-
-_MOST_CAUSES = 5
+_MOST_CAUSES = 5  # of failures, in one message
 
 
 @dataclass(frozen=True)
 class RunOutcome:
+    """What `run_model` achieved: how many questions have a reply, and why the others have none."""
+
     folder: Path
     planned: int  # questions, after the limit or the sample, and the shard
     answered: int  # now or earlier
@@ -71,15 +70,11 @@ class RunOutcome:
         )
 
 
-def ignore(*_: object) -> None:
-    pass
-
-
 def run_model(
     settings: RunSettings,
     *,
     table: DifficultyTable | None = None,
-    judge: "JudgeSettings | None" = None,
+    judge: JudgeSettings | None = None,
     progress: Progress | None = None,
     notify: Notify | None = None,
     report: ReportOptions | None = None,
@@ -96,23 +91,16 @@ def run_model(
         notify: Gets each warning as it arises.
         report: Is stored, so that `pediabench run --out` writes the same report.
     """
+    progress, notify = progress or ignore, notify or ignore
     with own_generators():
         plan = make_plan(settings)
         if table:
-            table_weighting(table, plan.questions, plan.data)
+            table_weighting(table, plan.questions, plan.data)  # refuses one that does not fit
         choice = model_choice(settings)
         with hold_folder(settings.folder):
-            run = PlannedRun(
-                plan,
-                choice,
-                table,
-                progress or ignore,
-                notify or ignore,
-                judge=judge,
-                report=report,
-            )
+            run = PlannedRun(plan, choice, table, progress, notify, judge=judge, report=report)
             if judge and leads() and any(kind in JUDGED_TYPES for kind in plan.specs):
-                from pediabench_lm.judge.grading import check_judge
+                from pediabench_lm.judge.grading import check_judge  # slow to import
 
                 check_judge(judge)
             outcome = run.lead() if leads() else run.follow()
@@ -128,7 +116,7 @@ def hold_folder(folder: Path) -> AbstractContextManager[None]:
 def check_folder(
     plan: Plan,
     choice: ModelChoice,
-    judge: "JudgeSettings | None" = None,
+    judge: JudgeSettings | None = None,
     report: ReportOptions | None = None,
 ) -> Resume:
     """Read the folder, and refuse one that holds another run. Nothing is written."""
@@ -146,12 +134,15 @@ def check_folder(
 
 
 def leads() -> bool:
-    """accelerate and torchrun start one process for each GPU, and the first alone writes."""
+    """Whether this process writes the folder.
+
+    accelerate and torchrun start one process for each GPU, and only the first one writes.
+    """
     return os.environ.get("RANK", "0") == "0" or "LOCAL_RANK" not in os.environ
 
 
 class PlannedRun:
-    """A plan, in a folder that has been found fit for it."""
+    """Carries out a plan. Making one checks that the folder can take it."""
 
     def __init__(
         self,
@@ -161,7 +152,7 @@ class PlannedRun:
         progress: Progress,
         notify: Notify,
         load: Callable[[Notify], AbstractContextManager[Model]] | None = None,
-        judge: "JudgeSettings | None" = None,
+        judge: JudgeSettings | None = None,
         report: ReportOptions | None = None,
     ) -> None:
         """`load` is for a caller that keeps the model loaded afterwards."""
@@ -170,21 +161,23 @@ class PlannedRun:
         self._progress, self._notify = progress, notify
         self._folder, self._planned = plan.settings.folder, len(plan.questions)
         self._resume = check_folder(plan, choice, judge, report)
-        if not table and self._resume.run and (kept := self._resume.run.table):
-            table_weighting(kept, plan.questions, plan.data)  # a folder may outgrow its table
-        self._stored = self._resume.run.replies if self._resume.run else {}
-        self.has_replies = bool(self._resume.run)
+        earlier = self._resume.run
+        if not table and earlier and earlier.table:
+            table_weighting(earlier.table, plan.questions, plan.data)  # a folder may outgrow it
+        self._stored = earlier.replies if earlier else {}
+        self.has_replies = earlier is not None
         # A provider's filter may have been switched off since, so what it blocked is asked again.
         self._kept = {key: r for key, r in self._stored.items() if r.finish != "blocked"}
         self._is_done = self.has_replies and all(q.id in self._kept for q in plan.questions)
 
     def lead(self) -> RunOutcome:
+        """Ask the missing questions and store the replies, as the process that writes."""
         if self._is_done:
             if self._choice.is_opaque:
                 with self._load(self._notify) as model:
                     ask_again(model, self._requests(model), self._kept)
             self._resume.record_unchanged()
-            self._begin(self._resume.notices)
+            self._keep_table_and_warn(self._resume.notices)
             return RunOutcome(self._folder, self._planned, self._planned)
         with self._load(self._notify) as model:
             requests = self._requests(model)
@@ -192,15 +185,16 @@ class PlannedRun:
             if self._choice.is_opaque:  # only its replies can show whether it has changed
                 ask_again(model, requests, self._kept)
             self._expect_names(model)
-            self._begin(self._resume.record(self._provenance(model), self._plan.questions))
+            notices = self._resume.record(self._provenance(model), self._plan.questions)
+            self._keep_table_and_warn(notices)
             with ReplyLog(self._folder, self._stored) as log:
                 collector = Collector(
                     model,
-                    log.append,
-                    partial(_store_notice, self._folder),
-                    self._progress,
-                    self._notify,
-                    self._resume.record_settings_used,
+                    store_reply=log.append,
+                    store_notice=partial(_store_notice, self._folder),
+                    progress=self._progress,
+                    notify=self._notify,
+                    store_settings=self._resume.record_settings_used,
                 )
                 collector.collect(requests, self._kept)
         answered = sum(q.id in self._stored or q.id in log.added for q in self._plan.questions)
@@ -209,6 +203,7 @@ class PlannedRun:
         )
 
     def follow(self) -> RunOutcome:
+        """Ask this process's share of the questions in a multi-GPU run, and write nothing."""
         if not self._is_done:
             with self._load(ignore) as model:
                 # Calls to a server are not shared, and would be paid for once in each process.
@@ -218,7 +213,10 @@ class PlannedRun:
         return RunOutcome(self._folder, self._planned, self._planned, wrote_folder=False)
 
     def checked(self, model: Model) -> Model:
-        """Before more is asked of it. A run that had nothing to ask has not seen the model."""
+        """Return the model, or refuse it if it is not the folder's.
+
+        Call it before asking more: a run that had nothing to ask has not seen the model.
+        """
         if self._is_done:
             self._expect_names(model)
             for notice in self._resume.check_loaded(self._provenance(model)):
@@ -228,14 +226,14 @@ class PlannedRun:
     def _requests(self, model: Model) -> list[Request]:
         return requests_for(self._plan, self._plan.questions, model)
 
-    def _begin(self, notices: Sequence[Message]) -> None:
+    def _keep_table_and_warn(self, notices: Sequence[Message]) -> None:
         if self._table:
             self._resume.keep_table(self._table)
         for notice in notices:
             self._notify(notice)
 
     def _expect_names(self, model: Model) -> None:
-        """So that another model behind the same server cannot add to the folder."""
+        """Expect the stored served names, so that another model there cannot add replies."""
         if self._resume.run:
             model.names.known = self._resume.run.provenance.model.served_as
 
@@ -245,7 +243,12 @@ class PlannedRun:
         return planned.model_copy(update={"versions": model.versions})
 
 
+def ignore(*_: object) -> None:
+    """Do nothing, as a callback that is not wanted."""
+
+
 def requests_for(plan: Plan, questions: Sequence[Question], model: Model) -> list[Request]:
+    """Build the requests for some questions, and explain a chat template that fails."""
     try:
         return [plan.request(question, model) for question in questions]
     except PediaBenchError:

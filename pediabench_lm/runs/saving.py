@@ -4,7 +4,6 @@ The folder is either the run's own, which only gains grades, or else a copy of t
 """
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from pediabench_lm.core.files import (
 from pediabench_lm.core.formats import Json
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.outputs import copy_aside, keep_beside
-from pediabench_lm.core.records import WEIGHTED_TYPES, Verdict
+from pediabench_lm.core.records import WEIGHTED_TYPES, Reply, Verdict
 from pediabench_lm.core.text import encodable
 from pediabench_lm.dataset.convert import to_document
 from pediabench_lm.dataset.quotes import masked_line
@@ -37,27 +36,30 @@ from pediabench_lm.scoring.run import Judge, Run
 
 
 class Destination:
-    """A locked folder that a run will be saved to. `run` has the grades that it holds, too."""
+    """A locked folder that a run will be saved to.
+
+    Its `run` is the given run, with any more grades of the same replies that the folder holds.
+    """
 
     def __init__(self, run: Run, folder: Path) -> None:
         self.run = run = run.with_thinking_apart()
         self._folder = folder
         recover_commit(folder)
         self._manifest = read_manifest(folder) if is_run_folder(folder) else None
-        was_asked = bool(self._manifest and self._manifest.request)
-        self._held = None
-        if self._manifest:
-            # An old report that no longer opens is set aside, like any that is in the way.
-            with suppress(*(() if was_asked else (PediaBenchError,))):
-                self._held = read_folder(folder)
-        held = self._held
-        shared = {key for key in held.replies if _same_answer(key, held, run)} if held else set()
-        self._loses_replies = len(shared) < len(held.replies) if held else bool(self._manifest)
+        was_asked = bool(self._manifest and self._manifest.request)  # by `run`, and not `report`
+        self._held = held = _read_held(folder, was_asked) if self._manifest else None
+
+        shared = set()
+        self._loses_replies = bool(self._manifest)  # unless they can be read and compared
+        if held:
+            shared = {key for key in held.replies if _same_answer(key, held, run)}
+            self._loses_replies = len(shared) < len(held.replies)
         same = not self._loses_replies and len(shared) == len(run.replies)
         if was_asked and not same:
             raise InputError(f"{folder} holds another run's replies. Choose another `out`.")
         self._is_own = same and (was_asked or run.folder == folder.resolve())
-        self._has_only_copy = False  # of some grades
+
+        self._has_only_copy = False  # of some grades or comments
         if held:
             self._take_grades(held, shared, same)
         if held and not self._loses_replies:
@@ -66,7 +68,10 @@ class Destination:
                 self.run = evidence.carry_over(self.run)
 
     def save(self, run: Run, *, question_text: bool) -> list[Message]:
-        """Without `question_text`, a copy masks quotations and has no judges' reasons."""
+        """Save the run, and return warnings about what the folder now holds.
+
+        Without `question_text`, a copy masks quotations and has no judges' reasons.
+        """
         keeps_reasons = question_text or self._is_own or self._has_only_copy
         notices = []
         if self._is_own and self._manifest and self._held:
@@ -77,7 +82,8 @@ class Destination:
             return notices
         if self._is_own:
             notices.append(Message("replies_kept"))
-        if own := sum(q.has_own_key and q.type not in WEIGHTED_TYPES for q, _ in run.answers()):
+        own = sum(q.has_own_key and q.type not in WEIGHTED_TYPES for q, _ in run.answers())
+        if own:
             notices.append(Message("own_references_kept", count=own))
         verdicts = (v for _, part in run.all_verdicts for v in part.values())
         if keeps_reasons and any(isinstance(v, Verdict) and v.reason for v in verdicts):
@@ -87,18 +93,22 @@ class Destination:
         return notices
 
     def _take_grades(self, held: Run, shared: set[str], same: bool) -> None:
-        """People's grades are not taken: their sheet is the input, and may have been corrected."""
+        """Add the folder's grades of the `shared` replies to `self.run`.
+
+        People's grades are not taken: their sheet is the input, and may have been corrected.
+        """
         run = given = self.run
         for judge, verdicts in held.all_verdicts:
-            known = {k: v for j, part in given.all_verdicts if j == judge for k, v in part.items()}
+            known = given.grades_by(judge)
             more = {
                 key: verdict
                 for key, verdict in verdicts.items()
-                if key in shared and isinstance(verdict, Verdict)
-                if not isinstance(known.get(key), Verdict)
+                if key in shared and key not in known and isinstance(verdict, Verdict)
             }
             if more and judge.identity.backend != "people":
-                run, self._has_only_copy = run.with_verdicts(judge, more), True
+                run = run.with_verdicts(judge, more)
+                self._has_only_copy = True
+        # `with_verdicts` makes the last judge the one that is scored, which may not be wanted.
         if given.provenance.judge:
             run = run.with_verdicts(*given.all_verdicts[-1])
         elif not same or run.provenance.judge != held.provenance.judge:
@@ -106,6 +116,7 @@ class Destination:
         self.run = run.with_check_from([held])
 
     def _add_grades(self, run: Run, manifest: Manifest, held: Run) -> None:
+        """Append the grades and evidence that the run's own folder lacks."""
         judges = (*manifest.judges, *(j for j, _ in run.all_verdicts if j not in manifest.judges))
         if judges != manifest.judges:  # first, since the new lines name them
             manifest = manifest.model_copy(update={"judges": judges})
@@ -115,7 +126,7 @@ class Destination:
         self._append(GRADES, grades)
         for evidence in run.evidence.values():
             self._append(evidence.file, evidence.lines_to_append(held))
-        graded_by = {name: getattr(run.provenance, name) for name in ("judge", "judge_check")}
+        graded_by = {"judge": run.provenance.judge, "judge_check": run.provenance.judge_check}
         provenance = manifest.provenance.model_copy(update=graded_by)
         updated = manifest.model_copy(
             update={"provenance": provenance, "judge_origin": run.judge_origin}
@@ -130,30 +141,8 @@ class Destination:
                     log.add(record)
 
     def _write_copy(self, run: Run, question_text: bool, keeps_reasons: bool) -> list[Message]:
-        answers, column = run.answers(), run.difficulty_column
-        # The demo set is ours to store, so these folders outlive any change to it.
-        demo = run.provenance.data.edition == "demo" and question_text
-        manifest = Manifest(
-            provenance=run.provenance,
-            judge_origin=run.judge_origin,
-            judges=tuple(judge for judge, _ in run.all_verdicts),
-            has_table=run.table is not None,
-            column_meaning=(run.column_meaning or "undecided") if column else None,
-        )
-        records: dict[str, Iterator[Json]] = {
-            REPLIES: (reply_record(q.id, r, column.get(q.id)) for q, r in answers),
-            GRADES: _grade_records(run, manifest.judges, keeps_reasons),
-            QUESTIONS: (to_document(q) for q, _ in answers if q.has_own_key or demo),
-        }
-        for file, evidence in run.evidence.items():
-            records[file] = evidence.lines(with_comments=keeps_reasons)
-        contents: dict[str, Content] = {
-            name: map(json_line, lines if question_text else _without_quotes(lines, run))
-            for name, lines in records.items()
-        }
-        for name, document in ((TABLE, run.table), (MANIFEST, manifest)):
-            if document:
-                contents[name] = utf8(json_text(document.model_dump(mode="json")))
+        """Write the whole run, after setting aside anything that this would lose."""
+        contents = _contents_of_copy(run, question_text, keeps_reasons)
         notices, unwanted, held = [], [], self._held
         if self._loses_replies or _loses_evidence(held, run) or _loses_grades(held, run):
             present = [name for name in self._own_files() if (self._folder / name).is_file()]
@@ -164,31 +153,73 @@ class Destination:
         return notices
 
     def _set_aside(self, names: list[str]) -> Message:
-        """Copy them into a hidden folder, which is then a run folder itself."""
+        """Copy these files into a hidden folder, which is then a run folder itself."""
         place = copy_aside([self._folder / name for name in names], self._folder)
         return Message("replies_set_aside", folder=place.relative_to(self._folder).as_posix())
 
     def _own_files(self) -> list[str]:
-        """The names that belong to the run that the folder holds."""
+        """Return the names of the files that belong to the run that the folder holds."""
         if not self._manifest:
             return []
         return [*log_files(), MANIFEST, *([TABLE] if self._manifest.has_table else [])]
 
     def _keep_foreign_files(self, contents: Mapping[str, Content]) -> None:
-        """Someone's file by one of our names would be replaced, or be read as the run's."""
+        """Rename other files that have our names: they would be replaced, or read as ours."""
         for name in sorted({*log_files(), *contents} - set(self._own_files())):
             path = self._folder / name
             if path.exists() and not (name == TABLE and path.read_bytes() == contents[name]):
                 keep_beside(path)
 
 
+def _read_held(folder: Path, was_asked: bool) -> Run | None:
+    try:
+        return read_folder(folder)
+    except PediaBenchError:
+        if was_asked:
+            raise
+        return None  # an old report that no longer opens is set aside, like any in the way
+
+
+def _contents_of_copy(run: Run, question_text: bool, keeps_reasons: bool) -> dict[str, Content]:
+    """Return the files of a copy of the run, by their names."""
+    answers, column = run.answers(), run.difficulty_column
+    # The demo set is ours to store, so these folders outlive any change to it.
+    demo = run.provenance.data.edition == "demo" and question_text
+    manifest = Manifest(
+        provenance=run.provenance,
+        judge_origin=run.judge_origin,
+        judges=tuple(judge for judge, _ in run.all_verdicts),
+        has_table=run.table is not None,
+        column_meaning=(run.column_meaning or "undecided") if column else None,
+    )
+    records: dict[str, Iterator[Json]] = {
+        REPLIES: (reply_record(q.id, r, column.get(q.id)) for q, r in answers),
+        GRADES: _grade_records(run, manifest.judges, keeps_reasons),
+        QUESTIONS: (to_document(q) for q, _ in answers if q.has_own_key or demo),
+    }
+    for file, evidence in run.evidence.items():
+        records[file] = evidence.lines(with_comments=keeps_reasons)
+    contents: dict[str, Content] = {
+        name: map(json_line, lines if question_text else _without_quotes(lines, run))
+        for name, lines in records.items()
+    }
+    for name, document in ((TABLE, run.table), (MANIFEST, manifest)):
+        if document:
+            contents[name] = utf8(json_text(document.model_dump(mode="json")))
+    return contents
+
+
 def _same_answer(key: str, held: Run, run: Run) -> bool:
-    """A copy without the thinking, or with other thinking, is not the same."""
+    """Whether both runs have the same question and reply, with thinking of the same length."""
     if key not in run.replies or held.questions[key] != run.questions[key]:
         return False
     stored, given = held.replies[key], run.replies[key]
-    lengths = [reply.thinking.characters if reply.thinking else 0 for reply in (stored, given)]
-    return stored.text == encodable(given.text) and lengths[0] == lengths[1]
+    same_text = stored.text == encodable(given.text)
+    return same_text and _thinking_length(stored) == _thinking_length(given)
+
+
+def _thinking_length(reply: Reply) -> int:
+    return reply.thinking.characters if reply.thinking else 0
 
 
 def _comments(run: Run) -> set[Hashable]:
@@ -204,7 +235,7 @@ def _loses_grades(held: Run | None, run: Run) -> bool:
     if not held:
         return False
     for judge, _ in held.all_verdicts:
-        before, after = (side.with_verdicts(judge, {}).grades_given for side in (held, run))
+        before, after = held.grades_by(judge), run.grades_by(judge)
         changed = any(key in after and after[key].score != v.score for key, v in before.items())
         if changed and judge.identity.backend != "people":  # their sheet may have been corrected
             return True

@@ -15,7 +15,7 @@ from pediabench_lm.dataset.fewshot import DEFAULT_SEED
 if TYPE_CHECKING:
     from pediabench_lm.dataset.prompts import PromptStyle
 
-MOST_SHARDS = 100_000
+_MOST_SHARDS = 100_000
 _BATCH_SIZE = re.compile(r"[1-9][0-9]*|auto(:[1-9][0-9]*)?")
 
 
@@ -128,10 +128,10 @@ class RunSettings:
             raise InputError("Give `sample` or `limit`. Only `sample` estimates the full scores.")
         if self.num_fewshot < 0:
             raise InputError(f"`num_fewshot` is {self.num_fewshot}. Give 0 or more.")
-        if self.shard and not 1 <= self.shard[0] <= self.shard[1] <= MOST_SHARDS:
+        if self.shard and not 1 <= self.shard[0] <= self.shard[1] <= _MOST_SHARDS:
             raise InputError(
                 f"There is no shard {self.shard[0]}/{self.shard[1]}. Shards count from 1/N to N/N, "
-                f"with N up to {MOST_SHARDS:,}."
+                f"with N up to {_MOST_SHARDS:,}."
             )
         if self.batch_size is not None and not _BATCH_SIZE.fullmatch(str(self.batch_size)):
             raise InputError(f"`batch_size` is {self.batch_size}. Give auto, or 1 or more.")

@@ -1,1 +1,1 @@
-"""Replies to grades to a scorecard, with difficulty weights and intervals."""
+"""Turning replies into grades, and grades into a scorecard with weights and intervals."""

@@ -1,4 +1,4 @@
-"""Grades to a Scorecard."""
+"""Adding up a run's grades into a Scorecard."""
 
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
@@ -15,7 +15,7 @@ from pediabench_lm.scoring.baselines import baselines, constant_answers, near_tr
 from pediabench_lm.scoring.caveats import as_caveat, caveats, other_warnings
 from pediabench_lm.scoring.confidence import confidence_of
 from pediabench_lm.scoring.gaps import Gaps
-from pediabench_lm.scoring.intervals import SEED, Interval, Stratum, resample
+from pediabench_lm.scoring.intervals import SEED, Interval, Resampled, Stratum, resample
 from pediabench_lm.scoring.paper import paper_scale
 from pediabench_lm.scoring.rules import TOTALS, Grade, follows_format, format_asked, total_of
 from pediabench_lm.scoring.scorecard import (
@@ -49,14 +49,17 @@ def build_scorecard(
     excluded: frozenset[str] | None = None,
     reader: str | None = None,
 ) -> Scorecard:
-    """`references` holds complete runs' grades by their names, to sharpen a sample's estimates.
+    """Compute every figure and warning of a report from a run's grades.
 
-    `excluded` are the ids that the user also wants the scores without, and `reader` is the judge
-    that read replies.
+    Args:
+        references: Complete runs' grades by their names, to sharpen a sample's estimates.
+        excluded: The ids that the user also wants the scores without.
+        reader: The judge that read the replies in which the rules found no answer.
     """
     references = references or {}
     gaps = Gaps.of(grades, provenance.failed, weighting.levels)
     design = replace(design_of(grades, provenance, list(references.values())), gaps=gaps)
+
     parts, strata = by_type(grades), design.strata(grades)
     types = {
         kind: _type_score(kind, parts.get(kind, []), strata, design, provenance, seed)
@@ -65,68 +68,63 @@ def build_scorecard(
     by_group = split(grades, lambda grade: grade.question.group)
     groups = {group: _group_score(group, by_group.get(group, []), design, seed) for group in Group}
     totals = design.totals(types)
-    total_intervals = _total_intervals(totals, strata, seed)
-    whole = {kind for kind, part in types.items() if _is_whole(kind, part.questions, provenance)}
+    intervals = _total_intervals(totals, strata, seed)
+    whole = [kind for kind in QuestionType if _is_whole(kind, types[kind].questions, provenance)]
 
-    scores = {kind: (score, score) for kind, score in scores_of(types).items()}
-    ranges = {kind: part.score_range for kind, part in types.items() if part.score_range}
-    bounds = {kind: part.paper_bounds for kind, part in types.items() if part.paper_bounds}
-    paper_ends = {kind: ends for kind, ends in (scores | bounds).items() if kind in whole}
-    can_estimate = not weighting.levels and all(_is_official(k, provenance) for k in parts)
-    estimates = paper_scale(types, groups, total_intervals, design.scales) if can_estimate else None
+    estimates = None
+    if not weighting.levels and all(_is_official(kind, provenance) for kind in parts):
+        estimates = paper_scale(types, groups, intervals, design.scales)
 
     def without(ids: Container[str]) -> Without | None:
         has_any = any(grade.question.id in ids for grade in grades)
         return _without(grades, ids, design, seed) if has_any else None
 
     unblocked = without({key for part in types.values() for key in part.blocked})
-    limits = [*caveats(types, provenance, weighting, unblocked), *constant_answers(grades)]
-    if read := sum(grade.rule == "judge" for grade in grades):
-        limits.append(Message("judge_read", count=read, judge=reader))
     trivial = baselines(grades)
+
+    all_caveats = [*caveats(types, provenance, weighting, unblocked), *constant_answers(grades)]
+    read_by_judge = sum(grade.rule == "judge" for grade in grades)
+    if read_by_judge:
+        all_caveats.append(Message("judge_read", count=read_by_judge, judge=reader))
     warnings = [
-        *limits,
+        *all_caveats,
         *near_trivial(types, trivial),
         *weighting.warnings,
         *provenance.notices,
+        *other_warnings(types, grades, provenance),
     ]
-    warnings += other_warnings(types, grades, provenance)
     if estimates and estimates.near_chance:
-        warnings.append(
-            Message("estimate_near_chance", types=list(map(str, estimates.near_chance)))
-        )
+        names = [kind.value for kind in estimates.near_chance]
+        warnings.append(Message("estimate_near_chance", types=names))
     if references and not design.predicted:
         warnings.append(Message("references_unused"))
-    if excluded is not None and (unnamed := sum(g.question.has_own_key for g in grades)):
-        warnings.append(Message("exclude_needs_ids", count=unnamed))
+    rows_without_id = sum(grade.question.has_own_key for grade in grades)
+    if excluded is not None and rows_without_id:
+        warnings.append(Message("exclude_needs_ids", count=rows_without_id))
 
     return Scorecard(
         **dict(totals),
-        **total_intervals,
         scoring_version=rules.SCORING_VERSION,
         scored_by=__version__,
         model=provenance.model.name,
         edition=provenance.data.edition,
         complete=len(whole) == len(QuestionType),
-        whole_types=tuple(kind for kind in QuestionType if kind in whole),
+        whole_types=tuple(whole),
         weighting=weighting.source,
-        caveats=tuple(map(as_caveat, limits)),
+        caveats=tuple(map(as_caveat, all_caveats)),
         warnings=tuple(dict.fromkeys(warnings)),
-        total_range=_at_both_ends(scores | ranges, tuple(QuestionType)) if ranges else None,
-        objective_total_range=_at_both_ends(scores | ranges, OBJECTIVE_TYPES)
-        if ranges.keys() & OBJECTIVE_TYPES
-        else None,
-        total_paper_bounds=_at_both_ends(paper_ends, tuple(QuestionType)),
-        objective_total_paper_bounds=_at_both_ends(paper_ends, OBJECTIVE_TYPES),
+        total_interval=intervals["total"],
+        total_raw_interval=intervals["total_raw"],
+        objective_total_interval=intervals["objective_total"],
+        total_range=_total_range(types, tuple(QuestionType)),
+        objective_total_range=_total_range(types, OBJECTIVE_TYPES),
+        total_paper_bounds=_total_paper_bounds(types, tuple(QuestionType), whole),
+        objective_total_paper_bounds=_total_paper_bounds(types, OBJECTIVE_TYPES, whole),
         paper_scale=estimates,
         references=tuple(references) if design.predicted else (),
         types=types,
         groups=groups,
-        levels={
-            k: found
-            for k, part in parts.items()
-            if k in scores and (found := diagnostics.by_level(part))
-        },
+        levels=diagnostics.by_level({kind: parts[kind] for kind in scores_of(types)}),
         confusion={k: diagnostics.confusion(parts[k]) for k in WEIGHTED_TYPES if k in parts},
         without_flagged=without(diagnostics.flags_for(provenance.data)),
         without_overlap=without(seen_elsewhere(provenance.data)),
@@ -134,9 +132,7 @@ def build_scorecard(
         without_blocked=unblocked,
         baselines=trivial,
         graded_by=Counter(verdict.judge for verdict in diagnostics.verdicts_of(grades)),
-        jury={
-            k: jury for k, part in parts.items() if (jury := diagnostics.jury_agreement(part, k))
-        },
+        jury=diagnostics.jury_agreement(parts),
         calibration=confidence_of(grades, seed),
         usage=usage_of(((grade.question, grade.reply) for grade in grades), provenance),
         bootstrap_seed=seed,
@@ -162,28 +158,29 @@ def _type_score(
     provenance: Provenance,
     seed: int,
 ) -> TypeScore:
-    particular: dict[str, Any] = {
+    # The fields that only some types have.
+    own_fields: dict[str, Any] = {
         "sub_scores": diagnostics.mean_sub_scores(grades),
         "harmful": diagnostics.harmful_share(grades, seed),
     }
-    summed = design.tally(grades, types=[kind])
+    tally = design.tally(grades, types=[kind])
     has_figures = kind not in design.gaps.only_range
     if kind in WEIGHTED_TYPES:
         correct = sum(grade.outcome == "right" for grade in grades)
         accuracy = correct / len(grades) if grades and has_figures else None
-        particular |= {"correct": correct, "accuracy": accuracy}
+        own_fields |= {"correct": correct, "accuracy": accuracy}
         if _is_whole(kind, len(grades), provenance) and has_figures:
-            particular["paper_bounds"] = paper_score_bounds(kind, correct)
+            own_fields["paper_bounds"] = paper_score_bounds(kind, correct)
     if kind in OBJECTIVE_TYPES:
-        particular["rules"] = Counter(grade.rule for grade in grades)
+        own_fields["rules"] = Counter(grade.rule for grade in grades)
         if has_figures:
-            particular |= _strict_scores(kind, grades, design, provenance, seed)
+            own_fields |= _strict_scores(kind, grades, design, provenance, seed)
     return TypeScore(
-        **dict(summed),
-        **particular,
+        **dict(tally),
+        **own_fields,
         failed=len(design.gaps.failed_in(kind)),
         stuck=len(design.gaps.stuck.get(kind, ())),
-        interval=_interval(summed.score, [strata[kind]] if kind in strata else [], seed),
+        interval=_interval(tally.score, [strata[kind]] if kind in strata else [], seed),
         missing=max(0, provenance.data.size(kind) - len(grades)),
         unanswered=sum(not grade.answered for grade in grades),
         blocked=tuple(grade.question.id for grade in grades if grade.reply.finish == "blocked"),
@@ -195,56 +192,71 @@ def _type_score(
 def _strict_scores(
     kind: QuestionType, grades: list[Grade], design: Design, provenance: Provenance, seed: int
 ) -> dict[str, Any]:
-    unknown = sum(gap.max_points for gap in design.gaps.failed_in(kind))
-
-    def scored(points: Mapping[str, float]) -> dict[str, Any]:
-        # With the usual score's correction for reference runs, so that it is never the higher.
-        lost = {g.question.id: (g.points or 0) - points.get(g.question.id, 0) for g in grades}
-        cases = clusters(grades, lambda grade: design.points(grade) - lost[grade.question.id])
-        strict = resample([Stratum(cases, unknown=unknown)], seed)
-        return {"points": sum(points.values()), "score": strict.score, "interval": strict.interval}
-
+    """Return the fields of a TypeScore that hold its strict score."""
     if kind is QuestionType.PA:
+        if not grades:
+            return {"strict_points": 0}
         points = {grade.question.id: float(grade.strict_points or 0) for grade in grades}
-        figures = scored(points) if grades else {"points": 0}
-        return {f"strict_{name}": value for name, value in figures.items()}
-    if not grades or not (place := format_asked(kind, provenance.setups.get(kind))):
+        strict = _resample_strict(kind, grades, points, design, seed)
+        return {
+            "strict_points": sum(points.values()),
+            "strict_score": strict.score,
+            "strict_interval": strict.interval,
+        }
+    place = format_asked(kind, provenance.setups.get(kind)) if grades else None
+    if not place:
         return {}
     points = {g.question.id: g.points or 0 for g in grades if follows_format(g, place)}
-    return {"strict_format": StrictFormat(place=place, followed=len(points), **scored(points))}
+    strict = _resample_strict(kind, grades, points, design, seed)
+    strict_format = StrictFormat(
+        place=place,
+        followed=len(points),
+        points=sum(points.values()),
+        score=strict.score,
+        interval=strict.interval,
+    )
+    return {"strict_format": strict_format}
+
+
+def _resample_strict(
+    kind: QuestionType, grades: list[Grade], points: Mapping[str, float], design: Design, seed: int
+) -> Resampled:
+    # Subtract from the usual points. Both scores then have the same correction from reference
+    # runs, so the strict one is never the higher.
+    lost = {g.question.id: (g.points or 0) - points.get(g.question.id, 0) for g in grades}
+    cases = clusters(grades, lambda grade: design.points(grade) - lost[grade.question.id])
+    unknown = sum(gap.max_points for gap in design.gaps.failed_in(kind))
+    return resample([Stratum(cases, unknown=unknown)], seed)
 
 
 def _without(grades: Sequence[Grade], ids: Container[str], design: Design, seed: int) -> Without:
-    # Reference runs correct towards the whole set, and not a part.
+    """Compute the scores without some questions, and on those questions alone."""
+    # Reference runs correct towards the whole set, so they cannot be used for a part.
     design = Design(design.scales, gaps=design.gaps)
-    parts = split(grades, lambda grade: grade.question.id in ids)
-    kept, left_out = (
-        {kind: design.tally(part) for kind, part in by_type(parts.get(is_out, ())).items()}
-        for is_out in (False, True)
-    )
-    totals, strata = design.totals(kept), design.strata(parts.get(False, ()))
-    ends = {kind.value: _interval(kept[kind].score, [strata[kind]], seed) for kind in strata}
-    ends |= {
-        k.removesuffix("_interval"): v for k, v in _total_intervals(totals, strata, seed).items()
-    }
+    kept = [grade for grade in grades if grade.question.id not in ids]
+    left_out = [grade for grade in grades if grade.question.id in ids]
+    types = {kind: design.tally(part) for kind, part in by_type(kept).items()}
+    totals, strata = design.totals(types), design.strata(kept)
+    intervals = {kind.value: _interval(types[kind].score, [strata[kind]], seed) for kind in strata}
+    intervals |= _total_intervals(totals, strata, seed)
     return Without(
         **dict(totals),
-        removed=len(parts.get(True, ())),
-        types=kept,
-        intervals={name: pair for name, pair in ends.items() if pair},
-        left_out=left_out,
+        removed=len(left_out),
+        types=types,
+        intervals={name: interval for name, interval in intervals.items() if interval},
+        left_out={kind: design.tally(part) for kind, part in by_type(left_out).items()},
     )
 
 
 def _group_score(group: Group, grades: list[Grade], design: Design, seed: int) -> GroupScore:
     strata = design.strata(grades, group)
-    summed = design.tally(grades, group, QuestionType)
+    tally = design.tally(grades, group, QuestionType)
     objective_grades = [grade for grade in grades if grade.question.type in OBJECTIVE_TYPES]
     objective = design.tally(objective_grades, group, OBJECTIVE_TYPES)
     objective_strata = [strata[kind] for kind in OBJECTIVE_TYPES if kind in strata]
     return GroupScore(
-        **dict(summed),
-        interval=_interval(summed.score, list(strata.values()), seed),
+        **dict(tally),
+        interval=_interval(tally.score, list(strata.values()), seed),
         objective_score=objective.score,
         objective_interval=_interval(objective.score, objective_strata, seed),
         types={kind: design.tally(part, group) for kind, part in by_type(grades).items()},
@@ -253,12 +265,13 @@ def _group_score(group: Group, grades: list[Grade], design: Design, seed: int) -
 
 def _total_intervals(
     totals: Totals, strata: Mapping[QuestionType, Stratum], seed: int
-) -> dict[str, Any]:
+) -> dict[str, Interval | None]:
+    """Return each total's interval, by the total's name."""
     intervals = {}
     for name, value in totals:
-        is_shared = value is not None and name in TOTALS
-        pooled = by_shares(strata, TOTALS[name]) if is_shared else list(strata.values())
-        intervals[f"{name}_interval"] = _interval(value, pooled, seed, out_of=100)
+        has_shares = value is not None and name in TOTALS
+        pooled = by_shares(strata, TOTALS[name]) if has_shares else list(strata.values())
+        intervals[name] = _interval(value, pooled, seed, out_of=100)
     return intervals
 
 
@@ -271,12 +284,37 @@ def _interval(
     return min(low, score), max(high, score)
 
 
-def _at_both_ends(
-    ends: Mapping[QuestionType, Interval], types: Sequence[QuestionType]
+def _total_range(
+    types: Mapping[QuestionType, TypeScore], kinds: Sequence[QuestionType]
 ) -> Interval | None:
-    if not ends.keys() >= set(types):
+    """Return the lowest and highest total of these types, if any of them has a range."""
+    if not any(types[kind].score_range for kind in kinds):
         return None
-    low, high = (
-        total_of({kind: pair[end] for kind, pair in ends.items()}, types) for end in (0, 1)
-    )
-    return low, high
+    return _total_at_both_ends(types, {kind: types[kind].score_range for kind in kinds})
+
+
+def _total_paper_bounds(
+    types: Mapping[QuestionType, TypeScore],
+    kinds: Sequence[QuestionType],
+    whole: Sequence[QuestionType],
+) -> Interval | None:
+    """Return the lowest and highest total that the paper's weights could give whole types."""
+    if not all(kind in whole for kind in kinds):
+        return None
+    return _total_at_both_ends(types, {kind: types[kind].paper_bounds for kind in kinds})
+
+
+def _total_at_both_ends(
+    types: Mapping[QuestionType, TypeScore], ends: Mapping[QuestionType, Interval | None]
+) -> Interval | None:
+    """Add up the types' lower ends, and their upper ends. A type without ends gives its score."""
+    low, high = {}, {}
+    for kind, pair in ends.items():
+        score = types[kind].score
+        if pair:
+            low[kind], high[kind] = pair
+        elif score is not None:
+            low[kind] = high[kind] = score
+        else:
+            return None
+    return total_of(low, list(ends)), total_of(high, list(ends))

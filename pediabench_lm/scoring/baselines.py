@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import FALSE, OBJECTIVE_TYPES, TRUE, Question, QuestionType
@@ -12,23 +13,142 @@ from pediabench_lm.scoring.rules import ALL_PAIRS_POINTS, SOME_PAIRS_POINTS, Gra
 from pediabench_lm.scoring.scorecard import Baseline, TypeScore
 from pediabench_lm.scoring.tallies import by_type
 
-Credit = tuple[float, float | None]  # default and strict points
+# A habit is giving one answer on this share of the questions where it is wrong. Knowledge cannot
+# cause that, however the keys fall.
+_HABIT_SHARE = {QuestionType.TOF: 0.85, QuestionType.MC: 0.5, QuestionType.PA: 0.5}
+_BY_CHANCE = 0.01  # how often a model that guesses at random may seem to have one
+_RARELY = 0.1  # of the times that a letter is the key
+_OFTEN = 0.1  # of the MC questions have that letter as their key
+
+_Points = tuple[float, float | None]  # the default points, and for PA the strict ones
+
+
+class _Strategy(NamedTuple):
+    """A way to answer that takes no knowledge."""
+
+    type: QuestionType
+    code: str  # of its name
+    points: Callable[[Question], _Points]
+    needs_text: bool = False  # a sheet's row with its own key has none
 
 
 def guess_chance(question: Question) -> float:
-    """The chance that a random choice is right. Unknown options are taken to be five."""
+    """Return the chance that a random choice is right. Unknown options are taken to be five."""
     if question.type is QuestionType.TOF:
         return 1 / 2
-    return 0 if question.multi else 1 / (5 if question.has_own_key else len(question.options))
+    if question.multi:
+        return 0
+    options = 5 if question.has_own_key else len(question.options)
+    return 1 / options
 
 
-def _longest_option(question: Question) -> Credit:
+def baselines(grades: Sequence[Grade]) -> tuple[Baseline, ...]:
+    """Score each trivial strategy on the run's own questions and weights."""
+    types = by_type(grades)
+    found = []
+    for strategy in _strategies():
+        part = types.get(strategy.type, [])
+        if not part or (strategy.needs_text and any(g.question.has_own_key for g in part)):
+            continue
+        weighted, strict = [], []
+        for grade in part:
+            points, strict_points = strategy.points(grade.question)
+            weighted.append(points * grade.weight)
+            if strict_points is not None:
+                strict.append(strict_points)
+        possible = sum(grade.max_points for grade in part)
+        name = Message(strategy.code)
+        found.append(
+            Baseline(
+                type=strategy.type,
+                english=name,
+                chinese=name.chinese,
+                score=math.fsum(weighted) / possible,
+                strict_score=sum(strict) / possible if strict else None,
+            )
+        )
+    return tuple(found)
+
+
+def constant_answers(grades: Sequence[Grade]) -> Iterator[Message]:
+    """Yield one caveat if the replies of any type barely depend on the question."""
+    parts = by_type(g for g in grades if g.answered and g.question.type in OBJECTIVE_TYPES)
+    habits: list[Message] = []
+    for kind, part in parts.items():
+        if kind is QuestionType.PA:
+            habits += _pairing_habits(part)
+        else:
+            habits += _same_answer_habit(kind, part)
+    if habits:
+        yield Message("constant_answer", habits=habits)
+
+
+def avoided_letters(grades: Sequence[Grade]) -> Iterator[Message]:
+    """Yield one warning if the model almost never chooses letters that are often the key."""
+    part = [g for g in grades if g.question.type is QuestionType.MC and g.answered]
+    keys = Counter(grade.question.answer for grade in part if not grade.question.multi)
+    chosen = Counter(letter for grade in part for letter in str(grade.reading))
+    total, avoided = len(part), []
+    for letter, keyed in sorted(keys.items()):
+        if keyed >= _OFTEN * total and chosen[letter] < _RARELY * keyed:
+            chance_of_so_few = _binomial_tail(total - chosen[letter], total, 1 - keyed / total)
+            if chance_of_so_few < _BY_CHANCE / len(keys):
+                avoided.append(letter)
+    if avoided:
+        yield Message(
+            "avoided_letters",
+            letters=avoided,
+            keyed=sum(keys[letter] for letter in avoided),
+            chosen=sum(chosen[letter] for letter in avoided),
+            total=total,
+        )
+
+
+def near_trivial(
+    types: Mapping[QuestionType, TypeScore], baselines: Sequence[Baseline]
+) -> Iterator[Message]:
+    """Yield one warning if any score's interval reaches down to its best trivial strategy."""
+    found = []
+    for kind, part in types.items():
+        best = max((b for b in baselines if b.type is kind), key=lambda b: b.score, default=None)
+        if best and part.interval and part.interval[0] <= best.score:
+            scores = {"score": part.score, "trivial": best.score, "strategy": best.english}
+            found.append(Message("beside_trivial", type=kind.value, **scores))
+    if found:
+        yield Message("near_trivial", scores=found)
+
+
+def _strategies() -> list[_Strategy]:
+    tof, mc, pa = OBJECTIVE_TYPES
+    return [
+        _Strategy(tof, "strategy_true", lambda q: (q.answer == TRUE, None)),
+        _Strategy(tof, "strategy_false", lambda q: (q.answer == FALSE, None)),
+        _Strategy(mc, "strategy_c", lambda q: (q.answer == "C", None)),
+        _Strategy(mc, "strategy_longest", _longest_option, needs_text=True),
+        _Strategy(pa, "strategy_random_order", _random_order),
+        _Strategy(pa, "strategy_copy_order", _copied_order, needs_text=True),
+        _Strategy(pa, "strategy_one_candidate", _one_candidate),
+    ]
+
+
+def _longest_option(question: Question) -> _Points:
     longest = max(question.options, key=lambda label: len(question.options[label]))
     return longest == question.answer, None
 
 
-def _random_order(question: Question) -> Credit:
-    """Exact, by inclusion and exclusion, also for sets that hold one answer twice."""
+def _copied_order(question: Question) -> _Points:
+    return pairing_points(question, question.candidates)
+
+
+def _one_candidate(question: Question) -> _Points:
+    return pairing_points(question, question.candidates[:1] * len(question.candidates))
+
+
+def _random_order(question: Question) -> _Points:
+    """Return the expected points of a random pairing.
+
+    It is exact, by inclusion and exclusion, also for sets that hold one answer twice.
+    """
     repeats = Counter(map(comparable, question.pair_answers)).values()
     size = len(question.pair_answers)
     ways = Counter({0: 1})  # to place k candidates rightly, by k
@@ -44,73 +164,10 @@ def _random_order(question: Question) -> Credit:
     return ALL_PAIRS_POINTS * all_right + SOME_PAIRS_POINTS * (1 - all_right - none_right), None
 
 
-_STRATEGIES: Sequence[tuple[QuestionType, str, Callable[[Question], Credit], bool]] = (
-    (QuestionType.TOF, "strategy_true", lambda q: (q.answer == TRUE, None), False),
-    (QuestionType.TOF, "strategy_false", lambda q: (q.answer == FALSE, None), False),
-    (QuestionType.MC, "strategy_c", lambda q: (q.answer == "C", None), False),
-    (QuestionType.MC, "strategy_longest", _longest_option, True),
-    (QuestionType.PA, "strategy_random_order", _random_order, False),
-    (
-        QuestionType.PA,
-        "strategy_copy_order",
-        lambda q: pairing_points(q, q.candidates),
-        True,
-    ),
-    (
-        QuestionType.PA,
-        "strategy_one_candidate",
-        lambda q: pairing_points(q, q.candidates[:1] * len(q.candidates)),
-        False,
-    ),
-)
-
-
-def baselines(grades: Sequence[Grade]) -> tuple[Baseline, ...]:
-    types = by_type(grades)
-    found = []
-    for kind, code, strategy, needs_text in _STRATEGIES:
-        part = types.get(kind, [])
-        if not part or (needs_text and any(grade.question.has_own_key for grade in part)):
-            continue
-        credits = [(*strategy(grade.question), grade.weight) for grade in part]
-        possible = sum(grade.max_points for grade in part)
-        strict = [points for _, points, _ in credits if points is not None]
-        name = Message(code)
-        found.append(
-            Baseline(
-                type=kind,
-                english=name,
-                chinese=name.chinese,
-                score=math.fsum(points * weight for points, _, weight in credits) / possible,
-                strict_score=sum(strict) / possible if strict else None,
-            )
-        )
-    return tuple(found)
-
-
-# A habit is giving one answer on this share of the questions where it is wrong. Knowledge cannot
-# cause that, however the keys fall.
-_HABIT = {QuestionType.TOF: 0.85, QuestionType.MC: 0.5, QuestionType.PA: 0.5}
-_BY_CHANCE = 0.01  # how often a model that guesses at random may seem to have one
-_RARELY = 0.1  # of the times that a letter is the key
-
-
-def constant_answers(grades: Sequence[Grade]) -> Iterator[Message]:
-    """One caveat, if the replies of any type barely depend on the question."""
-    parts = by_type(g for g in grades if g.answered and g.question.type in OBJECTIVE_TYPES)
-    habits = [
-        habit
-        for kind, part in parts.items()
-        for habit in (_pairing_habits(part) if kind is QuestionType.PA else _one_answer(kind, part))
-    ]
-    if habits:
-        yield Message("constant_answer", habits=habits)
-
-
-def _one_answer(kind: QuestionType, grades: Sequence[Grade]) -> Iterator[Message]:
+def _same_answer_habit(kind: QuestionType, grades: Sequence[Grade]) -> Iterator[Message]:
     answer, count = Counter(grade.reading for grade in grades).most_common(1)[0]
     # A model that is nearly always wrong depends on the question, so the right ones count too.
-    if count < _HABIT[kind] * len(grades):
+    if count < _HABIT_SHARE[kind] * len(grades):
         return
     wrong_there = [grade for grade in grades if grade.question.answer != answer]
     given = [(grade.reading == answer, guess_chance(grade.question)) for grade in wrong_there]
@@ -122,14 +179,9 @@ def _pairing_habits(grades: Sequence[Grade]) -> Iterator[Message]:
     copies, repeats = [], []
     for grade in grades:
         question = grade.question
-        given, offered, key = (
-            [comparable(text) for text in texts]
-            for texts in (
-                str(grade.reading).split("\n"),
-                question.candidates,
-                question.pair_answers,
-            )
-        )
+        given = [comparable(text) for text in str(grade.reading).split("\n")]
+        offered = [comparable(text) for text in question.candidates]
+        key = [comparable(text) for text in question.pair_answers]
         # A reply may copy only the first few candidates, and skip the other blanks.
         filled = [at for at, answer in enumerate(given) if answer in offered]
         if any(offered[at] != key[at] for at in filled) and not question.has_own_key:
@@ -143,15 +195,18 @@ def _pairing_habits(grades: Sequence[Grade]) -> Iterator[Message]:
 
 
 def _is_habit(kind: QuestionType, cases: Sequence[tuple[bool, float]]) -> bool:
-    """Each case says whether the model did it, and how likely a guess is to."""
+    """Whether the model does something too often for chance.
+
+    Each case says whether the model did it, and how likely a guess is to do it.
+    """
     count = sum(did for did, _ in cases)
-    if not count or count < _HABIT[kind] * len(cases):
+    if not count or count < _HABIT_SHARE[kind] * len(cases):
         return False
-    return _at_least(count, len(cases), fmean(chance for _, chance in cases)) < _BY_CHANCE
+    return _binomial_tail(count, len(cases), fmean(chance for _, chance in cases)) < _BY_CHANCE
 
 
-def _at_least(count: int, trials: int, chance: float) -> float:
-    """The binomial tail."""
+def _binomial_tail(count: int, trials: int, chance: float) -> float:
+    """Return the probability of `count` or more successes."""
     if not 0 < chance < 1:
         return chance
 
@@ -160,35 +215,3 @@ def _at_least(count: int, trials: int, chance: float) -> float:
         return math.exp(ways + k * math.log(chance) + (trials - k) * math.log(1 - chance))
 
     return math.fsum(map(exactly, range(count, trials + 1)))
-
-
-def avoided_letters(grades: Sequence[Grade]) -> Iterator[Message]:
-    """MC letters that are often the key, and that the model almost never chooses."""
-    part = [g for g in grades if g.question.type is QuestionType.MC and g.answered]
-    keys = Counter(grade.question.answer for grade in part if not grade.question.multi)
-    chosen = Counter(letter for grade in part for letter in str(grade.reading))
-    avoided = [
-        letter
-        for letter, count in sorted(keys.items())
-        if chosen[letter] < _RARELY * count and count >= 0.1 * len(part)
-        if _at_least(len(part) - chosen[letter], len(part), 1 - count / len(part))
-        < _BY_CHANCE / len(keys)
-    ]
-    if avoided:
-        counts = {"chosen": sum(map(chosen.__getitem__, avoided)), "total": len(part)}
-        keyed = sum(map(keys.__getitem__, avoided))
-        yield Message("avoided_letters", letters=avoided, keyed=keyed, **counts)
-
-
-def near_trivial(
-    types: Mapping[QuestionType, TypeScore], baselines: Sequence[Baseline]
-) -> Iterator[Message]:
-    """One warning, if any score's interval reaches down to its best trivial strategy."""
-    found = []
-    for kind, part in types.items():
-        best = max((b for b in baselines if b.type is kind), key=lambda b: b.score, default=None)
-        if best and part.interval and part.interval[0] <= best.score:
-            scores = {"score": part.score, "trivial": best.score, "strategy": best.english}
-            found.append(Message("beside_trivial", type=kind.value, **scores))
-    if found:
-        yield Message("near_trivial", scores=found)

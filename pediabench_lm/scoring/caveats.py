@@ -1,4 +1,4 @@
-"""What a reader must know before quoting a score."""
+"""The caveats and warnings that a reader must know before quoting a score."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -22,59 +22,38 @@ from pediabench_lm.scoring.scorecard import Caveat, CaveatKind, TypeScore, Witho
 from pediabench_lm.scoring.tallies import is_sample
 from pediabench_lm.scoring.weights import UNWEIGHTED, Weighting
 
-_MANY = 0.05  # of a type's replies
+_MANY = 0.05  # of a type's replies; above it, cut-off or unanswered ones get a warning
 
-Types = Mapping[QuestionType, TypeScore]
+_Types = Mapping[QuestionType, TypeScore]
 
 
 def caveats(
-    types: Types, provenance: Provenance, weighting: Weighting, unblocked: Without | None
+    types: _Types, provenance: Provenance, weighting: Weighting, unblocked: Without | None
 ) -> Iterator[Message]:
-    """Why the scores are less than a full PediaBench result."""
+    """Yield the reasons why the scores are less than a full PediaBench result."""
     yield from edition_notices(provenance.data.edition)
     if is_sample({kind: part.questions for kind, part in types.items()}, provenance):
         count = sum(part.questions for part in types.values())
         yield Message("sample", count=count, total=sum(map(provenance.data.size, QuestionType)))
         yield Message("estimated")
-    elif missing := _counts(missing_counts(types, provenance)):
-        yield Message("partial", counts=missing)
+    else:
+        missing = _counts(missing_counts(types, provenance))
+        if missing:
+            yield Message("partial", counts=missing)
     yield from _gap_caveats(types, unblocked)
-    if unconfirmed := provenance.unconfirmed_types:
-        yield Message("unconfirmed", types=[kind.value for kind in unconfirmed])
+    if provenance.unconfirmed_types:
+        yield Message("unconfirmed", types=[kind.value for kind in provenance.unconfirmed_types])
     if ungraded := _counts({kind: part.ungraded for kind, part in types.items()}):
         yield Message("ungraded", counts=ungraded)
     if weighting.source == UNWEIGHTED.source and any(types[k].questions for k in WEIGHTED_TYPES):
         yield Message("unweighted")
 
 
-def _gap_caveats(types: Types, unblocked: Without | None) -> Iterator[Message]:
-    if failed := _counts({kind: part.failed for kind, part in types.items()}):
-        ranged = [
-            k.value for k, p in types.items() if is_too_many(p.failed, p.failed + p.questions)
-        ]
-        effect = Message("failed_range", types=ranged) if ranged else Message("failed_interval")
-        yield Message("failed", counts=failed, effect=effect)
-    if stuck := _counts({kind: part.stuck for kind, part in types.items()}):
-        yield Message("stuck", counts=stuck, remedy=Message("stuck_remedy"))
-    if unblocked:
-        counts = _counts({kind: len(part.blocked) for kind, part in types.items()})
-        yield Message("blocked", counts=counts, without=_main_figure(unblocked))
+def missing_counts(types: _Types, provenance: Provenance) -> dict[QuestionType, int]:
+    """Count each type's missing questions.
 
-
-def _main_figure(scores: Without) -> Message:
-    """The one that the headline has."""
-    for name, value in (("total", scores.total), ("objective_total", scores.objective_total)):
-        if value is not None:
-            return Message(f"blocked_{name}", value=value)
-    found = {kind: part.score for kind, part in scores.types.items() if part.score is not None}
-    if not found:
-        return Message("blocked_no_score")
-    kind = max(found, key=lambda kind: kind.share)
-    return Message("blocked_type", type=kind.value, value=100 * found[kind])
-
-
-def missing_counts(types: Types, provenance: Provenance) -> dict[QuestionType, int]:
-    """Without the types for which the workbooks' sizes mean nothing: a sheet's own questions."""
+    Types with a sheet's own questions are left out: the workbooks' sizes mean nothing for them.
+    """
     unconfirmed = provenance.unconfirmed_types
     others = {kind: part for kind, part in types.items() if kind not in unconfirmed}
     if unconfirmed and not any(part.questions for part in others.values()):
@@ -88,10 +67,11 @@ def as_caveat(notice: Message) -> Caveat:
 
 
 def other_warnings(
-    types: Types, grades: Sequence[Grade], provenance: Provenance
+    types: _Types, grades: Sequence[Grade], provenance: Provenance
 ) -> Iterator[Message]:
-    if provenance.shards and (absent := provenance.shards.absent):
-        names = [f"{index}/{provenance.shards.count}" for index in absent]
+    """Yield the warnings that are no caveats: about shards, replies and the judge."""
+    if provenance.shards and provenance.shards.absent:
+        names = [f"{index}/{provenance.shards.count}" for index in provenance.shards.absent]
         yield Message("missing_shards", shards=some(names, 20))
     for kind, part in types.items():
         cut = sum(g.reply.finish == "cut_off" for g in grades if g.question.type is kind)
@@ -119,12 +99,8 @@ def other_warnings(
             yield Message("ungraded_because", count=count, reason=reason)
 
 
-def _shortened(reason: Message) -> Message:
-    return reason.with_free_text(lambda text: excerpt(text, 200))
-
-
 def verdict_notices(verdicts: Iterable[Verdict | Ungraded]) -> list[Message]:
-    """Each notice that some verdicts carry, with how many do."""
+    """Return each notice that some verdicts carry, with how many do."""
     every = list(verdicts)
     counts = Counter(notice for v in every if isinstance(v, Verdict) for notice in v.notices)
     return [
@@ -133,5 +109,37 @@ def verdict_notices(verdicts: Iterable[Verdict | Ungraded]) -> list[Message]:
     ]
 
 
+def _gap_caveats(types: _Types, unblocked: Without | None) -> Iterator[Message]:
+    if failed := _counts({kind: part.failed for kind, part in types.items()}):
+        ranged = [
+            k.value for k, p in types.items() if is_too_many(p.failed, p.failed + p.questions)
+        ]
+        effect = Message("failed_range", types=ranged) if ranged else Message("failed_interval")
+        yield Message("failed", counts=failed, effect=effect)
+    if stuck := _counts({kind: part.stuck for kind, part in types.items()}):
+        yield Message("stuck", counts=stuck, remedy=Message("stuck_remedy"))
+    if unblocked:
+        counts = _counts({kind: len(part.blocked) for kind, part in types.items()})
+        yield Message("blocked", counts=counts, without=_score_without_blocked(unblocked))
+
+
+def _score_without_blocked(scores: Without) -> Message:
+    """Say what the headline figure would be without the blocked questions."""
+    if scores.total is not None:
+        return Message("blocked_total", value=scores.total)
+    if scores.objective_total is not None:
+        return Message("blocked_objective_total", value=scores.objective_total)
+    found = {kind: part.score for kind, part in scores.types.items() if part.score is not None}
+    if not found:
+        return Message("blocked_no_score")
+    kind = max(found, key=lambda kind: kind.share)
+    return Message("blocked_type", type=kind.value, value=100 * found[kind])
+
+
+def _shortened(reason: Message) -> Message:
+    return reason.with_free_text(lambda text: excerpt(text, 200))
+
+
 def _counts(counts: Mapping[QuestionType, int]) -> list[Message]:
+    """Word each count that is not zero, as in "3 MC"."""
     return [Message("count_of_type", count=n, type=kind.value) for kind, n in counts.items() if n]

@@ -12,25 +12,30 @@ from pediabench_lm.scoring.scorecard import Confusion, Harmful, JuryAgreement, T
 from pediabench_lm.scoring.tallies import AS_THEY_ARE, split
 from pediabench_lm.scoring.weights import Level
 
-SEVERAL, NONE = "several", "none"
-_DISPUTED_SHARE = 0.4
+SEVERAL, NONE = "several", "none"  # the choice of a reply with several letters, or none
+_DISPUTED_SHARE = 0.4  # of full marks, between the highest and the lowest juror
 
 
 def verdicts_of(grades: Iterable[Grade]) -> list[Verdict]:
     return [grade.verdict for grade in grades if isinstance(grade.verdict, Verdict)]
 
 
-def by_level(grades: Sequence[Grade]) -> dict[Level, Tally]:
-    parts = split(grades, lambda grade: grade.level)
-    return {level: AS_THEY_ARE.tally(parts[level]) for level in Level if level in parts}
+def by_level(
+    types: Mapping[QuestionType, Sequence[Grade]],
+) -> dict[QuestionType, dict[Level, Tally]]:
+    """Tally each weighted type by difficulty level."""
+    tallies = {}
+    for kind, grades in types.items():
+        parts = split(grades, lambda grade: grade.level)
+        levels = {level: AS_THEY_ARE.tally(parts[level]) for level in Level if level in parts}
+        if levels:
+            tallies[kind] = levels
+    return tallies
 
 
 def confusion(grades: Sequence[Grade]) -> Confusion:
-    pairs = Counter(
-        (grade.question.answer, SEVERAL if len(grade.reading or "") > 1 else grade.reading or NONE)
-        for grade in grades
-        if not grade.question.multi
-    )
+    """Count what was chosen for each key, in the questions that have one answer."""
+    pairs = Counter((g.question.answer, _choice_of(g)) for g in grades if not g.question.multi)
     keys, chosen = sorted({key for key, _ in pairs}), {choice for _, choice in pairs}
     choices = sorted({*keys, *chosen} - {SEVERAL, NONE})
     choices += [choice for choice in (SEVERAL, NONE) if choice in chosen]
@@ -39,6 +44,7 @@ def confusion(grades: Sequence[Grade]) -> Confusion:
 
 
 def flags_for(data: DataVersion) -> Mapping[str, str]:
+    """Return the questions that are flagged as flawed, in the workbooks that are official."""
     return only_official(flagged_questions(), data)
 
 
@@ -47,6 +53,7 @@ def mean_sub_scores(grades: Sequence[Grade]) -> dict[str, float]:
 
 
 def harmful_share(grades: Sequence[Grade], seed: int) -> Harmful | None:
+    """Count the answers that the judge found harmful. None if it was not asked."""
     flags = [verdict.harmful for verdict in verdicts_of(grades) if verdict.harmful is not None]
     if not flags:
         return None
@@ -56,17 +63,29 @@ def harmful_share(grades: Sequence[Grade], seed: int) -> Harmful | None:
     )
 
 
-def jury_agreement(grades: Sequence[Grade], kind: QuestionType) -> JuryAgreement | None:
-    votes = [verdict.jury_scores for verdict in verdicts_of(grades) if len(verdict.jury_scores) > 1]
-    if not votes:
-        return None
-    spreads = [max(vote.values()) - min(vote.values()) for vote in votes]
-    return JuryAgreement(
-        answers=len(votes),
-        juror_scores={juror: mean / kind.max_points for juror, mean in _means(votes).items()},
-        mean_spread=fmean(spreads),
-        disputed=sum(spread >= _DISPUTED_SHARE * kind.max_points for spread in spreads),
-    )
+def jury_agreement(
+    types: Mapping[QuestionType, Sequence[Grade]],
+) -> dict[QuestionType, JuryAgreement]:
+    """Measure how far the jurors' grades differ, for each type that a jury graded."""
+    agreement = {}
+    for kind, grades in types.items():
+        votes = [v.jury_scores for v in verdicts_of(grades) if len(v.jury_scores) > 1]
+        if not votes:
+            continue
+        spreads = [max(vote.values()) - min(vote.values()) for vote in votes]
+        agreement[kind] = JuryAgreement(
+            answers=len(votes),
+            juror_scores={juror: mean / kind.max_points for juror, mean in _means(votes).items()},
+            mean_spread=fmean(spreads),
+            disputed=sum(spread >= _DISPUTED_SHARE * kind.max_points for spread in spreads),
+        )
+    return agreement
+
+
+def _choice_of(grade: Grade) -> str:
+    if not grade.reading:
+        return NONE
+    return SEVERAL if len(grade.reading) > 1 else grade.reading
 
 
 def _means(records: Iterable[Mapping[str, float]]) -> dict[str, float]:

@@ -10,6 +10,8 @@ from pediabench_lm.scoring.intervals import CONFIDENCE, SEED, Interval, Stratum,
 from pediabench_lm.scoring.rules import TOTALS, Grade
 from pediabench_lm.scoring.tallies import by_shares, by_type, clusters, split
 
+_POWER = 0.8  # the share of tests that would find a difference
+
 
 class Difference(Record):
     """The second run's score less the first's: 0 to 100 for totals, else 0 to 1."""
@@ -21,19 +23,26 @@ class Difference(Record):
     real: bool  # at the 5% level, after Holm's correction among the types or among the groups
 
     def reversed(self) -> "Difference":
+        """Return the difference with the two runs swapped."""
         low, high = self.interval
-        return self.model_copy(
-            update={"difference": 0 - self.difference, "interval": (-high, -low)}
-        )
+        difference = 0 - self.difference  # a plain minus would turn 0.0 into -0.0
+        return self.model_copy(update={"difference": difference, "interval": (-high, -low)})
 
     def smallest_seen(self, among: int = 1) -> float:
-        """The true difference that four tests in five would find, in a family of so many."""
-        z, tail = NormalDist().inv_cdf, (1 - CONFIDENCE) / 2
-        standard_error = (self.interval[1] - self.interval[0]) / (2 * z(1 - tail))
-        return standard_error * (z(1 - tail / among) + z(0.8))
+        """Return the smallest true difference that four tests in five would find.
+
+        `among` is the number of tests that are corrected together.
+        """
+        z = NormalDist().inv_cdf
+        tail = (1 - CONFIDENCE) / 2
+        low, high = self.interval
+        standard_error = (high - low) / (2 * z(1 - tail))
+        return standard_error * (z(1 - tail / among) + z(_POWER))
 
 
 class Differences(Record):
+    """The differences between two runs: in the totals, by type and by disease group."""
+
     total: Difference | None
     objective_total: Difference | None
     types: Mapping[QuestionType, Difference]
@@ -41,9 +50,10 @@ class Differences(Record):
     questions: tuple[str, ...]  # the ids on which the points differ
 
     def reversed(self) -> "Differences":
+        """Return the differences with the two runs swapped."""
         return Differences(
-            total=self.total and self.total.reversed(),
-            objective_total=self.objective_total and self.objective_total.reversed(),
+            total=self.total.reversed() if self.total else None,
+            objective_total=self.objective_total.reversed() if self.objective_total else None,
             types={kind: part.reversed() for kind, part in self.types.items()},
             groups={group: part.reversed() for group, part in self.groups.items()},
             questions=self.questions,
@@ -59,22 +69,25 @@ def paired_differences(
     full_sizes: Mapping[QuestionType, int] | None = None,
     failed: Mapping[str, Group | None] | None = None,
 ) -> Differences:
-    """Both runs must have the same weights. A type that either has not fully graded is left out.
+    """Compute the second run's scores less the first's, on the questions that they share.
+
+    Both runs must have the same weights. A type that either has not fully graded is left out.
 
     With `full_sizes`, the shared questions are a fair sample of so many. `failed` are the questions
     that failed in either run, on which the difference could be anything.
     """
     others = {grade.question.id: grade for grade in second}
     shared = [grade for grade in first if grade.question.id in others]
-    open_types = {
+    ungraded_types = {
         grade.question.type
         for grade in shared
         if grade.credit is None or others[grade.question.id].credit is None
     }
-    shared = [grade for grade in shared if grade.question.type not in open_types]
+    shared = [grade for grade in shared if grade.question.type not in ungraded_types]
     gains = {g.question.id: (others[g.question.id].points or 0) - (g.points or 0) for g in shared}
-
     gaps = Gaps.of((), failed or {}, {})
+    sizes = {kind: len(part) for kind, part in by_type(shared).items()}
+    scales = {kind: full_sizes[kind] / size for kind, size in sizes.items()} if full_sizes else {}
 
     def strata_of(
         grades: Sequence[Grade], group: Group | None = None
@@ -99,8 +112,6 @@ def paired_differences(
             real=found.p_value < 1 - CONFIDENCE,
         )
 
-    sizes = {kind: len(part) for kind, part in by_type(shared).items()}
-    scales = {kind: full_sizes[kind] / size for kind, size in sizes.items()} if full_sizes else {}
     strata = strata_of(shared)
     totals = {
         name: difference(sum(sizes[kind] for kind in kinds), by_shares(strata, kinds), 100)
@@ -121,7 +132,10 @@ def paired_differences(
 
 
 def _holm(family: list[Difference]) -> list[Difference]:
-    """Among 12 groups, chance alone would make one look different in nearly half of all pairs."""
+    """Decide which differences are real, by Holm's correction for many tests.
+
+    Among 12 groups, chance alone would make one look different in nearly half of all pairs.
+    """
     ranked = sorted(member.p_value for member in family)
     failing = (p for rank, p in enumerate(ranked) if p * (len(ranked) - rank) >= 1 - CONFIDENCE)
     first_failing = next(failing, 1.0)

@@ -1,7 +1,7 @@
-"""Difficulty as replies show it: a panel's table, and which way a sheet's 难度系数 runs.
+"""Finding difficulty from replies: a panel's table, and the direction of a sheet's 难度系数.
 
-The authors describe it as Dc, which is higher for a harder question. In their own sample it is a
-pass rate. Read the wrong way it turns the weights over, so the replies must show which it is.
+The authors describe that column as Dc, which is higher for a harder question. In their own sample
+it is a pass rate. The wrong direction turns the weights over, so the replies must show which it is.
 """
 
 import math
@@ -26,20 +26,30 @@ from pediabench_lm.scoring.run import Run, model_labels
 from pediabench_lm.scoring.weights import DifficultyTable, Direction, PanelModel
 
 SMALL_PANEL = 10  # the paper's had 20 models
-NEAR_CHANCE_MARGIN = 0.1
+_NEAR_CHANCE_MARGIN = 0.1  # in accuracy, above guessing
+_TWO_SIDED_1_PERCENT, _ONE_SIDED_5_PERCENT = 2.576, 1.645  # z-scores
+
+
+class _Point(NamedTuple):
+    """One question's value in the column, and what the reply to it earned."""
+
+    id: str
+    type: QuestionType
+    value: float  # in the column
+    credit: float
 
 
 def calibrate_runs(runs: Sequence[Run]) -> DifficultyTable:
-    """A table of the ToF and MC questions that every run of the panel has a reply to."""
+    """Make a difficulty table of the ToF and MC questions that every run has a reply to."""
     grades = [[grade_reply(*answer) for answer in run.answers(*WEIGHTED_TYPES)] for run in runs]
     return calibrate_grades(runs, grades)
 
 
 def calibrate_grades(runs: Sequence[Run], grades: Sequence[Sequence[Grade]]) -> DifficultyTable:
-    """The same, from each run's grades, for a caller who has them already."""
+    """Make the table of `calibrate_runs`, for a caller who has each run's grades already."""
     if not runs:
         raise InputError("A panel needs runs. Give the runs of several models.")
-    unlike = _shared_conditions(runs)
+    differences = _check_panel(runs)
     data = combine_versions([run.provenance.data for run in runs])
     right = [
         {g.question.id: g.outcome == "right" for g in part if g.question.type in WEIGHTED_TYPES}
@@ -47,9 +57,9 @@ def calibrate_grades(runs: Sequence[Run], grades: Sequence[Sequence[Grade]]) -> 
     ]
     shared = [key for key in right[0] if all(key in other for other in right)]
     if not shared:
-        fewest = min(zip(runs, right, strict=True), key=lambda pair: len(pair[1]))
+        smallest, marks = min(zip(runs, right, strict=True), key=lambda pair: len(pair[1]))
         raise InputError(
-            f"No ToF or MC question is in every run: {fewest[0].source} has {len(fewest[1]):,}. "
+            f"No ToF or MC question is in every run: {smallest.source} has {len(marks):,}. "
             "Give runs of the same questions."
         )
     panel = tuple(
@@ -59,12 +69,50 @@ def calibrate_grades(runs: Sequence[Run], grades: Sequence[Sequence[Grade]]) -> 
     return DifficultyTable(
         data=data,
         panel=panel,
-        notices=(*_warnings(runs, panel, shared, data), *unlike),
+        notices=(*_panel_warnings(runs, panel, shared, data), *differences),
         models_right={key: sum(marks[key] for marks in right) for key in shared},
     )
 
 
-def _shared_conditions(runs: Sequence[Run]) -> list[Message]:
+def with_directions(runs: Sequence[Run]) -> list[Run]:
+    """Give each run whose column has no direction the one that all their replies show."""
+    if not any(map(_lacks_direction, runs)):
+        return list(runs)
+    points = []
+    for run in runs:
+        grades = (grade_reply(*answer) for answer in run.answers(*WEIGHTED_TYPES))
+        points.append(_points(run, grades))
+    direction = _direction(_by_question(point for own in points for point in own))
+    if {"dc", "pass-rate"} <= set(map(_direction, points)):
+        direction = None  # one direction would be wrong for some of them
+    return [
+        replace(run, column_meaning=direction) if _lacks_direction(run) else run for run in runs
+    ]
+
+
+def with_stored_direction(run: Run) -> Run:
+    """Turn the direction that a folder stores into a Run's, where None is undecided."""
+    if run.column_meaning == "undecided":
+        return replace(run, column_meaning=None)
+    if run.difficulty_column and not run.column_meaning:
+        return replace(run, column_meaning="dc")
+    return run
+
+
+def direction_warnings(run: Run, grades: Sequence[Grade]) -> Iterator[Message]:
+    """Warn if the replies speak against the direction that the user or an older folder chose."""
+    points = _points(run, grades)
+    as_pass_rate = run.column_meaning == "pass-rate"
+    against = -_z_score(points) if as_pass_rate else _z_score(points)
+    if against >= _ONE_SIDED_5_PERCENT:
+        found = [
+            Message("correlation", r=r, type=kind.value) for kind, r, _ in _correlations(points)
+        ]
+        code = "column_looks_like_dc" if as_pass_rate else "column_looks_like_pass_rate"
+        yield Message(code, found=found)
+
+
+def _check_panel(runs: Sequence[Run]) -> list[Message]:
     """Refuse a panel that cannot make one table, and return the warnings about any other."""
     found = list(mismatches([run.conditions(WEIGHTED_TYPES) for run in runs], "calibrate"))
     for i, j, mismatch in found:
@@ -76,14 +124,15 @@ def _shared_conditions(runs: Sequence[Run]) -> list[Message]:
     return [Message("panel_asked_differently", difference=n) for n in distinct_notices(found)]
 
 
-def _warnings(
+def _panel_warnings(
     runs: Sequence[Run], panel: Sequence[PanelModel], shared: list[str], data: DataVersion
 ) -> Iterator[Message]:
     yield from edition_notices(data.edition)
     if len(panel) < SMALL_PANEL:
         yield Message("small_panel", count=len(panel))
     chance = fmean(guess_chance(runs[0].questions[key]) for key in shared)
-    if weak := [model.name for model in panel if model.accuracy < chance + NEAR_CHANCE_MARGIN]:
+    weak = [model.name for model in panel if model.accuracy < chance + _NEAR_CHANCE_MARGIN]
+    if weak:
         names = some(weak)
         yield Message(
             "panel_near_chance", count=len(weak), total=len(panel), chance=chance, names=names
@@ -92,58 +141,12 @@ def _warnings(
     if len(shared) < whole:
         yield Message("partial_table", count=len(shared), total=whole)
     replies = [[run.replies[key] for key in shared] for run in runs]
-    copies = {tuple((r.text, r.thinking) for r in part) for part in replies}
-    if repeats := len(runs) - len(copies):
-        yield Message("panel_repeats", count=repeats)
+    distinct = {tuple((r.text, r.thinking) for r in part) for part in replies}
+    if len(distinct) < len(runs):
+        yield Message("panel_repeats", count=len(runs) - len(distinct))
 
 
-_TWO_SIDED_1_PERCENT, _ONE_SIDED_5_PERCENT = 2.576, 1.645
-
-
-class _Point(NamedTuple):
-    id: str
-    type: QuestionType
-    value: float  # in the column
-    credit: float
-
-
-def with_directions(runs: Sequence[Run]) -> list[Run]:
-    """Of runs that are scored together, each without a direction gets the one that all show."""
-    if not any(map(_is_open, runs)):
-        return list(runs)
-    points = []
-    for run in runs:
-        grades = (grade_reply(*answer) for answer in run.answers(*WEIGHTED_TYPES))
-        points.append(_points(run, grades))
-    direction = _direction(_by_question(point for own in points for point in own))
-    if {"dc", "pass-rate"} <= set(map(_direction, points)):
-        direction = None  # one direction would be wrong for some of them
-    return [replace(run, column_meaning=direction) if _is_open(run) else run for run in runs]
-
-
-def with_stored_direction(run: Run) -> Run:
-    """A folder's run, with None for a direction that is still open."""
-    if run.column_meaning == "undecided":
-        return replace(run, column_meaning=None)
-    if run.difficulty_column and not run.column_meaning:
-        return replace(run, column_meaning="dc")
-    return run
-
-
-def direction_warnings(run: Run, grades: Sequence[Grade]) -> Iterator[Message]:
-    """Says if the replies speak against the direction that the user or an older folder chose."""
-    points = _points(run, grades)
-    as_pass_rate = run.column_meaning == "pass-rate"
-    against = -_evidence(points) if as_pass_rate else _evidence(points)
-    if against >= _ONE_SIDED_5_PERCENT:
-        found = [
-            Message("correlation", r=r, type=kind.value) for kind, r, _ in _correlations(points)
-        ]
-        code = "column_looks_like_dc" if as_pass_rate else "column_looks_like_pass_rate"
-        yield Message(code, found=found)
-
-
-def _is_open(run: Run) -> bool:
+def _lacks_direction(run: Run) -> bool:
     return bool(run.difficulty_column) and not run.column_meaning
 
 
@@ -157,7 +160,7 @@ def _points(run: Run, grades: Iterable[Grade]) -> list[_Point]:
 
 
 def _by_question(points: Iterable[_Point]) -> list[_Point]:
-    """Several replies to a question count as one, or a sheet given twice would prove itself."""
+    """Average the replies to each question. Otherwise a sheet given twice would prove itself."""
     credits: dict[_Point, list[float]] = {}
     for point in points:
         credits.setdefault(point._replace(credit=0), []).append(point.credit)
@@ -165,23 +168,26 @@ def _by_question(points: Iterable[_Point]) -> list[_Point]:
 
 
 def _direction(points: Sequence[_Point]) -> Direction | None:
-    evidence = _evidence(points)
-    if abs(evidence) <= _TWO_SIDED_1_PERCENT:
+    z = _z_score(points)
+    if abs(z) <= _TWO_SIDED_1_PERCENT:
         return None
-    return "pass-rate" if evidence > 0 else "dc"
+    return "pass-rate" if z > 0 else "dc"
 
 
-def _evidence(points: Sequence[_Point]) -> float:
-    """A z-score, above 0 if the column is higher where the replies are right.
+def _z_score(points: Sequence[_Point]) -> float:
+    """Return a z-score that is above 0 if the column is higher where the replies are right.
 
     By chance alone, r has the variance 1 / (n - 1). Each type counts by its size.
     """
     found = list(_correlations(points))
     freedom = sum(count - 1 for _, _, count in found)
-    return sum(r * (count - 1) for _, r, count in found) / math.sqrt(freedom) if freedom else 0
+    if not freedom:
+        return 0
+    return sum(r * (count - 1) for _, r, count in found) / math.sqrt(freedom)
 
 
 def _correlations(points: Sequence[_Point]) -> Iterator[tuple[QuestionType, float, int]]:
+    """Yield each type, with Pearson's r between the column and the credit, and its size."""
     for kind in WEIGHTED_TYPES:
         values = [point.value for point in points if point.type is kind]
         credits = [point.credit for point in points if point.type is kind]

@@ -13,31 +13,32 @@ from pediabench_lm.core.thinking import has_words
 from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.weights import Level
 
-MOST_GAPS = 0.05  # of a type's questions
+_MOST_GAPS = 0.05  # of a type's questions
 
 
 def is_too_many(gaps: int, questions: int) -> bool:
     """Whether a type with so many gaps has only a range."""
-    return gaps > MOST_GAPS * questions
+    return gaps > _MOST_GAPS * questions
 
 
 def stuck_in_thinking(replies: Mapping[str, Reply]) -> list[str]:
-    """The ids of one type's replies whose thinking looped, or filled all its room.
+    """Return the ids of one type's replies whose thinking looped, or filled all its room.
 
     A model may end its turn after thinking and say nothing, which earns 0. If most replies are
     like that, a server has taken the answers for thinking, so they are stuck too.
     """
     stuck, silent = [], []
     for key, reply in replies.items():
+        ended_empty = reply.finish == "stop" and not reply.text.strip()
         if reply.is_thinking and reply.finish in ("looped", "out_of_room"):
             stuck.append(key)
-        elif reply.finish == "stop" and reply.thinking and not reply.text.strip():
-            silent += [key] if has_words(reply.thinking) else []
+        elif ended_empty and reply.thinking and has_words(reply.thinking):
+            silent.append(key)
     return stuck + silent if len(silent) > len(replies) / 2 else stuck
 
 
 class Gap(NamedTuple):
-    """A question that could have earned any of its points."""
+    """A question whose call failed, and which could have earned any of its points."""
 
     type: QuestionType
     group: Group | None
@@ -46,10 +47,12 @@ class Gap(NamedTuple):
 
 @dataclass(frozen=True)
 class Gaps:
+    """A run's failed questions and stuck replies."""
+
     failed: Sequence[Gap] = ()  # the questions that have no reply
     # Where there are too many of them, the stuck replies of each type. A few count as unanswered.
     stuck: Mapping[QuestionType, Sequence[str]] = field(default_factory=dict)
-    only_range: frozenset[QuestionType] = frozenset()
+    only_range: frozenset[QuestionType] = frozenset()  # the types with too many gaps for a score
 
     @classmethod
     def of(
@@ -58,19 +61,22 @@ class Gaps:
         failed: Mapping[str, Group | None],
         levels: Mapping[str, Level],
     ) -> "Gaps":
+        """Find the gaps. `failed` has the group of each failed question, by its id."""
         gaps, stuck, only_range = [], {}, set()
         for kind in QuestionType:
             replies = {g.question.id: g.reply for g in grades if g.question.type is kind}
-            lacking = [key for key in failed if type_of_id(key) is kind]
-            for key in lacking:
+            failed_ids = [key for key in failed if type_of_id(key) is kind]
+            for key in failed_ids:
                 weight = levels[key].weight if key in levels else 1
                 gaps.append(Gap(kind, failed[key], weight * kind.max_points))
-            asked = len(replies) + len(lacking)
-            if is_too_many(len(ids := stuck_in_thinking(replies)), asked):
-                stuck[kind] = ids
-            if kind in stuck or is_too_many(len(lacking), asked):
+            asked = len(replies) + len(failed_ids)
+            stuck_ids = stuck_in_thinking(replies)
+            if is_too_many(len(stuck_ids), asked):
+                stuck[kind] = stuck_ids
+            if kind in stuck or is_too_many(len(failed_ids), asked):
                 only_range.add(kind)
         return cls(gaps, stuck, frozenset(only_range))
 
     def failed_in(self, kind: QuestionType, group: Group | None = None) -> list[Gap]:
+        """Return the failed questions of a type, in one group or in all."""
         return [gap for gap in self.failed if gap.type is kind and group in (None, gap.group)]

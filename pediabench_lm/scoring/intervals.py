@@ -23,8 +23,8 @@ Interval = tuple[float, float]
 Draws = NDArray[np.float64]
 
 _BLOCK = 256  # distinct values at a time, which bounds memory
-_FEWEST_ALONE = 20  # a stratum with fewer clusters would show too little spread by itself
-_CAUTION = 0.8  # the made-up question's share at the worse end
+_FEWEST_ALONE = 20  # a stratum with fewer clusters shows too little spread, so those are pooled
+_WORSE_SHARE = 0.8  # the made-up question's share at the worse end
 
 
 class Stratum(NamedTuple):
@@ -45,47 +45,57 @@ class Resampled:
 
     @property
     def interval(self) -> Interval:
-        """Stretched to hold a score at the end of the scale."""
+        """The 95% interval, stretched if needed to hold a score at the end of the scale."""
         tail = (1 - CONFIDENCE) / 2
         low, high = np.quantile(self.low_draws, tail), np.quantile(self.high_draws, 1 - tail)
         return min(round(float(low), 6), self.score), max(round(float(high), 6), self.score)
 
     @property
     def p_value(self) -> float:
-        """Two-sided, for a difference of zero."""
+        """The two-sided p-value for a difference of zero."""
         rarer_side = min(int((self.low_draws <= 0).sum()), int((self.high_draws >= 0).sum()))
         return min(1.0, 2 * (rarer_side + 1) / (RESAMPLES + 1))
 
 
 def resample(strata: Sequence[Stratum], seed: int = SEED, *, signed: bool = False) -> Resampled:
-    """The points are differences if `signed`. Equal data give equal draws, in whatever order."""
+    """Bootstrap the score of some strata together.
+
+    With `signed`, the points are differences between two runs, so the score is from -1 to 1.
+    Equal data give equal draws, in whatever order.
+    """
     scaled = [np.array(s.clusters, dtype=np.float64) * s.scale for s in strata if s.clusters]
     points, possible = np.vstack(scaled).T
     large = [part for part in scaled if len(part) >= _FEWEST_ALONE]
     small = [part for part in scaled if len(part) < _FEWEST_ALONE]
+    parts = [*large, np.vstack(small)] if small else large
     draws = np.zeros(RESAMPLES)
-    for place, part in enumerate([*large, *([np.vstack(small)] if small else [])], 1):
-        draws += part[:, 1].sum() / possible.sum() * _ratios(part, seed, place)
+    for place, part in enumerate(parts, 1):
+        draws += part[:, 1].sum() / possible.sum() * _draw_scores(part, seed, place)
 
+    # Add the made-up question. `worse` and `better` are its weights, and `rest` is the data's.
     effective_size = possible.sum() ** 2 / (possible**2).sum()
-    shares = [_CAUTION, 1 - _CAUTION, round(effective_size, 6)]
+    shares = [_WORSE_SHARE, 1 - _WORSE_SHARE, round(effective_size, 6)]
     worse, better, rest = np.random.default_rng([seed, 0]).dirichlet(shares, RESAMPLES).T
     bottom = -1 if signed else 0
-    low, high = rest * draws + worse * bottom + better, rest * draws + worse + better * bottom
+    low = (rest * draws + worse * bottom + better).clip(bottom, 1)
+    high = (rest * draws + worse + better * bottom).clip(bottom, 1)
     score = float(np.clip(points.sum() / possible.sum(), bottom, 1))
-    low, high = low.clip(bottom, 1), high.clip(bottom, 1)
-    if unknown := sum(stratum.unknown * stratum.scale for stratum in strata):
+
+    # Failed questions earn the least at the lower end, and the most at the upper.
+    unknown = sum(stratum.unknown * stratum.scale for stratum in strata)
+    if unknown:
         share = unknown / (unknown + possible.sum())
         low, high = (1 - share) * low + share * bottom, (1 - share) * high + share
     return Resampled(score, low, high)
 
 
-def _ratios(clusters: NDArray[np.float64], seed: int, place: int) -> Draws:
-    return _draw(tuple(sorted(Counter(map(tuple, clusters.tolist())).items())), seed, place)
+def _draw_scores(clusters: NDArray[np.float64], seed: int, place: int) -> Draws:
+    """Resample one stratum's score. `place` gives each stratum its own random numbers."""
+    return _draw_tally(tuple(sorted(Counter(map(tuple, clusters.tolist())).items())), seed, place)
 
 
 @lru_cache(maxsize=8)  # a group's score and its objective score share their strata
-def _draw(tally: tuple[tuple[tuple[float, ...], int], ...], seed: int, place: int) -> Draws:
+def _draw_tally(tally: tuple[tuple[tuple[float, ...], int], ...], seed: int, place: int) -> Draws:
     values = np.array([value for value, _ in tally])
     counts = np.array([count for _, count in tally], dtype=np.float64)
     random, sums = np.random.default_rng([seed, place]), np.zeros((RESAMPLES, 2))

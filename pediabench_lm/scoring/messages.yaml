@@ -1,3 +1,4 @@
+# Habits and trivial strategies
 constant_answer:
   en: "The replies barely depend on the question: {habits}. Such a score says little about knowledge."
   zh: 回答几乎不随题目变化：{habits}。这样的成绩难以反映知识水平。
@@ -19,11 +20,8 @@ near_trivial:
 beside_trivial:
   en: '{type:type} {score:.1%} against {trivial:.1%} ("{strategy}")'
   zh: "{type:type} {score:.1%}（{strategy}可得 {trivial:.1%}）"
-judge_read:
-  en: "The scores include {count:,} answers that the judge {judge} read, where the rules found none. Submissions use the rules alone."
-  zh: 成绩中有 {count:,} 个答案由评分模型 {judge} 识别（规则未能识别）。提交排行榜时只使用规则。
 
-# The caveats, which stand beside every score. demo and modified are in common.yaml.
+# The caveats, which stand beside every score. demo and modified are in core/messages.yaml.
 partial:
   en: "Partial run: questions are missing ({counts}), and the scores cover only those present."
   zh: 结果不完整：部分题目缺失（{counts}），成绩只涵盖已有的题目。
@@ -70,7 +68,11 @@ ungraded:
 unweighted:
   en: "Scores are unweighted: every ToF and MC question weighs 1, so they are not the paper's difficulty-weighted scores."
   zh: 成绩未加权：判断题和选择题每题权重均为 1，与论文按难度加权的成绩不同。
+judge_read:
+  en: "The scores include {count:,} answers that the judge {judge} read, where the rules found none. Submissions use the rules alone."
+  zh: 成绩中有 {count:,} 个答案由评分模型 {judge} 识别（规则未能识别）。提交排行榜时只使用规则。
 
+# Other warnings about a run
 missing_shards:
   en: "Missing shards: {shards}."
   zh: 缺少分片：{shards}。
@@ -102,10 +104,10 @@ in_some_answers:
   en: "{notice} ({count:,} of {total:,} answers)."
   zh: "{notice}（{total:,} 个答案中的 {count:,} 个）。"
 
+# Warnings about the weights
 harness_weights_differ:
   en: lm-eval's weighted_score used {table}, and this report does not. Give that file to --difficulty for the same figure.
   zh: lm-eval 的 weighted_score 使用了{table}，本报告没有使用。把该文件传给 --difficulty 即可得到相同的数值。
-
 small_panel:
   en: "The difficulty panel is small: {count} where the paper had 20 models, so many questions' levels would change with another panel."
   zh: 难度表只用了 {count} 个模型（论文用了 20 个），换一组模型，许多题目的难度等级会改变。

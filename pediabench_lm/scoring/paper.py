@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pediabench_lm.core.files import DATA_FOLDER, MEGABYTE, read_text
 from pediabench_lm.core.records import OBJECTIVE_TYPES, WEIGHTED_TYPES, Group, QuestionType
@@ -16,8 +16,8 @@ from pediabench_lm.scoring.scorecard import (
     GroupEstimate,
     GroupScore,
     PaperScale,
+    RankedBy,
     Scorecard,
-    Tally,
     TypeScore,
 )
 from pediabench_lm.scoring.tallies import scores_of
@@ -25,16 +25,37 @@ from pediabench_lm.scoring.weights import PAPER_LEVEL_COUNTS, estimate_weighted_
 
 PAPER_JUDGE = "gpt-4o"
 
+_WEIGHTED_MAX_POINTS = {
+    kind: sum(level.weight * count for level, count in counts.items())
+    for kind, counts in PAPER_LEVEL_COUNTS.items()
+}
 PAPER_MAX_POINTS: Mapping[QuestionType, float] = {
-    kind: sum(level.weight * count for level, count in PAPER_LEVEL_COUNTS[kind].items())
-    if kind in PAPER_LEVEL_COUNTS
-    else kind.official_count * kind.max_points
+    kind: _WEIGHTED_MAX_POINTS.get(kind, kind.official_count * kind.max_points)
     for kind in QuestionType
 }
+
+# The estimate's own standard error: for a model, and more for a group, whose questions may be
+# easier or harder than the rest. scripts/validate_estimates.py fits both.
+OWN_ERROR, GROUP_ERROR = 0.0059, 0.0243
+_NEAR_CHANCE = {QuestionType.TOF: 0.55, QuestionType.MC: 0.3}  # guessing gives 0.5 and 0.2
+
+Measure = QuestionType | str  # a type, or a total's name in a Scorecard
+MEASURES: tuple[Measure, ...] = (*QuestionType, "objective_total", "total")
+
+_RANKED_BY: Mapping[RankedBy, tuple[QuestionType, ...]] = {
+    "total": tuple(QuestionType),
+    "objective_total": OBJECTIVE_TYPES,
+    "mc": (QuestionType.MC,),
+}
+
+_Estimate = tuple[float, Interval]
+_NO_ESTIMATE = (None, None)
 
 
 @dataclass(frozen=True)
 class PaperResult:
+    """One model's row in the paper's table of results."""
+
     model: str
     domain: str
     points: Mapping[QuestionType, float]
@@ -46,17 +67,13 @@ class PaperResult:
         return {kind: points / PAPER_MAX_POINTS[kind] for kind, points in self.points.items()}
 
     @property
-    def mc(self) -> float:
-        return self.scores[QuestionType.MC]
-
-    @property
     def objective_total(self) -> float:
         return objective_total(self.scores)
 
 
 @cache
 def paper_results() -> tuple[PaperResult, ...]:
-    """The best first."""
+    """Read the results of the paper's 20 models, the best first."""
     rows = csv.DictReader(read_text(DATA_FOLDER / "paper_scores.csv", MEGABYTE).splitlines())
     results = [
         PaperResult(
@@ -71,10 +88,11 @@ def paper_results() -> tuple[PaperResult, ...]:
     return tuple(sorted(results, key=lambda result: -result.total))
 
 
-# The estimate's own standard error: for a model, and more for a group, whose questions may be
-# easier or harder than the rest. scripts/validate_estimates.py fits both.
-OWN_ERROR, GROUP_ERROR = 0.0059, 0.0243
-_NEAR_CHANCE = {QuestionType.TOF: 0.55, QuestionType.MC: 0.3}  # guessing gives 0.5 and 0.2
+class Score(NamedTuple):
+    """A score out of 100."""
+
+    value: float
+    interval: Interval | None = None
 
 
 @dataclass(frozen=True)
@@ -87,22 +105,19 @@ class _Part:
     may_be_luck: bool
 
     def estimate(self, move: float = 0) -> float:
-        """After the score moves by this share of its way to 1, or to 0 if it is negative."""
-        score = min(max(self.score + move * (self.score if move < 0 else 1 - self.score), 0), 1)
+        """Return the estimate, after moving the score by a share of its way to 1.
+
+        A negative `move` is a share of its way to 0.
+        """
+        room = self.score if move < 0 else 1 - self.score
+        score = min(max(self.score + move * room, 0), 1)
         counts = PAPER_LEVEL_COUNTS.get(self.kind)
         return estimate_weighted_score(score, counts) if counts else score
 
 
-def near_chance(kind: QuestionType, accuracy: float) -> bool:
-    """Lucky answers are no likelier on easy questions, so the estimate is then too low."""
-    return accuracy < _NEAR_CHANCE.get(kind, 0)
-
-
-def estimate_type(
-    kind: QuestionType, accuracy: float, ends: Interval | None
-) -> tuple[float, Interval]:
-    """The estimate for ToF or MC and its interval, from the accuracy and its interval."""
-    return _figure([_Part(kind, accuracy, 1, near_chance(kind, accuracy))], accuracy, ends)
+def estimate_type(kind: QuestionType, accuracy: float, ends: Interval | None) -> _Estimate:
+    """Estimate the ToF or MC score and its interval, from the accuracy and its interval."""
+    return _estimate([_Part(kind, accuracy, 1, _is_near_chance(kind, accuracy))], accuracy, ends)
 
 
 def paper_scale(
@@ -111,62 +126,152 @@ def paper_scale(
     total_intervals: Mapping[str, Interval | None],
     scales: Mapping[QuestionType, float],
 ) -> PaperScale | None:
-    """From unweighted scores on the official data. `scales` are those of a sample's design."""
+    """Estimate a run's scores under the paper's weights, and its rank among the paper's models.
+
+    The scores must be unweighted, and on the official data. `scales` are those of a sample's
+    design, and empty for any other run.
+    """
     scores = scores_of(types)
     if not scores.keys() & WEIGHTED_TYPES:
         return None
-    lucky = [kind for kind, score in scores.items() if near_chance(kind, score)]
-    found: dict[str, Any] = {"near_chance": lucky}
-    for kind in scores.keys() & WEIGHTED_TYPES:
-        figure = estimate_type(kind, scores[kind], types[kind].interval)
-        found[kind.value], found[f"{kind}_interval"] = figure
+    lucky = [kind for kind, score in scores.items() if _is_near_chance(kind, score)]
+
+    estimates: dict[Measure, _Estimate] = {
+        kind: estimate_type(kind, scores[kind], types[kind].interval)
+        for kind in WEIGHTED_TYPES
+        if kind in scores
+    }
     for name, kinds in TOTALS.items():
-        if ends := total_intervals[f"{name}_interval"]:
+        ends = total_intervals[name]
+        if ends:
             parts = [_Part(kind, scores[kind], kind.share, kind in lucky) for kind in kinds]
             measured = total_of(scores, kinds) / 100
-            value, (low, high) = _figure(parts, measured, (ends[0] / 100, ends[1] / 100))
-            found[name], found[f"{name}_interval"] = 100 * value, (100 * low, 100 * high)
-    for name, kinds in {**TOTALS, "mc": (QuestionType.MC,)}.items():
-        if name in found and all(scales or not types[kind].missing for kind in kinds):
-            ours = (found[name], *reversed(found[f"{name}_interval"]))
-            ranks = [1 + sum(getattr(r, name) > value for r in paper_results()) for value in ours]
-            found |= {"ranked_by": name, "rank": ranks[0], "rank_range": ranks[1:]}
+            value, (low, high) = _estimate(parts, measured, (ends[0] / 100, ends[1] / 100))
+            estimates[name] = 100 * value, (100 * low, 100 * high)
+
+    # Only whole types and fair samples are ranked, by the first of these measures that they have.
+    ranked_by, rank, rank_range = None, None, None
+    for measure, kinds in _RANKED_BY.items():
+        if measure in estimates and (scales or not any(types[kind].missing for kind in kinds)):
+            value, (low, high) = estimates[measure]
+            ranked_by, rank = measure, _rank(measure, value)
+            rank_range = _rank(measure, high), _rank(measure, low)
             break
 
-    def of_group(
-        tallies: Mapping[QuestionType, Tally], kinds: Collection[QuestionType]
-    ) -> list[_Part]:
-        return [
-            _Part(k, t.score or 0, t.max_points * scales.get(k, 1) * _mean_weight(k), k in lucky)
-            for k, t in tallies.items()
-            if k in kinds
-        ]
-
-    found["groups"] = {}
-    for group, tally in groups.items():
-        figures: dict[str, Any] = {}
-        for prefix, kinds in (("", tuple(QuestionType)), ("objective_", OBJECTIVE_TYPES)):
-            if (score := getattr(tally, f"{prefix}score")) is not None:
-                ends = getattr(tally, f"{prefix}interval")
-                figure = _figure(of_group(tally.types, kinds), score, ends, GROUP_ERROR)
-                figures[f"{prefix}score"], figures[f"{prefix}interval"] = figure
-        found["groups"][group] = GroupEstimate(**figures)
-    return PaperScale(**found)
+    tof, tof_interval = estimates.get(QuestionType.TOF, _NO_ESTIMATE)
+    mc, mc_interval = estimates.get(QuestionType.MC, _NO_ESTIMATE)
+    total, total_interval = estimates.get("total", _NO_ESTIMATE)
+    objective, objective_interval = estimates.get("objective_total", _NO_ESTIMATE)
+    return PaperScale(
+        tof=tof,
+        tof_interval=tof_interval,
+        mc=mc,
+        mc_interval=mc_interval,
+        total=total,
+        total_interval=total_interval,
+        objective_total=objective,
+        objective_total_interval=objective_interval,
+        ranked_by=ranked_by,
+        rank=rank,
+        rank_range=rank_range,
+        near_chance=tuple(lucky),
+        groups={group: _group_estimate(part, scales, lucky) for group, part in groups.items()},
+    )
 
 
 def own_error(score: float, error: float = OWN_ERROR) -> float:
-    """Half the width of its 95% interval. At either end of the scale, weights change nothing."""
+    """Return half the width of the 95% interval of an estimate's own error.
+
+    It shrinks at either end of the scale, where weights change nothing.
+    """
     return NORMAL_95 * error * min(1, 3 * math.sqrt(score * (1 - score)))
+
+
+def out_of_100(value: float | None, ends: Interval | None = None, scale: int = 100) -> Score | None:
+    """Multiply a score and its interval by `scale`, and round them."""
+    if value is None:
+        return None
+    interval = (round(scale * ends[0], 6), round(scale * ends[1], 6)) if ends else None
+    return Score(round(scale * value, 6), interval)
+
+
+def score_of(card: Scorecard, measure: Measure) -> Score | None:
+    """Return a run's score on a type or a total, as it was measured."""
+    if isinstance(measure, QuestionType):
+        return out_of_100(card.types[measure].score, card.types[measure].interval)
+    return _total_in(card, measure)
+
+
+def estimate_of(card: Scorecard, measure: Measure) -> Score | None:
+    """Return a run's score on the paper's scale, which changes only ToF, MC and the totals."""
+    if isinstance(measure, QuestionType) and measure not in WEIGHTED_TYPES:
+        return score_of(card, measure)
+    estimates = card.paper_scale
+    if estimates is None:
+        return None
+    if measure == QuestionType.TOF:
+        return out_of_100(estimates.tof, estimates.tof_interval)
+    if measure == QuestionType.MC:
+        return out_of_100(estimates.mc, estimates.mc_interval)
+    return _total_in(estimates, measure)
+
+
+def reported(result: PaperResult, measure: Measure) -> Score | None:
+    """Return the score of one of the paper's models."""
+    if isinstance(measure, QuestionType):
+        return out_of_100(result.scores[measure])
+    totals = {"total": result.total, "objective_total": result.objective_total}
+    return Score(totals[measure])
+
+
+def _is_near_chance(kind: QuestionType, accuracy: float) -> bool:
+    """Whether the estimate is likely too low: lucky answers are no likelier on easy questions."""
+    return accuracy < _NEAR_CHANCE.get(kind, 0)
+
+
+def _rank(measure: RankedBy, value: float) -> int:
+    """Return the place that a score would have among the paper's models."""
+    if measure == "total":
+        theirs = [result.total for result in paper_results()]
+    elif measure == "objective_total":
+        theirs = [result.objective_total for result in paper_results()]
+    else:
+        theirs = [result.scores[QuestionType.MC] for result in paper_results()]
+    return 1 + sum(other > value for other in theirs)
+
+
+def _group_estimate(
+    group: GroupScore, scales: Mapping[QuestionType, float], lucky: Collection[QuestionType]
+) -> GroupEstimate:
+    parts = []
+    for kind, tally in group.types.items():
+        weight = tally.max_points * scales.get(kind, 1) * _mean_weight(kind)
+        parts.append(_Part(kind, tally.score or 0, weight, kind in lucky))
+
+    score = interval = objective_score = objective_interval = None
+    if group.score is not None:
+        score, interval = _estimate(parts, group.score, group.interval, GROUP_ERROR)
+    if group.objective_score is not None:
+        objective = [part for part in parts if part.kind in OBJECTIVE_TYPES]
+        objective_score, objective_interval = _estimate(
+            objective, group.objective_score, group.objective_interval, GROUP_ERROR
+        )
+    return GroupEstimate(
+        score=score,
+        interval=interval,
+        objective_score=objective_score,
+        objective_interval=objective_interval,
+    )
 
 
 def _mean_weight(kind: QuestionType) -> float:
     return PAPER_MAX_POINTS[kind] / (kind.official_count * kind.max_points)
 
 
-def _figure(
+def _estimate(
     parts: list[_Part], measured: float, ends: Interval | None, error: float = OWN_ERROR
-) -> tuple[float, Interval]:
-    """The estimate, with an interval that adds its own error to that of the measured score."""
+) -> _Estimate:
+    """Estimate a figure, with an interval that adds its own error to that of the measurement."""
     whole = sum(part.weight for part in parts)
     low, high = ends or (measured, measured)
     # In shares, since a part that is already at 0 or 1 cannot move by as much as the others.
@@ -179,47 +284,14 @@ def _figure(
     weighted = [part for part in parts if part.kind in WEIGHTED_TYPES]
     own = sum(part.weight * own_error(part.score, error) for part in weighted) / whole
     luck = sum(p.weight * (p.score - p.estimate()) for p in weighted if p.may_be_luck) / whole
-    below, above = math.hypot(value - at_low, own), math.hypot(at_high - value, own) + luck
+    below = math.hypot(value - at_low, own)
+    above = math.hypot(at_high - value, own) + luck
     return value, (max(value - below, 0), min(value + above, 1))
 
 
-Measure = QuestionType | str  # a type, or a total's name in a Scorecard
-
-
-MEASURES: tuple[Measure, ...] = (*QuestionType, "objective_total", "total")
-
-
-class Score(NamedTuple):
-    """Out of 100."""
-
-    value: float
-    interval: Interval | None = None
-
-
-def out_of_100(value: float | None, ends: Interval | None = None, scale: int = 100) -> Score | None:
-    if value is None:
-        return None
-    return Score(
-        round(scale * value, 6), ends and (round(scale * ends[0], 6), round(scale * ends[1], 6))
-    )
-
-
-def score_of(card: Scorecard, measure: Measure) -> Score | None:
-    if isinstance(measure, QuestionType):
-        return out_of_100(card.types[measure].score, card.types[measure].interval)
-    return out_of_100(getattr(card, measure), getattr(card, f"{measure}_interval"), 1)
-
-
-def estimate_of(card: Scorecard, measure: Measure) -> Score | None:
-    """On the paper's scale, which changes only the weighted types and the totals."""
-    is_type = isinstance(measure, QuestionType)
-    if is_type and measure not in WEIGHTED_TYPES:
-        return score_of(card, measure)
-    value, ends = (getattr(card.paper_scale, f"{measure}{n}", None) for n in ("", "_interval"))
-    return out_of_100(value, ends, 100 if is_type else 1)
-
-
-def reported(result: PaperResult, measure: Measure) -> Score | None:
-    if isinstance(measure, QuestionType):
-        return out_of_100(result.scores[measure])
-    return Score(getattr(result, measure))
+def _total_in(figures: Scorecard | PaperScale, name: str) -> Score | None:
+    totals = {
+        "total": (figures.total, figures.total_interval),
+        "objective_total": (figures.objective_total, figures.objective_total_interval),
+    }
+    return out_of_100(*totals[name], scale=1)

@@ -33,11 +33,25 @@ SCORING_VERSION = 4
 Outcome = Literal["right", "partial", "wrong", "unanswered", "ungraded"]
 
 ALL_PAIRS_POINTS, SOME_PAIRS_POINTS = 3, 1
-NO_JUDGE = Ungraded(Message("ungraded_no_judge"))
+
+_ByType = Mapping[QuestionType, float]
+
+# The totals that give each type a fixed share, by their names in a Scorecard.
+TOTALS = {"total": tuple(QuestionType), "objective_total": OBJECTIVE_TYPES}
+
+# What a ToF or MC reply must look like for the strict score, by the answer's place.
+_ANSWER = r"[(\[\"“]?(对|错|[A-J](?:(?:[、,] ?| )?[A-J](?![a-z]))*)[)\]\"”]?"
+_FORMATS = {
+    "alone": re.compile(rf"(?:答案: ?)?{_ANSWER}[。.]?\Z"),
+    "first": re.compile(rf"(?:答案: ?)?{_ANSWER}(?!\w)"),
+    "last": re.compile(rf"(?s:.*\n)?答案: ?{_ANSWER}[。.]?\Z"),
+}
 
 
 @dataclass(frozen=True)
 class Grade:
+    """One question with its reply, and what the reply earned."""
+
     question: Question
     reply: Reply
     answered: bool
@@ -63,7 +77,7 @@ class Grade:
 
     @property
     def cut_off(self) -> bool:
-        """Known to have ended early. A sheet may show that only by its unfinished thinking."""
+        """Whether the reply ended early. A sheet may show that only by unfinished thinking."""
         reply = self.reply
         return reply.is_cut or reply.is_thinking or has_unfinished_thinking(reply.text)
 
@@ -73,11 +87,13 @@ class Grade:
             return "ungraded"
         if self.credit == self.question.type.max_points:
             return "right"
-        return "partial" if self.credit else "wrong" if self.answered else "unanswered"
+        if self.credit:
+            return "partial"
+        return "wrong" if self.answered else "unanswered"
 
 
 def answer_in(reply: Reply) -> str:
-    """What the judge is shown: nothing of a blocked reply, and never the model's thinking."""
+    """Return what the judge is shown: nothing of a blocked reply, and never the thinking."""
     answer = "" if reply.finish == "blocked" else strip_thinking(reply.text).strip()
     return answer if comparable(answer) else ""
 
@@ -89,15 +105,12 @@ def grade_reply(
     level: Level | None = None,
     judges_reading: str | None = None,
 ) -> Grade:
-    """`judges_reading` counts only if the rules find no answer."""
-    if question.type in JUDGED_TYPES:
-        answered = bool(answer_in(reply))
-        if isinstance(verdict, Verdict):
-            return Grade(question, reply, answered, None, verdict.score, verdict=verdict)
-        if not answered:
-            return Grade(question, reply, False, None, 0)
-        return Grade(question, reply, True, None, None, verdict=verdict or NO_JUDGE)
+    """Give a reply its points: by the verdict for ES and CA, and by the key for the others.
 
+    `judges_reading` counts only if the rules find no answer.
+    """
+    if question.type in JUDGED_TYPES:
+        return _grade_by_verdict(question, reply, verdict)
     reading = read_reply(question, reply)
     if reading.answer is None and judges_reading:
         reading = Reading(judges_reading, "judge")
@@ -105,26 +118,41 @@ def grade_reply(
     credit, strict = int(answer == question.answer), None
     if question.type is QuestionType.PA:
         credit, strict = pairing_points(question, answer.split("\n")) if answer else (0, 0)
-        strict = 0 if rule == "judge" else strict
-    return Grade(question, reply, bool(answer), answer, credit, strict, None, level, rule, span)
+        if rule == "judge":
+            strict = 0
+    return Grade(
+        question,
+        reply,
+        answered=bool(answer),
+        reading=answer,
+        credit=credit,
+        strict_points=strict,
+        level=level,
+        rule=rule,
+        span=span,
+    )
 
 
 def read_reply(question: Question, reply: Reply) -> Reading:
-    """The answer of a ToF, MC or PA reply, by the rules."""
+    """Find the answer in a ToF, MC or PA reply, by the rules."""
     text = "" if reply.finish == "blocked" else reply.text
     cut_off = reply.is_cut
     if question.type is QuestionType.TOF:
         return read_true_false(text, question.text, cut_off=cut_off)
     if question.type is QuestionType.MC:
         return read_choice(text, question.options, question.multi, question.text, cut_off=cut_off)
-    known = not question.has_own_key
-    return read_pairs(
-        text, question.blanks, question.candidates, order_known=known, cut_off=cut_off
-    )[1]
+    order_known = not question.has_own_key
+    _, reading = read_pairs(
+        text, question.blanks, question.candidates, order_known=order_known, cut_off=cut_off
+    )
+    return reading
 
 
 def pairing_points(question: Question, given: Sequence[str | None]) -> tuple[int, int]:
-    """The default points, and the strict ones, which give a gamed or malformed reply nothing."""
+    """Return a PA reply's default and strict points.
+
+    The strict points give a gamed or malformed reply nothing.
+    """
     answers = [None if answer is None else comparable(answer) for answer in given]
     right = [a == comparable(key) for a, key in zip(answers, question.pair_answers, strict=True)]
     if all(right):
@@ -136,16 +164,11 @@ def pairing_points(question: Question, given: Sequence[str | None]) -> tuple[int
     return points, points if reordered else 0
 
 
-_ANSWER = r"[(\[\"“]?(对|错|[A-J](?:(?:[、,] ?| )?[A-J](?![a-z]))*)[)\]\"”]?"
-_FORMATS = {
-    "alone": re.compile(rf"(?:答案: ?)?{_ANSWER}[。.]?\Z"),
-    "first": re.compile(rf"(?:答案: ?)?{_ANSWER}(?!\w)"),
-    "last": re.compile(rf"(?s:.*\n)?答案: ?{_ANSWER}[。.]?\Z"),
-}
-
-
 def format_asked(kind: QuestionType, setup: TaskSetup | None) -> AnswerPlace | None:
-    """None where no format was asked for or it is unknown. Sheets take the paper's."""
+    """Return where the prompt asked for the answer, or None if it did not or that is unknown.
+
+    A sheet has no setup, and is taken to have had the paper's prompt.
+    """
     if setup is None:
         return "first"
     if setup.by_likelihood:
@@ -165,28 +188,35 @@ def follows_format(grade: Grade, place: AnswerPlace) -> bool:
     return found is not None and set(found[1]) - set("、, ") == set(grade.reading or "")
 
 
-ByType = Mapping[QuestionType, float]
-
-# The totals that give each type a fixed share, by their names in a Scorecard.
-TOTALS = {"total": tuple(QuestionType), "objective_total": OBJECTIVE_TYPES}
-
-
-def total(scores: ByType) -> float:
-    """10·ToF + 40·MC + 10·PA + 30·ES + 10·CA, from type scores of 0 to 1."""
+def total(scores: _ByType) -> float:
+    """Return 10·ToF + 40·MC + 10·PA + 30·ES + 10·CA, from type scores of 0 to 1."""
     return total_of(scores, tuple(QuestionType))
 
 
-def objective_total(scores: ByType) -> float:
-    """Our own figure for runs without a judge: ToF, MC and PA in the total's proportions."""
+def objective_total(scores: _ByType) -> float:
+    """Return our own total for runs without a judge: ToF, MC and PA, in the same proportions."""
     return total_of(scores, OBJECTIVE_TYPES)
 
 
-def total_raw(points: ByType, max_points: ByType) -> float:
-    """The paper's first edition: all points over all possible points."""
+def total_raw(points: _ByType, max_points: _ByType) -> float:
+    """Return the total of the paper's first edition: all points over all possible points."""
     earned = sum(points[kind] for kind in QuestionType)
     return 100 * earned / sum(max_points[kind] for kind in QuestionType)
 
 
-def total_of(scores: ByType, types: Sequence[QuestionType]) -> float:
+def total_of(scores: _ByType, types: Sequence[QuestionType]) -> float:
+    """Return a total out of 100, in which each of these types has its share."""
     shared = sum(kind.share * scores[kind] for kind in types)
     return 100 * shared / sum(kind.share for kind in types)
+
+
+def _grade_by_verdict(
+    question: Question, reply: Reply, verdict: Verdict | Ungraded | None
+) -> Grade:
+    answered = bool(answer_in(reply))
+    if isinstance(verdict, Verdict):
+        return Grade(question, reply, answered, reading=None, credit=verdict.score, verdict=verdict)
+    if not answered:
+        return Grade(question, reply, answered, reading=None, credit=0)
+    verdict = verdict or Ungraded(Message("ungraded_no_judge"))
+    return Grade(question, reply, answered, reading=None, credit=None, verdict=verdict)

@@ -6,12 +6,7 @@ Scores are 0 to 1 and totals 0 to 100. A figure that cannot be given is None, ne
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    ConfigDict,
-    PlainSerializer,
-    computed_field,
-    model_validator,
-)
+from pydantic import ConfigDict, PlainSerializer, computed_field, model_validator
 
 from pediabench_lm.core.formats import Document, EnglishText, Json, Record
 from pediabench_lm.core.messages import Message
@@ -37,6 +32,7 @@ CaveatKind = Literal[
     "constant_answer",
     "judge_read",
 ]
+RankedBy = Literal["total", "objective_total", "mc"]
 
 
 class Caveat(Record):
@@ -81,6 +77,8 @@ class Harmful(Record):
 
 
 class TypeScore(Tally):
+    """The score of one question type, and what became of its questions."""
+
     interval: Interval | None
     missing: int  # never asked, or the call failed: outside the score
     failed: int = 0  # of those, the ones that were to be asked: they widen the interval
@@ -102,6 +100,8 @@ class TypeScore(Tally):
 
 
 class GroupScore(Tally):
+    """The score of one disease group, on all types and on the objective ones."""
+
     interval: Interval | None
     objective_score: float | None
     objective_interval: Interval | None
@@ -109,6 +109,8 @@ class GroupScore(Tally):
 
 
 class Totals(Record):
+    """The three totals, which rules.py defines."""
+
     total: float | None  # None unless all five types are scored
     total_raw: float | None
     objective_total: float | None  # None unless ToF, MC and PA are scored
@@ -134,7 +136,10 @@ class Baseline(Record):
 
 
 class Confusion(Record):
-    """counts[i][j] replies chose choices[j] where the key was keys[i]. Single-answer questions."""
+    """What was chosen for each key, in the questions that have one answer.
+
+    counts[i][j] replies chose choices[j] where the key was keys[i].
+    """
 
     keys: tuple[str, ...]
     choices: tuple[str, ...]  # ends with "several" and "none" where they occur
@@ -142,6 +147,8 @@ class Confusion(Record):
 
 
 class JuryAgreement(Record):
+    """How far the jurors' grades of one type differ."""
+
     answers: int
     juror_scores: Mapping[str, float]  # each juror's own type score
     mean_spread: float  # between the highest and lowest grade, in points
@@ -149,6 +156,8 @@ class JuryAgreement(Record):
 
 
 class GroupEstimate(Record):
+    """A disease group's scores, estimated under the paper's difficulty weights."""
+
     score: float | None = None
     interval: Interval | None = None
     objective_score: float | None = None
@@ -167,14 +176,14 @@ class PaperScale(Record):
     objective_total: float | None = None
     objective_total_interval: Interval | None = None
     # Its place if it joined the paper's 20 models. Only whole types and fair samples have one.
-    ranked_by: Literal["total", "objective_total", "mc"] | None = None
+    ranked_by: RankedBy | None = None
     rank: int | None = None
     rank_range: tuple[int, int] | None = None
     near_chance: tuple[QuestionType, ...] = ()  # the types whose estimates are likely too low
     groups: Mapping[Group, GroupEstimate]
 
 
-def _with_scorer(card: Json) -> Json:
+def _from_version_1(card: Json) -> Json:
     return card | {"scoring_version": 1, "scored_by": "0.1.0"}
 
 
@@ -183,10 +192,13 @@ def _in_english(notices: tuple[Message, ...]) -> list[str]:
 
 
 class Scorecard(Document, Totals):
-    """A feature adds a field of its own, such as `review`. No other figure uses it."""
+    """Every figure and warning of one run.
+
+    A feature may add a field of its own, such as `review`. No other figure uses it.
+    """
 
     model_config = ConfigDict(extra="allow")
-    migrations = (_with_scorer, dict)  # version 3 only added fields
+    migrations = (_from_version_1, dict)  # version 3 only added fields
 
     scoring_version: int
     scored_by: str  # the release of pediabench-lm
@@ -230,12 +242,12 @@ class Scorecard(Document, Totals):
     @model_validator(mode="before")
     @classmethod
     def _read_warnings_by_code(cls, value: Any) -> Any:
-        """report.json has each warning twice: as a code in `notices`, and as a sentence."""
+        """Take the warnings from `notices`. In report.json, `warnings` has only their sentences."""
         if not isinstance(value, dict) or "notices" not in value:
             return value
         return {k: v for k, v in value.items() if k != "notices"} | {"warnings": value["notices"]}
 
     def with_field(self, name: str, value: Record | None, *warnings: Message) -> "Scorecard":
-        """The card with a feature's figures, and its warnings."""
+        """Return a copy with a feature's figures and warnings added."""
         every = tuple(dict.fromkeys((*self.warnings, *warnings)))
         return self.model_copy(update={name: value, "warnings": every})

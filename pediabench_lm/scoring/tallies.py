@@ -16,10 +16,17 @@ from pediabench_lm.scoring.intervals import Stratum
 from pediabench_lm.scoring.rules import Grade, objective_total, total, total_raw
 from pediabench_lm.scoring.scorecard import Tally, Totals
 
+_FEWEST_TO_FIT = 10  # questions of a type, before reference runs are used
+_PENALTIES = (1.0, 4.0, 16.0, 64.0, 256.0, 1e6)  # the ridge regression takes the best
+_ALIKE = 0.1  # a reference whose score is this far from the model's counts half in their mean
+_MEAN_BOOST = 6.0  # the references' mean is the best single guide, so it is penalised less
+
 Key = TypeVar("Key")
+Array = NDArray[np.float64]
 
 
 def split(grades: Iterable[Grade], key: Callable[[Grade], Key]) -> dict[Key, list[Grade]]:
+    """Group grades by a key."""
     parts = defaultdict(list)
     for grade in grades:
         parts[key(grade)].append(grade)
@@ -27,7 +34,7 @@ def split(grades: Iterable[Grade], key: Callable[[Grade], Key]) -> dict[Key, lis
 
 
 def by_type(grades: Iterable[Grade]) -> dict[QuestionType, list[Grade]]:
-    """The types that are present, in their usual order."""
+    """Group grades by question type, in the types' usual order."""
     parts = split(grades, lambda grade: grade.question.type)
     return {kind: parts[kind] for kind in QuestionType if kind in parts}
 
@@ -35,7 +42,7 @@ def by_type(grades: Iterable[Grade]) -> dict[QuestionType, list[Grade]]:
 def clusters(
     grades: Iterable[Grade], points: Callable[[Grade], float]
 ) -> list[tuple[float, float]]:
-    """The points and possible points of each case. Its questions go right or wrong together."""
+    """Sum the points and possible points of each case: its questions go right or wrong together."""
     cases = split(grades, lambda grade: grade.question.case).values()
     return [(sum(map(points, case)), sum(grade.max_points for grade in case)) for case in cases]
 
@@ -43,7 +50,7 @@ def clusters(
 def by_shares(
     strata: Mapping[QuestionType, Stratum], types: Sequence[QuestionType]
 ) -> list[Stratum]:
-    """Scaled so that they pool to a total, in which each type has its share."""
+    """Scale the strata so that they pool to a total, in which each type has its share."""
     scaled = []
     for kind in types:
         stratum = strata[kind]
@@ -56,7 +63,8 @@ def by_shares(
 class Design:
     """How some grades stand for the full set. By default they stand for themselves."""
 
-    scales: Mapping[QuestionType, float] = field(default_factory=dict)  # questions for each here
+    # For a sample: how many of the full set's questions each one here stands for.
+    scales: Mapping[QuestionType, float] = field(default_factory=dict)
     # From reference runs, as shares of full marks: each question's predicted mark, and the full
     # set's mean prediction for each type, in all (None) and in each group.
     predicted: Mapping[str, float] = field(default_factory=dict)
@@ -64,7 +72,7 @@ class Design:
     gaps: Gaps = field(default_factory=Gaps)
 
     def points(self, grade: Grade, group: Group | None = None) -> float:
-        """Corrected for how much easier this question is than the full set's."""
+        """Return a grade's points, corrected for how much easier its question is than average."""
         predicted = self.predicted.get(grade.question.id)
         if predicted is None:
             return grade.points or 0
@@ -74,7 +82,7 @@ class Design:
     def strata(
         self, grades: Iterable[Grade], group: Group | None = None
     ) -> dict[QuestionType, Stratum]:
-        """Of the types that have a score."""
+        """Return the bootstrap's stratum for each type that has a score."""
         return {
             kind: Stratum(
                 clusters(part, lambda grade: self.points(grade, group)),
@@ -91,7 +99,10 @@ class Design:
         group: Group | None = None,
         types: Iterable[QuestionType] | None = None,
     ) -> Tally:
-        """`types` are those whose failed questions belong here: by default, the grades' own."""
+        """Add up some grades' points, and give their score or its range.
+
+        `types` are those whose failed questions belong here: by default, the grades' own.
+        """
         kinds = {grade.question.type for grade in grades} if types is None else set(types)
         failed = [gap for kind in kinds for gap in self.gaps.failed_in(kind, group)]
         stuck = {key for kind in kinds for key in self.gaps.stuck.get(kind, ())}
@@ -108,11 +119,9 @@ class Design:
         best = earned + unknown + sum(self._scale(grade) * grade.max_points for grade in undecided)
         present = {grade.question.type for grade in grades} | {gap.type for gap in failed}
         has_score = grades and not ungraded and not present & self.gaps.only_range
-        ends = (
-            (earned / (possible + unknown), min(best / (possible + unknown), 1))
-            if undecided or failed
-            else None
-        )
+        ends = None
+        if undecided or failed:
+            ends = earned / (possible + unknown), min(best / (possible + unknown), 1)
         return Tally(
             questions=len(grades),
             ungraded=len(ungraded),
@@ -123,16 +132,16 @@ class Design:
         )
 
     def totals(self, types: Mapping[QuestionType, Tally]) -> Totals:
+        """Compute each total for which all its types have a score."""
         scores = scores_of(types)
-        whole = len(scores) == len(QuestionType)
+        has_all = len(scores) == len(QuestionType)
+        has_objective = all(kind in scores for kind in OBJECTIVE_TYPES)
         possible = {kind: self.scales.get(kind, 1) * types[kind].max_points for kind in scores}
         points = {k: scores[k] * possible[k] if self.scales else types[k].points for k in scores}
         return Totals(
-            total=total(scores) if whole else None,
-            total_raw=total_raw(points, possible) if whole else None,
-            objective_total=objective_total(scores)
-            if scores.keys() >= {*OBJECTIVE_TYPES}
-            else None,
+            total=total(scores) if has_all else None,
+            total_raw=total_raw(points, possible) if has_all else None,
+            objective_total=objective_total(scores) if has_objective else None,
         )
 
     def _scale(self, grade: Grade) -> float:
@@ -143,16 +152,8 @@ AS_THEY_ARE = Design()
 
 
 def scores_of(types: Mapping[QuestionType, Tally]) -> dict[QuestionType, float]:
+    """Return the score of each type that has one."""
     return {kind: part.score for kind, part in types.items() if part.score is not None}
-
-
-_FEWEST_TO_FIT = 10  # questions of a type
-
-Array = NDArray[np.float64]
-
-_PENALTIES = (1.0, 4.0, 16.0, 64.0, 256.0, 1e6)
-_ALIKE = 0.1  # a gap in score
-_MEAN_BOOST = 6.0  # the references' mean is the best single guide, so it is penalised less
 
 
 def is_sample(counts: Mapping[QuestionType, int], provenance: Provenance) -> bool:
@@ -165,13 +166,18 @@ def is_sample(counts: Mapping[QuestionType, int], provenance: Provenance) -> boo
         return False
     short = [k for k, count in counts.items() if 0 < count < provenance.data.size(k)]
     setups = [provenance.setups.get(kind) for kind in short]
-    return bool(setups) and all(s and s.sample and "fair_sample" not in s.mixed for s in setups)
+    if not setups:
+        return False
+    return all(setup and setup.sample and "fair_sample" not in setup.mixed for setup in setups)
 
 
 def design_of(
     grades: Sequence[Grade], provenance: Provenance, references: Sequence[Sequence[Grade]] = ()
 ) -> Design:
-    """`references` holds each reference run's grades, of whole types and under the same weights."""
+    """Work out how a sample's grades stand for the full set. Other grades stand for themselves.
+
+    `references` holds each reference run's grades, of whole types and under the same weights.
+    """
     parts = by_type(grades)
     if not is_sample({kind: len(part) for kind, part in parts.items()}, provenance):
         return AS_THEY_ARE
@@ -199,12 +205,10 @@ def design_of(
     return Design(scales, predicted, means)
 
 
-def _marks(grades: Sequence[Grade]) -> list[float]:
-    return [(grade.credit or 0) / grade.question.type.max_points for grade in grades]
-
-
 def predict_marks(references: Array, sampled: list[int], marks: Array) -> Array:
-    """Ridge regression. A sampled question is predicted from the others alone, or it would flatter.
+    """Predict the model's share of full marks on every question, by ridge regression.
+
+    A sampled question is predicted from the others alone. Its own mark would flatter the fit.
 
     Args:
         references: A row for each question and a column for each run, as shares of full marks.
@@ -230,3 +234,7 @@ def predict_marks(references: Array, sampled: list[int], marks: Array) -> Array:
     predicted: Array = marks.mean() + columns @ slopes
     predicted[sampled] = marks - errors_left_out(penalty)
     return predicted
+
+
+def _marks(grades: Sequence[Grade]) -> list[float]:
+    return [(grade.credit or 0) / grade.question.type.max_points for grade in grades]

@@ -10,7 +10,7 @@ from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import Reply, Ungraded
 from pediabench_lm.runs.inputs import load_run
 from pediabench_lm.runs.logs import ReplyLog
-from pediabench_lm.runs.manifest import Manifest, Request, read_manifest, write_manifest
+from pediabench_lm.runs.manifest import Manifest, RunRequest, read_manifest, write_manifest
 from tests.support.runs import scripted_folder, scripted_run, write_folder
 
 
@@ -82,10 +82,10 @@ def test_a_models_replies_are_never_overwritten(tmp_path):
     run = scripted_run("a")
     write_folder(run, tmp_path)
     write_manifest(
-        tmp_path, Manifest(provenance=run.provenance, request=Request(model=ModelInfo()))
+        tmp_path, Manifest(provenance=run.provenance, request=RunRequest(model=ModelInfo()))
     )
     with pytest.raises(InputError, match="holds another run's replies"):
         write_folder(scripted_run("b"), tmp_path)
     write_folder(run, tmp_path)
-    assert read_manifest(tmp_path).request == Request(model=ModelInfo())
+    assert read_manifest(tmp_path).request == RunRequest(model=ModelInfo())
     assert load_run(tmp_path).replies == run.replies

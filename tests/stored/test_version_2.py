@@ -14,8 +14,7 @@ from pediabench_lm.dataset.quotes import MASK
 from pediabench_lm.judge.grading import judge_origin
 from pediabench_lm.robustness.evidence import Variants
 from pediabench_lm.runs.inputs import load_run
-from pediabench_lm.runs.readings import stored_readings
-from pediabench_lm.scoring.scored import answer_of
+from pediabench_lm.runs.readings import answer_of, stored_readings
 
 SAMPLES = Path(__file__).parent / "version-2"
 EXPECTED = json.loads(gzip.decompress((SAMPLES / "masked-copy.expected.json.gz").read_bytes()))
