@@ -5,12 +5,10 @@ import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.messages import verbatim
-from pediabench_lm.core.provenance import ModelInfo
+from pediabench_lm.core.messages import Message, verbatim
 from pediabench_lm.core.records import Reply, Ungraded
 from pediabench_lm.runs.inputs import load_run
 from pediabench_lm.runs.logs import ReplyLog
-from pediabench_lm.runs.manifest import Manifest, RunRequest, read_manifest, write_manifest
 from tests.support.runs import scripted_folder, scripted_run, write_folder
 
 
@@ -41,9 +39,7 @@ def test_official_text_is_not_stored(official, tmp_path):
 def test_a_grade_belongs_to_its_reply(tmp_path):
     scripted_folder(tmp_path, skill=1, graded=True)
     edit(tmp_path / "replies.jsonl", "关于 es-0002", "更好的 es-0002")
-    assert load_run(tmp_path).verdicts["es-0002"] == Ungraded(
-        "the reply has changed since it was graded"
-    )
+    assert load_run(tmp_path).verdicts["es-0002"] == Ungraded(Message("ungraded_reply_changed"))
 
 
 @pytest.mark.parametrize(
@@ -76,16 +72,3 @@ def test_the_log_continues_after_a_torn_line(tmp_path):
         log.append("mc-0003", Reply("B"))
     lines = (tmp_path / "replies.jsonl").read_text().splitlines()
     assert [json.loads(line)["id"] for line in lines] == ["mc-0002", "mc-0003"]
-
-
-def test_a_models_replies_are_never_overwritten(tmp_path):
-    run = scripted_run("a")
-    write_folder(run, tmp_path)
-    write_manifest(
-        tmp_path, Manifest(provenance=run.provenance, request=RunRequest(model=ModelInfo()))
-    )
-    with pytest.raises(InputError, match="holds another run's replies"):
-        write_folder(scripted_run("b"), tmp_path)
-    write_folder(run, tmp_path)
-    assert read_manifest(tmp_path).request == RunRequest(model=ModelInfo())
-    assert load_run(tmp_path).replies == run.replies

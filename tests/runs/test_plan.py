@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.dataset.prompts import BASE_MODEL_STOPS
@@ -38,7 +39,7 @@ class Recorder(ScriptedModel):
         ),
     ],
 )
-def test_requests_are_exactly_those_of_lm_eval(tasks, style, options, tmp_path):
+def test_requests_are_exactly_those_of_lm_eval(tasks, style, options, tmp_path, quick_lm_eval):
     ours, stock = Recorder(), Recorder()
     run_model(RunSettings(out=tmp_path, model=ours, tasks=tasks, prompt_style=style, **options))
     evaluate(stock, tasks, metadata={"prompt_style": style}, bootstrap_iters=0, **options)
@@ -85,3 +86,14 @@ def test_only_a_model_that_never_ends_its_turn_gets_a_limit_and_stops():
 def test_plans_that_cannot_work_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         make_plan(RunSettings(out=".", **settings))
+
+
+def test_a_users_prompt_can_say_what_the_strict_score_asks_for(tmp_path, quick_lm_eval):
+    style, ours, theirs = tmp_path / "mine.yaml", tmp_path / "ours", tmp_path / "theirs"
+    style.write_text("mc: '{question} {options}'\nanswer_place: last")
+    asked = pb.RunSettings(ours, lambda _: "A", tasks="pediabench_mc", limit=2, prompt_style=style)
+    pb.run_model(asked)
+    evaluate(lambda _: "A", asked.tasks, metadata={"prompt_style": str(style)}, out=theirs, limit=2)
+    for folder in (ours, theirs):
+        scores = pb.score(folder).card.types["mc"]
+        assert (scores.strict_format.place, scores.strict_format.followed) == ("last", 0)

@@ -1,7 +1,5 @@
 """A folder holds all that is needed to continue its run, or to ask another model alike."""
 
-import json
-
 import pytest
 
 import pediabench_lm as pb
@@ -38,14 +36,8 @@ def begun(server, tmp_path, monkeypatch):
         *("run", "--out", tmp_path / "run", "--model", "local-chat-completions"),
         *("--model_args", api_arguments(server.url, "key_env=MY_KEY"), "--limit", 4),
         *("--tasks", "pediabench_mc,pediabench_es", "--prompt-style", prompts, "--seed", 7),
-        *(
-            "--num_fewshot",
-            1,
-            "--system_instruction",
-            "请简答。",
-            "--gen_kwargs",
-            "temperature=0.3",
-        ),
+        *("--num_fewshot", 1, "--system_instruction", "请简答。"),
+        *("--gen_kwargs", "temperature=0.3"),
         *("--judge-model", "judge", "--judge-url", server.url, "--judge-rubric", rubric),
     )
     assert done.code == 1
@@ -70,6 +62,7 @@ def test_a_run_is_continued_from_its_folder_alone(server, begun):
     assert KEY not in stored
 
 
+@pytest.mark.slow
 def test_another_model_is_asked_like_a_run(server, begun, tmp_path):
     folder, first = begun
     assert pediabench("run", "--out", folder).code == 0
@@ -82,6 +75,7 @@ def test_another_model_is_asked_like_a_run(server, begun, tmp_path):
     assert pb.compare([folder, tmp_path / "b"]).pairs[0].comparable
 
 
+@pytest.mark.slow
 def test_a_run_grows_from_its_folder_and_other_changes_are_refused(server, begun):
     folder, _ = begun
     assert pediabench("run", "--out", folder, "--limit", 5).code == 0
@@ -119,13 +113,7 @@ def test_what_a_folder_does_not_hold_is_asked_for(server, tmp_path):
     )
 
 
-def test_a_folder_of_ones_own_is_left_as_it_is(server, tmp_path):
-    (tmp_path / "questions.jsonl").write_text(json.dumps({"mine": 1}))
-    with pytest.raises(pb.InputError, match=r"would replace its questions\.jsonl"):
-        run_against(server, tmp_path)
-    assert json.loads((tmp_path / "questions.jsonl").read_text()) == {"mine": 1}
-
-
+@pytest.mark.slow
 def test_the_reports_options_are_kept_with_the_run(server, tmp_path):
     server.script = lambda request: "校验码" if request.model == "judge" else "不好说"
     out, alike = tmp_path / "run", tmp_path / "alike"

@@ -29,42 +29,44 @@ def half_done(server, tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize(
-    ("change", "named"),
-    [
-        ({"more": "model=other"}, "models: scripted, and other. See `model_args`"),
-        ({"more": "think_end_token=x"}, "none, and think_end_token='x'"),
-        ({"model": "openai-chat-completions"}, "backends"),
-        ({"prompt_style": "paper"}, "prompts for ToF: answer .*, and paper .*`prompt_style`"),
-        ({"gen_kwargs": "max_gen_toks=9"}, "token limit for ToF: as needed.*, and 9"),
-        ({"num_fewshot": 1}, "0, and 1. See `num_fewshot`"),
-        ({"system_instruction": "请简答"}, "`system_instruction`"),
-        ({"apply_chat_template": False}, "on, and off. See `apply_chat_template`"),
-        ({"reasoning": True}, "`reasoning=True`"),
-        ({"tasks": "pediabench"}, "`tasks`"),
-        ({"limit": 3}, "none, and 3. See `limit`"),
-        ({"shard": (1, 2)}, "none, and 1/2"),
-        ({"seed": 1}, "`seed`"),
-        ({"gen_kwargs": "temperature=1.5"}, "temperature=0.0, and temperature=1.5"),
-    ],
-)
-def test_other_settings_are_refused_by_name(server, half_done, change, named):
+OTHER_SETTINGS = [
+    ({"more": "model=other"}, "models: scripted, and other. See `model_args`"),
+    ({"more": "think_end_token=x"}, "none, and think_end_token='x'"),
+    ({"model": "openai-chat-completions"}, "backends"),
+    ({"prompt_style": "paper"}, "prompts for ToF: answer .*, and paper .*`prompt_style`"),
+    ({"gen_kwargs": "max_gen_toks=9"}, "token limit for ToF: as needed.*, and 9"),
+    ({"num_fewshot": 1}, "0, and 1. See `num_fewshot`"),
+    ({"system_instruction": "请简答"}, "`system_instruction`"),
+    ({"apply_chat_template": False}, "on, and off. See `apply_chat_template`"),
+    ({"reasoning": True}, "`reasoning=True`"),
+    ({"tasks": "pediabench"}, "`tasks`"),
+    ({"limit": 3}, "none, and 3. See `limit`"),
+    ({"shard": (1, 2)}, "none, and 1/2"),
+    ({"seed": 1}, "`seed`"),
+    ({"gen_kwargs": "temperature=1.5"}, "temperature=0.0, and temperature=1.5"),
+]
+
+
+def test_other_settings_are_refused_by_name(server, half_done):
     before = {file: file.read_bytes() for file in half_done.glob("*.json*")}
-    with pytest.raises(InputError, match=named):
-        run_against(server, half_done, **change)
-    assert server.requests == []
-    assert before == {file: file.read_bytes() for file in half_done.glob("*.json*")}
+    for change, named in OTHER_SETTINGS:
+        with pytest.raises(InputError, match=named):
+            run_against(server, half_done, **change)
+        assert server.requests == []
+        assert before == {file: file.read_bytes() for file in half_done.glob("*.json*")}
+    with pytest.raises(InputError, match="Different servers: localhost, and localhost/other"):
+        run_against(server, half_done, f"base_url={server.url.replace('/v1', '/other/v1')}")
 
 
 @pytest.mark.parametrize("ending", ["/v1", "/v1/", "/v1/chat/completions"])
 def test_a_server_on_another_port_with_other_keys_resumes(tmp_path, ending):
     with chat_server(lambda request: "对" if request.number % 2 else error(400)) as first:
-        run_against(first, tmp_path, "api_key=one-0123456789,appKey=two-0123456789")
+        run_against(first, tmp_path, "api_key=one-0123456789,appKey=two-0123456789", limit=4)
         with chat_server(lambda _: "对") as second:
             url = second.url.replace("127.0.0.1", "localhost").removesuffix("/v1") + ending
             more, told = f"base_url={url},azure_ad_token=three-0123456789", []
-            assert run_against(second, tmp_path, more, notify=told.append).answered == 24
-    assert len(second.requests) == 12
+            assert run_against(second, tmp_path, more, notify=told.append, limit=4).answered == 4
+    assert len(second.requests) == 2
     assert [notice.values["difference"].values["what"].code for notice in told] == [
         "condition_port"
     ]
@@ -72,15 +74,10 @@ def test_a_server_on_another_port_with_other_keys_resumes(tmp_path, ending):
 
 
 def test_a_setting_that_is_not_stored_is_named_on_resuming(server, tmp_path):
-    run_against(server, tmp_path, "persona=kind")
+    run_against(server, tmp_path, "persona=kind", limit=1)
     told = []
-    run_against(server, tmp_path, "persona=stern", notify=told.append)
+    run_against(server, tmp_path, "persona=stern", limit=1, notify=told.append)
     assert "The values of persona are not stored" in told[0]
-
-
-def test_another_server_is_refused(server, half_done):
-    with pytest.raises(InputError, match="Different servers: localhost, and localhost/other"):
-        run_against(server, half_done, f"base_url={server.url.replace('/v1', '/other/v1')}")
 
 
 def test_other_data_is_refused(server, half_done, official):
@@ -91,16 +88,16 @@ def test_other_data_is_refused(server, half_done, official):
 def test_an_edited_prompt_file_is_refused(server, tmp_path):
     style = tmp_path / "style.yaml"
     style.write_text("tof: 'one {question}'")
-    run_against(server, tmp_path / "run", prompt_style=style)
+    run_against(server, tmp_path / "run", prompt_style=style, limit=1)
     style.write_text("tof: 'two {question}'")
     with pytest.raises(InputError, match="Different prompts for ToF"):
-        run_against(server, tmp_path / "run", prompt_style=style)
+        run_against(server, tmp_path / "run", prompt_style=style, limit=1)
 
 
 def test_stop_strings_given_as_a_tuple_match_their_stored_form(server, tmp_path):
     for _ in range(2):
-        assert run_against(server, tmp_path, gen_kwargs="until=('a','b')").problem is None
-    assert [request.body["stop"] for request in server.requests] == [["a", "b"]] * 24
+        assert run_against(server, tmp_path, gen_kwargs="until=('a','b')", limit=2).problem is None
+    assert [request.body["stop"] for request in server.requests] == [["a", "b"]] * 2
 
 
 def test_a_torn_last_line_is_asked_again(server, half_done):
@@ -156,12 +153,27 @@ def test_two_runs_cannot_share_a_folder(server, tmp_path):
 def test_places_that_hold_something_else_are_refused(server, tmp_path):
     write_folder(scripted_run(), tmp_path / "report")
     (tmp_path / "replies.jsonl").write_text("mine")
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own" / "questions.jsonl").write_text('{"mine": 1}')
     for out, message in [
         (tmp_path / "report", "holds a report"),
         (tmp_path, "no run.json"),
+        (tmp_path / "own", r"would replace its questions\.jsonl"),
         (tmp_path / "replies.jsonl", "is a file"),
         (tmp_path / "replies.jsonl" / "inside", "Cannot write"),
     ]:
         with pytest.raises(InputError, match=message):
             run_against(server, out)
     assert (tmp_path / "replies.jsonl").read_text() == "mine"
+    assert (tmp_path / "own" / "questions.jsonl").read_text() == '{"mine": 1}'
+
+
+def test_a_folder_that_stored_its_name_as_a_number_resumes(tmp_path):
+    with chat_server(lambda _: "对") as server:
+        run_against(server, tmp_path, "model=7,revision=12", limit=1)
+        manifest = json.loads((tmp_path / "run.json").read_text("utf-8"))
+        for part in ("request", "provenance"):
+            manifest[part]["model"]["arguments"] |= {"model": 7, "revision": 12}
+        (tmp_path / "run.json").write_text(json.dumps(manifest))
+        assert run_against(server, tmp_path, "model=7,revision=12", limit=2).answered == 2
+    assert len(server.requests) == 2

@@ -8,13 +8,16 @@ import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.files import MEGABYTE
+from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import QuestionType, Reply
 from pediabench_lm.robustness.evidence import Variant, VariantPlan, Variants
 from pediabench_lm.runs.folder import locked
+from pediabench_lm.runs.inputs import load_run
+from pediabench_lm.runs.manifest import Manifest, RunRequest, read_manifest, write_manifest
 from tests.support.chat_server import chat_server, error
 from tests.support.command import pediabench
 from tests.support.judges import judge_by
-from tests.support.runs import scripted_folder, scripted_run, with_failed_check
+from tests.support.runs import scripted_folder, scripted_run, with_failed_check, write_folder
 from tests.support.servers import run_against
 
 SHARES = {"kind": 1, "harsh": 0.2}
@@ -74,6 +77,7 @@ def test_a_judge_that_does_not_work_changes_nothing(judged, server, fault):
     assert fault == "outage" or len(server.requests) == 1
 
 
+@pytest.mark.slow
 def test_switching_back_to_a_judge_costs_nothing_even_in_a_copy(judged, server, tmp_path):
     before = (judged / "grades.jsonl").read_bytes()
     report(judged, *judge("harsh", server))
@@ -86,6 +90,7 @@ def test_switching_back_to_a_judge_costs_nothing_even_in_a_copy(judged, server, 
         assert (essays(folder), server.requests) == (1, [])
 
 
+@pytest.mark.slow
 def test_views_do_not_change_a_run(judged, tmp_path):
     pb.calibrate([judged], tmp_path / "table.json")
     before, plain = stored(judged), (judged / "report.json").read_bytes()
@@ -103,6 +108,7 @@ def test_views_do_not_change_a_run(judged, tmp_path):
     assert "对照了参考答案" in (judged / "report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_table_that_a_folder_was_made_with_can_be_switched_off(judged, tmp_path):
     table, weighted = pb.calibrate([judged]), tmp_path / "weighted"
     pb.write_report(judged, weighted, difficulty=table)
@@ -111,6 +117,7 @@ def test_the_table_that_a_folder_was_made_with_can_be_switched_off(judged, tmp_p
     assert pb.score(weighted, difficulty="none").card.weighting == "unweighted"
 
 
+@pytest.mark.slow
 def test_a_copy_for_sharing_has_no_reasons_and_no_stray_warning(judged, tmp_path):
     for options in ((), ("--no-question-text", "--difficulty-column", "dc")):
         report(judged, *options, out=tmp_path / "shared")
@@ -137,6 +144,7 @@ def test_replies_in_the_way_are_set_aside_as_a_run_folder(tmp_path):
     assert pb.score(out / ".replaced" / "1").card == first
 
 
+@pytest.mark.slow
 def test_a_corrected_sheet_keeps_a_judges_grades_and_not_peoples(tmp_path, server, monkeypatch):
     sheet, out = tmp_path / "sheet.csv", tmp_path / "out"
     sheet.write_text(SHEET.format(4, "喂养"), "utf-8")
@@ -189,6 +197,7 @@ def test_thinking_is_stored_apart_stays_out_of_memory_and_is_copied(tmp_path):
         reply.thinking.read()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("checked_again", [False, True])
 def test_a_copy_neither_keeps_nor_loses_robustness_replies_that_the_run_lacks(
     tmp_path, checked_again
@@ -214,3 +223,16 @@ def test_a_judges_check_stays_with_the_grades_that_a_copy_holds(tmp_path):
     card = pb.write_report(scripted_run(limit=2), tmp_path).card
     assert card.total is not None
     assert "judge_failed_check" in [notice.code for notice in card.warnings]
+
+
+def test_a_models_replies_are_never_overwritten(tmp_path):
+    run = scripted_run("a")
+    write_folder(run, tmp_path)
+    write_manifest(
+        tmp_path, Manifest(provenance=run.provenance, request=RunRequest(model=ModelInfo()))
+    )
+    with pytest.raises(pb.InputError, match="holds another run's replies"):
+        write_folder(scripted_run("b"), tmp_path)
+    write_folder(run, tmp_path)
+    assert read_manifest(tmp_path).request == RunRequest(model=ModelInfo())
+    assert load_run(tmp_path).replies == run.replies

@@ -1,12 +1,16 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from lm_eval._cli.utils import key_val_to_dict
 
+from pediabench_lm import score
 from pediabench_lm.core.arguments import parse_arguments
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.runs.plan import model_choice
 from pediabench_lm.runs.settings import RunSettings
+from tests.support.chat_server import chat_server
 from tests.support.command import pediabench
 
 
@@ -96,3 +100,44 @@ def test_shards_are_written_i_of_n():
 
 def test_settings_do_not_show_a_key():
     assert "sk-secret" not in repr(RunSettings(out="run", model_args="api_key=sk-secret"))
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("model=3.10,timeout=3.10", {"model": "3.10", "timeout": 3.1}),
+        ('{"model": 3.10, "seed": 7}', {"model": "3.10", "seed": 7}),
+        (
+            "revision=1e10,peft=0001,tokenizer=None",
+            {"revision": "1e10", "peft": "0001", "tokenizer": None},
+        ),
+        ("model='7',api_key=0012", {"model": "7", "api_key": "0012"}),
+        ({"pretrained": 1000, "peft": Path("a")}, {"pretrained": "1000", "peft": "a"}),
+    ],
+)
+def test_names_are_not_read_as_numbers(given, expected):
+    assert parse_arguments(given, "") == expected
+
+
+def test_a_name_is_sent_as_written(tmp_path):
+    with chat_server(lambda _: "对") as server:
+        arguments = f"model=3.10,base_url={server.url}"
+        words = ["--model", "local-chat-completions", "--model_args", arguments, "--limit", 1]
+        assert pediabench("run", *words, "--out", tmp_path).code == 0
+    assert (
+        {request.model for request in server.requests} == {score(tmp_path).card.model} == {"3.10"}
+    )
+
+
+@pytest.mark.parametrize("place", ["model.gguf", "folder"])
+def test_a_gguf_model_gets_directions(place, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("folder").mkdir()
+    for path in ("model.gguf", "folder/model.gguf"):
+        Path(path).write_bytes(b"GGUF")
+    judge = ["--model", "dummy", "--judge-backend", "hf", "--judge-model", f"./{place}"]
+    for words in (["--model_args", f"pretrained={place}"], ["--model", "model.gguf"], judge):
+        finished = pediabench("run", "--out", "out", *words)
+        assert (
+            finished.code == 2 and "llama-server" in finished.err and "--judge-url" in finished.err
+        )

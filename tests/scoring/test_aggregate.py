@@ -13,6 +13,7 @@ from pediabench_lm.core.records import (
     Verdict,
 )
 from pediabench_lm.dataset.sources import flagged_questions
+from tests.support.reports import with_provenance
 from tests.support.runs import right_reply, scripted_run
 
 TOF, MC, PA, ES, CA = QuestionType
@@ -109,3 +110,20 @@ def test_a_jurys_disagreement_is_measured():
     }
     jury = api.score(replace(run, verdicts=verdicts)).card.jury[CA]
     assert (jury.mean_spread, jury.disputed, jury.juror_scores) == (3, 2, {"a": 0.8, "b": 0.5})
+
+
+@pytest.mark.parametrize(("style", "strict"), [("answer", 2), ("paper", 6), ("custom", None)])
+def test_the_strict_score_follows_the_runs_prompt_style(style, strict):
+    run = scripted_run(types=[MC], limit=10)
+    forms = ["{}"] * 2 + ["{}。理由：略"] * 4 + ["故选{}"] * 3 + ["？"]
+    replies = {
+        q.id: Reply(f.format(q.answer)) for (q, _), f in zip(run.answers(), forms, strict=True)
+    }
+    setups = {
+        MC: run.provenance.setups[MC].model_copy(update={"prompt_style": style, "prompt": "x"})
+    }
+    part = api.score(with_provenance(replace(run, replies=replies), setups=setups)).card.types[MC]
+    asked = part.strict_format
+    assert (part.score, asked and asked.followed) == (0.9, strict)
+    assert (asked and asked.score) == (strict and pytest.approx(strict / 10))
+    assert part.rules == {"alone": 2, "opening": 4, "declared": 3, "none": 1}

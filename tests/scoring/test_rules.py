@@ -4,11 +4,20 @@ import pytest
 
 from pediabench_lm.core.messages import verbatim
 from pediabench_lm.core.records import Question, QuestionType, Reply, Ungraded, Verdict
-from pediabench_lm.scoring.rules import grade_reply, pairing_points
+from pediabench_lm.scoring.rules import (
+    follows_format,
+    grade_reply,
+    objective_total,
+    pairing_points,
+)
 from pediabench_lm.scoring.weights import Level
 
 OPTIONS = {"A": "甲", "B": "乙", "C": "丙"}
 ESSAY = Question("es-0002", QuestionType.ES, None, "题", "参考")
+CHOICE = Question(
+    "mc-0002", QuestionType.MC, None, "诊断是", "B", {"A": "麻疹", "B": "风疹", "C": "水痘"}
+)
+STATEMENT = Question("tof-0002", QuestionType.TOF, None, "麻疹经呼吸道传播。", "对")
 
 
 def choice(key):
@@ -83,3 +92,39 @@ def test_letters_name_no_candidate_when_the_order_shown_is_unknown():
     assert grade_reply(known, Reply("1. A\n2. B")).points == 3
     assert grade_reply(replace(known, text=""), Reply("1. A\n2. B")).points == 0
     assert grade_reply(replace(known, text=""), Reply("1. A. 麻疹\n2. B. 水痘")).points == 3
+
+
+def test_the_objective_total():
+    scores = dict(zip(QuestionType, (0.3, 0.6, 0.9), strict=False))
+    assert objective_total(scores) == pytest.approx((3 + 24 + 9) / 0.6)
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "places"),
+    [
+        (CHOICE, "B", {"alone", "first"}),
+        (CHOICE, " **Ｂ**。", {"alone", "first"}),
+        (CHOICE, "A、B", {"alone", "first"}),
+        (CHOICE, "答案：B", {"alone", "first", "last"}),
+        (CHOICE, "B. 风疹", {"first"}),
+        (CHOICE, "B\n理由：A不符。", {"first"}),
+        (CHOICE, "耳后淋巴结肿大。\n**答案：** B", {"last"}),
+        (CHOICE, "耳后淋巴结肿大，选B", set()),
+        (CHOICE, "风疹", set()),
+        (CHOICE, "A\n等等，应该选B。", set()),
+        (CHOICE, "", set()),
+        (STATEMENT, "对。", {"alone", "first"}),
+        (STATEMENT, "对。经飞沫传播。", {"first"}),
+        (STATEMENT, "对于麻疹，这句话正确。", set()),
+        (STATEMENT, "正确", set()),
+    ],
+)
+def test_the_formats_that_a_reply_follows(question, reply, places):
+    grade = grade_reply(question, Reply(reply))
+    assert {p for p in ("alone", "first", "last") if follows_format(grade, p)} == places
+
+
+def test_a_judges_reading_is_never_in_the_format_asked_for():
+    grade = grade_reply(CHOICE, Reply("B。\n答案：A"), judges_reading="B")
+    assert (grade.rule, grade.outcome) == ("judge", "right")
+    assert not follows_format(grade, "first")

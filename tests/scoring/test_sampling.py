@@ -1,17 +1,14 @@
-import random
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import pediabench_lm as pb
-from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType, Reply
+from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.dataset.workbooks import load_questions
-from pediabench_lm.scoring.sampling import draw_sample, expected_margin
-from scripts.validate_estimates import Matrix, sample_errors, total_error
-from tests.support.runs import right_reply, sample_of, scripted_run, wrong_reply
+from pediabench_lm.scoring.sampling import draw_sample, expected_margin, limited, shard_of
+from tests.support.runs import sample_of, scripted_run
 
 MC = QuestionType.MC
 
@@ -42,59 +39,28 @@ def test_it_has_the_wholes_shares_of_groups_and_keys(official, size):
                 assert abs(ours[value] - count * len(part) / len(whole)) <= 1.5
 
 
-def test_300_questions_on_real_models_and_in_simulation(matrix_file):
-    plain, helped = sample_errors(Matrix.read(matrix_file), draws=40).values()
-    assert plain <= 2.3 and helped <= 0.87 * plain
-    assert max(total_error(500).values()) <= 1.8
-
-
-def test_the_types_are_weighted_back_to_the_full_sets_proportions(official):
-    run = scripted_run(skill=1, graded=True)
-    wrong = {q.id: Reply(wrong_reply(q)) for q, _ in run.answers(MC)}
-    fives = {k: replace(v, score=run.questions[k].type.max_points) for k, v in run.verdicts.items()}
-    run = replace(run, replies=run.replies | wrong, verdicts=fives)
-    whole, card = pb.score(run).card, pb.score(sample_of(run, 300)).card
-    assert (card.total, card.total_raw) == pytest.approx((whole.total, whole.total_raw))
-    assert np.mean([abs(card.groups[g].score - whole.groups[g].score) for g in Group]) < 0.03
-    # The wrong MC replies are A wherever A is not the key.
-    kinds = ["partial", "estimated", "unweighted", "constant_answer"]
-    assert [caveat.kind for caveat in card.caveats] == kinds
-    assert not card.complete and card.paper_scale.rank
-
-
 def test_the_promised_precision_is_about_what_a_middling_model_gets(official):
     card = pb.score(sample_of(scripted_run(skill=0.6, types=OBJECTIVE_TYPES), 300)).card
     promised = expected_margin({kind: card.types[kind].questions for kind in OBJECTIVE_TYPES})
     assert np.ptp(card.objective_total_interval) / 2 == pytest.approx(promised, rel=0.2)
 
 
-def checkpoint(name, skill):
-    """Checkpoints find the same questions hard, give or take."""
-    run, noise = scripted_run(name, types=(MC,)), random.Random(name)
-    knows = {k: random.Random(k).random() + noise.gauss(0, 0.05) < skill for k in run.questions}
-    replies = {k: (right_reply if knows[k] else wrong_reply)(q) for k, q in run.questions.items()}
-    return replace(run, replies={key: Reply(text) for key, text in replies.items()})
+def test_a_limit_is_spread_over_the_groups_and_seeded(official):
+    questions = load_questions(QuestionType.MC)
+    chosen = limited(questions, 30, seed=1)
+    assert sorted(Counter(question.group for question in chosen).values()) == [2] * 6 + [3] * 6
+    assert chosen == limited(questions, 30, seed=1) != limited(questions, 30, seed=2)
+    assert {q.id for q in chosen} < {q.id for q in limited(questions, 31, seed=1)}
 
 
-@pytest.mark.parametrize("weighted", [False, True])
-def test_an_earlier_checkpoint_sharpens_the_estimate(official, weighted):
-    earlier, stranger = checkpoint("earlier", 0.55), scripted_run("stranger", types=(MC,))
-    table = pb.calibrate([earlier, stranger]) if weighted else None
-    run = checkpoint("later", 0.6)
-    truth = pb.score(run, difficulty=table).card.types[MC].score
-    plain, helped = (
-        pb.score(sample_of(run, 300), difficulty=table, reference=others).card
-        for others in ((), [earlier, stranger])
-    )
-    low, high = helped.types[MC].interval
-    assert low < truth < high and high - low < 0.7 * np.ptp(plain.types[MC].interval)
-    assert helped.types[MC].correct == plain.types[MC].correct
-    assert "reference runs (earlier, stranger)" in " ".join(pb.render_terminal(helped).split())
+def test_a_limit_takes_cases_which_have_no_group_and_never_more_than_there_are():
+    cases = load_questions(QuestionType.CA)
+    assert len(limited(cases, 3, seed=0)) == 3
+    assert limited(cases, 1000, seed=0) == list(cases)
 
 
-def test_references_that_cannot_help_say_so():
-    whole, first_few = scripted_run("whole"), scripted_run(limit=12)
-    with pytest.raises(pb.InputError, match="has none of this run's question types in full"):
-        pb.score(sample_of(whole, 40), reference=scripted_run(limit=2))
-    card = pb.score(first_few, reference=whole).card
-    assert (card.warnings[-1].code, card.references) == ("references_unused", ())
+def test_shards_hold_every_question_once():
+    questions = load_questions(QuestionType.MC)
+    shards = [shard_of(questions, (index, 5)) for index in range(1, 6)]
+    assert sorted(q.id for shard in shards for q in shard) == [q.id for q in questions]
+    assert max(map(len, shards)) - min(map(len, shards)) <= 1

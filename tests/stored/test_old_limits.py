@@ -19,14 +19,8 @@ from tests.support.servers import api_arguments
 SAMPLES = Path(__file__).parent / "version-2"
 THEN = json.loads(gzip.decompress((SAMPLES / "old-limits.expected.json.gz").read_bytes()))
 ID_OF = {prompt: key for key, prompt in THEN["prompts"].items()}
-ARGUMENTS = [
-    "--model",
-    "local-chat-completions",
-    "--tasks",
-    "pediabench_mc,pediabench_es",
-    "--limit",
-    6,
-]
+TASKS = "pediabench_mc,pediabench_es"
+ARGUMENTS = ["--model", "local-chat-completions", "--tasks", TASKS, "--limit", 6]
 
 
 @pytest.fixture
@@ -102,14 +96,8 @@ def test_texts_that_the_old_folder_lacks_are_asked_for_once(old):
     with chat_server(lambda _: "A") as server:
         words = ["run", "--out", old / "custom", "--model_args", f"base_url={server.url}"]
         assert "--system_instruction" in pediabench(*words).err
-        words_with_texts = [
-            *words,
-            "--system_instruction",
-            "请简答。",
-            "--prompt-style",
-            old / "mine.yaml",
-        ]
-        assert pediabench(*words_with_texts, "--limit", 3).code == 0
+        texts = ["--system_instruction", "请简答。", "--prompt-style", old / "mine.yaml"]
+        assert pediabench(*words, *texts, "--limit", 3).code == 0
         assert pediabench(*words, "--limit", 4).code == 0
     assert len(server.requests) == 4
     assert all(request.body["temperature"] == 0.5 for request in server.requests)

@@ -29,7 +29,7 @@ SUBMISSIONS = ["submission-full", "submission-objective"]
 CLAIMS = ("total", "objective_total", "types", "groups")
 # Wording, versions, and what is only derived from the bootstrap's draws.
 NOT_COMPARED = {"format_version", "warnings", "caveats", "english", "chinese", "flags", "p_value"}
-NOT_COMPARED |= {"arguments", "notes", "versions", "p_value", "real"}
+NOT_COMPARED |= {"arguments", "notes", "versions", "real"}
 
 
 @pytest.fixture(autouse=True)
@@ -121,15 +121,21 @@ def check_folder(folder, expected):
 
 
 @pytest.mark.parametrize("name", FOLDERS)
+def test_a_folder_has_the_same_scores(name, tmp_path):
+    check_scored(pb.score(unpack(name, tmp_path)), recorded(name))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", FOLDERS)
 def test_a_folder_reports_elsewhere_and_in_place(name, tmp_path):
     folder, expected = unpack(name, tmp_path), recorded(name)
-    check_scored(pb.score(folder), expected)
     for out in (tmp_path / "new", folder, folder):
         (out / "report.json").unlink(missing_ok=True)
         succeed("report", folder, "--out", out)
         check_folder(out, expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "inputs"),
     [
@@ -151,6 +157,7 @@ def test_other_inputs_give_the_same_report(name, inputs, tmp_path):
     check_folder(tmp_path / "new", expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("endpoint", "key"), [("/chat/completions", "placeholder"), ("", "another")]
 )
@@ -198,6 +205,7 @@ def connections(monkeypatch):
     return tried
 
 
+@pytest.mark.slow
 def test_the_verdict_cache_answers_without_a_call(tmp_path, monkeypatch, connections):
     folder, expected = unpack("verdict-cache", tmp_path), recorded("verdict-cache")
     monkeypatch.setenv("PEDIABENCH_CACHE", str(folder / "cache"))
@@ -224,6 +232,7 @@ def test_a_difficulty_table_gives_the_same_weights(tmp_path):
     assert any("weak" in text for text in scored.card.warnings)  # the model that is near chance
 
 
+@pytest.mark.slow
 def test_a_comparison_has_the_same_differences(tmp_path):
     stored = read_json(unpack("comparison-with-flags", tmp_path) / "comparison.json")
     runs = [unpack(name, tmp_path) for name in recorded("comparison-with-flags")["runs"]]
@@ -233,6 +242,7 @@ def test_a_comparison_has_the_same_differences(tmp_path):
     assert all(pair["flags"] for pair in again["pairs"])
 
 
+@pytest.mark.slow
 def test_a_converted_dataset_has_the_same_rows(tmp_path):
     from pyarrow import parquet
 

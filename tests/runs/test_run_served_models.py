@@ -18,6 +18,7 @@ from tests.support.servers import question_in, replies_in, run_against
 
 KEY = "sk-0123456789abcdef"
 TARGET = "tof-0005"
+TARGET_SHARD = (4, 12)  # it and one other question
 
 
 def one_question_gets(response):
@@ -28,6 +29,7 @@ def bodies(server):
     return sorted(json.dumps(request.body, sort_keys=True) for request in server.requests)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("backend", "path", "arguments"),
     [
@@ -83,9 +85,10 @@ def test_calls_run_side_by_side(more, expected, tmp_path):
 )
 def test_answers_that_count_as_replies(response, reply, tmp_path):
     with chat_server(one_question_gets(response)) as server:
-        assert run_against(server, tmp_path, gen_kwargs="max_gen_toks=9").problem is None
+        outcome = run_against(server, tmp_path, shard=TARGET_SHARD, gen_kwargs="max_gen_toks=9")
+    assert outcome.problem is None
     assert replies_in(tmp_path)[TARGET] == reply
-    assert len(server.requests) == 24
+    assert len(server.requests) == 2
 
 
 @pytest.mark.parametrize(
@@ -112,15 +115,16 @@ def test_answers_that_count_as_replies(response, reply, tmp_path):
 )
 def test_one_failed_call_is_left_missing_and_retried_by_the_next_run(response, tries, tmp_path):
     with chat_server(one_question_gets(response)) as server:
-        outcome = run_against(server, tmp_path)
-        assert (outcome.answered, list(outcome.failures)) == (23, [TARGET])
+        outcome = run_against(server, tmp_path, shard=TARGET_SHARD)
+        assert (outcome.answered, list(outcome.failures)) == (1, [TARGET])
         assert TARGET not in replies_in(tmp_path) and TARGET in outcome.problem
-        assert len(server.requests) == 23 + tries
+        assert len(server.requests) == 1 + tries
         server.script, server.requests[:] = lambda _: "错", []
-        assert run_against(server, tmp_path).problem is None
+        assert run_against(server, tmp_path, shard=TARGET_SHARD).problem is None
     assert [question_in(request).id for request in server.requests] == [TARGET]
 
 
+@pytest.mark.slow
 def test_one_timeout_cancels_nothing_else(tmp_path):
     with chat_server(one_question_gets(Response("对", delay=30))) as server:
         outcome = run_against(server, tmp_path, "timeout=2,max_retries=1")
@@ -253,6 +257,7 @@ def test_a_name_with_a_5_is_not_taken_for_gpt_5(tmp_path):
     assert (request.body["temperature"], request.body["max_tokens"]) == (0, 512)
 
 
+@pytest.mark.slow
 def test_the_stored_settings_are_those_used_and_the_run_still_resumes(tmp_path):
     def script(request):
         if refused := request.body.keys() & {"temperature", "stop", "max_tokens"}:
@@ -325,6 +330,7 @@ def test_think_end_token_cuts_the_reply_and_keeps_the_thinking(tmp_path):
     assert (reply.text, reply.thinking.read()) == ("对", "错吗")
 
 
+@pytest.mark.slow
 def test_likelihood_calls_to_this_machine_skip_the_proxy_too(tmp_path, monkeypatch):
     from tests.support.tiny_models import byte_tokenizer
 

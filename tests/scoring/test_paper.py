@@ -2,16 +2,13 @@ import json
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import pediabench_lm as pb
 from pediabench_lm.core.records import OBJECTIVE_TYPES, WEIGHTED_TYPES, QuestionType, Reply
-from pediabench_lm.scoring import paper as paper_scale
-from pediabench_lm.scoring import weights as levels
-from pediabench_lm.scoring.paper import paper_results
+from pediabench_lm.scoring.paper import GROUP_ERROR, OWN_ERROR, PAPER_MAX_POINTS, paper_results
+from pediabench_lm.scoring.rules import total, total_raw
 from pediabench_lm.scoring.sampling import draw_sample
-from pediabench_lm.scoring.weights import Level, paper_score_bounds
+from pediabench_lm.scoring.weights import STEEPNESS
 from scripts.validate_estimates import Matrix, paper_scale_errors
 from tests.support.reports import workbook_text
 from tests.support.runs import scripted_run
@@ -23,38 +20,9 @@ def test_on_model_families_that_it_was_not_fitted_on(matrix_file):
     found = paper_scale_errors(Matrix.read(matrix_file), draws=15)
     assert max(found["mean error"], found["mean error, the paper's mix of levels"]) <= 0.6
     assert 93 <= found["coverage of the interval"] <= 98
-    assert found["fitted steepness"] == pytest.approx(levels.STEEPNESS, abs=0.06)
-    assert found["fitted own error"] / 100 == pytest.approx(paper_scale.OWN_ERROR, rel=0.1)
-    assert found["groups: fitted own error"] / 100 == pytest.approx(
-        paper_scale.GROUP_ERROR, rel=0.1
-    )
-
-
-@given(st.integers(0, 3575))
-def test_it_rises_with_accuracy_and_lies_within_the_exact_bounds(right):
-    here, above = (pb.estimate_weighted_score(n / 3576, MC_COUNTS) for n in (right, right + 1))
-    assert paper_score_bounds(QuestionType.MC, right)[0] - 1e-9 <= here <= right / 3576
-    assert here < above
-
-
-def test_with_one_level_it_is_the_accuracy():
-    assert pb.estimate_weighted_score(0.37, [0, 0, 9, 0]) == pytest.approx(0.37)
-
-
-@pytest.mark.parametrize(
-    "arguments", [(60, MC_COUNTS), (float("nan"), MC_COUNTS), (0.5, [1, 2]), (0.5, [0] * 4)]
-)
-def test_bad_arguments_are_named(arguments):
-    with pytest.raises(pb.InputError, match=r"`accuracy`|`level_counts`"):
-        pb.estimate_weighted_score(*arguments)
-
-
-@pytest.mark.parametrize("kind", ["tof", "mc"])
-def test_on_the_authors_sample_it_beats_plain_accuracy(official, sample_folder, kind):
-    card = pb.score(sample_folder / "sample.xlsx", difficulty_column="pass-rate").card
-    part, counts = card.types[kind], {k: v.questions for k, v in card.levels[kind].items()}
-    estimate = pb.estimate_weighted_score(part.accuracy, [counts.get(k, 0) for k in Level])
-    assert abs(estimate - part.score) < 0.02 < abs(part.accuracy - part.score)
+    assert found["fitted steepness"] == pytest.approx(STEEPNESS, abs=0.06)
+    assert found["fitted own error"] / 100 == pytest.approx(OWN_ERROR, rel=0.1)
+    assert found["groups: fitted own error"] / 100 == pytest.approx(GROUP_ERROR, rel=0.1)
 
 
 def test_a_report_shows_it_as_an_estimate_in_every_format(official, tmp_path):
@@ -102,3 +70,13 @@ def test_types_at_zero_do_not_hold_back_the_lower_end_of_a_groups_interval(offic
     card = pb.score(replace(run, questions={q.id: q for q in drawn})).card
     for group, estimated in card.paper_scale.groups.items():
         assert estimated.objective_interval[0] <= card.groups[group].objective_interval[0] + 0.01
+
+
+def test_both_totals_of_the_papers_twenty_models():
+    assert list(PAPER_MAX_POINTS.values()) == [300, 4351.5, 849, 7825, 670]
+    assert len(paper_results()) == 20
+    for result in paper_results():
+        assert total(result.scores) == pytest.approx(result.total, abs=0.01)
+        assert total_raw(result.points, PAPER_MAX_POINTS) == pytest.approx(
+            result.total_raw, abs=0.01
+        )

@@ -8,7 +8,7 @@ import pytest
 from pediabench_lm import api
 from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType, Reply
 from pediabench_lm.report.text import render_terminal
-from pediabench_lm.scoring import baselines as bias
+from pediabench_lm.scoring.baselines import avoided_letters, constant_answers
 from pediabench_lm.scoring.scored import grade_run
 from tests.support.runs import right_reply, scripted_run
 
@@ -25,7 +25,7 @@ def numbered(answers):
 
 
 def habits(run):
-    return [h for n in bias.constant_answers(grade_run(run)) for h in n.values["habits"]]
+    return [h for n in constant_answers(grade_run(run)) for h in n.values["habits"]]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_guessing_at_random_is_rarely_called_a_habit(official, size):
         MC: lambda q: chance.choice(list(q.options)),
     }
     runs = [answering(kind, guess, size) for kind, guess in guesses.items() for _ in range(50)]
-    flagged = [bool(habits(run) or list(bias.avoided_letters(grade_run(run)))) for run in runs]
+    flagged = [bool(habits(run) or list(avoided_letters(grade_run(run)))) for run in runs]
     assert sum(flagged) <= 3
 
 

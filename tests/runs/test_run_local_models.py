@@ -3,11 +3,13 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 torch = pytest.importorskip("torch", reason="install the hf extra to test local models")
 
+from pediabench_lm import score
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.models.checkpoints import local_revision
 from pediabench_lm.models.tuned.backend import TunedHFLM
@@ -25,6 +27,7 @@ from tests.support.tiny_models import (
     saved_model,
     tiny_model,
 )
+from tests.support.writers import writer
 
 SWITCHED = CHAT + "{% if enable_thinking is not false %}<think>\n{% endif %}"
 
@@ -240,3 +243,15 @@ def test_the_stock_path_finds_its_batch_size_once(model_folder, tmp_path, monkey
         model_folder, tmp_path, tasks="pediabench_tof,pediabench_pa", limit=2, **options
     )
     assert len(run.replies) == 4 and len(searches) == 1
+
+
+@pytest.mark.parametrize(("name", "tuned"), [("1000", True), ("0001", False)])
+def test_a_checkpoint_named_by_a_number_loads_and_its_tokens_are_counted(
+    name, tuned, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    writer(Path(name), ["答案：", "对。"])
+    options = {"limit": 3, "tuned": tuned, "batch_size": 3}
+    run_model(RunSettings("out", "hf", f"pretrained={name}", "pediabench_tof", **options))
+    card = score("out").card
+    assert (card.model, card.usage.output_tokens) == (name, 9) and card.usage.input_tokens > 300

@@ -1,4 +1,4 @@
-"""Files from released format versions must keep opening. Never regenerate them: add new ones.
+"""The small, unzipped files of release 0.1.0 keep opening. Never regenerate them: add new ones.
 
 The verdict cache's sample is with the judge's tests, and the submission's with the leaderboard's.
 """
@@ -14,7 +14,7 @@ from pediabench_lm.core.formats import read_document
 from pediabench_lm.scoring.scorecard import Scorecard
 from pediabench_lm.scoring.weights import read_table
 
-VERSION_1 = Path(__file__).parent / "stored" / "version-1"
+VERSION_1 = Path(__file__).parent / "version-1"
 
 
 def points(card):

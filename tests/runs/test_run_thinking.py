@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-pytest.importorskip("torch", reason="install the hf extra to test local models")
+torch = pytest.importorskip("torch", reason="install the hf extra to test local models")
 
 from lm_eval.api.registry import get_model
 

@@ -59,6 +59,7 @@ def test_a_run_from_before_usage_was_stored_has_none(tmp_path):
     assert figures(score(tmp_path).card.usage) == (None, None, None)
 
 
+@pytest.mark.slow
 def test_a_trial_predicts_the_full_run(tmp_path):
     with chat_server(lambda request: Response(middling(request), delay=0.02)) as server:
         settings = RunSettings(tmp_path, CHAT, api_arguments(server.url, "num_concurrent=1"))
@@ -89,6 +90,7 @@ def test_a_dry_run_calls_nothing_and_writes_nothing(tmp_path, monkeypatch):
     assert not [*tmp_path.iterdir(), *Path(os.environ["PEDIABENCH_CACHE"]).iterdir()]
 
 
+@pytest.mark.slow
 def test_a_dry_run_counts_only_what_the_folder_lacks(tmp_path):
     with chat_server(middling) as server, chat_server(judge_by(clauses_given)) as grader:
         judge = JudgeSettings(("j",), grader.url)

@@ -1,4 +1,4 @@
-"""A sheet's 难度系数 is read in the direction that its replies show, or not at all."""
+"""Difficulty tables, and the direction in which a sheet's 难度系数 is read."""
 
 import json
 import random
@@ -7,12 +7,77 @@ from dataclasses import replace
 import pytest
 
 import pediabench_lm as pb
-from pediabench_lm.core.records import WEIGHTED_TYPES
+from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.records import WEIGHTED_TYPES, Reply
 from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.scoring.difficulty import with_directions
+from pediabench_lm.scoring.weights import read_table
 from tests.support.command import pediabench
 from tests.support.runs import right_reply, scripted_run, wrong_reply
 from tests.support.sheets import save_csv
+
+
+def panel(size, skill, **options):
+    return [scripted_run(f"m{n}", skill, types=WEIGHTED_TYPES, **options) for n in range(size)]
+
+
+def test_the_coefficient_sets_the_weights(tmp_path):
+    runs = panel(20, 0)
+    counts = {"mc-0002": 17, "mc-0003": 16, "mc-0004": 10, "mc-0005": 4}
+    for key, count in counts.items():
+        for run in runs[:count]:
+            run.replies[key] = Reply(right_reply(run.questions[key]))
+    table = pb.calibrate(runs, tmp_path / "table.json")
+    assert read_table(tmp_path / "table.json") == table
+    assert [model.name for model in table.panel] == [f"m{n}" for n in range(20)]
+    scored = pb.score(runs[0], difficulty=tmp_path / "table.json")
+    assert [grade.points for grade in scored.grades if grade.points] == [0.5, 1, 1.5, 2]
+    assert scored.card.types["mc"].score == 5 / (5 + 34 * 2)
+    assert scored.card.weighting == table.title
+
+
+def doubts(runs):
+    return " ".join(pb.calibrate(runs).notices)
+
+
+def test_doubtful_panels_are_named():
+    assert doubts(panel(10, 0.7)).startswith("Demo set")
+    assert len(pb.calibrate(panel(10, 0.7)).notices) == 1
+    assert "panel is small: 3" in doubts(panel(3, 0.7))
+    assert "near chance" in doubts(panel(10, 0.3))
+    assert "share 10 of the 62" in doubts(panel(2, 0.7) + panel(1, 0.7, limit=5))
+    assert "repeat another's replies" in doubts(panel(1, 0.7) * 2)
+
+
+def test_a_tables_doubts_reach_the_report():
+    card = pb.score(scripted_run(), difficulty=pb.calibrate(panel(2, 0.7))).card
+    assert any("panel is small" in warning for warning in card.warnings)
+
+
+def test_a_table_fits_only_its_own_data():
+    run = scripted_run()
+    data = replace(run.provenance.data, hashes=dict.fromkeys(WEIGHTED_TYPES, "other"))
+    other = replace(run, provenance=run.provenance.model_copy(update={"data": data}))
+    with pytest.raises(InputError, match="calibrated on another ToF workbook"):
+        pb.score(other, difficulty=pb.calibrate([run]))
+    with pytest.raises(InputError, match="Different data for ToF"):
+        pb.calibrate([run, other])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 2}, "Upgrade pediabench-lm"),
+        ({"format_version": None}, "no format_version"),
+        ({"models_right": {"mc-0002": 3}}, "3 right in a panel of 2"),
+        ({"models_right": {"mc-0002": -1}}, "models_right.mc-0002"),
+    ],
+)
+def test_a_faulty_table_is_refused(tmp_path, change, message):
+    path = tmp_path / "table.json"
+    path.write_text(json.dumps(pb.calibrate(panel(2, 0.7)).model_dump(mode="json") | change))
+    with pytest.raises(InputError, match=f"table.json.*{message}"):
+        read_table(path)
 
 
 def sheet(path, *, easy=0.9, hard=0.1, knows=lambda number: number % 2 == 0):
@@ -67,6 +132,7 @@ def weightings(*sources):
     return [run.card.weighting for run in pb.compare(sources).runs]
 
 
+@pytest.mark.slow
 def test_compared_sheets_share_one_direction(tmp_path):
     clear, unclear = sheet(tmp_path / "a.csv"), sheet(tmp_path / "b.csv", knows=guesses)
     expected = [pb.score(clear).card.weighting] * 2
@@ -81,6 +147,7 @@ def test_sheets_that_run_opposite_ways_are_compared_unweighted(tmp_path):
     assert weightings(*paths) == ["unweighted"] * 4
 
 
+@pytest.mark.slow
 def test_a_column_of_noise_is_seldom_given_a_direction():
     run, chance, decided = scripted_run(types=WEIGHTED_TYPES), random.Random(0), 0
     for _ in range(300):

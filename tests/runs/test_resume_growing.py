@@ -21,6 +21,7 @@ def kinds(folder):
     return [caveat.kind for caveat in pb.score(folder).card.caveats]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", ["sample", "limit"])
 def test_a_folder_grows_to_the_full_run_and_no_question_is_asked_twice(server, tmp_path, size):
     for count in (4, 9, None):
@@ -47,6 +48,7 @@ def test_a_folder_cannot_shrink_or_change_its_kind(server, tmp_path, first, then
         ask(server, tmp_path, **then)
 
 
+@pytest.mark.slow
 def test_the_seed_does_not_choose_the_sample_and_shards_divide_it(server, tmp_path):
     ask(server, tmp_path / "one", sample=20, seed=1)
     for index in (1, 2):
@@ -55,6 +57,7 @@ def test_the_seed_does_not_choose_the_sample_and_shards_divide_it(server, tmp_pa
     assert "estimated" in kinds(tmp_path / "parts")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("larger", [60, None])
 def test_a_sample_keeps_its_estimate_until_it_has_grown(server, tmp_path, larger):
     ask(server, tmp_path, sample=20)
@@ -95,6 +98,7 @@ def test_impossible_samples_are_refused(server, tmp_path, settings):
         ask(server, tmp_path, **settings)
 
 
+@pytest.mark.slow
 def test_the_command_says_what_a_sample_buys_and_takes_several_references(server, tmp_path):
     references = [scripted_folder(tmp_path / name, name) for name in ("a", "b")]
     model = ("--model", "local-chat-completions", "--model_args", api_arguments(server.url))
