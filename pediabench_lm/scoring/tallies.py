@@ -215,24 +215,20 @@ def predict_marks(references: Array, sampled: list[int], marks: Array) -> Array:
         sampled: The rows that the model has answered.
         marks: Its share of full marks on those.
     """
+    from sklearn.linear_model import RidgeCV  # slow, and only reference runs need it
+
     # Runs of about the model's own strength find the same questions hard.
     gaps = references[sampled].mean(axis=0) - marks.mean()
     alike = np.average(references, axis=1, weights=1 / (1 + (gaps / _ALIKE) ** 2))
     columns = np.column_stack([references, _MEAN_BOOST * alike])
-    columns -= columns[sampled].mean(axis=0)
-    left, strengths, right = np.linalg.svd(columns[sampled], full_matrices=False)
-    along = left.T @ (marks - marks.mean())
 
-    def errors_left_out(penalty: float) -> Array:
-        kept = strengths**2 / (strengths**2 + penalty)
-        leverage = 1 / len(marks) + left**2 @ kept
-        errors: Array = (marks - marks.mean() - left @ (kept * along)) / (1 - leverage)
-        return errors
-
-    penalty = min(_PENALTIES, key=lambda value: float((errors_left_out(value) ** 2).sum()))
-    slopes = right.T @ (strengths / (strengths**2 + penalty) * along)
-    predicted: Array = marks.mean() + columns @ slopes
-    predicted[sampled] = marks - errors_left_out(penalty)
+    # With `scoring`, cv_results_ holds the leave-one-out predictions for each penalty. Version 1.5
+    # gives them less the mean mark and later ones do not, so fit marks whose mean is 0.
+    mean = marks.mean()
+    ridge = RidgeCV(_PENALTIES, scoring="neg_mean_squared_error", store_cv_results=True)
+    ridge.fit(columns[sampled], marks - mean)
+    predicted: Array = mean + ridge.predict(columns)
+    predicted[sampled] = mean + ridge.cv_results_[:, _PENALTIES.index(ridge.alpha_)]
     return predicted
 
 

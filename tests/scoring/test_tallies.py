@@ -8,6 +8,7 @@ import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.records import Group, QuestionType, Reply
+from pediabench_lm.scoring.tallies import predict_marks
 from scripts.validate_estimates import Matrix, sample_errors, total_error
 from tests.support.runs import right_reply, sample_of, scripted_run, wrong_reply
 
@@ -64,3 +65,11 @@ def test_references_that_cannot_help_say_so():
         pb.score(sample_of(whole, 40), reference=scripted_run(limit=2))
     card = pb.score(first_few, reference=whole).card
     assert (card.warnings[-1].code, card.references) == ("references_unused", ())
+
+
+@pytest.mark.slow
+def test_a_sampled_question_is_predicted_from_the_others_alone():
+    # These references cannot tell the questions apart, so the best guess is the mean mark.
+    marks = np.array([1.0] * 3 + [0.0] * 7)
+    predicted = predict_marks(np.ones((12, 2)), list(range(10)), marks)
+    assert predicted == pytest.approx([2 / 9] * 3 + [3 / 9] * 7 + [0.3] * 2)
