@@ -197,7 +197,9 @@ def design_of(
             [rows[grade.question.id] for grade in part],
             np.array(_marks(part)),
         )
-        predicted |= zip(rows, marks.tolist(), strict=True)
+        # The bootstrap gives equal values one draw. The fit's last bits differ between machines,
+        # and must not decide which values are equal.
+        predicted |= zip(rows, marks.round(9).tolist(), strict=True)
         scopes = {**split(whole[0], lambda grade: grade.question.group), None: whole[0]}
         for group, members in scopes.items():
             shares = [predicted[grade.question.id] for grade in members]

@@ -73,3 +73,16 @@ def test_a_sampled_question_is_predicted_from_the_others_alone():
     marks = np.array([1.0] * 3 + [0.0] * 7)
     predicted = predict_marks(np.ones((12, 2)), list(range(10)), marks)
     assert predicted == pytest.approx([2 / 9] * 3 + [3 / 9] * 7 + [0.3] * 2)
+
+
+@pytest.mark.slow
+def test_the_last_bits_of_the_regression_do_not_move_an_interval(monkeypatch):
+    def with_noise(*arguments):
+        predicted = predict_marks(*arguments)
+        return predicted + 1e-14 * np.arange(len(predicted))
+
+    sample, earlier = sample_of(checkpoint("later", 0.6), 25), checkpoint("earlier", 0.55)
+    before = pb.score(sample, reference=earlier).card
+    monkeypatch.setattr("pediabench_lm.scoring.tallies.predict_marks", with_noise)
+    after = pb.score(sample, reference=earlier).card
+    assert after.references and after.types[MC].interval == before.types[MC].interval
