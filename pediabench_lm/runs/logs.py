@@ -244,6 +244,7 @@ class ReplyLog(Log):
         self.added: set[str] = set()
 
     def append(self, question_id: str, reply: Reply) -> None:
+        """Store a reply. A question that is blocked again gets no second line."""
         blocked_again = reply.finish == "blocked" and question_id in self._stored
         if not blocked_again:
             self.add(reply_record(question_id, reply))

@@ -17,8 +17,9 @@ from pediabench_lm.scoring.tallies import by_type
 # cause that, however the keys fall.
 _HABIT_SHARE = {QuestionType.TOF: 0.85, QuestionType.MC: 0.5, QuestionType.PA: 0.5}
 _BY_CHANCE = 0.01  # how often a model that guesses at random may seem to have one
-_RARELY = 0.1  # of the times that a letter is the key
-_OFTEN = 0.1  # of the MC questions have that letter as their key
+# A letter is avoided if it is often the key, and rarely chosen.
+_OFTEN = 0.1  # as a share of the MC questions
+_RARELY = 0.1  # as a share of the times that it is the key
 
 _Points = tuple[float, float | None]  # the default points, and for PA the strict ones
 

@@ -43,7 +43,8 @@ def caveats(
     yield from _gap_caveats(types, unblocked)
     if provenance.unconfirmed_types:
         yield Message("unconfirmed", types=[kind.value for kind in provenance.unconfirmed_types])
-    if ungraded := _counts({kind: part.ungraded for kind, part in types.items()}):
+    ungraded = _counts({kind: part.ungraded for kind, part in types.items()})
+    if ungraded:
         yield Message("ungraded", counts=ungraded)
     if weighting.source == UNWEIGHTED.source and any(types[k].questions for k in WEIGHTED_TYPES):
         yield Message("unweighted")
@@ -62,6 +63,7 @@ def missing_counts(types: _Types, provenance: Provenance) -> dict[QuestionType, 
 
 
 def as_caveat(notice: Message) -> Caveat:
+    """Turn a message into a Caveat, whose kind is its code. A sample counts as partial."""
     kind = cast(CaveatKind, "partial" if notice.code == "sample" else notice.code)
     return Caveat(kind=kind, english=notice.english, chinese=notice.chinese)
 
@@ -83,7 +85,8 @@ def other_warnings(
         if silent > _MANY * part.questions:
             yield Message("many_unanswered", count=silent, total=part.questions, type=kind.value)
     yield from avoided_letters(grades)
-    if by_likelihood := [s.task for s in provenance.setups.values() if s.by_likelihood]:
+    by_likelihood = [s.task for s in provenance.setups.values() if s.by_likelihood]
+    if by_likelihood:
         yield Message("by_likelihood", tasks=by_likelihood)
     if provenance.judge:
         yield from provenance.judge_warnings
@@ -110,13 +113,15 @@ def verdict_notices(verdicts: Iterable[Verdict | Ungraded]) -> list[Message]:
 
 
 def _gap_caveats(types: _Types, unblocked: Without | None) -> Iterator[Message]:
-    if failed := _counts({kind: part.failed for kind, part in types.items()}):
+    failed = _counts({kind: part.failed for kind, part in types.items()})
+    if failed:
         ranged = [
             k.value for k, p in types.items() if is_too_many(p.failed, p.failed + p.questions)
         ]
         effect = Message("failed_range", types=ranged) if ranged else Message("failed_interval")
         yield Message("failed", counts=failed, effect=effect)
-    if stuck := _counts({kind: part.stuck for kind, part in types.items()}):
+    stuck = _counts({kind: part.stuck for kind, part in types.items()})
+    if stuck:
         yield Message("stuck", counts=stuck, remedy=Message("stuck_remedy"))
     if unblocked:
         counts = _counts({kind: len(part.blocked) for kind, part in types.items()})

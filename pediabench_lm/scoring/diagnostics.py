@@ -17,6 +17,7 @@ _DISPUTED_SHARE = 0.4  # of full marks, between the highest and the lowest juror
 
 
 def verdicts_of(grades: Iterable[Grade]) -> list[Verdict]:
+    """Return the judge's verdicts, without the answers that are ungraded."""
     return [grade.verdict for grade in grades if isinstance(grade.verdict, Verdict)]
 
 

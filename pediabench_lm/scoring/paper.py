@@ -64,6 +64,7 @@ class PaperResult:
 
     @property
     def scores(self) -> dict[QuestionType, float]:
+        """Each type's share of its possible points, 0 to 1."""
         return {kind: points / PAPER_MAX_POINTS[kind] for kind, points in self.points.items()}
 
     @property

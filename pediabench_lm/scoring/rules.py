@@ -69,6 +69,7 @@ class Grade:
 
     @property
     def points(self) -> float | None:
+        """The credit times the weight, or None while ungraded."""
         return None if self.credit is None else self.credit * self.weight
 
     @property

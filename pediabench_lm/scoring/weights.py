@@ -22,7 +22,8 @@ Direction = Literal["dc", "pass-rate"]  # how to read a sheet's 难度系数 col
 # A folder stores "undecided", since one that stores nothing is from a release that read Dc.
 ColumnMeaning = Literal[Direction, "undecided"]
 
-STEEPNESS, LUCK = 1.25, 0.06  # fitted by scripts/validate_estimates.py
+# For `estimate_weighted_score`. scripts/validate_estimates.py fits the first two.
+STEEPNESS, LUCK = 1.25, 0.06
 _PASS_RATES = (0.9, 0.65, 0.35, 0.1)  # the middle of each level
 
 
@@ -97,6 +98,7 @@ class DifficultyTable(Document):
 
     @property
     def title(self) -> Message:
+        """The name under which a report shows these weights."""
         return Message("weights_table", fingerprint=self.fingerprint, panel=len(self.panel))
 
     def coefficient(self, question_id: str) -> float:

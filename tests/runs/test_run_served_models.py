@@ -58,6 +58,7 @@ def test_both_routes_send_the_same_requests(backend, path, arguments, tmp_path, 
     assert {request.key for request in ours.requests + stock.requests} == {KEY}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("more", "expected"), [("", 8), ("num_concurrent=1", 1)])
 def test_calls_run_side_by_side(more, expected, tmp_path):
     with chat_server(lambda _: Response("对", delay=0.05 * expected)) as server:

@@ -125,6 +125,7 @@ def test_a_copy_for_sharing_has_no_reasons_and_no_stray_warning(judged, tmp_path
     assert pb.score(tmp_path / "shared").card == pb.score(judged).card
 
 
+@pytest.mark.slow
 def test_grades_that_only_a_reports_folder_holds_outlive_the_next_report(tmp_path, server):
     run, out = scripted_folder(tmp_path / "run", limit=2), tmp_path / "out"
     report(run, *judge("harsh", server), out=out)
@@ -180,6 +181,7 @@ def test_the_folder_stays_locked_while_the_judge_works(tmp_path, server):
     assert refused == [True] * len(server.requests)
 
 
+@pytest.mark.slow
 def test_thinking_is_stored_apart_stays_out_of_memory_and_is_copied(tmp_path):
     thought = "<think>" + "想" * 30_000 + "</think>\n"
     with chat_server(lambda _: thought + "对") as model:

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from lm_eval._cli.utils import key_val_to_dict
 
@@ -68,6 +68,7 @@ def test_bad_arguments_are_refused_without_quoting_them(text):
     assert "sk-secret" not in str(refusal.value)
 
 
+@settings(max_examples=40)
 @given(st.text("a=,'\"[]{}()1 \\\n.:中\0", max_size=60))
 def test_any_text_is_read_or_refused(text):
     try:

@@ -92,6 +92,7 @@ def test_a_functions_empty_text_is_asked_again(old):
     assert {grade.reply.text for grade in pb.score(old / "function").grades} == {"对"}
 
 
+@pytest.mark.slow
 def test_texts_that_the_old_folder_lacks_are_asked_for_once(old):
     with chat_server(lambda _: "A") as server:
         words = ["run", "--out", old / "custom", "--model_args", f"base_url={server.url}"]
