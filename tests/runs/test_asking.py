@@ -24,6 +24,7 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("blocked", ["progress", "notify"])
 def test_replies_are_stored_while_a_callback_blocks(blocked, tmp_path):
     def block(first, *_):

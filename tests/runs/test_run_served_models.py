@@ -153,6 +153,7 @@ def test_a_run_that_only_fails_stops_early(response, tmp_path):
     assert len(server.requests) == (64 if response.status == 503 else 3)
 
 
+@pytest.mark.slow
 def test_rejections_never_keep_the_rest_from_a_turn(tmp_path):
     with chat_server(lambda r: "答" if r.body["max_tokens"] > 1024 else error(400)) as server:
         outcome = run_against(server, tmp_path, "num_concurrent=1", tasks="pediabench")

@@ -217,6 +217,7 @@ def test_the_verdict_cache_answers_without_a_call(tmp_path, monkeypatch, connect
         assert any("juror-b" in text and "temperature" in text for text in warnings)
 
 
+@pytest.mark.slow
 def test_a_folder_knows_its_own_judge_without_the_cache(tmp_path, connections):
     folder, expected = unpack("verdict-cache", tmp_path) / "graded", recorded("verdict-cache")
     succeed("report", folder, "--out", folder, *expected["arguments"])
