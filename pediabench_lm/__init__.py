@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pediabench_lm.overlap.search import find_overlap as find_overlap
     from pediabench_lm.report.text import render_terminal as render_terminal
     from pediabench_lm.review.api import write_review as write_review
-    from pediabench_lm.review.statistics import correct_judge_mean as correct_judge_mean
+    from pediabench_lm.review.correction import correct_judge_mean as correct_judge_mean
     from pediabench_lm.robustness.asking import forecast_robustness as forecast_robustness
     from pediabench_lm.robustness.asking import run_robustness as run_robustness
     from pediabench_lm.runs.forecast import forecast_run as forecast_run
@@ -47,9 +47,9 @@ _NAMES_BY_MODULE = {
     "extract.true_false": ("extract_true_false", "read_true_false"),
     "judge.settings": ("JudgeSettings",),
     "overlap.search": ("find_overlap",),
-    "report.terminal": ("render_terminal",),
+    "report.text": ("render_terminal",),
     "review.api": ("write_review",),
-    "review.statistics": ("correct_judge_mean",),
+    "review.correction": ("correct_judge_mean",),
     "robustness.asking": ("forecast_robustness", "run_robustness"),
     "runs.forecast": ("forecast_run",),
     "runs.repeat": ("settings_of",),

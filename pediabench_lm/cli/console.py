@@ -5,8 +5,10 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import NoReturn
+
+import typer
 
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Progress
@@ -73,3 +75,31 @@ def progress(title: str) -> Iterator[Progress]:
 class _SayHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
+
+
+_INTERRUPTED = 130  # the exit code that shells give to Ctrl-C
+
+
+@contextmanager
+def bar_per_stage() -> Iterator[Progress]:
+    """Yield a function of (done, total, stage) that starts a new bar for each stage."""
+    bars: dict[str, Progress] = {}
+    with ExitStack() as open_bar:
+
+        def update(done: int, total: int, stage: str) -> None:
+            if stage not in bars:
+                open_bar.close()
+                bars[stage] = open_bar.enter_context(progress(stage))
+            bars[stage](done, total, "")
+
+        yield update
+
+
+@contextmanager
+def explain_interruption() -> Iterator[None]:
+    """On Ctrl-C, say that the work can be continued, and exit."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        say("Interrupted. The replies so far are kept, and the same command continues.")
+        raise typer.Exit(_INTERRUPTED) from None

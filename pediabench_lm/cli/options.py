@@ -1,19 +1,15 @@
 """What several commands share: options, the demo's model, progress bars and Ctrl-C."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
-from pediabench_lm.cli.console import progress, say
+from pediabench_lm.cli.console import say
 from pediabench_lm.cli.settings import spellings
-from pediabench_lm.core.records import Progress
 
 DEMO_MODEL = "ibm-granite/granite-4.0-350m"  # the smallest that follows Chinese instructions
-_INTERRUPTED = 130  # the exit code that shells give to Ctrl-C
 
 
 class ColumnChoice(str, Enum):
@@ -85,28 +81,3 @@ def with_demo_model(given: dict[str, Any]) -> dict[str, Any]:
         return given
     say(f"Trying {DEMO_MODEL}, a 700 MB download. It knows little medicine: expect low scores.")
     return given | {"model_args": {"pretrained": DEMO_MODEL, **arguments}}
-
-
-@contextmanager
-def bar_per_stage() -> Iterator[Progress]:
-    """Yield a function of (done, total, stage) that starts a new bar for each stage."""
-    bars: dict[str, Progress] = {}
-    with ExitStack() as open_bar:
-
-        def update(done: int, total: int, stage: str) -> None:
-            if stage not in bars:
-                open_bar.close()
-                bars[stage] = open_bar.enter_context(progress(stage))
-            bars[stage](done, total, "")
-
-        yield update
-
-
-@contextmanager
-def explain_interruption() -> Iterator[None]:
-    """On Ctrl-C, say that the work can be continued, and exit."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        say("Interrupted. The replies so far are kept, and the same command continues.")
-        raise typer.Exit(_INTERRUPTED) from None

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pediabench_lm.cli.console import progress, say, show, warn
+from pediabench_lm.cli.console import bar_per_stage, explain_interruption, progress, say, show, warn
 from pediabench_lm.cli.options import (
     DifficultyOption,
     DryRunOption,
@@ -12,8 +12,6 @@ from pediabench_lm.cli.options import (
     PriceOption,
     QuestionTextOption,
     ReferenceOption,
-    bar_per_stage,
-    explain_interruption,
     option,
     with_demo_model,
 )

@@ -515,3 +515,10 @@ answer_judge: {en: Graded by, zh: 评分者}
 answer_reason: {en: Reason, zh: 理由}
 answer_jury: {en: Jurors' grades, zh: 各评审的评分}
 answer_flag: {en: Flagged because, zh: 存疑原因}
+
+# Shared by the report and the features.
+report_official_text:
+  en: >-
+    Not for redistribution: this file holds PediaBench's questions and answers, which belong to its
+    authors. Write the report with --no-question-text to share it.
+  zh: 请勿转发：本文件含有 PediaBench 的题目和答案，其权利归原作者所有。如需分享，请加 --no-question-text 重新生成报告。

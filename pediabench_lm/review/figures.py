@@ -18,6 +18,7 @@ from pediabench_lm.review.agreement import (
     scores_by_rater,
     without_copies,
 )
+from pediabench_lm.review.correction import estimate_peoples_mean, margin_of_mean
 from pediabench_lm.review.evidence import reviews_of
 from pediabench_lm.review.randomness import random_grades
 from pediabench_lm.review.records import (
@@ -29,7 +30,6 @@ from pediabench_lm.review.records import (
     ReviewedAnswer,
     text_fingerprint,
 )
-from pediabench_lm.review.statistics import estimate_peoples_mean, margin_of_mean
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.rules import total
 from pediabench_lm.scoring.run import Run

@@ -59,9 +59,6 @@ review_near_copy:
     {one} and {other} gave the same grade to {count:,} of {total:,} answers. If one is a corrected
     copy of the other, their agreement means nothing: remove its lines from reviews.jsonl.
   zh: "{total:,} 个答案中，{one} 与 {other} 有 {count:,} 个评分相同。如果其中一份只是另一份的修改稿，两者的一致性没有意义，请从 reviews.jsonl 中删去它的各行。"
-review_comments_kept:
-  en: reviews.jsonl keeps the raters' comments, which may quote the references. Leave that file out of what you share.
-  zh: reviews.jsonl 保留了评分人的备注，其中可能引用参考答案。分享时请不要包含该文件。
 
 # Reading a sheet of people's grades. Each is shown inside in_file, in_row or in_rows.
 review_answer_edited:

@@ -26,7 +26,7 @@ from pediabench_lm.robustness.evidence import (
     variant_record,
 )
 from pediabench_lm.runs.asking import Collector, check_requests
-from pediabench_lm.runs.forecast import need_of, sum_of_needs
+from pediabench_lm.runs.forecast import estimate_usage, sum_of_estimates
 from pediabench_lm.runs.logs import Log, read_replies
 from pediabench_lm.runs.manifest import is_run_folder, read_manifest
 from pediabench_lm.runs.plan import Plan, make_plan, model_choice
@@ -113,8 +113,10 @@ def forecast_robustness(
         waiting = [question for question, reply in asked if not reply]
         if waiting:
             trial = usage_of(answers, run.provenance).types.get(MC) if run else None
-            needs.append(need_of(plan, waiting, [question for question, _ in answers], trial))
-    return Forecast({MC: sum_of_needs(needs)} if needs else {}, done, None)
+            needs.append(
+                estimate_usage(plan, waiting, [question for question, _ in answers], trial)
+            )
+    return Forecast({MC: sum_of_estimates(needs)} if needs else {}, done, None)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from pediabench_lm.cli import options
-from pediabench_lm.cli.console import show, warn
+from pediabench_lm.cli.console import bar_per_stage, explain_interruption, show, warn
 from pediabench_lm.cli.options import QuestionTextOption, option
 from pediabench_lm.cli.report import say_files
 from pediabench_lm.cli.settings import with_run_options
@@ -67,8 +67,8 @@ def robustness(
         forecast = forecast_robustness(settings, other_prompts=styles, repeats=repeats)
         show(render_forecast(forecast, prices, None))
         return
-    with options.explain_interruption(), hold_folder(settings.folder):
-        with options.bar_per_stage() as update:
+    with explain_interruption(), hold_folder(settings.folder):
+        with bar_per_stage() as update:
             outcome = run_robustness(
                 settings, other_prompts=styles, repeats=repeats, progress=update, notify=warn
             )

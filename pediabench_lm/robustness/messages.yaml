@@ -23,9 +23,6 @@ robustness_incomplete:
 robustness_warning:
   en: "In the robustness checks: {warning}"
   zh: 稳健性检验中：{warning}
-shuffled_left_out:
-  en: "{task} is left out, since its options are not in the official order. For its difference from the usual score, use `pediabench robustness`."
-  zh: "{task} 的选项不是官方顺序，因此未计入。如需它与通常成绩的差值，请使用 `pediabench robustness`。"
 
 # The report's tables.
 robustness_lost_replies:

@@ -42,12 +42,12 @@ def forecast_run(settings: RunSettings, judge: JudgeSettings | None = None) -> F
     for kind in dict.fromkeys(question.type for question in waiting):
         answered = [question for question, _ in stored.answers(kind)] if stored else []
         of_type = [question for question in waiting if question.type is kind]
-        types[kind] = need_of(plan, of_type, answered, usage.get(kind), paces.get(kind))
+        types[kind] = estimate_usage(plan, of_type, answered, usage.get(kind), paces.get(kind))
     grading = _judge_usage(waiting, stored, judge) if judge else None
     return Forecast(types, len(plan.questions) - len(waiting), grading)
 
 
-def need_of(
+def estimate_usage(
     plan: Plan,
     waiting: Sequence[Question],
     answered: Sequence[Question] = (),
@@ -90,7 +90,7 @@ def need_of(
     )
 
 
-def sum_of_needs(needs: Sequence[UsageEstimate]) -> UsageEstimate:
+def sum_of_estimates(needs: Sequence[UsageEstimate]) -> UsageEstimate:
     """Add up estimates. The sum counts as measured only if each of them is."""
     measured = [need.measured for need in needs]
     return UsageEstimate(

@@ -79,3 +79,11 @@ submission_kept:
 kept_files_may_quote:
   en: "Leave {files} out of what you share: what was kept there may hold official text."
   zh: 分享时请不要包含 {files}：其中保留的内容可能含有官方题目。
+
+# lm-eval's output.
+review_comments_kept:
+  en: reviews.jsonl keeps the raters' comments, which may quote the references. Leave that file out of what you share.
+  zh: reviews.jsonl 保留了评分人的备注，其中可能引用参考答案。分享时请不要包含该文件。
+shuffled_left_out:
+  en: "{task} is left out, since its options are not in the official order. For its difference from the usual score, use `pediabench robustness`."
+  zh: "{task} 的选项不是官方顺序，因此未计入。如需它与通常成绩的差值，请使用 `pediabench robustness`。"

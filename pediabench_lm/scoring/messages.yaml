@@ -153,3 +153,23 @@ weights_column_dc:
 weights_column_pass_rate:
   en: 难度系数 column {fingerprint}, read as a pass rate
   zh: 表格的难度系数列 {fingerprint}（视为通过率）
+
+# A sheet's 难度系数 column.
+column_incomplete:
+  en: 难度系数 is not used, because {count:,} ToF and MC replies have none ({ids}) and weights are never invented.
+  zh: 未使用难度系数：有 {count:,} 道判断题和选择题没有该值（{ids}），而权重不能凭空设定。
+column_undecided:
+  en: >-
+    难度系数 is not used, because the replies do not show whether it is Dc or a pass rate. Say which
+    with --difficulty-column dc or --difficulty-column pass-rate.
+  zh: 未使用难度系数：从回答看不出它是 Dc 还是通过率。请用 --difficulty-column dc 或 --difficulty-column pass-rate 指明。
+column_unused:
+  en: "--difficulty-column has no effect: no input has 难度系数 values."
+  zh: "--difficulty-column 没有作用：输入中没有难度系数。"
+correlation: {en: "{r:.2f} for {type:type}", zh: "{type:type} {r:.2f}"}
+column_looks_like_pass_rate:
+  en: '难度系数 was read as Dc, but it looks like a pass rate: it is higher where the model is right (r = {found}). If it is one, use --difficulty-column pass-rate.'
+  zh: 难度系数按 Dc 读取，但它更像通过率：模型答对的题目上该值更高（r = {found}）。如果确是通过率，请使用 --difficulty-column pass-rate。
+column_looks_like_dc:
+  en: '难度系数 was read as a pass rate, but it looks like Dc: it is lower where the model is right (r = {found}). If it is one, use --difficulty-column dc.'
+  zh: 难度系数按通过率读取，但它更像 Dc：模型答对的题目上该值更低（r = {found}）。如果确是 Dc，请使用 --difficulty-column dc。

@@ -1,6 +1,7 @@
 import ast
 import pickle
 import re
+from functools import cache
 from pathlib import Path
 from string import Formatter
 
@@ -9,6 +10,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 import pediabench_lm
+from pediabench_lm.core.features import FEATURES
 from pediabench_lm.core.messages import Message, catalog, some
 
 PACKAGE = Path(pediabench_lm.__file__).parent
@@ -88,3 +90,25 @@ def test_every_code_in_a_template_is_in_the_catalogue():
     codes = set(re.findall(r'(?:say|Message)\("(\w+)"[,)]', templates))
     assert len(codes) > 50
     assert codes - catalog().keys() == set()
+
+
+def test_only_a_feature_uses_its_own_codes():
+    """Or deleting its folder would break the others."""
+    for feature in FEATURES:
+        file = PACKAGE / feature / "messages.yaml"
+        own = set(yaml.safe_load(file.read_bytes()))
+        allowed = {feature, "review"} if feature == "sheets" else {feature}
+        assert {
+            code for code, folder in used_codes() if code in own and folder not in allowed
+        } == set()
+
+
+@cache
+def used_codes():
+    """Each code that the source or a template names, with the folder that does."""
+    return {
+        (code, file.relative_to(PACKAGE).parts[0])
+        for pattern in ("*.py", "*.html")
+        for file in PACKAGE.rglob(pattern)
+        for code in re.findall(r'(?:Message|say)\(\s*"(\w+)"', file.read_text("utf-8"))
+    }
