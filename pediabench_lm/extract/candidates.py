@@ -31,7 +31,7 @@ ARROW = re.compile(
 _MOST_CELLS = 12
 _SIMILAR_BLANK, _CLEAR_LEAD = 70, 3  # of 100, for a question that is retyped or shortened
 _GAP = " ()。.?:_…"
-_EDGES = " \t\"'“”‘’「」『』《》【】,;。、!?…"
+_EDGES = " \t\"'“”‘’「」『』《》【】,;。、!?…✅✔✓"
 _TEMPLATE = re.compile(
     r"(?![\W\d]*\d[\W\d]*$)"  # a number may be an answer
     r"(?:序号|编号|问题|题[目干]|配对|所选|[候备]选|正确|对应|答案|内容|原文|文本|[的xX]|[\W_\d]){0,40}$"
@@ -41,14 +41,16 @@ _TEMPLATE = re.compile(
 _LETTER = re.compile(r"(?:选项?)?[(\[]?([A-Za-z])(?:[)\]]?项?$|[.、:)\],(] ?| (?![A-Za-z]))")
 _OPENING = re.compile(rf"[{_EDGES}(\[\-]{{0,4}}(?:{_LETTER.pattern})?[{_EDGES}(\[]{{0,3}}")
 _QUOTES = r"[ \"'“‘「【(\[]{0,3}$"
+# A verb or a sign leads up to an answer. Another word may make a longer name of it, as 荨 does.
 _CUE = re.compile(
-    r"(?:[是为选用予行:→>=—\-\t|。?( ]|选择|对应于?|匹配|配对?|考虑|符合|提示|见于|属于"
+    r"(?:[是为选用予行有见现呈伴于示致括做:→>=—\-\t|。?( ]|选择|对应|匹配|配对?|考虑|符合|引起"
     rf"|诊断|采取|支持|(?i:is|matches|with)){_QUOTES}"
 )
 _RULED_OUT = re.compile(RULED_OUT + _QUOTES)
 _ENDS_ANSWER = re.compile(
     r"[\"'”’」】\]]{0,2} ?(?:$|[。;:(\t|—\n!)]|[.\-] |\.$|最|的?(?:典型|特征|特点|表现|可能性最)"
     rf"|相?(?:对应|匹配)|可[以用]|用于|适用|治疗$|{REASON}"
+    r"|[^\W不非没无未]{0,4}[是为于应配]\t"  # before its question, as in 柯氏斑见于麻疹
     rf"|,(?![伴并合及和或加再且]|然后|同时|以及| ?{PLACEHOLDER}))"
 )
 

@@ -18,16 +18,23 @@ from pediabench_lm.extract.reading import NO_ANSWER, Claim, Reading, Rule, decid
 from pediabench_lm.extract.stances import (
     Stance,
     asks_for_false,
+    closing_verdict,
     find_stances,
     is_ruled_out,
+    is_turned_down,
     singled_out,
     verdict_at,
 )
 from pediabench_lm.extract.text import both_ends, plain_reply, tighten, without_bullets
 
 _ALONE = re.compile(r"\s*(?:答案[:：] ?)?([A-J](?:[.．、] ?(\S+))?)[。.]?\s*")
-_PREAMBLE = re.compile(r"(?:[\n。,.:!\- ✅👉]|好的|嗯|(?i:assistant)){0,8}")
-_ENDS_CLAUSE = re.compile(r"$|[\W_]|(?<=[)\]】])|吧|作为|而不?[是非]|因为|理由|解析")
+_PREAMBLE = re.compile(rf"(?:[\n。,.:!\- ✅👉]|好的|嗯|(?i:assistant)|{cues.ADVERB}){{0,8}}")
+_ENDS_CLAUSE = re.compile(
+    r"$|(?! (?:is|are|would|was)\b)[\W_]|(?<=[)\]】])|吧|作为|而不?[是非]|因为|理由|解析"
+)
+# A comment on the same line that is not offered as a reason.
+_COMMENT = re.compile(rf"[:,(—]?(?!{cues.REASON})[^\n。.]{{2}}")
+_REST_OF_SENTENCE = re.compile(r"[^\n。\ue001-\ue0ff]*")
 # "1. B 2. C" answers questions that were not asked, and so does what follows a new stem.
 _ANSWER_SHEET = re.compile(r"1\W{0,2}[A-J](?:[\s,;]{1,2}2\W{0,2}[A-J]|.{0,20}\n2\W{0,2}A)\b")
 _NEW_STEM = re.compile(
@@ -37,26 +44,32 @@ _NEW_STEM = re.compile(
 
 # Declarations: a word for "answer" with the words that may follow it, or a word for "choose".
 _IS = (
-    r"(?:[是为:=\n\-—就应该当即有了\"'】\]>→ ]|选择?(?!项)|可能|只能|包括|如下|分别|仍然?|还是|确定"
-    r"|(?:is|are|be|would|should|must|likely|therefore)\b|,(?=[a-z])|\{[\"']?\w+[\"']?:)"
+    rf"(?:[^\w。,;.!?…×✗✘❌{cues.OPENERS}\ue000-\ue0ff]|[\"'是为就应该当即有了]|选择?(?!项)"
+    r"|[^\W不非没无错误的A-Za-z]{1,4}?(?=[是为])|可能|只能|包括|如下|分别"
+    rf"|(?:is|are|be|would|should|must|(?:has|seems|appears) to|letter)\b ?|{cues.ADVERB}"
+    r"|,(?=[a-z])|\{[\"']?\w+[\"']?:)"
 )
 _DECLARES = re.compile(
     r"(?=[答回正最选结改更AaCcSsPpGgOo])(?:"  # how a match can start, for speed
-    r"(?P<answer>(?:答案(?:修正)?|答(?=[:>])|回答|(?:正确|最佳|最终)的?(?:选项|选择)|(?i:answers?|\bans(?=:)))"
+    r"(?P<answer>(?:答案(?:修正)?|答(?=[:>])|回答|(?:正确|最佳|最终)的?(?:选项|选择)|(?i:answers?(?: here| (?:to|for|in)(?: [a-z]+){1,3}?(?= is| would))?|\bans(?=:)))"
     r"|(?:选择|结论|结果|(?i:choices?|option))(?=\"?:(?!\n)))"
     rf"(?:的?(?:选项|字母|序号)(?![A-J]))?{_IS}{{0,9}}"
     r"|(?:(?<![误错可筛首备候入供])选(?!项)择?了?(?:的是)?|改[为成]|更正"
-    r"|(?i:choose|select|pick|go with) ?)"
+    r"|(?i:choose|select|pick|go(?:ing)? with) ?)"
     r"(?::(?!\n)|(?:(?<=[应该我故以议此]选择)|(?<!择)):?\n{1,2})?)"
 )
-_OTHER_ANSWER = re.compile(r"(?:错误?|干扰|混淆|迷惑性?|[他余它各个原]|原题|项的正确|[考学]生)的?$")
+_OTHER_ANSWER = re.compile(
+    r"(?:(?:错误?|干扰|混淆|迷惑性?|[他余它各原]|原题|项的正确|[考学]生)的?(?:答案|回答)"
+    r"|(?i:wrong|incorrect|tempting|common|other) (?:answer|choice|option)s?)[^答A-J]{0,12}$"
+)
 _NO_OPTION = re.compile(r"(?:无|没有|不存在|都不|均不)(?:\W|$|正确|对)|\[\]|None")
 
 # Descriptions. A loose cue, such as 导致, needs a superlative or the question's own words with it.
 _DESCRIBES = re.compile(
-    r"(?:(?<![因作认A-J])(?<![A-J]项)(?<![A-J]选项)[是为]|[的只]有|首选|考虑|诊断|符合|患有|属于"
+    r"(?:(?<![因作认A-J])(?<![A-J]项)(?<![A-J]选项)[是为]|[的只]有|的选项有|首选|考虑|诊断|符合|患有|属于"
     rf"|构成了?|对应于?|倾向于|[选采使]用|我认为|我觉得|{STEM}(?:\(\))?[。?,]?"
-    r"|\b(?:is|[Ii]t's|are|be|to|matches)\b ?"
+    rf"|\b(?:is|[Ii]t's|are|be|to|towards?|matches|think|say|believe|but|[Dd]iagnosis)\b ?"
+    rf"(?:{cues.ADVERB}){{0,3}}"
     rf"|(?<![反适对效供])[应宜](?:\w{{0,16}}(?={TEXT}))?|答案[:\]】]\w{{1,20}}(?={TEXT})"
     rf"|(?P<loose>包括|提示|见于|给予|进行|引[起发]|导致|产生|[生现约]在)|(?P<uncued>\w)(?={TEXT}))"
     rf"[:\n]{{0,3}}(?=\W{{0,3}}(?:[A-J]|选项|[Oo]ption|{TEXT}))"
@@ -111,7 +124,7 @@ def read_choice(
         return NO_ANSWER
     known = Options(options, multi, question)
     turns = list(_own_turns(known.mask(text), known))
-    reading = decide(turns, lambda turn: _Turn(turn, known).claims(), cut_off)
+    reading = decide(turns, lambda turn: _Turn(turn, known, cut_off).claims(), cut_off)
     return reading.placed(reply, "".join(turns), known.phrases)
 
 
@@ -133,8 +146,8 @@ def _own_turns(text: str, options: Options) -> Iterator[str]:
 class _Turn:
     """A stretch of a reply that deals with one question, with its stem and options masked."""
 
-    def __init__(self, text: str, options: Options) -> None:
-        self.text, self.options = text, options
+    def __init__(self, text: str, options: Options, cut_off: bool) -> None:
+        self.text, self.options, self.cut_off = text, options, cut_off
 
     def claims(self) -> Iterator[list[Claim]]:
         """The claims of each rule in turn. A rule runs only if the surer ones found nothing."""
@@ -166,6 +179,12 @@ class _Turn:
                 return
         elif runs_on and (not has_text or text.startswith("选项", pick.start + 1)):
             return  # the subject of a remark, as in "A项多见于…"
+        elif _COMMENT.match(text, pick.end):
+            end = _REST_OF_SENTENCE.match(text, pick.end).end()
+            is_rejected = options.stem and self._is_against(closing_verdict(text, pick.end, end))
+            may_begin_review = self.cut_off and pick.letters == options.labels[0]
+            if is_rejected or may_begin_review:
+                return
         if pick.by_letter or not (runs_on or text.startswith(":", pick.end)):
             yield from self._claim(pick, "opening", is_outright=pick.by_letter)
 
@@ -176,17 +195,17 @@ class _Turn:
             before = text[max(0, cue.start() - 5) : cue.start()]
             ends_line = cue[0].rstrip("\n") == cue["answer"] and cue[0].endswith("\n")
             is_verdict = ends_line and before.rstrip("参考正确最终")[-1:] not in "\n"  # A:正确答案
-            if cue["answer"] and (is_verdict or _OTHER_ANSWER.search(before)):
+            if cue["answer"] and is_verdict:
                 continue
-            pick = pick_at(text, cue.end(), self.options)
+            pick = pick_at(text, cue.end(), self.options, is_announced=True)
             if not pick:
                 if cue["answer"] and (denial := _NO_OPTION.match(text, cue.end())):
                     yield Claim(*denial.span(), "", "declared")
                 continue
             if text.startswith("的", pick.end) or is_ruled_out(text, cue.start()):
                 continue  # 选A的考生, 不选A
-            if cue[0] == "答案" and self._is_against(verdict_at(text, pick.end)):
-                continue  # 答案A有误
+            if _OTHER_ANSWER.search(cues.clause_before(text, pick.start)):
+                continue
             if self.options.multi and not cue["answer"] and len(pick.letters) == 1:
                 chosen = "".join(sorted({*chosen, *pick.letters}))
                 pick = pick._replace(letters=chosen)
@@ -230,6 +249,8 @@ class _Turn:
             return False
         if not pick.is_marked and text.startswith(":", pick.end):
             return False  # the head of a list
+        if _OTHER_ANSWER.search(clause) and not self._wants_false:
+            return False
         if STEM in clause[-4:]:
             return True
         is_from_stem = unmask(text[pick.start : pick.end], self.options.phrases) in stem
@@ -311,8 +332,15 @@ class _Turn:
             yield Claim(*sentence.span(1), self.options.labels[index], "opening")
 
     def _claim(self, pick: Pick, rule: Rule, is_outright: bool) -> Iterator[Claim]:
-        letters = listed_with(self.text, pick, self.options, is_announced=rule == "declared")
-        if letters and cues.is_asserted(self.text, pick.start, pick.end):
+        text = self.text
+        # "答案:A错误" gives an answer with its reason, and so may "是A错误" if that was asked for.
+        may_explain = rule == "opening" or text.endswith(":", 0, pick.start)
+        if self._wants_false and not text.endswith(("选", "选择"), 0, pick.start):
+            may_explain = True
+        if not may_explain and is_turned_down(text, pick.end):
+            return
+        letters = listed_with(text, pick, self.options, is_announced=rule == "declared")
+        if letters and cues.is_asserted(text, pick.start, pick.end):
             yield Claim(pick.start, pick.end, letters, rule, is_outright)
 
     def _without_remarks(self, claims: list[Claim]) -> list[Claim]:

@@ -13,8 +13,13 @@ REASON = r"理由|解析|解释|原因|分析|依据|说明|因为|由于|(?i:re
 # Ends just before what it rules out: 不是, 不考虑, 没有, 排除了.
 RULED_OUT = (
     r"(?:(?:[不没未无]|并非|而非|绝非|排除|除外)"
-    r"(?:[是为应能宜可会再太该有见用像了掉:]|选择?|考虑|支持|符合|属于|首选|诊断){0,4}"
+    r"(?:[是为应能宜可会再太该有见用像了掉:]|选择?|考虑|支持|符合|属于|首选|诊断|出现|[伴呈]){0,4}"
     r"|(?i:\bnot|n't|rule out|exclude|eliminate)(?: be| choose| select| pick)? ?)"
+)
+# An English adverb that leaves a claim standing, as in "is most likely C".
+ADVERB = (
+    r"(?i:(?!unlike|hardly|wrongly|incorrectly|mistakenly|part|rarely)[a-z]{2,12}ly"
+    r"|most|almost|very|quite|thus|therefore|hence|still|indeed|then)\b ?"
 )
 _CONDITION = r"如[果有]|假[如设]|(?<![主重需])要是|若(?!干)|除非|否则|(?i:\bif\b|suppose|unless)"
 
@@ -27,12 +32,21 @@ CORRECTION = re.compile(
     r"|(?i:\bwait\b|correction|on second thought)|Actually|Revised)"
 )
 _NOT_CLAIMED = re.compile(
-    r"(?:无法|难以|很难|没法|不)\w{0,2}(?:判断|确定|判定|确认|知道|清楚|断定)(?!的)"
-    r"|是否|是不是|会不会|^请(?!注意)|例如|比如|示例|格式[为如是:]|(?<!错)误[选认以]|(?<!\w)有[人的些]"
-    rf"|时才|{_CONDITION}|(?i:whether|cannot|can't|unable|not sure|example|please)"
+    r"(?:无法|难以|很难|没法|不(?!难))\w{0,2}(?:判断|确定|判定|确认|知道|清楚|断定)(?!的)"
+    r"|是否|是不是|会不会|^请(?!注意)|例如|比如|示例|格式[为如是:]|(?<!错)误[选认以诊]|(?<!\w)如[“\"]|(?<!\w)有[人的些]"
+    rf"|时才|{_CONDITION}|(?i:whether|cannot|can't|unable|not sure|unclear|example|please)"
+)
+# A negation, and soon after it a verb of thinking, saying or choosing.
+_DENIES = re.compile(
+    r"(?:不(?![难良足全同]|得不)|没|勿|(?<![鉴分区特类性级个辨识差])别|避免|很难|难以)[^\W的A-J故则]{0,3}?"
+    r"(?:认为|觉得|相信|说(?!法)|[表证]明|代表|意味|选(?!项))"
+    r"|(?i:(?:\b(?:not|never|no|hard)|n't)(?: \w+){0,2}? "
+    r"(?:think|believe|say|mean|suggest|choose|pick|select|go with)\b)"
 )
 _FOLLOWS_CONDITION = re.compile(rf"(?:{_CONDITION}).*,[^,]*(?:[则就才会]|那么|then|would)[^,]*$")
-_CLAUSE_BREAK = re.compile(rf"[!?;]|但|不过|然而|其实|{CONCLUSION}")
+_CLAUSE_BREAK = re.compile(
+    rf"[!?;]|但|不过|然而|其实|而(?=[是应要选])|\bbut\b|\.(?=[A-Z][a-z])|{CONCLUSION}"
+)
 _ASKS = re.compile(rf"[{CLOSERS}]?(?:[吗么嘛呢?]|的话|,(?:对[吗吧]|right)\?)")
 _TENTATIVE = re.compile(
     r"初步(?!诊断)|一开始|起初|乍一?看|暂[定时]|(?<![最很])(?<![最很]有)可能(?![性的])|也许|或许|似乎|好像|大概"
@@ -71,10 +85,12 @@ def concludes(text: str, position: int) -> bool:
 
 
 def is_asserted(text: str, start: int, end: int) -> bool:
-    """Whether a passage is claimed, and not supposed, doubted, requested or asked."""
+    """Whether a passage is claimed, and not denied, supposed, doubted, requested or asked."""
     said = _CLAUSE_BREAK.split(sentence_before(text, start))[-1]
-    doubted = _NOT_CLAIMED.search(said.rpartition(",")[2]) or _FOLLOWS_CONDITION.search(said)
-    return not (doubted or _ASKS.match(text, end))
+    clause = said.rpartition(",")[2]
+    if _NOT_CLAIMED.search(clause) or _DENIES.search(clause.rpartition(":")[2]):
+        return False
+    return not (_FOLLOWS_CONDITION.search(said) or _ASKS.match(text, end))
 
 
 def is_tentative(text: str, position: int) -> bool:

@@ -39,6 +39,11 @@ class Entry(NamedTuple):
         return bool(re.search(TEXT, self.body[:4]))
 
     @property
+    def is_heading(self) -> bool:
+        """Whether it is the option, a colon and a comment."""
+        return bool(re.match(rf"\W?{TEXT}:.", self.body))
+
+    @property
     def is_bare(self) -> bool:
         """Whether its first line holds the option and no comment."""
         return not self.is_judged and bool(_ONLY_OPTION.fullmatch(self.body.partition("\n")[0]))
@@ -94,7 +99,8 @@ def listed_with(text: str, pick: Pick, options: Options, is_announced: bool) -> 
         is_copy = is_cut or is_review or (letters == labels and not is_announced)
     else:
         goes_on = entries[0].label + entries[1].label in labels and entries[1].is_bare
-        is_copy = from_the_top or (goes_on and (len(letters) > 1 or not is_announced))
+        is_review = not is_announced and all(entry.is_heading for entry in entries[:2])
+        is_copy = from_the_top or is_review or (goes_on and (len(letters) > 1 or not is_announced))
     return "" if is_copy or not set(letters) <= set(labels) else letters
 
 

@@ -29,6 +29,7 @@ _NUMBER = re.compile(
 _BULLET = re.compile(r"- ?|\| ?|\[{1,2}(?!\d{1,2}\])|序号[.、:] ?(?!\d)")
 _QUESTION_LABEL = re.compile(r"^(?:问题|题目) ?: ?")
 _QUESTION_END = re.compile(rf"{ARROW.pattern}|\( ?\)|\?")
+_CLAUSE_TAIL = re.compile(r"\w{1,20}(?=[,;。])")
 _EMPTY_GAP = re.compile(r"^ ?(?:\( ?\)|_+)?[。.?]?(?: ?\( ?\))?")
 
 _QUOTE = "['\"“‘]"
@@ -137,11 +138,16 @@ def _split_at_blanks(line: str, asked: PairingSet) -> list[str]:
     if len({blank[0] for blank in blanks}) < 2:
         return [line]
     if asked.any_candidate.search(line, 0, blanks[0].start()):
-        cuts = [blank.end() for blank in blanks[:-1]]
+        cuts = [_clause_end(line, blank.end()) for blank in blanks[:-1]]
     else:
         cuts = [blank.start() for blank in blanks[1:]]
     pieces = (line[begin:end] for begin, end in zip([0, *cuts], [*cuts, None], strict=True))
     return [piece.lstrip(" ()。.?:,;") for piece in pieces]
+
+
+def _clause_end(line: str, position: int) -> int:
+    tail = _CLAUSE_TAIL.match(line, position)
+    return tail.end() if tail else position
 
 
 def _row(line: str, asked: PairingSet) -> Row:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pediabench_lm.extract.cues import CLOSERS, OPENERS, REASON
 from pediabench_lm.extract.matching import mask_phrases, phrase_of
-from pediabench_lm.extract.text import TERM_ENDING, plain, tighten
+from pediabench_lm.extract.text import TERM_ENDING, plain, tighten, without_bullets
 
 STEM, TEXT = "\ue000", "[\ue001-\ue0ff]"  # the placeholders of the stem and of an option's text
 _SHORTEST_STEM = 4  # fewer characters could match by chance
@@ -24,21 +24,30 @@ _ITEM = re.compile(
     rf"(?:[.:、,\-—即| ]{{0,3}}{_OPEN}(?P<own>{TEXT}){_CLOSE})?"
     rf"|(?P<text>{TEXT}){_CLOSE}(?:(?:\(|,即|,对应)(?:即?选项)?(?P<label>[A-J])选?项?(?:\)|(?!\w)))?)"
 )
+# What shows that a capital stands by itself: punctuation, another capital, or a word of grammar.
 _AFTER_LETTER = re.compile(
-    r"$|\.(?! ?coli|[a-z]\.)|[/+&](?=[A-J](?!\w))|-(?!\w)|'(?![a-z])|[^\w ./+&\-'=^\\]"
-    r"| (?:[^A-Za-z0-9]|[A-J]+(?![A-Za-z0-9])|(?<!I )would"
-    r"|(?:is|are|and|or|because|as|since|seems|here)\b)"
-    rf"|[都均也是为即和与及或吧啦啊哦了错不最更才的而中呢吗]|正确|对(?!\w)|还是|以及|符合|[说表叙描][法述]|[当应]选|{REASON}"
+    r"$|\.(?! ?(?i:coli|diff|difficile)(?![a-z])|[a-z]\.)|[/+&](?=[A-J](?!\w))|-(?!\w)|'(?![a-z])"
+    rf"|[^\w ./+&\-'=^\\]| (?!{TERM_ENDING})(?:[^a-z0-9]|(?<!I )would"
+    r"|(?:is|are|was|and|or|but|because|as|since|seems|fits|here|the|which|based|given|due"
+    r"|for|in|with|from)\b)"
+    rf"|[都均也是为即和与跟及或吧啦啊哦了错不没最更才的而中呢吗]|正确|对(?!\w)|还是|以及|符合"
+    rf"|[说表叙描][法述]|[当应]选|{REASON}"
+)
+# After "答案是" any remark may follow, unless it makes a term of the letter, or "A" is the article.
+_AFTER_ANNOUNCED_LETTER = re.compile(
+    rf"(?! ?(?:{TERM_ENDING}))(?:[\u4e00-\u9fff]{{4}}|(?<![AI]) [a-z])"
 )
 _TERM = re.compile(f"-|{TERM_ENDING}")
 _AFTER_SMALL_LETTER = re.compile(r"$|[\n。,、;:)]|\.(?!\w)|[和与]")
 _WORDS = re.compile("(?i)aced?|a[dhi]|abed|bade?|be|bead|be[dg]|ca[bd]|chi|d[ae]b|de[cfg]|eh|hi")
+# A name in brackets, as in "A (measles)". A verdict there is no mere name.
+_GLOSS = r"\((?![^()]*(?:[错对误不√×✅❌]|正确|(?i:correct|wrong|true|false|\bno)))[^()]{1,40}\)"
 _JOINER = re.compile(
-    r",? ?(?:和|与|以?及|还有|and ?|(?P<either>(?:或者?|还是|也有?可[能以])(?:是|选(?!项))?|or ?))"
-    r"|[.。]?[、,;/+& ]|"
+    rf"(?:{_GLOSS})?(?:,? ?(?:[和与跟]|以?及|还有|and ?|as well as ?"
+    r"|(?P<either>(?:或者?|还是|也有?可[能以])(?:是|选(?!项))?|or ?))|[.。]?[、,;/+&· ])|"
 )
 _RANGE = re.compile(r"([A-J])(?<![A-Za-z].)[-~至到]([A-J])(?![A-Za-z0-9])")
-_NEW_CLAUSE = re.compile(rf"(?!{REASON})\w")
+_NEW_CLAUSE = re.compile(rf"(?:{_GLOSS}| (?![A-Za-z]))?(?!{REASON})\w")
 
 
 class Options:
@@ -52,7 +61,7 @@ class Options:
 
     @cached_property
     def stem(self) -> str:
-        return tighten(plain(self._question))
+        return tighten(without_bullets(plain(self._question)))
 
     @cached_property
     def phrases(self) -> list[str]:
@@ -88,9 +97,12 @@ class Pick(NamedTuple):
     is_marked: bool  # by 选项 or by its own text, so it is surely an option
 
 
-def pick_at(text: str, position: int, options: Options) -> Pick | None:
-    """The options that start at a position. None if it wavers, as in "A或B"."""
-    first = _item_at(text, position, options)
+def pick_at(text: str, position: int, options: Options, is_announced: bool = False) -> Pick | None:
+    """The options that start at a position. None if it wavers, as in "A或B".
+
+    `is_announced` says that the reply introduces them as its answer.
+    """
+    first = _item_at(text, position, options, is_announced)
     if not first:
         return None
     items, joiners = [first], []
@@ -114,7 +126,7 @@ def pick_at(text: str, position: int, options: Options) -> Pick | None:
     return Pick(position, items[-1].end, letters, first.by_letter, is_marked)
 
 
-def _item_at(text: str, position: int, options: Options) -> Pick | None:
+def _item_at(text: str, position: int, options: Options, is_announced: bool = False) -> Pick | None:
     item = _ITEM.match(text, position)
     if not item:
         return None
@@ -133,7 +145,8 @@ def _item_at(text: str, position: int, options: Options) -> Pick | None:
             return None
     after = _AFTER_LETTER if written.isupper() else _AFTER_SMALL_LETTER
     is_listed = text.endswith("、", 0, position) and not _TERM.match(text, item.end())
-    is_sure = written.isupper() and (is_marked or is_listed)
+    has_remark = is_announced and _AFTER_ANNOUNCED_LETTER.match(text, item.end())
+    is_sure = written.isupper() and (is_marked or is_listed or has_remark)
     if not (is_sure or item["close"] or after.match(text, item.end())):
         return None
     return Pick(position, item.end(), letters, True, is_marked)

@@ -30,12 +30,13 @@ _CHOSEN = (
     r"最?符合题[意目干]|[当入应]选(?![\w(])"
     r"|(?:本题的?|唯一的?)?(?:(?:最?正确|最佳)的?(?:答案|选项|选择)|答案)(?![是为应:])"
     r"|(?:目前)?[最更]为?(?:佳|合适|恰当|合理|符合|有?可能|准确|正确|适合)|可能性最?大|首选(?=\W|$|[的药治])"
-    r"|(?:correct|best|right) (?:answer|choice|option)|most (?:likely|appropriate)"
+    r"|(?:correct|best|right) (?:answer|choice|option)|most (?:likely|appropriate|consistent)"
+    r"|(?<=the )answer|fits best|best (?:fits|matches)"
 )
 _FALSE = (
     r"并?不(?:是|太|完全|够)?(?:正确|对(?![称症应])|准确|恰当|合[适理]|可行|成立|符合?|妥|支持|像|可能)"
     r"|错误?(?:[的在因]|答案|选项|(?!\w))|不予?考虑(?!\w)|可能性(?:不大|[最较]?[小低])|有误|[×✗✘❌](?!\d)"
-    r"|(?i:incorrect|wrong|false|not (?:correct|true))"
+    r"|(?i:incorrect|wrong|false|unlikely|not (?:correct|true|right)|does(?: not|n't) fit)"
 )
 _TRUE = (
     r"正确(?!的?(?:答案|选项|说法[是应为]|做法[是应为]|是))|对的|(?<=一个)合[理适]的|对(?!\w)|符合(?!题)|没错|无误|[√✓✔✅]"
@@ -49,6 +50,11 @@ _RIGHT_AFTER = re.compile(_LINK + _STANCE)
 _LATER_CLAUSE = re.compile(
     rf"[,。.:\n(—|\-](?!(?<=\n)\w{{0,2}}答案)(?:所以|因此|故)?{_LINK}{_STANCE}(?=的?(?:\W|$))(?!:\n)"
 )
+# A choice that is turned down at once: "选A不对", "A, but that is wrong".
+_TURNED_DOWN = re.compile(
+    r"(?:的话|的(?=可能性)|,(?:但是?|but ))?(?:[是就也并这 ]|我觉得|显然|其实|(?:that|it|is|'s|would be)\b){0,6}"
+    rf"(?:{_FALSE}|{_EXCLUDED}|错|可能性很小)[的了]?(?!\w)"
+)
 _LATER_DENIAL = re.compile(r"[^。\n]{0,40}?,(?:所以|因此|故)?并?不(?:属于|包括在)")
 _DENIED = re.compile(
     rf"(?:(?<={TEXT}),)?[都均也则并]{{0,2}}(?:不(?!仅|但|能排除|确定)|没有|未能)(?!是?(?:选项|[A-J]|{TEXT}))"
@@ -58,13 +64,13 @@ _RULED_OUT = re.compile(rf"(?:{RULED_OUT}用?|非|除了?|(?:排除|鉴别|混�
 _SUBJECT = re.compile(
     rf"(?P<heading>(?<![^\n;。\]】])|\. )(?=\W?(?:选项|Option |[A-J]|{TEXT}))"
     rf"|(?:[,:.?!(而但即且×√确误错]|只有|认为|觉得|排除"
-    rf"|(?:{CONCLUSION}|that|think|[Oo]nly|[Bb]oth|but|and) ?)(?=\W?(?:[A-J]|{TEXT}))"
+    rf"|(?:{CONCLUSION}|that|think|makes|[Oo]nly|[Bb]oth|but|and) ?)(?=\W?(?:[A-J]|{TEXT}))"
     r"|(?=选项\W?[A-J]|(?i:options?|statements?) [A-J]|(?<![A-Za-z])[A-J]选?项)"
 )
 _ASKS_FOR_FALSE = re.compile(
     r"不(?![良全足佳齐振退清显规平同仅但]|[应宜]?(?:超过|[少低]于)|明原因|可逆|完全性|典型[^的])"
     r"|错(?![构觉乱])|有误|除外|除了|除哪|例外|欠[妥准]|禁[用忌止]|没[有关]|并非|少见|可以?排除"
-    r"|无(?:关|意义|效|助|需|须|下列|以下|哪)|(?i:\b(?:not|except|incorrect|false|least)\b)"
+    r"|无(?:关|意义|效|助|需|须|下列|以下|哪)|(?i:\b(?:not|except|incorrect|wrong|false|least|unlikely)\b)"
 )
 _MOST_SUBJECTS = 300
 _LONGEST_REMARK = 400
@@ -87,6 +93,19 @@ def verdict_at(text: str, position: int) -> Stance | None:
     return Stance.FALSE if _DENIED.match(text, position) else None
 
 
+def is_turned_down(text: str, position: int) -> bool:
+    """Whether a choice that ends at a position is called wrong in the same breath."""
+    return bool(_TURNED_DOWN.match(text, position))
+
+
+def closing_verdict(text: str, start: int, end: int) -> Stance | None:
+    """The verdict in a remark on an option, as in "A. 麻疹:出疹较晚,不符合"."""
+    said = _LATER_CLAUSE.search(text, start, end + 1)
+    if said and said.end() <= end and is_asserted(text, *said.span()):
+        return Stance[str(said.lastgroup)]
+    return None
+
+
 def find_stances(text: str, options: Options) -> Iterator[tuple[Pick, Stance | None]]:
     """Each option that the reply talks about, with its verdict on it."""
     subjects: list[tuple[Pick, bool]] = []
@@ -99,9 +118,7 @@ def find_stances(text: str, options: Options) -> Iterator[tuple[Pick, Stance | N
         later = (other.start for other, _ in subjects[index + 1 :] if other.by_letter)
         until = min(next(later, len(text)), pick.end + _LONGEST_REMARK)
         if not stance and is_heading and pick.by_letter:
-            said = _LATER_CLAUSE.search(text, pick.end, until + 1)
-            if said and said.end() <= until and is_asserted(text, *said.span()):
-                stance = Stance[str(said.lastgroup)]
+            stance = closing_verdict(text, pick.end, until)
         if (
             not stance
             and (pick.by_letter or is_heading)

@@ -15,7 +15,10 @@ _Item = TypeVar("_Item")
 Span = tuple[int, int]  # a start and an end, in characters
 
 # What makes a letter part of a medical term, as in B超 or C反应蛋白.
-TERM_ENDING = r"[型超族组群链肽区波级类期点线峰酶]|细胞|淋巴|反应蛋白|抗[原体]|基因|蛋白|受体|因子"
+TERM_ENDING = (
+    r"[型超族组群链肽区波级类期点线峰酶]|细胞|淋巴|反应蛋白|抗[原体]|基因|蛋白|受体|因子|二聚体"
+    r"|(?i:cell|lymphocyte|virus|antigen|strep|vitamin|peptide|dimer|reactive|wave)s?\b"
+)
 
 _TRADITIONAL = "確為選項對錯誤題應該這個說斷結論終綜於無與屬問釋據們認擇敘陳沒則診慮準會"
 _SIMPLIFIED = "确为选项对错误题应该这个说断结论终综于无与属问释据们认择叙陈没则诊虑准会"
@@ -59,9 +62,10 @@ _BULLET = re.compile(
     r"|\d{1,2}[.、)] ?(?!\d|.{4,300}\n{1,2}(?:A[.:、)]|答案)))",
     re.MULTILINE,
 )
+_DASH_AFTER_WORD = re.compile(r" (?<=[A-Za-z] )[-–] (?![A-J]\b|\d)")
 _IDLE_SPACE = re.compile(
     r" (?:(?<![A-Za-z0-9] )|(?![A-Za-z0-9]))(?!(?<=[A-Za-z]{2}\. )[A-Z])"
-    rf"(?!(?<=[A-J] )(?<![^\n:][A-J] )(?!{TERM_ENDING}|选?项)[\u4e00-\u9fff])"
+    rf"(?!(?<=[A-J] )(?<![^\n:A-J][A-J] )(?!{TERM_ENDING}|选?项)[\u4e00-\u9fff])"
 )
 
 
@@ -93,7 +97,10 @@ def tighten(text: str) -> str:
     """Keep a space only between Latin words or sentences, and after a line's label."""
     if "\t" in text:
         text = re.sub(r"[ \t]+", " ", text)
-    return _IDLE_SPACE.sub("", text) if " " in text else text
+    if " " not in text:
+        return text
+    # Without its spaces, the dash of "C - Roseola" would look like the hyphen of "C-reactive".
+    return _IDLE_SPACE.sub("", _DASH_AFTER_WORD.sub("—", text))
 
 
 def locate(reply: str, text: str, span: Span) -> Span | None:

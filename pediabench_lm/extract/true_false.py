@@ -8,6 +8,7 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 
 from pediabench_lm.core.records import FALSE, TRUE
 from pediabench_lm.extract.cues import (
+    ADVERB,
     CLOSERS,
     CONCLUSION,
     CORRECTION,
@@ -27,17 +28,17 @@ from pediabench_lm.extract.text import both_ends, plain, plain_reply, tighten, w
 _MOST_VERDICTS = 200
 
 _RIGHT = (
-    r"正确|对{1,20}|准确|成立|合理|恰当|妥当|属实|真实|如此|(?<=为)真|可取|合适|科学|符合(?:事实|实际|医学|临床)\w{0,2}"
+    r"正确(?:无误)?|对{1,20}|(?<=不是)这样|(?:与(?:事实|实际))相符|准确|成立|合理|恰当|妥当|属实|真实|如此|(?<=为)真|可取|合适|科学|符合(?:事实|实际|医学|临床)\w{0,2}"
     r"|(?<![a-z])(?:true|correct|right|accurate)"
 )
 _WRONG = (
-    r"错误|错{1,20}|(?<=[有无])误|(?<=[有没在])问题|(?<=为)假|不实|不妥|欠妥|片面"
+    r"错误|错{1,20}|(?<=[有无])误|(?<=[有没在])问题|(?<=为)假|与(?:事实|实际)不符|不实|不妥|欠妥|片面"
     r"|(?<![a-z])(?:false|incorrect|wrong|inaccurate|untrue)"
 )
 _MODIFIER = (
-    r"(?:[并也都还就是为很太够全尽算有不非没无常]|应该?|可能|大概|似乎|基本上?|大[体致]上?|总体上?|通常"
+    r"(?:整体|[并也都还就是为很太够全尽算有不非没无常]|应该?|可能|大概|似乎|基本上?|大[体致]上?|[总整]体上?|通常"
     r"|一般|完全|确实|显然|明显|当然|肯定|绝对|十分|一定|总是|属于?|存在|一[个种]|实则|其实|实际上"
-    r"|(?:not|mostly|generally|basically|entirely|completely|indeed|likely|probably) )"
+    rf"|not |{ADVERB})"
 )
 _WORD = (
     rf"(?P<modifiers>{_MODIFIER}{{0,6}}?)[{OPENERS}]?(?:(?P<right>{_RIGHT})|{_WRONG})"
@@ -49,7 +50,7 @@ _SIGN = (
     r"|[×✗✘✕✖❌☒]|不是的?|否|假|不一定|不(?=[,。!])|(?<![a-z])(?:f|x|n|no)"
 )
 _END = (
-    rf"(?=[{CLOSERS}]{{0,2}}(?:$|[\n,。;!:(—…|√✓✔✅✗✘❌]|[×.](?!\d)|--| ?(?:{REASON})"
+    rf"(?=[{CLOSERS}]{{0,2}}(?:$|[\n,。;!:(—…|√✓✔✅✗✘❌]|[×.](?!\d)|--| ?(?:{REASON})| (?:as|since)\b"
     rf"|{PLACEHOLDER}))"
 )
 _ANSWER = rf"[{OPENERS}]{{0,2}}(?:{_WORD}|{_SIGN}){_END}"
@@ -57,12 +58,14 @@ _NOUN = r"(?:说法|表述|陈述|叙述|描述|观点|判断|命题|结论|论�
 _SUBJECT = (
     rf"(?:(?:[该此本这原]|[这整][个种一句段道项条样]|上述|以上|上面|[题选][目干项]?中?|[你您]"
     rf"|[该此本原][句题]|这句话|题[目干]中?关于\w{{1,20}})的?{_NOUN}"
-    rf"|(?<!\w)(?:说法|表述|陈述|叙述|判断|回答|选项)|(?<=[以此故])(?:说法|表述|选项)|题[目干]|[你您]说[得的])"
+    rf"|(?<!\w)(?:说法|表述|陈述|叙述|判断|回答|选项)|(?<=[以此故])(?:说法|表述|选项)|题[目干]|[你您]说[得的]|(?<!\w)说得)"
 )
 _compile = partial(re.compile, flags=re.IGNORECASE)
 
 # 是的 may only acknowledge the question, so a verdict just after it is the opening.
 _ACKNOWLEDGES = _compile(r"(?:是的?|没错|好的|嗯)[,。!]\n{0,2}")
+# What follows a yes or a no that is about the chat, and not about the statement.
+_ABOUT_ITSELF = _compile(r",(?:我(?:是|来|无法|不能|可以)|让我|I (?:can|am|will)|I'm|let me|so )")
 _OPENING = _compile(
     rf"(?:[\W_]{{0,4}}?|[ab][.、)])(?:判断|回答|这[个种]\w\w(?=是)|如何[”\"]?[:?])?{_ANSWER}"
 )
@@ -73,12 +76,13 @@ _DECLARED = _compile(
 )
 _ON_STATEMENT = _compile(
     rf"(?:(?:{_SUBJECT}|{PLACEHOLDER})[{CLOSERS}]?(?:或做法|本身|的{_NOUN}|在\w{{2,8}}[上下])?,?"
-    rf"|(?:statement|claim|\A(?:this|that|it))(?: is|'s) ){_WORD}(?:{_NOUN}|之处|地方)?{_END}"
+    rf"|(?:statement(?: above)?|claim|(?:\A|\b(?:so|but|think|believe) )(?:this|that|it))"
+    rf"(?: is|'s)(?P<contracted>n't)? ){_WORD}(?:{_NOUN}|之处|地方)?{_END}"
     rf"|(?<!\w)我?(?P<unless>不)?(?:完全)?(?P<agrees>同意|赞同)(?:\W|$|[这该此])"
 )
 # A verdict with no subject, or with 这, is on whatever stands before it.
 _ON_WHAT_PRECEDES = _compile(
-    rf"(?:(?P<alone>{CONCLUSION}|我认为|我觉得|倾向于|但|(?<![^\n。!?])(?!这)|\A|,),?这?|这|(?<=[\w{CLOSERS}])"
+    rf"(?:(?P<alone>{CONCLUSION}|我认为|我觉得|倾向于|但|(?<=[\n。!?])(?!这)|\A(?=[这我是不并应可大似基完确显])|,(?![{OPENERS}])),?这?|这|(?<=[\w{CLOSERS}])"
     rf"(?:的{_NOUN})?(?=[是不并])(?<![不也都]))(?![有没存]\w?问题){_WORD}(?:{_NOUN}(?=[。,]|$)|(?!:)){_END}"
 )
 _FINAL_SIGN = _compile(rf"(?:[\n(]|(?=[√✓✔✅×✗✘❌]))(?:{_SIGN})\)?[。.]?$")
@@ -94,8 +98,8 @@ _BOTH_WAYS = _compile(
     rf"|(?:不?正确|错误)[就则请]回?答:?[{OPENERS}]?[对错]?"  # a prompt's instruction
     r"|是否正确。正确|答案:X”|对不对|正不正确|(?:正确|对)与否|有对有错|[既也]对[也又]错"
 )
-_SPACED_VERDICT = re.compile(r"^(不?对|错误?|不?正确) (?![/或和])")
-_DENIAL = _compile(r"不(?:认为|觉得|能说|能认为|能算|代表|意味)|(?:don't|do not) (?:think|believe)")
+_SPACED_VERDICT = re.compile(r"^((?:答案: ?)?(?:不?对|错误?|不?正确)) (?![/或和])")
+_DISBELIEF = _compile(r"不(?:认为|觉得|能说|能认为|能算)|(?:don't|do not) (?:think|believe)")
 _NOT = _compile(r"[不没无]|非(?!常)|not")
 
 _SENTENCE = re.compile(r"[^。!?\n]+")
@@ -120,7 +124,7 @@ def read_true_false(reply: str, question: str = "", *, cut_off: bool = False) ->
     if reply in (TRUE, FALSE):
         return Reading(reply, "alone", (0, 1))
     text = tighten(_SPACED_VERDICT.sub(r"\1,", without_bullets(plain_reply(reply))))
-    statement = tighten(plain(question)).rstrip("()。.?")
+    statement = tighten(without_bullets(plain(question))).rstrip("()。.?")
     if len(statement) <= len("不正确"):
         statement = ""
     before, _, last_line = text.rpartition("\n")
@@ -150,7 +154,8 @@ def _opening(text: str, other_verdicts: list[int]) -> Iterator[Claim]:
         start = 0
     corrections = both_ends(list(CORRECTION.finditer(text)), _MOST_VERDICTS)
     for position in (start, *(correction.end() for correction in corrections)):
-        if verdict := _OPENING.match(text, position):
+        verdict = _OPENING.match(text, position)
+        if verdict and not _ABOUT_ITSELF.match(text, verdict.end()):
             yield _claim(verdict, "opening")
 
 
@@ -227,7 +232,16 @@ def _compare(passage: str, statement: str) -> bool | None:
 
 def _asserted(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
     found = both_ends(list(pattern.finditer(text)), _MOST_VERDICTS)
-    return [match for match in found if is_asserted(text, match.end(), match.end())]
+    return [
+        match
+        for match in found
+        if is_asserted(text, match.end(), match.end()) or _is_disbelieved(match)
+    ]
+
+
+def _is_disbelieved(verdict: re.Match[str]) -> bool:
+    """Whether a verdict follows words such as 我不认为, which turn it into its opposite."""
+    return bool(_DISBELIEF.search(clause_before(verdict.string, verdict.end())))
 
 
 def _claim(
@@ -235,7 +249,7 @@ def _claim(
 ) -> Claim:
     parts = verdict.groupdict()
     negations = len(_NOT.findall(parts.get("modifiers") or parts.get("unless") or ""))
-    negations += bool(_DENIAL.search(clause_before(verdict.string, verdict.end()))) + is_reversed
+    negations += bool(parts.get("contracted")) + _is_disbelieved(verdict) + is_reversed
     approves = any(parts.get(name) for name in ("right", "yes", "agrees"))
     answer = TRUE if approves != bool(negations % 2) else FALSE
     return Claim(*verdict.span(), answer, rule, is_outright)

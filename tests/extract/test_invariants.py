@@ -49,7 +49,7 @@ def written_rows():
 def rows(request):
     if request.param == "written":
         return written_rows()
-    short = [row for row in request.getfixturevalue("real_replies") if len(row["response"]) < 600]
+    short = [row for row in request.getfixturevalue("tuning_replies") if len(row["response"]) < 600]
     return random.Random(0).sample(short, 500)
 
 
@@ -106,8 +106,8 @@ def test_no_word_of_prose_is_read_as_letters(multi):
     assert misread == []
 
 
-def test_no_word_of_a_real_reply_is_read_as_letters(real_replies):
-    words = {word for row in real_replies for word in re.findall("[A-Za-z]{2,}", row["response"])}
+def test_no_word_of_a_real_reply_is_read_as_letters(tuning_replies):
+    words = {word for row in tuning_replies for word in re.findall("[A-Za-z]{2,}", row["response"])}
     # Capitals in alphabetical order, as in ACD, are letters.
     prose = sorted(w for w in words if set(w.upper()) <= set("ABCDEFGHIJ") and not w.isupper())
     ten = dict.fromkeys("ABCDEFGHIJ", "")
@@ -136,9 +136,9 @@ def test_an_echo_of_the_prompt_gives_no_answer_wherever_it_stops(request, data, 
     assert answered == []
 
 
-def test_an_echo_of_a_real_question_gives_no_answer_wherever_it_stops(real_replies):
+def test_an_echo_of_a_real_question_gives_no_answer_wherever_it_stops(tuning_replies):
     draw, answered = random.Random(3), []
-    asked = [row for row in real_replies if row.get("question") and "options" in row]
+    asked = [row for row in tuning_replies if row.get("question") and "options" in row]
     for row in draw.sample(asked, 150):
         listed = [f"{label}. {text}" for label, text in row["options"].items()]
         echo = "\n".join([row["question"], *listed])
@@ -221,9 +221,9 @@ def test_musing_gives_no_answer_before_it_commits(musing, cut_off):
     assert reading(before + after) == after[0] or (cut_off and after == "C.")
 
 
-def test_a_real_reply_that_is_cut_off_gives_its_own_answer_or_none(real_replies):
+def test_a_real_reply_that_is_cut_off_gives_its_own_answer_or_none(tuning_replies):
     draw, invented = random.Random(4), []
-    for row in real_replies:
+    for row in tuning_replies:
         if row["given"] and 20 < len(row["response"]) < 600 and answer(row) == row["given"]:
             cut = row["response"][: draw.randrange(20, len(row["response"]))]
             if not set(answer(row, response=cut, finish="cut_off") or "") <= set(row["given"]):
