@@ -7,18 +7,11 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
+from rapidfuzz.distance import Indel
 
 from pediabench_lm.core.text import comparable
-from pediabench_lm.extract.cues import REASON, RULED_OUT, concludes, is_asserted
-from pediabench_lm.extract.matching import (
-    PLACEHOLDER,
-    mask_phrases,
-    near_copy_of,
-    phrase_of,
-    placeholder_for,
-    unmask,
-)
-from pediabench_lm.extract.text import plain
+from pediabench_lm.extract.cues import DECISIVE, REASON, RULED_OUT, concludes, is_asserted
+from pediabench_lm.extract.text import PLACEHOLDER, Phrases, plain
 
 CELL_BREAK = "\t"
 ANSWER_LABEL = re.compile(
@@ -54,6 +47,13 @@ _ENDS_ANSWER = re.compile(
     rf"|,(?![伴并合及和或加再且]|然后|同时|以及| ?{PLACEHOLDER}))"
 )
 
+# One dropped character passes from five characters up, one changed character from nine.
+_NEAR_COPY_SIMILARITY = 0.88
+_PUNCTUATION = re.compile(r"[,;、。!?'\"“”‘’()\[\]【】{}_^]|(?<!\d)[.:/]|[.:/](?!\d)")
+_DASH = re.compile(r"(?<=\d)[~〜–—-]+(?=\d)")
+_GLOSS = re.compile(r"\(([^()]{2,40})\)")
+_NUMBER = re.compile(r"\d+(?:[.:/]\d+)*")
+
 
 class Clarity(IntEnum):
     """How plainly an answer is given. For each blank, the plainest one counts."""
@@ -76,27 +76,24 @@ class PairingSet:
         self.offered = list(offered)
         self.blanks = [" ".join(plain(blank).split()).rstrip(_GAP) for blank in blanks]
         self.texts = [_trim(plain(candidate)) for candidate in offered]
-        self.phrases = self.blanks + self.texts
-        first, last = placeholder_for(len(blanks)), placeholder_for(len(self.phrases))
-        self.any_blank = re.compile(f"(?!{first})[{placeholder_for(0)}-{first}]")
-        self.any_candidate = re.compile(f"[{first}-{last}]")
+        self.phrases = Phrases(self.blanks + self.texts)
+        marks = "".join(map(self.phrases.placeholder, range(len(self.phrases))))
+        self.any_blank = re.compile(f"[{marks[: len(blanks)]}]")
+        self.any_candidate = re.compile(f"[{marks[len(blanks) :]}]")
         self._exact = dict(zip(map(comparable, self.texts), offered, strict=True))
         has_letters = any(re.fullmatch("[A-Za-z]", text) for text in self.texts)
         letters = ascii_uppercase if order_known and not has_letters else ""
         self._lettered = dict(zip(letters, offered, strict=False))
 
-    def mask(self, text: str) -> str:
-        return mask_phrases(text, self.phrases)
-
     def begins_blank(self, line: str) -> bool:
-        begun = unmask(line, self.phrases).replace(" ", "")
-        return not self.exactly(line) and any(
-            b.replace(" ", "").startswith(begun) for b in self.blanks
-        )
+        """Whether a line is the start of a blank's text, as in an echo that was cut off."""
+        begun = self.phrases.unmask(line).replace(" ", "")
+        is_start = any(blank.replace(" ", "").startswith(begun) for blank in self.blanks)
+        return is_start and not self.exactly(line)
 
     def similar_blank(self, cell: str) -> int | None:
         """The index of the blank that a cell retypes or shortens, if one clearly fits best."""
-        cell = unmask(cell, self.phrases).strip(_GAP)
+        cell = self.phrases.unmask(cell).strip(_GAP)
         if len(cell) < 3 or self.exactly(cell):
             return None
         scores = [95.0 if cell in p and cell != p else fuzz.ratio(cell, p) for p in self.phrases]
@@ -106,10 +103,11 @@ class PairingSet:
 
     def exactly(self, cell: str) -> str | None:
         """The candidate that a cell is, or whose letter it is."""
-        cell = unmask(_trim(cell), self.phrases)
-        if cell and (candidate := self._exact.get(comparable(cell))):
-            return candidate
-        if not (letter := _LETTER.match(cell)):
+        cell = self.phrases.unmask(_trim(cell))
+        if cell and comparable(cell) in self._exact:
+            return self._exact[comparable(cell)]
+        letter = _LETTER.match(cell)
+        if not letter:
             return None
         rest = _trim(cell[letter.end() :])
         return self._exact.get(comparable(rest)) if rest else self._lettered.get(letter[1].upper())
@@ -132,37 +130,36 @@ class PairingSet:
         text = ANSWER_LABEL.split(text)[-1]
         cells = [cell for cell in map(_trim, ARROW.split(text)[-_MOST_CELLS:]) if cell]
         for read_cell in (self.exactly, self._retyped):
-            named = {found: None for cell in (text, *cells) if (found := read_cell(cell))}
+            named = dict.fromkeys(filter(None, map(read_cell, (text, *cells))))
             if named:
                 clarity = Clarity.ALONE if len(named) == 1 else Clarity.NO_CANDIDATE
                 return Answer("、".join(named), clarity)
-        if answer := self._in_prose(text):
-            return answer
-        own_words = [
-            unmask(cell, self.phrases) for cell in cells if not self.any_blank.search(cell)
-        ]
-        own = next((cell for cell in reversed(own_words) if not _TEMPLATE.match(cell)), "")
-        return Answer(own, Clarity.NO_CANDIDATE) if own else None
+        return self._in_prose(text) or self._own_words(cells)
+
+    def _own_words(self, cells: list[str]) -> Answer | None:
+        """The last cell that is neither a question nor a stand-in such as 答案1 or 不知道."""
+        for cell in reversed(cells):
+            words = self.phrases.unmask(cell)
+            if not self.any_blank.search(cell) and not _TEMPLATE.match(words):
+                return Answer(words, Clarity.NO_CANDIDATE)
+        return None
 
     def _retyped(self, cell: str) -> str | None:
-        """The candidate that a cell copies with a slip, or names by a letter with a remark."""
-        spelt = unmask(_trim(cell), self.phrases)[:400]
-        if (index := near_copy_of(spelt, self.texts)) is not None:
-            return self.offered[index]
-        letter = _LETTER.match(spelt)
-        if not letter or self.any_candidate.search(cell):
-            return None
-        candidate, rest = self._lettered.get(letter[1].upper(), ""), spelt[letter.end() :]
-        is_remark = letter[0].rstrip()[-1] in ",(" or re.match(REASON, rest)
-        fits = is_remark or comparable(candidate).startswith(comparable(rest))
-        return candidate if candidate and fits else None
+        """The only candidate that a cell copies with a harmless slip."""
+        given = _skeleton(self.phrases.unmask(_trim(cell))[:400])
+        fitting = {
+            comparable(text): candidate
+            for text, candidate in zip(self.texts, self.offered, strict=True)
+            if _is_near(given, _skeleton(text)) or given == _skeleton(_without_gloss(text))
+        }
+        return fitting.popitem()[1] if given and len(fitting) == 1 else None
 
     def _in_prose(self, text: str) -> Answer | None:
         """The candidate that a remark opens with, or else the one that it arrives at."""
         named: list[str] = []
         for found in list(self.any_candidate.finditer(text))[:_MOST_CELLS]:
             start, end = found.span()
-            index = phrase_of(found[0]) - len(self.blanks)
+            index = self.phrases.index_of(found[0]) - len(self.blanks)
             before = text[max(0, start - 16) : start]
             if not _ENDS_ANSWER.match(text, end) or not is_asserted(text, start, end):
                 continue
@@ -171,8 +168,30 @@ class PairingSet:
                 if end + 2 > len(text) or not any(t.startswith(run_on) for t in self.texts):
                     return Answer(self.offered[index], Clarity.ALONE)
             elif _CUE.search(before) and not _RULED_OUT.search(before):
-                named = [*([] if concludes(text, start) else named), self.offered[index]]
+                if concludes(text, start):
+                    named.clear()
+                named.append(self.offered[index])
         return Answer(named[0], Clarity.IN_PROSE) if len(set(named)) == 1 else None
+
+
+def _is_near(given: str, phrase: str) -> bool:
+    """Whether two texts differ a little, and in no number, sign, negation or direction."""
+    if Indel.normalized_similarity(given, phrase) < _NEAR_COPY_SIMILARITY:
+        return False
+    changed = "".join(
+        given[edit.src_pos] if edit.tag == "delete" else phrase[edit.dest_pos]
+        for edit in Indel.editops(given, phrase)
+    )
+    return not re.search(DECISIVE, changed) and _NUMBER.findall(given) == _NUMBER.findall(phrase)
+
+
+def _skeleton(text: str) -> str:
+    return _PUNCTUATION.sub("", _DASH.sub("~", comparable(text).casefold()))
+
+
+def _without_gloss(phrase: str) -> str:
+    """Drop a bracketed synonym, but not a bracketed grade or dose."""
+    return _GLOSS.sub(lambda gloss: gloss[0] if re.search(DECISIVE, gloss[1]) else "", phrase)
 
 
 def _trim(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Cue words that all three readers know, as they are spelt in plain text."""
+"""The wording that shows whether a passage is meant, as it is spelt in plain text."""
 
 import re
 
@@ -21,6 +21,12 @@ ADVERB = (
     r"(?i:(?!unlike|hardly|wrongly|incorrectly|mistakenly|part|rarely)[a-z]{2,12}ly"
     r"|most|almost|very|quite|thus|therefore|hence|still|indeed|then)\b ?"
 )
+# Characters that carry a number, sign, numeral, negation or direction.
+DECISIVE = (
+    r"[0-9a-zα-ω①-⑩零一二两三四五六七八九十百千万半单双甲乙丙丁+\-±<>≤≥=%↑↓×÷"
+    r"不无非未没否勿禁抗正负阴阳高低升降增减多少大小上下左右前后内外快慢急缓强弱早晚轻重"
+    r"长短远近亢退显隐动静有先继原房室酸碱钠钾钙镁磷天日周月年岁时分秒]"
+)
 _CONDITION = r"如[果有]|假[如设]|(?<![主重需])要是|若(?!干)|除非|否则|(?i:\bif\b|suppose|unless)"
 
 _CONCLUDES = re.compile(CONCLUSION)
@@ -38,10 +44,11 @@ _NOT_CLAIMED = re.compile(
 )
 # A negation, and soon after it a verb of thinking, saying or choosing.
 _DENIES = re.compile(
-    r"(?:不(?![难良足全同]|得不)|没|勿|(?<![鉴分区特类性级个辨识差])别|避免|很难|难以)[^\W的A-J故则]{0,3}?"
-    r"(?:认为|觉得|相信|说(?!法)|[表证]明|代表|意味|选(?!项))"
+    r"(?:不(?![难良足全同]|得不)|没|勿|(?<![鉴分区特类性级个辨识差])别|避免|很难|难以)"
+    r"(?:[^\W的A-J故则]{0,3}?(?:认为|觉得|相信|说(?![法明])|[表证]明|代表|意味)"
+    r"|(?:[应能宜可会要再该太有]|理由|建议){0,3}选(?!项))(?![^答]*的\w{0,2}[是为])"
     r"|(?i:(?:\b(?:not|never|no|hard)|n't)(?: \w+){0,2}? "
-    r"(?:think|believe|say|mean|suggest|choose|pick|select|go with)\b)"
+    r"(?:think|believe|say|mean|choose|pick|select|go with)\b)"
 )
 _FOLLOWS_CONDITION = re.compile(rf"(?:{_CONDITION}).*,[^,]*(?:[则就才会]|那么|then|would)[^,]*$")
 _CLAUSE_BREAK = re.compile(
@@ -62,6 +69,7 @@ _NEW_QUESTION = re.compile(
     r" ?\d{0,3} ?[:】\]]"
     r"|(?<![^\n。 A-J])(?:下列|以下)[^\n。]{0,60}?哪[^\n。]{0,60}?\?"
     r"|(?<=[对错])\n(?=[2-9][.、][^\n]{1,200}\n答案)"
+    r"|\n(?=[2-9][.、][^\n]{1,200}\n{1,2}A[.、][^\ue000-\ue0ff])"
     r"|\n(?:以下是|下面是|你是|请阅读)[^\n]{0,40}(?:(?:判断|选择|[单多]选)题|医生))"
 )
 _MOST_TURNS = 8
@@ -76,6 +84,7 @@ def sentence_before(text: str, position: int) -> str:
 
 
 def clause_before(text: str, position: int) -> str:
+    """The text from the last comma, or word such as 但 or 所以, up to a position."""
     return _CLAUSE_BREAK.split(sentence_before(text, position))[-1].rpartition(",")[2]
 
 

@@ -1,15 +1,26 @@
-"""Reading the candidate that a pairing reply gives to each blank."""
+"""Reading the candidate that a pairing reply gives to each blank.
+
+The blanks and candidates are masked, so that their own numbers and punctuation cut nothing. The
+reply is then cut into rows, and each row is linked to a blank.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 from pediabench_lm.core.text import comparable
-from pediabench_lm.extract.candidates import ANSWER_LABEL, CELL_BREAK, Answer, Clarity, PairingSet
+from pediabench_lm.extract.candidates import (
+    ANSWER_LABEL,
+    ARROW,
+    CELL_BREAK,
+    Answer,
+    Clarity,
+    PairingSet,
+)
 from pediabench_lm.extract.cues import CONCLUSION, REASON
-from pediabench_lm.extract.matching import unmask
-from pediabench_lm.extract.pair_rows import Row, find_rows
-from pediabench_lm.extract.reading import NO_ANSWER, Reading
-from pediabench_lm.extract.text import locate, plain_reply
+from pediabench_lm.extract.reading import NO_ANSWER, Paired, Reading
+from pediabench_lm.extract.text import PLACEHOLDER, both_ends, locate, plain_reply
 
 SKIPPED_BLANK = "—"
 _REASON_HEADING = re.compile(rf"\W?\w{{0,4}}(?:{REASON})\w{{0,4}}\W{{0,2}}")
@@ -18,7 +29,62 @@ _CANDIDATES_HEADING = re.compile(
     r"\W?(?:(?:[候备可供]选|打乱)\w{0,8}|选项(?:列表)?|答案(?:列表|选项)|(?i:candidates|options))"
     r"\W{0,2}?(?::|$)"
 )
-_NEW_SET = re.compile(r"\n(?:题目|问题):\n")
+
+_MOST_LINES = 500
+_LONGEST_OWN_ANSWER = 24  # before an inline number, longer text is more likely a question
+
+_NUMERALS = "一二三四五六七八九十"
+_CIRCLED = "①②③④⑤⑥⑦⑧⑨⑩"
+_NUMERAL = rf"(?:[0-9]{{1,2}}|[{_NUMERALS}])"
+_NUMBER = re.compile(
+    rf"(?:(?:问题|题目?|序号|答案|空|(?i:question|answer|q)) ?(?P<named>{_NUMERAL})(?!\d)"
+    rf"|(?:对于)?第 ?(?P<ordinal>{_NUMERAL}) ?(?:[个道小]?(?:问题|[题问空])|个)"
+    rf"|[(\[【](?P<bracketed>{_NUMERAL})[)\]】]|(?P<circled>[{_CIRCLED}])"
+    rf"|(?<!\d)(?P<plain>{_NUMERAL})(?= ?(?:[.、:),|\t→—=是为选]|对应|-(?!\d))"
+    rf"| (?!岁|个月)|[A-Z](?!\w)|{PLACEHOLDER}|$))"
+    r"(?: ?(?:[.、:),|\t]|-(?![->\d])))? ?"
+)
+_BULLET = re.compile(r"- ?|\| ?|\[{1,2}(?!\d{1,2}\])|序号[.、:] ?(?!\d)")
+_QUESTION_LABEL = re.compile(r"^(?:问题|题目) ?: ?")
+_QUESTION_END = re.compile(rf"{ARROW.pattern}|\( ?\)|\?")
+_TAIL = r"(?:\w{1,20}(?=[,;。]))?"  # the rest of a clause
+_EMPTY_GAP = re.compile(r"^ ?(?:\( ?\)|_+)?[。.?]?(?: ?\( ?\))?")
+
+_QUOTE = "['\"“‘]"
+_LITERAL = re.compile(
+    rf"[\[{{](?=[\s\[{{(]{{0,40}}(?:\d{{1,2}} ?[,:] ?\[?)?{_QUOTE})|\((?={_QUOTE})"
+)
+# A quote ends a string only before what can follow one, so inner quotes need no escape.
+_STRING_END = (
+    rf"(?<!\\)['\"”’](?= ?(?:[,:] ?(?:{_QUOTE}|[\[\]{{}}(\n\d#]|$|None|null)"
+    r"|[\]}\n]|\) ?(?:[,\]\n]|$)|$))"
+)
+_TOKEN = re.compile(
+    r"(?P<open>[\[{(])|(?P<close>[\]})])|(?P<gap>[\s,]+|#[^\n]*)"
+    rf"|(?:{_QUOTE}(?P<string>[^\n]*?)(?:{_STRING_END}|(?=\n|$))|(?P<number>\d{{1,3}}(?![\w.]))"
+    r"|None|null)(?P<colon> ?:)?"
+)
+_QUESTION_FIELD = re.compile(r"问题|题[目干号]|[序编]号|(?i:question|blank|id|index|number|no|q)")
+_REASON_FIELD = re.compile(r"理由|解析|解释|原因|说明|(?i:reason|explanation)")
+_ANSWER_FIELD = re.compile(r"\w{0,3}答案|选项|(?:匹配|配对)\w{0,2}|结果|[A-Z]?[a-z_]+|A")
+
+
+class Row(NamedTuple):
+    """One line or pair of a reply."""
+
+    number: int | None  # the index that the reply's own numbering gives it
+    blank: int | None  # the index of the blank whose text it repeats
+    rest: str
+
+    @property
+    def link(self) -> int | None:
+        return self.number if self.blank is None else self.blank
+
+    @property
+    def rule(self) -> Paired:
+        if self.blank is not None:
+            return "by_question"
+        return "by_order" if self.number is None else "by_number"
 
 
 def extract_pairs(
@@ -44,32 +110,23 @@ def read_pairs(
     if not blanks or not candidates:
         return None, NO_ANSWER
     asked = PairingSet(blanks, candidates, order_known)
-    text = _own_set(asked.mask(plain_reply(reply)), asked)
-    rows = _without_echo(find_rows(text, asked), asked)
-    last = unmask(rows[-1].rest.strip(), asked.phrases) if cut_off and rows else ""
+    text = asked.phrases.mask(plain_reply(reply))
+    answered, _, further = text.partition("\n题目:\n")
+    if asked.any_candidate.search(answered) and not asked.any_blank.search(further):
+        text = answered  # the reply goes on to make up another set
+    rows = _without_echo(_find_rows(text, asked), asked)
+    last = asked.phrases.unmask(rows[-1].rest.strip()) if cut_off and rows else ""
     if last and text.endswith(rows[-1].rest) and any(t[:-1].startswith(last) for t in asked.texts):
         rows.pop()  # it may have been going to be a longer candidate
     found = _Pairing(asked, rows).answers()
     if not found:
         return None, NO_ANSWER
     answers = [found[index].text if index in found else None for index in range(len(blanks))]
-    first, end = min(a.row for a in found.values()), max(a.row for a in found.values())
-    row, rests = rows[first], [unmask(row.rest, asked.phrases) + "\n" for row in rows]
-    span = len("".join(rests[:first])), len("".join(rests[: end + 1])) - 1
-    return answers, Reading(
-        "\n".join((answer or SKIPPED_BLANK).replace("\n", " ") for answer in answers),
-        "by_order" if row.link is None else "by_number" if row.blank is None else "by_question",
-        locate(reply, "".join(rests), span),
-    )
-
-
-def _own_set(text: str, asked: PairingSet) -> str:
-    """A reply up to any further set that it makes up."""
-    for heading in _NEW_SET.finditer(text):
-        is_answered = asked.any_candidate.search(text, 0, heading.start())
-        if is_answered and not asked.any_blank.search(text, heading.end()):
-            return text[: heading.start()]
-    return text
+    spelt = "\n".join((answer or SKIPPED_BLANK).replace("\n", " ") for answer in answers)
+    used = sorted(answer.row for answer in found.values())
+    lines = [asked.phrases.unmask(row.rest) + "\n" for row in rows]
+    span = len("".join(lines[: used[0]])), len("".join(lines[: used[-1] + 1])) - 1
+    return answers, Reading(spelt, rows[used[0]].rule, locate(reply, "".join(lines), span))
 
 
 def _without_echo(rows: list[Row], asked: PairingSet) -> list[Row]:
@@ -110,7 +167,8 @@ class _Pairing:
         self.next_place = 0
         self.settled = False  # the open blank has a plain answer, so what follows is comment
         self.explaining = False
-        for self.row, row in enumerate(rows):
+        for index, row in enumerate(rows):
+            self.row = index
             if row.link is not None:
                 self.open_blank, self.next_place = row.link, row.link + 1
                 self._keep(row.link, self._read(row.rest))
@@ -123,7 +181,7 @@ class _Pairing:
                 self._add_unlinked(row.rest)
 
     def answers(self) -> dict[int, Answer]:
-        """Loose answers count if there is one for each blank, or for each before the linked."""
+        """Each blank's answer. Loose ones must fill all blanks, or all before the linked."""
         linked = [index for index, answer in self.best.items() if answer.clarity]
         plainest = max((answer.clarity for answer in self.loose if answer), default=0)
         loose = self.loose if plainest else []
@@ -165,3 +223,145 @@ class _Pairing:
         # A later candidate replaces one that was no plainer, since models correct themselves.
         if not known or (clarity and clarity >= known.clarity):
             self.best[index] = answer._replace(clarity=clarity)
+
+
+def _find_rows(text: str, asked: PairingSet) -> list[Row]:
+    """The rows of a masked reply."""
+    lines = re.sub(r"\] ?, ?\[", "]\n[", _unfold_literals(text)).split("\n")
+    rows = (
+        _row(piece, asked)
+        for line in both_ends([line.strip(" ") for line in lines if line], _MOST_LINES)
+        for numbered in _split_at_numbers(line)
+        for piece in _split_at_blanks(numbered, asked)
+        if piece
+    )
+    return _renumbered(list(islice(rows, 2 * _MOST_LINES)), len(asked.blanks))
+
+
+def _unfold_literals(text: str) -> str:
+    """Rewrite Python and JSON as lines of cells. Often broken, they are scanned and never run."""
+    pieces, position = [], 0
+    for start in _LITERAL.finditer(text):
+        if start.start() < position:
+            continue
+        rows, end = _scan(text, start.start())
+        lines = "\n".join(CELL_BREAK.join(row) for row in rows)
+        pieces += [text[position : start.start()], lines if len(rows) == 1 else f"\n{lines}\n"]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def _scan(text: str, position: int) -> tuple[list[list[str]], int]:
+    """A row for each innermost list of the literal at a position, and where the literal ends."""
+    rows: list[list[str]] = [[]]
+    depth, key = 0, ""
+    while depth or len(rows) == 1:
+        token = _TOKEN.match(text, position)
+        if not token:
+            break
+        position = token.end()
+        value = token["string"] or token["number"] or ""
+        if token["open"]:
+            depth += 1
+        elif token["close"]:
+            depth -= 1
+            rows.append([])
+        elif token["colon"]:
+            key = value
+        elif not token["gap"]:
+            if _QUESTION_FIELD.fullmatch(key):
+                is_numbered = rows[-1] and rows[-1][0].isdigit()
+                rows[-1].insert(1 if is_numbered else 0, value)
+            elif key and not _ANSWER_FIELD.fullmatch(key) and not _REASON_FIELD.fullmatch(key):
+                rows += [[key, value], []]
+            elif not _REASON_FIELD.fullmatch(key):
+                rows[-1].append(value)
+            key = ""
+    return [row for row in rows if row], position
+
+
+def _split_at_numbers(line: str) -> Iterator[str]:
+    """Part numbered answers that share a line."""
+    start, expected = 0, None
+    for marker in islice(_NUMBER.finditer(line), _MOST_LINES):
+        at, number = marker.start(), _index(marker)
+        item = line[start:at]
+        if not start and not item.strip("-|[ "):
+            expected = number + 1
+            continue
+        in_turn = number == expected or (number == 0 and item.rstrip().endswith(":"))
+        is_set_off = re.match(rf"[ ,;。、:\t]|{PLACEHOLDER}", item[-1:])
+        is_short = len(item) <= _LONGEST_OWN_ANSWER and not re.search(r"[\t|]", item)
+        is_answer = is_short or re.search(PLACEHOLDER, item[-3:])
+        if in_turn and is_set_off and is_answer and marker.end() < len(line):
+            yield item.rstrip(" \t")
+            start, expected = at, number + 1
+    yield line[start:]
+
+
+def _split_at_blanks(line: str, asked: PairingSet) -> list[str]:
+    """Part pairs that share a line, whether the question or the answer comes first."""
+    blanks = list(asked.any_blank.finditer(line))
+    if len({blank[0] for blank in blanks}) < 2:
+        return [line]
+    if asked.any_candidate.search(line, 0, blanks[0].start()):
+        cuts = [found.end() for found in re.finditer(asked.any_blank.pattern + _TAIL, line)][:-1]
+    else:
+        cuts = [blank.start() for blank in blanks[1:]]
+    pieces = (line[begin:end] for begin, end in zip([0, *cuts], [*cuts, None], strict=True))
+    return [piece.lstrip(" ()。.?:,;") for piece in pieces]
+
+
+def _take_number(line: str, asked: PairingSet) -> tuple[int | None, str]:
+    """The index that a line's number gives it, as in "2. 水痘" or "水痘:2", and the rest."""
+    marker = _NUMBER.match(line)
+    if marker:
+        rest = line[marker.end() :]
+        is_decimal = re.match(r"\d+\.\d", line) and not asked.exactly(rest)  # as in 1.5岁
+        return (None, line) if is_decimal else (_index(marker), rest)
+    cells = ARROW.split(line)
+    marker = _NUMBER.fullmatch(cells[-1].strip())
+    if marker and len(cells) == 2 and asked.exactly(cells[0]):
+        return _index(marker), cells[0]
+    return None, line
+
+
+def _row(line: str, asked: PairingSet) -> Row:
+    """Part a line into its number, the blank that it names, and the rest."""
+    bullet = _BULLET.match(line)
+    if bullet:
+        line = line[bullet.end() :]
+        line = line.rstrip("], ") if "[" in bullet[0] and "[" not in line else line
+    number, line = _take_number(line, asked)
+    line = _QUESTION_LABEL.sub("", line)
+    blank = asked.any_blank.search(line)
+    if blank:
+        before, rest = line[: blank.start()], _EMPTY_GAP.sub("", line[blank.end() :])
+        rest = rest if rest.strip(" ()。.?:_,;|") else ""
+        if before.strip() and (not rest or asked.any_candidate.search(before)):
+            rest = before + CELL_BREAK + rest
+        return Row(number, asked.phrases.index_of(blank[0]), rest.strip(" ,"))
+    if asked.begins_blank(line):
+        return Row(number, None, "")
+    end = _QUESTION_END.search(line)
+    retyped = line[: end.start()] if end else line
+    index = asked.similar_blank(retyped)
+    if index is None or (not end and asked.any_candidate.search(line)):
+        return Row(number, index, line)
+    return Row(number, index, line[len(retyped) :])
+
+
+def _renumbered(rows: list[Row], size: int) -> list[Row]:
+    """Correct numbering that starts at 0, or that repeats "1." as Markdown allows."""
+    numbers = [row.number for row in rows if row.number is not None]
+    if numbers[:2] != [-1, 0] and numbers != [0] * size:
+        return rows
+    places = iter([number + 1 for number in numbers] if numbers[0] else range(size))
+    return [row if row.number is None else row._replace(number=next(places)) for row in rows]
+
+
+def _index(marker: re.Match[str]) -> int:
+    numeral = marker[str(marker.lastgroup)]
+    if numeral.isdecimal():
+        return int(numeral) - 1
+    return (_NUMERALS + _CIRCLED).index(numeral) % len(_NUMERALS)

@@ -10,8 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pediabench_lm.extract.cues import CLOSERS, OPENERS, REASON
-from pediabench_lm.extract.matching import mask_phrases, phrase_of
-from pediabench_lm.extract.text import TERM_ENDING, plain, tighten, without_bullets
+from pediabench_lm.extract.text import TERM_ENDING, Phrases, plain, tighten
 
 STEM, TEXT = "\ue000", "[\ue001-\ue0ff]"  # the placeholders of the stem and of an option's text
 _SHORTEST_STEM = 4  # fewer characters could match by chance
@@ -27,7 +26,7 @@ _ITEM = re.compile(
 # What shows that a capital stands by itself: punctuation, another capital, or a word of grammar.
 _AFTER_LETTER = re.compile(
     r"$|\.(?! ?(?i:coli|diff|difficile)(?![a-z])|[a-z]\.)|[/+&](?=[A-J](?!\w))|-(?!\w)|'(?![a-z])"
-    rf"|[^\w ./+&\-'=^\\]| (?!{TERM_ENDING})(?:[^a-z0-9]|(?<!I )would"
+    rf"|[^\w ./+&\-~'=^\\]| (?!{TERM_ENDING})(?:[^a-z0-9]|(?<!I )would"
     r"|(?:is|are|was|and|or|but|because|as|since|seems|fits|here|the|which|based|given|due"
     r"|for|in|with|from)\b)"
     rf"|[都均也是为即和与跟及或吧啦啊哦了错不没最更才的而中呢吗]|正确|对(?!\w)|还是|以及|符合"
@@ -44,10 +43,12 @@ _WORDS = re.compile("(?i)aced?|a[dhi]|abed|bade?|be|bead|be[dg]|ca[bd]|chi|d[ae]
 _GLOSS = r"\((?![^()]*(?:[错对误不√×✅❌]|正确|(?i:correct|wrong|true|false|\bno)))[^()]{1,40}\)"
 _JOINER = re.compile(
     rf"(?:{_GLOSS})?(?:,? ?(?:[和与跟]|以?及|还有|and ?|as well as ?"
-    r"|(?P<either>(?:或者?|还是|也有?可[能以])(?:是|选(?!项))?|or ?))|[.。]?[、,;/+&· ])|"
+    r"|(?P<either>(?:或者?|还是|也有?可[能以])(?:是|选(?!项))?|or ?))|[.。]?[、,;/+&· ])"
+    r"|(?![(\[【](?!(?:选项)?.[)\]】]))"  # "(B)(D)" is a list, but "B(A、C不对)" is not
 )
-_RANGE = re.compile(r"([A-J])(?<![A-Za-z].)[-~至到]([A-J])(?![A-Za-z0-9])")
-_NEW_CLAUSE = re.compile(rf"(?:{_GLOSS}| (?![A-Za-z]))?(?!{REASON})\w")
+_NEW_CLAUSE = re.compile(
+    rf"(?:{_GLOSS}| (?![A-Za-z]))?(?!{REASON})\w| (?:is|are (?:not|wrong|incorrect))\b"
+)
 
 
 class Options:
@@ -56,35 +57,27 @@ class Options:
     def __init__(self, options: Mapping[str, str], multi: bool, question: str) -> None:
         self.labels = "".join(sorted(options))
         self.multi = multi
-        self.texts = [tighten(plain(options[label])).rstrip("。.;,") for label in self.labels]
+        texts = (tighten(plain(options[label]), keep_bullets=True) for label in self.labels)
+        self.texts = [text.rstrip("。.;,") for text in texts]
         self._question = question
 
     @cached_property
     def stem(self) -> str:
-        return tighten(without_bullets(plain(self._question)))
+        return tighten(plain(self._question))
 
     @cached_property
-    def phrases(self) -> list[str]:
+    def phrases(self) -> Phrases:
         """What is masked: the stem, and each option's text unless it looks like labels."""
         stem = self.stem.rstrip("()。.?:")
         if len(stem) < _SHORTEST_STEM or any(stem in text for text in self.texts):
             stem = ""
-        return [stem, *(t if t.upper().strip(f"{self.labels}、,和") else "" for t in self.texts)]
-
-    def mask(self, text: str) -> str:
-        """Put placeholders for the stem and the options' texts, and spell out "A-C"."""
-        own = dict(zip(self.labels, self.texts, strict=True)).get(text[0])
-        if own and text.startswith(own, 1) and not any(text[0] + own in t for t in self.texts):
-            text = f"{text[0]}.{text[1:]}"  # B7天 is option B, 7天
-        return _RANGE.sub(self._spell_out, mask_phrases(text, self.phrases))
+        texts = [text if text.upper().strip(f"{self.labels}、,和") else "" for text in self.texts]
+        return Phrases([stem, *texts])
 
     def label_of(self, placeholder: str) -> str:
         """The label of a masked text, or "" if two options share that text."""
-        index = phrase_of(placeholder) - 1
+        index = self.phrases.index_of(placeholder) - 1
         return self.labels[index] if self.texts.count(self.texts[index]) == 1 else ""
-
-    def _spell_out(self, span: re.Match[str]) -> str:
-        return "".join(label for label in self.labels if span[1] <= label <= span[2]) or span[0]
 
 
 class Pick(NamedTuple):
@@ -106,9 +99,10 @@ def pick_at(text: str, position: int, options: Options, is_announced: bool = Fal
     if not first:
         return None
     items, joiners = [first], []
-    while len(items) < 12 and (joiner := _JOINER.match(text, items[-1].end)):
-        item = _item_at(text, joiner.end(), options)
-        if not item or item.by_letter != first.by_letter or _opens_remark(text, item):
+    while len(items) < 12:
+        joiner = _JOINER.match(text, items[-1].end)
+        item = joiner and _item_at(text, joiner.end(), options)
+        if not joiner or not item or item.by_letter != first.by_letter:
             break
         if joiner["either"]:
             return None
@@ -127,6 +121,7 @@ def pick_at(text: str, position: int, options: Options, is_announced: bool = Fal
 
 
 def _item_at(text: str, position: int, options: Options, is_announced: bool = False) -> Pick | None:
+    """One item of a list: letters that stand by themselves, an option's text, or both."""
     item = _ITEM.match(text, position)
     if not item:
         return None
@@ -150,8 +145,3 @@ def _item_at(text: str, position: int, options: Options, is_announced: bool = Fa
     if not (is_sure or item["close"] or after.match(text, item.end())):
         return None
     return Pick(position, item.end(), letters, True, is_marked)
-
-
-def _opens_remark(text: str, item: Pick) -> bool:
-    """As in "B(A、C不对)"."""
-    return text[item.start] in "([【" and text[item.end - 1] not in ")]】"

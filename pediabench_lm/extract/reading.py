@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from pediabench_lm.extract.cues import CORRECTION, SUMMARY, concludes, sentence_before
-from pediabench_lm.extract.matching import unmask
-from pediabench_lm.extract.text import Span, locate
+from pediabench_lm.extract.text import Phrases, Span, locate
 
 Found = Literal["alone", "opening", "declared", "described", "reviewed", "restated"]  # ToF and MC
 Paired = Literal["by_question", "by_number", "by_order"]
@@ -32,15 +31,15 @@ class Reading(NamedTuple):
     rule: Rule
     span: Span | None = None
 
-    def placed(self, reply: str, text: str, phrases: Sequence[str]) -> "Reading":
+    def placed(self, reply: str, text: str, phrases: Phrases) -> "Reading":
         """Move the span from the text that was read, with its phrases masked, to the reply."""
         if not self.span:
             return self
         start, end = self.span
-        before, passage = unmask(text[:start], phrases), unmask(text[start:end], phrases)
+        before, passage = phrases.unmask(text[:start]), phrases.unmask(text[start:end])
         span = len(before), len(before) + len(passage)
         is_alone = self.rule == "opening" and text[end:] in ("", "。", ".")
-        whole = before + passage + unmask(text[end:], phrases)
+        whole = before + passage + phrases.unmask(text[end:])
         return Reading(self.answer, "alone" if is_alone else self.rule, locate(reply, whole, span))
 
 
@@ -48,7 +47,7 @@ NO_ANSWER = Reading(None, "none")
 
 
 class Claim(NamedTuple):
-    """A passage that gives an answer. An empty answer says that no option is right."""
+    """A passage that gives an answer."""
 
     start: int
     end: int
@@ -85,7 +84,7 @@ def revises(text: str, earlier: Claim, later: Claim) -> bool:
 
 
 def _read_turn(text: str, rules: Rules, cut_off: bool) -> Reading:
-    """The surest rule that has a claim left decides."""
+    """Read one turn by the surest rule that has a claim left."""
     taken_back = 0  # all before this position
     has_claims = False
     for claims in rules(text):
@@ -104,43 +103,46 @@ def _stands(text: str, claim: Claim, cut_off: bool) -> bool:
     if claim.rule == "opening" and claim.is_outright:
         return True
     rest = text[claim.end :]
-    unfinished = cut_off or (len(rest) > 4 and bool(_STOPS_SHORT.match(text, len(text) - 1)))
+    stops_short = len(rest) > 4 and _STOPS_SHORT.match(text, len(text) - 1)
+    unfinished = cut_off or stops_short
     if unfinished and (not claim.is_outright or CORRECTION.search(rest)):
         return False
     is_declared = claim.rule == "declared" and claim.is_outright
     if is_declared and (not unfinished or _is_labelled(text, claim)):
         return True
-    if not (_MUSING.search(text) and _SENTENCE_END.search(text[:-1])):
-        return is_declared or not (cut_off and (not rest or _DOUBT.search(rest)))
+    is_kept_to = bool(rest) and not _DOUBT.search(rest)
+    is_musing = _MUSING.search(text) and _SENTENCE_END.search(text[:-1])
+    if not is_musing:
+        return is_declared or not cut_off or is_kept_to
     if is_declared:
-        return bool(rest) and not _DOUBT.search(rest)
+        return is_kept_to
     # Musing describes many options, so only the conclusion that ends it counts.
     ends_reply = not cut_off and rest[-1:] in ("。", ".") and not _SENTENCE_END.search(rest[:-1])
     return ends_reply and claim.rule != "reviewed" and concludes(text, claim.end)
 
 
 def _settle(text: str, claims: list[Claim]) -> Reading:
-    """Claims must agree, unless a later one is marked as the one that counts."""
+    """The answer on which the claims agree, once those that were replaced are dropped."""
     if len({claim.answer for claim in claims}) > 1:
         claims = _from_last_word(text, claims)
     first = claims[0]
     if any(claim.answer != first.answer for claim in claims):
         return Reading(None, "conflict", (first.start, claims[-1].end))
-    return Reading(first.answer or None, first.rule if first.answer else "none", first[:2])
+    return Reading(first.answer, first.rule, (first.start, first.end))
 
 
 def _from_last_word(text: str, claims: list[Claim]) -> list[Claim]:
     """Drop what a correction, a summary or a line labelled 答案 has replaced."""
     for index in range(len(claims) - 1, 0, -1):
         previous, claim = claims[index - 1 : index + 1]
-        if revises(text, previous, claim):
+        is_conclusion = claim.rule == "described" and concludes(text, claim.end)
+        if revises(text, previous, claim) or (is_conclusion and previous.rule != "opening"):
             return [claim]
-        if claim.rule == "described" and concludes(text, claim.end):
-            return claims if previous.rule == "opening" and previous.is_outright else [claim]
     firm = [c.start for c in claims if c.rule == "opening" or _is_labelled(text, c)]
     return [claim for claim in claims if claim.start >= min(firm, default=0)]
 
 
 def _is_labelled(text: str, claim: Claim) -> bool:
     """Whether a claim is in a sentence of its own that starts with "答案:"."""
-    return bool(_LABEL.match(sentence_before(text, claim.start + 1) + text[claim.start + 1 :][:8]))
+    inside = claim.start + 1
+    return bool(_LABEL.match(sentence_before(text, inside) + text[inside : inside + 8]))

@@ -1,12 +1,32 @@
-"""What a multiple-choice reply says of each option, and which option follows from that."""
+"""What a multiple-choice reply says of the options that it lists or talks about."""
 
 import re
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
 
-from pediabench_lm.extract.cues import CONCLUSION, RULED_OUT, is_asserted
-from pediabench_lm.extract.picks import TEXT, Options, Pick, pick_at
+from pediabench_lm.extract.cues import CONCLUSION, OPENERS, REASON, RULED_OUT, is_asserted
+from pediabench_lm.extract.picks import STEM, TEXT, Options, Pick, pick_at
 from pediabench_lm.extract.text import both_ends
+
+_HEAD = (
+    rf"(?:选项|Option )?[{OPENERS}]?(?P<label>[A-J])"
+    rf"(?:选?项|[.:)\]】|]|、(?![A-J](?![A-Za-z0-9]))|(?= ?{TEXT}|\n|$))"
+)
+_FIRST_HEAD = re.compile(_HEAD)
+_NEXT_HEAD = re.compile(
+    rf"(?=[选O{OPENERS}A-J])"  # how a match can start, for speed
+    rf"(?!(?<=[a-z] )[A-J]\.(?!{TEXT}))"  # the end of an English sentence
+    rf"(?:(?<=[\n;。,、:? |.)\ue001-\ue0ff])|(?<![A-Za-z素])(?=[B-J][.:])){_HEAD}"
+)
+_ONLY_OPTION = re.compile(
+    rf"[ .:、\-“(]{{0,3}}(?:{TEXT}|[^。:,\ue001-\ue0ff]{{0,40}}?)[ 。.;,、)”\-]{{0,4}}"
+)
+_EXPLAINED = re.compile(rf"(?:{REASON}):|[\n【]\W?(?:{REASON}|不选|排除)|[\n,。;]其[他余它]")
+_NO_WORDS = re.compile(r"[.。]?\n*")
+_AFTER_STEM = re.compile(rf"{STEM}(?:[:?。()]*\n+(?:选项:\n)?|[:?。]|\(\)[。?]?)$")
+_TEXT_ITEM = re.compile(rf"[\n;](?:\(\d\))?({TEXT})(,?不)?")
 
 
 class Stance(Enum):
@@ -29,7 +49,8 @@ _EXCLUDED = (
 _CHOSEN = (
     r"最?符合题[意目干]|[当入应]选(?![\w(])"
     r"|(?:本题的?|唯一的?)?(?:(?:最?正确|最佳)的?(?:答案|选项|选择)|答案)(?![是为应:])"
-    r"|(?:目前)?[最更]为?(?:佳|合适|恰当|合理|符合|有?可能|准确|正确|适合)|可能性最?大|首选(?=\W|$|[的药治])"
+    r"|(?:目前)?[最更]为?(?:佳|合适|恰当|合理|符合|有?可能|准确|正确|适合)|可能性最?大"
+    r"|(?<=[是为])[^\W不]{1,16}的最佳|首选(?=\W|$|[的药治])"
     r"|(?:correct|best|right) (?:answer|choice|option)|most (?:likely|appropriate|consistent)"
     r"|(?<=the )answer|fits best|best (?:fits|matches)"
 )
@@ -51,11 +72,11 @@ _LATER_CLAUSE = re.compile(
     rf"[,。.:\n(—|\-](?!(?<=\n)\w{{0,2}}答案)(?:所以|因此|故)?{_LINK}{_STANCE}(?=的?(?:\W|$))(?!:\n)"
 )
 # A choice that is turned down at once: "选A不对", "A, but that is wrong".
-_TURNED_DOWN = re.compile(
-    r"(?:的话|的(?=可能性)|,(?:但是?|but ))?(?:[是就也并这 ]|我觉得|显然|其实|(?:that|it|is|'s|would be)\b){0,6}"
+TURNED_DOWN = re.compile(
+    r"(?:的话|的(?=可能性)|,(?:但是?|but ))?"
+    r"(?:[是就也并这 ]|我觉得|显然|其实|(?:that|it|is|'s|would be)\b){0,6}"
     rf"(?:{_FALSE}|{_EXCLUDED}|错|可能性很小)[的了]?(?!\w)"
 )
-_LATER_DENIAL = re.compile(r"[^。\n]{0,40}?,(?:所以|因此|故)?并?不(?:属于|包括在)")
 _DENIED = re.compile(
     rf"(?:(?<={TEXT}),)?[都均也则并]{{0,2}}(?:不(?!仅|但|能排除|确定)|没有|未能)(?!是?(?:选项|[A-J]|{TEXT}))"
 )
@@ -63,7 +84,7 @@ _RULED_OUT = re.compile(rf"(?:{RULED_OUT}用?|非|除了?|(?:排除|鉴别|混�
 # Where an option is talked about: at the start of a clause, or anywhere if it is called one.
 _SUBJECT = re.compile(
     rf"(?P<heading>(?<![^\n;。\]】])|\. )(?=\W?(?:选项|Option |[A-J]|{TEXT}))"
-    rf"|(?:[,:.?!(而但即且×√确误错]|只有|认为|觉得|排除"
+    rf"|(?:[,:.?!(而但即且×√确误错]|\)、|只有|认为|觉得|排除"
     rf"|(?:{CONCLUSION}|that|think|makes|[Oo]nly|[Bb]oth|but|and) ?)(?=\W?(?:[A-J]|{TEXT}))"
     r"|(?=选项\W?[A-J]|(?i:options?|statements?) [A-J]|(?<![A-Za-z])[A-J]选?项)"
 )
@@ -78,7 +99,8 @@ _LONGEST_REMARK = 400
 
 def asks_for_false(stem: str) -> bool:
     """Whether a question asks for the option that does not hold."""
-    return bool(_ASKS_FOR_FALSE.search(re.split(r"[。;]|,(?!请|除)", stem.rstrip("。()?:"))[-1]))
+    last_clause = re.split(r"[。;]|,(?!请|除)", stem.rstrip("。()?:"))[-1]
+    return bool(_ASKS_FOR_FALSE.search(last_clause))
 
 
 def is_ruled_out(text: str, position: int) -> bool:
@@ -88,14 +110,10 @@ def is_ruled_out(text: str, position: int) -> bool:
 
 def verdict_at(text: str, position: int) -> Stance | None:
     """The verdict that directly follows an option which ends at a position."""
-    if said := _RIGHT_AFTER.match(text, position):
+    said = _RIGHT_AFTER.match(text, position)
+    if said:
         return Stance[str(said.lastgroup)] if is_asserted(text, *said.span()) else None
     return Stance.FALSE if _DENIED.match(text, position) else None
-
-
-def is_turned_down(text: str, position: int) -> bool:
-    """Whether a choice that ends at a position is called wrong in the same breath."""
-    return bool(_TURNED_DOWN.match(text, position))
 
 
 def closing_verdict(text: str, start: int, end: int) -> Stance | None:
@@ -110,29 +128,25 @@ def find_stances(text: str, options: Options) -> Iterator[tuple[Pick, Stance | N
     """Each option that the reply talks about, with its verdict on it."""
     subjects: list[tuple[Pick, bool]] = []
     for place in both_ends(list(_SUBJECT.finditer(text)), _MOST_SUBJECTS):
-        is_new = not subjects or place.end() >= subjects[-1][0].end
-        if is_new and (pick := pick_at(text, place.end(), options)):
+        if subjects and place.end() < subjects[-1][0].end:
+            continue
+        pick = pick_at(text, place.end(), options)
+        if pick:
             subjects.append((pick, place["heading"] is not None))
     for index, (pick, is_heading) in enumerate(subjects):
         stance = Stance.EXCLUDED if is_ruled_out(text, pick.start) else verdict_at(text, pick.end)
-        later = (other.start for other, _ in subjects[index + 1 :] if other.by_letter)
-        until = min(next(later, len(text)), pick.end + _LONGEST_REMARK)
         if not stance and is_heading and pick.by_letter:
+            later = (other.start for other, _ in subjects[index + 1 :] if other.by_letter)
+            until = min(next(later, len(text)), pick.end + _LONGEST_REMARK)
             stance = closing_verdict(text, pick.end, until)
-        if (
-            not stance
-            and (pick.by_letter or is_heading)
-            and _LATER_DENIAL.match(text, pick.end, until)
-        ):
-            stance = Stance.FALSE
         yield pick, stance if is_asserted(text, pick.start, pick.end) else None
 
 
 def singled_out(stances: Mapping[str, Stance], options: Options) -> str:
     """The letters that verdicts on the options give as the answer, if any."""
-    chosen, _, true, false = (
+    chosen, true, false = (
         "".join(label for label in options.labels if stances.get(label) is stance)
-        for stance in Stance
+        for stance in (Stance.CHOSEN, Stance.TRUE, Stance.FALSE)
     )
     wanted, unwanted = (false, true) if asks_for_false(options.stem) else (true, false)
     if options.multi:
@@ -142,3 +156,109 @@ def singled_out(stances: Mapping[str, Stance], options: Options) -> str:
     # Without the stem, a review of nearly every option shows which way the question was put.
     is_whole = len(stances) >= min(len(options.labels), 5) - 1
     return unwanted if not options.stem and is_whole and len(unwanted) == 1 and wanted else ""
+
+
+class Entry(NamedTuple):
+    """A label that heads an item of a list, with all that follows it up to the next one."""
+
+    label: str
+    head: str
+    body: str
+
+    @property
+    def has_text(self) -> bool:
+        return bool(re.search(TEXT, self.body[:4]))
+
+    @property
+    def is_heading(self) -> bool:
+        """Whether it is the option, a colon and a comment."""
+        return bool(re.match(rf"\W?{TEXT}:.", self.body))
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether its first line holds the option and no comment."""
+        return not self.is_judged and bool(_ONLY_OPTION.fullmatch(self.body.partition("\n")[0]))
+
+    @property
+    def is_judged(self) -> bool:
+        return verdict_at(re.sub(rf"^\W?{TEXT}", "", self.body), 0) is not None
+
+    @property
+    def is_explained(self) -> bool:
+        return bool(_EXPLAINED.search(self.body))
+
+
+def _entries_from(text: str, position: int) -> Iterator[Entry]:
+    """The items of a list that starts at a position, for as long as their labels rise."""
+    head = _FIRST_HEAD.match(text, position)
+    while head:
+        following = _NEXT_HEAD.search(text, head.end())
+        end = following.start() if following else len(text)
+        yield Entry(head["label"], head[0], text[head.end() : end])
+        head = following if following and following["label"] > head["label"] else None
+
+
+def listed_with(text: str, pick: Pick, options: Options, is_announced: bool) -> str:
+    """A pick's letters with those listed below it, or "" if the list only copies the options.
+
+    `is_announced` says that the reply introduces the pick as its answer.
+    """
+    labels, multi = options.labels, options.multi
+    if not pick.by_letter:
+        return _with_texts_below(text, pick, options, is_announced)
+    entries = list(_entries_from(text, pick.start))
+    if pick.letters[0] == labels[0] and _AFTER_STEM.search(text[: pick.start][-20:]):
+        is_sentence = text.endswith("。") and text[pick.start - 1] == ":"
+        is_last_line = len(entries) == 1 and "\n" not in entries[0].body and not is_sentence
+        if len(pick.letters) > 1 or is_last_line or not _stands_apart(entries, False):
+            return ""  # an echo, perhaps cut short
+    if len(pick.letters) > 1:
+        is_copy = not multi and len(entries) > 1 and labels.startswith(pick.letters)
+        return "" if is_copy else pick.letters
+    if _stands_apart(entries, is_announced and not multi):
+        return pick.letters
+    listed = entries[:1]
+    for previous, entry in pairwise(entries):
+        if not _continues(previous, entry, multi):
+            break
+        listed.append(entry)
+    letters = "".join(entry.label for entry in listed)
+    from_the_top = labels.startswith(entries[0].label + entries[1].label)
+    if multi:
+        is_cut = from_the_top and listed[0].has_text and not listed[-1].has_text
+        is_review = any(entry.is_judged for entry in entries[:2]) and from_the_top
+        is_copy = is_cut or is_review or (letters == labels and not is_announced)
+    else:
+        goes_on = entries[0].label + entries[1].label in labels and entries[1].is_bare
+        is_review = not is_announced and all(entry.is_heading for entry in entries[:2])
+        is_copy = from_the_top or is_review or (goes_on and (len(letters) > 1 or not is_announced))
+    return "" if is_copy or not set(letters) <= set(labels) else letters
+
+
+def _stands_apart(entries: list[Entry], is_announced: bool) -> bool:
+    """Whether the first item is the answer, and any others are remarks on the other options."""
+    if len(entries) < 2:
+        return True
+    first, second = entries[:2]
+    is_letter_alone = first.body[:1] == "\n" and not _NO_WORDS.fullmatch(second.body)
+    is_set_off = is_announced and first.is_bare and not second.is_bare
+    is_other_style = "项" in second.head and "项" not in first.head
+    is_explained_alone = first.is_explained and not second.is_explained
+    return is_letter_alone or is_set_off or is_other_style or is_explained_alone
+
+
+def _continues(previous: Entry, entry: Entry, multi: bool) -> bool:
+    """Whether an entry is one more answer."""
+    if multi:
+        return not entry.is_judged and (entry.is_explained or not previous.is_explained)
+    return previous.is_bare and entry.is_bare and previous.body.count("\n") < 2
+
+
+def _with_texts_below(text: str, pick: Pick, options: Options, is_announced: bool) -> str:
+    """As `listed_with`, for a list of options' texts without their letters."""
+    below = _TEXT_ITEM.findall(text, pick.end)
+    letters = {*pick.letters, *(options.label_of(found) for found, denial in below if not denial)}
+    if not options.multi and len(letters) > 1:
+        return pick.letters if is_announced else ""
+    is_copy = len(letters) == len(options.labels) and text.startswith("\n", pick.end)
+    return "" if is_copy and not is_announced else "".join(sorted(letters))

@@ -1,6 +1,9 @@
-"""Reducing a reply to plain text of bounded length, so that one wording has one spelling."""
+"""Preparing a reply for reading: plain text of bounded length, with known phrases masked."""
 
 import re
+from bisect import bisect_right
+from itertools import accumulate
+from string import ascii_letters, digits
 from typing import TypeVar
 
 from rapidfuzz.distance import Indel
@@ -29,7 +32,7 @@ _RESPELT = re.compile(f"[{_TRADITIONAL}{_INVISIBLE}]")
 _SAME_LENGTH = str.maketrans(_TO_SIMPLIFIED) | {c: chr(c - 0xFEE0) for c in range(0xFF01, 0xFF5F)}
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 # Short pieces, since NFKC is quadratic in a run of accents. It would also turn ①② into 12.
-_PIECES = re.compile("[^①-⑩]{1,200}|[①-⑩]")
+_PIECE = re.compile("[^①-⑩]{1,200}")
 _BLANK_RUN = re.compile(r"\s\s{39,}")
 
 # Each row: what a text must hold for the row to matter, the markup, and what takes its place.
@@ -68,15 +71,25 @@ _IDLE_SPACE = re.compile(
     rf"(?!(?<=[A-J] )(?<![^\n:A-J][A-J] )(?!{TERM_ENDING}|选?项)[\u4e00-\u9fff])"
 )
 
+PLACEHOLDER = "[\ue000-\ue0ff]"  # private-use characters, one for each phrase
+_PLACEHOLDER = re.compile(PLACEHOLDER)
+_FIRST_PLACEHOLDER = 0xE000
+
+_ALPHANUMERIC = frozenset(ascii_letters + digits)
+# What would make a phrase part of a longer number, range or grade: 8个月 in 18个月, + in ++.
+_NUMBER_GOES_BEFORE = re.compile(r"(?:\d[.:/~]|[~<>≤≥])$")
+_NUMBER_GOES_ON = re.compile(r"[.:/~-]\d|%")
+_NUMBERING = re.compile(r"\d\d?(?:[\"']?[:,] ?[\[\"']|[:.、)]|\}?\n\n)")  # or a dictionary's key
+
 
 def plain(text: str) -> str:
     """Text in half-width and simplified characters, without Markdown, LaTeX or chat tokens."""
     if "\\u" in text:
         text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
-    text = "".join([p if "①" <= p[0] <= "⑩" else nfkc(p) for p in _PIECES.findall(text)])
+    text = _PIECE.sub(lambda piece: nfkc(piece[0]), text)
     text = _RESPELT.sub(lambda found: _TO_SIMPLIFIED.get(found[0], ""), clip(text))
     present = set(_MARKUP_SIGN.findall(text))
-    for signs, pattern, replacement in _MARKUP if present else ():
+    for signs, pattern, replacement in _MARKUP:
         if not signs.isdisjoint(present):
             text, count = pattern.subn(replacement, text)
             if count:
@@ -89,12 +102,10 @@ def plain_reply(reply: str) -> str:
     return plain(clip(_BLANK_RUN.sub("\n", strip_thinking(reply))))
 
 
-def without_bullets(text: str) -> str:
-    return _BULLET.sub("", text)
-
-
-def tighten(text: str) -> str:
-    """Keep a space only between Latin words or sentences, and after a line's label."""
+def tighten(text: str, keep_bullets: bool = False) -> str:
+    """Drop bullets, and all spaces but those between Latin words and after a line's label."""
+    if not keep_bullets:
+        text = _BULLET.sub("", text)
     if "\t" in text:
         text = re.sub(r"[ \t]+", " ", text)
     if " " not in text:
@@ -108,18 +119,21 @@ def locate(reply: str, text: str, span: Span) -> Span | None:
     if reply.startswith(text[: span[1]]):
         return span
     answer = strip_thinking(reply)
-    if (offset := reply.rfind(answer)) < 0:  # there was thinking in the middle
+    offset = reply.rfind(answer)
+    if offset < 0:  # there was thinking in the middle
         offset, answer = 0, reply
     kept = clip(answer)
-    shared = [
-        (b + max(0, span[0] - a), b + min(size, span[1] - a))
-        for a, b, size in Indel.editops(text, kept.translate(_SAME_LENGTH)).as_matching_blocks()
-        if size and a < span[1] and a + size > span[0]
-    ]
-    if not shared:
+    start, end = span
+    places = []
+    for ours, theirs, size in Indel.editops(
+        text, kept.translate(_SAME_LENGTH)
+    ).as_matching_blocks():
+        if size and ours < end and ours + size > start:
+            places += [theirs + max(0, start - ours), theirs + min(size, end - ours)]
+    if not places:
         return None
     clipped = len(answer) - len(kept)
-    start, end = (at + clipped * (at > HEAD_LENGTH) for at in (shared[0][0], shared[-1][1]))
+    start, end = (at + clipped if at > HEAD_LENGTH else at for at in (places[0], places[-1]))
     return offset + start, offset + end
 
 
@@ -129,6 +143,64 @@ def both_ends(items: list[_Item], most: int) -> list[_Item]:
 
 
 def clip(text: str) -> str:
+    """Leave out the middle of a very long text."""
     if len(text) <= HEAD_LENGTH + TAIL_LENGTH + 3:
         return text
     return f"{text[:HEAD_LENGTH]}\n…\n{text[-TAIL_LENGTH:]}"
+
+
+class Phrases(list[str]):
+    """Known texts, such as options. Masking them keeps their words from being read as cues."""
+
+    def mask(self, text: str) -> str:
+        """Put a placeholder for each whole phrase, the longest first. Spaces are ignored."""
+        squeezed = text.replace(" ", "")
+        needles = enumerate(phrase.replace(" ", "") for phrase in self)
+        present = [(index, needle) for index, needle in needles if needle and needle in squeezed]
+        for index, needle in sorted(present, key=lambda item: -len(item[1])):
+            text = _replace_whole(text, needle, self.placeholder(index))
+        return text
+
+    def unmask(self, text: str) -> str:
+        return _PLACEHOLDER.sub(lambda found: self[self.index_of(found[0])], text)
+
+    def placeholder(self, index: int) -> str:
+        return chr(_FIRST_PLACEHOLDER + index)
+
+    def index_of(self, placeholder: str) -> int:
+        return ord(placeholder) - _FIRST_PLACEHOLDER
+
+
+def _replace_whole(text: str, needle: str, placeholder: str) -> str:
+    # Where each space would stand in the squeezed text.
+    spaces = list(accumulate(map(len, text.split(" ")[:-1])))
+    squeezed, pieces, position = text.replace(" ", ""), [], 0
+    at = squeezed.find(needle)
+    while at >= 0:
+        last = at + len(needle) - 1
+        start, end = at + bisect_right(spaces, at), last + bisect_right(spaces, last) + 1
+        if _stands_whole(text, start, end):
+            pieces += [text[position:start], placeholder]
+            position = end
+        at = squeezed.find(needle, last + 1)
+    return "".join(pieces) + text[position:]
+
+
+def _stands_whole(text: str, start: int, end: int) -> bool:
+    """Whether a phrase is no part of a longer word or number, nor a list's numbering."""
+    first, last = text[start], text[end - 1]
+    before, after = text[max(0, start - 1) : start], text[end : end + 1]
+    if {first, before} <= _ALPHANUMERIC or {last, after} <= _ALPHANUMERIC:
+        return False
+    if first.isdigit() and _NUMBER_GOES_BEFORE.search(text[max(0, start - 2) : start]):
+        return False
+    if last.isdigit() and _NUMBER_GOES_ON.match(text, end):
+        return False
+    is_number = text[start:end].isdigit() or text.startswith(". ", start + 1, end)
+    if is_number and _NUMBERING.match(text, start):
+        return False
+    if (first == before == "+") or (last == after == "+"):
+        return False
+    # One character, such as 肝, is a phrase only where it is not part of a word.
+    is_in_word = after.isalpha() or (before.isalpha() and before not in "是为选择")
+    return end - start > 1 or not is_in_word

@@ -7,36 +7,23 @@ from functools import partial
 from rapidfuzz.distance import LCSseq, Levenshtein
 
 from pediabench_lm.core.records import FALSE, TRUE
-from pediabench_lm.extract.cues import (
-    ADVERB,
-    CLOSERS,
-    CONCLUSION,
-    CORRECTION,
-    OPENERS,
-    REASON,
-    clause_before,
-    concludes,
-    is_asserted,
-    is_own_answer,
-    is_tentative,
-    split_turns,
-)
-from pediabench_lm.extract.matching import DECISIVE, PLACEHOLDER, mask_phrases, unmask
+from pediabench_lm.extract import cues
+from pediabench_lm.extract.cues import ADVERB, CLOSERS, CONCLUSION, CORRECTION, OPENERS, REASON
 from pediabench_lm.extract.reading import Claim, Reading, Rule, decide
-from pediabench_lm.extract.text import both_ends, plain, plain_reply, tighten, without_bullets
+from pediabench_lm.extract.text import PLACEHOLDER, Phrases, both_ends, plain, plain_reply, tighten
 
 _MOST_VERDICTS = 200
 
 _RIGHT = (
-    r"正确(?:无误)?|对{1,20}|(?<=不是)这样|(?:与(?:事实|实际))相符|准确|成立|合理|恰当|妥当|属实|真实|如此|(?<=为)真|可取|合适|科学|符合(?:事实|实际|医学|临床)\w{0,2}"
-    r"|(?<![a-z])(?:true|correct|right|accurate)"
+    r"正确(?:无误)?|对{1,20}|(?<=不是)这样|与(?:事实|实际)相符|准确|成立|合理|恰当|妥当|属实|真实|如此"
+    r"|(?<=为)真|可取|合适|科学|符合(?:事实|实际|医学|临床)\w{0,2}|(?<![a-z])(?:true|correct|right|accurate)"
 )
 _WRONG = (
     r"错误|错{1,20}|(?<=[有无])误|(?<=[有没在])问题|(?<=为)假|与(?:事实|实际)不符|不实|不妥|欠妥|片面"
     r"|(?<![a-z])(?:false|incorrect|wrong|inaccurate|untrue)"
 )
 _MODIFIER = (
-    r"(?:整体|[并也都还就是为很太够全尽算有不非没无常]|应该?|可能|大概|似乎|基本上?|大[体致]上?|[总整]体上?|通常"
+    r"(?:[并也都还就是为很太够全尽算有不非没无常]|应该?|可能|大概|似乎|基本上?|大[体致]上?|[总整]体上?|通常"
     r"|一般|完全|确实|显然|明显|当然|肯定|绝对|十分|一定|总是|属于?|存在|一[个种]|实则|其实|实际上"
     rf"|not |{ADVERB})"
 )
@@ -50,8 +37,8 @@ _SIGN = (
     r"|[×✗✘✕✖❌☒]|不是的?|否|假|不一定|不(?=[,。!])|(?<![a-z])(?:f|x|n|no)"
 )
 _END = (
-    rf"(?=[{CLOSERS}]{{0,2}}(?:$|[\n,。;!:(—…|√✓✔✅✗✘❌]|[×.](?!\d)|--| ?(?:{REASON})| (?:as|since)\b"
-    rf"|{PLACEHOLDER}))"
+    rf"(?=[{CLOSERS}]{{0,2}}(?:$|[\n,。;!:(—…|√✓✔✅✗✘❌]|[×.](?!\d)|--| ?(?:{REASON})"
+    rf"| (?:as|since)\b|{PLACEHOLDER}))"
 )
 _ANSWER = rf"[{OPENERS}]{{0,2}}(?:{_WORD}|{_SIGN}){_END}"
 _NOUN = r"(?:说法|表述|陈述|叙述|描述|观点|判断|命题|结论|论述|论断|理解|选项|句子|题目?|话)"
@@ -65,7 +52,9 @@ _compile = partial(re.compile, flags=re.IGNORECASE)
 # 是的 may only acknowledge the question, so a verdict just after it is the opening.
 _ACKNOWLEDGES = _compile(r"(?:是的?|没错|好的|嗯)[,。!]\n{0,2}")
 # What follows a yes or a no that is about the chat, and not about the statement.
-_ABOUT_ITSELF = _compile(r",(?:我(?:是|来|无法|不能|可以)|让我|I (?:can|am|will)|I'm|let me|so )")
+_ABOUT_ITSELF = _compile(
+    r",(?:我(?:是|来|无法|不能|可以)|让我|I (?:can|am|will)|I'm|let me)|(?<=right),so "
+)
 _OPENING = _compile(
     rf"(?:[\W_]{{0,4}}?|[ab][.、)])(?:判断|回答|这[个种]\w\w(?=是)|如何[”\"]?[:?])?{_ANSWER}"
 )
@@ -82,7 +71,8 @@ _ON_STATEMENT = _compile(
 )
 # A verdict with no subject, or with 这, is on whatever stands before it.
 _ON_WHAT_PRECEDES = _compile(
-    rf"(?:(?P<alone>{CONCLUSION}|我认为|我觉得|倾向于|但|(?<=[\n。!?])(?!这)|\A(?=[这我是不并应可大似基完确显])|,(?![{OPENERS}])),?这?|这|(?<=[\w{CLOSERS}])"
+    rf"(?:(?P<alone>{CONCLUSION}|我认为|我觉得|倾向于|但"
+    rf"|(?<=[\n。!?])(?!这)|\A(?=这)|,(?![{OPENERS}])),?这?|这|(?<=[\w{CLOSERS}])"
     rf"(?:的{_NOUN})?(?=[是不并])(?<![不也都]))(?![有没存]\w?问题){_WORD}(?:{_NOUN}(?=[。,]|$)|(?!:)){_END}"
 )
 _FINAL_SIGN = _compile(rf"(?:[\n(]|(?=[√✓✔✅×✗✘❌]))(?:{_SIGN})\)?[。.]?$")
@@ -98,14 +88,14 @@ _BOTH_WAYS = _compile(
     rf"|(?:不?正确|错误)[就则请]回?答:?[{OPENERS}]?[对错]?"  # a prompt's instruction
     r"|是否正确。正确|答案:X”|对不对|正不正确|(?:正确|对)与否|有对有错|[既也]对[也又]错"
 )
-_SPACED_VERDICT = re.compile(r"^((?:答案: ?)?(?:不?对|错误?|不?正确)) (?![/或和])")
+_SPACED_VERDICT = re.compile(r"^((?:答案: ?|- |1\. )?(?:不?对|错误?|不?正确)) (?![/或和])")
 _DISBELIEF = _compile(r"不(?:认为|觉得|能说|能认为|能算)|(?:don't|do not) (?:think|believe)")
 _NOT = _compile(r"[不没无]|非(?!常)|not")
 
 _SENTENCE = re.compile(r"[^。!?\n]+")
 _LEAD_IN = re.compile(rf"^(?:{CONCLUSION}|答案?|所述|可以得出|可知|[是为说,:\"“]){{1,8}}")
 _AFTERTHOUGHT = re.compile(",(?:而不?是|而[非应]|因为|以[免防便]|但如果)")
-_QUALIFIES = re.compile(f"[仅只全都均否]|{DECISIVE.pattern}")
+_QUALIFIES = re.compile(f"[仅只全都均否]|{cues.DECISIVE}")
 _NEGATION = re.compile(r"[不没无未]|非(?!常)|禁[止用忌]|避免")
 _FILLER = re.compile(
     r"确实|通常|一般|(?<=无)法|(?<=不)用|[^\w+%<>≤≥]|[的了是为应该当需要必须可以能会得有并也就还则其于在宜]"
@@ -120,20 +110,20 @@ def extract_true_false(reply: str, question: str = "") -> bool | None:
 
 
 def read_true_false(reply: str, question: str = "", *, cut_off: bool = False) -> Reading:
-    """Given the statement as `question`, an echo is ignored, and a restatement can be read."""
+    """Read a reply's verdict. With the statement as `question`, a restatement of it is read too."""
     if reply in (TRUE, FALSE):
         return Reading(reply, "alone", (0, 1))
-    text = tighten(_SPACED_VERDICT.sub(r"\1,", without_bullets(plain_reply(reply))))
-    statement = tighten(without_bullets(plain(question))).rstrip("()。.?")
+    text = tighten(_SPACED_VERDICT.sub(r"\1,", plain_reply(reply)))
+    statement = tighten(plain(question)).rstrip("()。.?")
     if len(statement) <= len("不正确"):
         statement = ""
     before, _, last_line = text.rpartition("\n")
     if len(last_line) >= 4 and statement[:-1].startswith(last_line.removeprefix("题目:")):
         text = before  # an echo that was cut short
-    text = mask_phrases(text, [statement])
-    turns = [_BOTH_WAYS.sub("如何", turn) for turn in split_turns(text)]
+    phrases = Phrases([statement])
+    turns = [_BOTH_WAYS.sub("如何", turn) for turn in cues.split_turns(phrases.mask(text))]
     reading = decide(turns, partial(_claims, statement=statement), cut_off)
-    return reading.placed(reply, "".join(turns), [statement])
+    return reading.placed(reply, "".join(turns), phrases)
 
 
 def _claims(text: str, statement: str) -> Iterator[list[Claim]]:
@@ -160,10 +150,14 @@ def _opening(text: str, other_verdicts: list[int]) -> Iterator[Claim]:
 
 
 def _declared(text: str) -> Iterator[Claim]:
+    """Each "答案:对", and a sign such as √ that ends the reply."""
     for verdict in _asserted(_DECLARED, text):
-        is_firm = is_own_answer(text, verdict.start()) and not is_tentative(text, verdict.end())
+        is_firm = cues.is_own_answer(text, verdict.start()) and not cues.is_tentative(
+            text, verdict.end()
+        )
         yield _claim(verdict, "declared", is_firm)
-    if sign := _FINAL_SIGN.search(text, max(0, len(text) - 8)):
+    sign = _FINAL_SIGN.search(text, max(0, len(text) - 8))
+    if sign:
         yield _claim(sign, "declared", is_outright=False)
 
 
@@ -174,8 +168,8 @@ def _on_statement(text: str, statement: str) -> Iterator[Claim]:
         quoted = _QUOTED.search(before)
         agrees = _compare(quoted[1], statement) if quoted and statement else True
         if agrees is not None and not _ANOTHER_STATEMENT.search(before):
-            clause = clause_before(text, verdict.start()).strip(f"{OPENERS}{CLOSERS}:\n选项")
-            is_main = bool(quoted) or not unmask(clause, [""])
+            clause = cues.clause_before(text, verdict.start()).strip(f"{OPENERS}{CLOSERS}:\n选项")
+            is_main = bool(quoted) or not re.sub(PLACEHOLDER, "", clause)
             yield _claim(verdict, "described", is_main, is_reversed=not agrees)
 
 
@@ -183,8 +177,9 @@ def _on_what_precedes(text: str, statement: str) -> Iterator[Claim]:
     """Each "所以正确", and each "…是错误的" that is said of the statement or of its negation."""
     for verdict in _asserted(_ON_WHAT_PRECEDES, text):
         subject = re.split("[。!?\n]", text[: verdict.start()].rstrip("。")[-400:])[-1]
-        if (agrees := _compare(subject, statement)) is not None:
-            yield _claim(verdict, "restated", concludes(text, verdict.end()), not agrees)
+        agrees = _compare(subject, statement)
+        if agrees is not None:
+            yield _claim(verdict, "restated", cues.concludes(text, verdict.end()), not agrees)
             continue
         has_subject = text[verdict.start() - 1 : verdict.start()] not in "。!?\n"
         is_on_other = statement and has_subject and not _NO_OTHER_SUBJECT.search(subject)
@@ -202,7 +197,7 @@ def _restated(text: str, statement: str) -> Iterator[Claim]:
             continue
         agrees = _compare(_AFTERTHOUGHT.split(sentence[0])[0], statement)
         is_claim = agrees is not None and (is_conclusion or not agrees)
-        if is_claim and is_asserted(text, sentence.start(), sentence.end()):
+        if is_claim and cues.is_asserted(text, sentence.start(), sentence.end()):
             yield Claim(*sentence.span(), TRUE if agrees else FALSE, "restated", False)
 
 
@@ -212,7 +207,7 @@ def _compare(passage: str, statement: str) -> bool | None:
     Words may be added or left out. None may be swapped, since one changed name or number makes
     another statement.
     """
-    passage = _LEAD_IN.sub("", unmask(passage, [statement]))
+    passage = _LEAD_IN.sub("", Phrases([statement]).unmask(passage))
     said, asked = _FILLER.sub("", passage), _FILLER.sub("", statement)
     if not asked or LCSseq.similarity(said, asked) < _LEAST_SHARED * len(asked):
         return None
@@ -235,21 +230,23 @@ def _asserted(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
     return [
         match
         for match in found
-        if is_asserted(text, match.end(), match.end()) or _is_disbelieved(match)
+        if cues.is_asserted(text, match.end(), match.end()) or _is_disbelieved(match)
     ]
 
 
 def _is_disbelieved(verdict: re.Match[str]) -> bool:
     """Whether a verdict follows words such as 我不认为, which turn it into its opposite."""
-    return bool(_DISBELIEF.search(clause_before(verdict.string, verdict.end())))
+    return bool(_DISBELIEF.search(cues.clause_before(verdict.string, verdict.end())))
 
 
 def _claim(
     verdict: re.Match[str], rule: Rule, is_outright: bool = True, is_reversed: bool = False
 ) -> Claim:
+    """The claim of a verdict. Each negation turns it round."""
     parts = verdict.groupdict()
     negations = len(_NOT.findall(parts.get("modifiers") or parts.get("unless") or ""))
     negations += bool(parts.get("contracted")) + _is_disbelieved(verdict) + is_reversed
     approves = any(parts.get(name) for name in ("right", "yes", "agrees"))
-    answer = TRUE if approves != bool(negations % 2) else FALSE
-    return Claim(*verdict.span(), answer, rule, is_outright)
+    if negations % 2:
+        approves = not approves
+    return Claim(*verdict.span(), TRUE if approves else FALSE, rule, is_outright)

@@ -1,6 +1,15 @@
 import pytest
 
+from pediabench_lm.dataset.workbooks import load_questions
 from scripts.measure_extraction import labelled_rows
+
+
+@pytest.fixture(params=["demo", pytest.param("official", marks=pytest.mark.slow)])
+def questions(request):
+    """The loader of each data set in turn."""
+    if request.param == "official":
+        request.getfixturevalue("official")
+    return load_questions
 
 
 @pytest.fixture(scope="session")

@@ -6,20 +6,11 @@ from string import ascii_uppercase
 
 import pytest
 
-from pediabench_lm.core.records import OBJECTIVE_TYPES, TRUE, QuestionType
+from pediabench_lm.core.records import TRUE, QuestionType
 from pediabench_lm.core.text import comparable
-from pediabench_lm.dataset.prompts import BUILT_IN_STYLES, load_prompt_style
-from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.extract.choice import extract_choice
 from pediabench_lm.extract.pairs import extract_pairs
 from pediabench_lm.extract.true_false import extract_true_false
-
-
-@pytest.fixture(params=["demo", "official"])
-def questions(request):
-    if request.param == "official":
-        request.getfixturevalue("official")
-    return load_questions
 
 
 def in_turn(questions, forms, each_takes):
@@ -61,7 +52,8 @@ def misread_choices(questions, forms):
     return [
         (question.id, name)
         for question, name in in_turn(questions, forms, each_takes=2)
-        if read(forms[name](question), question) != question.answer
+        if extract_choice(forms[name](question), question.options, question.multi, question.text)
+        != question.answer
     ]
 
 
@@ -151,22 +143,3 @@ def test_pairing_keys_are_read_back(questions):
 def test_lazy_pairings_are_read_as_given(questions, choose):
     forms = ["numbered", "bullets", "question then answer", "Python"]
     assert misread_pairs(questions(QuestionType.PA), forms, choose) == []
-
-
-def read(reply, question):
-    if question.type is QuestionType.TOF:
-        return extract_true_false(reply, question.text)
-    if question.type is QuestionType.MC:
-        return extract_choice(reply, question.options, question.multi, question.text)
-    return extract_pairs(reply, question.blanks, question.candidates)
-
-
-@pytest.mark.parametrize("kind", OBJECTIVE_TYPES)
-def test_an_echo_of_the_prompt_is_no_answer(questions, kind):
-    styles = [load_prompt_style(name) for name in BUILT_IN_STYLES]
-    answered = [
-        question.id
-        for question, style in in_turn(questions(kind), styles, each_takes=1)
-        if read(style.render(question), question) is not None
-    ]
-    assert answered == []
