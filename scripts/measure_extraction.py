@@ -48,7 +48,7 @@ def row_for(question: Question, reply: str, finish: str | None = None) -> Row:
 
 
 def read(row: Row) -> Reading:
-    """A pairing is spelt as its labels are: a candidate's letter or "-" for each blank."""
+    """Read a row. A pairing is spelt as a candidate's letter, or "-", for each blank."""
     reply, question = row["response"], row.get("question", "")
     cut_off = row.get("finish") == "cut_off"
     if "options" in row:
@@ -65,7 +65,7 @@ def read(row: Row) -> Reading:
 
 
 def outcome(answer: str | None, given: str | None) -> str:
-    """A pairing that lacks some of its pairs, and adds none, is missed."""
+    """Compare a reading with its label. A pairing that only lacks some pairs is missed."""
     if answer == given:
         return RIGHT
     same_size = answer and given and len(answer) == len(given)
@@ -100,7 +100,7 @@ def _rows(path: Path) -> Iterator[Row]:
 
 
 def labelled_rows(path: Path) -> Iterator[Row]:
-    """Each has its `given`, and its `part`: "unseen" if it was set aside, or else "tuning"."""
+    """The rows that have a label, with `given` and `part`: "unseen" if set aside, or "tuning"."""
     labels = {(label["id"], label["fingerprint"]): label for label, _, _ in read_jsonl(LABELS)}
     for row in _rows(path):
         labelled = {"part": "tuning"} | row | labels.get(key_of(row), {})

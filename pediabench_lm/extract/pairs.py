@@ -29,6 +29,7 @@ _CANDIDATES_HEADING = re.compile(
     r"\W?(?:(?:[候备可供]选|打乱)\w{0,8}|选项(?:列表)?|答案(?:列表|选项)|(?i:candidates|options))"
     r"\W{0,2}?(?::|$)"
 )
+_OPTION_LINES = re.compile(r"(?m)(?:^选项\w:.*\n?){2,}")  # the candidates, copied below a blank
 
 _MOST_LINES = 500
 _LONGEST_OWN_ANSWER = 24  # before an inline number, longer text is more likely a question
@@ -114,7 +115,7 @@ def read_pairs(
     answered, _, further = text.partition("\n题目:\n")
     if asked.any_candidate.search(answered) and not asked.any_blank.search(further):
         text = answered  # the reply goes on to make up another set
-    rows = _without_echo(_find_rows(text, asked), asked)
+    rows = _without_echo(_find_rows(_OPTION_LINES.sub("", text), asked), asked)
     last = asked.phrases.unmask(rows[-1].rest.strip()) if cut_off and rows else ""
     if last and text.endswith(rows[-1].rest) and any(t[:-1].startswith(last) for t in asked.texts):
         rows.pop()  # it may have been going to be a longer candidate
@@ -137,9 +138,8 @@ def _without_echo(rows: list[Row], asked: PairingSet) -> list[Row]:
         position += 1
         kept.append(row)
         is_heading = row.link is None and _CANDIDATES_HEADING.match(row.rest)
-        ends_blanks = (
-            size > 1 and sum(r.blank is not None and not r.rest for r in kept[-size:]) == size
-        )
+        unanswered = [r for r in kept[-size:] if r.blank is not None and not r.rest]
+        ends_blanks = size > 1 and len(unanswered) == size
         if is_heading:
             kept.pop()
             while kept and kept[-1].link is not None and not asked.exactly(kept[-1].rest):
@@ -231,7 +231,7 @@ def _find_rows(text: str, asked: PairingSet) -> list[Row]:
     rows = (
         _row(piece, asked)
         for line in both_ends([line.strip(" ") for line in lines if line], _MOST_LINES)
-        for numbered in _split_at_numbers(line)
+        for numbered in _split_at_numbers(line, asked)
         for piece in _split_at_blanks(numbered, asked)
         if piece
     )
@@ -280,7 +280,7 @@ def _scan(text: str, position: int) -> tuple[list[list[str]], int]:
     return [row for row in rows if row], position
 
 
-def _split_at_numbers(line: str) -> Iterator[str]:
+def _split_at_numbers(line: str, asked: PairingSet) -> Iterator[str]:
     """Part numbered answers that share a line."""
     start, expected = 0, None
     for marker in islice(_NUMBER.finditer(line), _MOST_LINES):
@@ -292,7 +292,7 @@ def _split_at_numbers(line: str) -> Iterator[str]:
         in_turn = number == expected or (number == 0 and item.rstrip().endswith(":"))
         is_set_off = re.match(rf"[ ,;。、:\t]|{PLACEHOLDER}", item[-1:])
         is_short = len(item) <= _LONGEST_OWN_ANSWER and not re.search(r"[\t|]", item)
-        is_answer = is_short or re.search(PLACEHOLDER, item[-3:])
+        is_answer = is_short or asked.any_candidate.search(item[-3:])
         if in_turn and is_set_off and is_answer and marker.end() < len(line):
             yield item.rstrip(" \t")
             start, expected = at, number + 1
