@@ -68,7 +68,8 @@ _GOES_ON = re.compile("[和与及或加伴、+]|合并")
 _REJECTS_ALL = re.compile(r"(?:选项|以上)中?[都均全]不|没有(?:正确|合适|符合)|无法(?:回答|确定)")
 # Before a line, sentence or bracket that holds just an option, with only reasons after it.
 _LAST_WORD = re.compile(
-    rf"(?<=。\n\n)(?={TEXT}\W?$)|(?:[\n。?]|(?:{cues.CONCLUSION}|综上所述)[,:]? ?|[a-z]\. |(?=\())"
+    rf"(?<=。\n\n)(?={TEXT}\W?$)|(?:[\n。?]|(?<=[\u4e00-\u9fff]),(?=[A-J]+。$)"
+    rf"|(?:{cues.CONCLUSION}|综上所述)[,:]? ?|[a-z]\. |(?=\())"
     rf"(?=[^\w\n]?(?:选项)?[A-J](?:[、,]?[A-J]){{0,5}}[^\w\n、,]{{0,4}}(?:$|\n+(?:理由|解析)))"
 )
 
@@ -178,7 +179,8 @@ class _Turn:
         before = text[max(0, cue.start() - 5) : cue.start()].rstrip("参考正确最终")
         if is_above_pick and before and not before.endswith("\n"):
             return False  # a verdict on the line above, as in "A:正确答案"
-        if text.startswith("的", pick.end) or stances.is_ruled_out(text, cue.start()):
+        is_attribute = text.startswith("的", pick.end) and not re.match(TEXT, text[pick.end - 1])
+        if is_attribute or stances.is_ruled_out(text, cue.start()):
             return False  # 选A的考生, 不选A
         if _OTHER_ANSWER.search(cues.clause_before(text, pick.start)):
             return False

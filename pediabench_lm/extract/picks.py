@@ -46,9 +46,7 @@ _JOINER = re.compile(
     r"|(?P<either>(?:或者?|还是|也有?可[能以])(?:是|选(?!项))?|or ?))|[.。]?[、,;/+&· ])"
     r"|(?![(\[【](?!(?:选项)?.[)\]】]))"  # "(B)(D)" is a list, but "B(A、C不对)" is not
 )
-_NEW_CLAUSE = re.compile(
-    rf"(?:{_GLOSS}| (?![A-Za-z]))?(?!{REASON})\w| (?:is|are (?:not|wrong|incorrect))\b"
-)
+_NEW_CLAUSE = re.compile(rf"(?:{_GLOSS}| (?![A-Za-z]))?(?!{REASON})\w| is\b")
 
 
 class Options:
@@ -113,7 +111,8 @@ def pick_at(text: str, position: int, options: Options, is_announced: bool = Fal
     commas = [index for index, joiner in enumerate(joiners, 1) if joiner in (",", ";", " ")]
     is_even_list = len(commas) == len(joiners) > 1 and len(first.letters) == 1
     is_pair = len(items) == 2 and len(items[1].letters) == 1 and text.startswith(("都", "均"), end)
-    if commas and not (is_even_list or is_pair) and _NEW_CLAUSE.match(text, end):
+    is_subject = _NEW_CLAUSE.match(text, end) or (is_announced and text.startswith(" are ", end))
+    if commas and is_subject and not (is_even_list or is_pair):
         del items[commas[0] :]
     letters = "".join(sorted({letter for item in items for letter in item.letters}))
     is_marked = any(item.is_marked for item in items)

@@ -23,7 +23,7 @@ _WRONG = (
     r"|(?<![a-z])(?:false|incorrect|wrong|inaccurate|untrue)"
 )
 _MODIFIER = (
-    r"(?:[并也都还就是为很太够全尽算有不非没无常]|应该?|可能|大概|似乎|基本上?|大[体致]上?|[总整]体上?|通常"
+    r"(?:[并也都还就是为很太够全尽算有不非没无常]|应该?|可能|大概|似乎|基本上?|大[体致]上?|[总整]体[上来]?[说看]?|通常"
     r"|一般|完全|确实|显然|明显|当然|肯定|绝对|十分|一定|总是|属于?|存在|一[个种]|实则|其实|实际上"
     rf"|not |{ADVERB})"
 )
@@ -79,7 +79,7 @@ _FINAL_SIGN = _compile(rf"(?:[\n(]|(?=[√✓✔✅×✗✘❌]))(?:{_SIGN})\)?[
 _ANOTHER_STATEMENT = re.compile(
     r"(?:[更改纠修]正?[后为成]|(?:有些?人|有的\w{0,2}|[常误]被?)[认以]为)[^。]*。?$"
 )
-_NO_OTHER_SUBJECT = re.compile(rf"{_NOUN}|^(?:根据|[从对])[^,]*,?$")
+_NO_OTHER_SUBJECT = re.compile(rf"{_NOUN}|半句|^(?:根据|[从对])[^,]*,?$")
 _QUOTED = re.compile(r"[“\"「]([^“\"「]{4,200})[”\"」],?$")
 _BOTH_WAYS = _compile(
     rf"(?:a[.、)])?[{OPENERS}]?(?:对|正确|是|√|true|yes|\bt)的?[{CLOSERS}]?"

@@ -157,6 +157,7 @@ BY_LETTER = {
         "不是A",
         "A不对",
         "排除A和B",
+        "A, B and D are wrong.",
         "I don't know.",
         "A patient like this needs care.",
         "B超可以明确诊断",
