@@ -10,8 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pediabench_lm.extract.cues import CLOSERS, OPENERS, REASON
-from pediabench_lm.extract.matching import mask_phrases, phrase_of
-from pediabench_lm.extract.text import TERM_ENDING, plain, tighten
+from pediabench_lm.extract.text import TERM_ENDING, Phrases, plain, tighten
 
 STEM, TEXT = "\ue000", "[\ue001-\ue0ff]"  # the placeholders of the stem and of an option's text
 _SHORTEST_STEM = 4  # fewer characters could match by chance
@@ -24,21 +23,30 @@ _ITEM = re.compile(
     rf"(?:[.:、,\-—即| ]{{0,3}}{_OPEN}(?P<own>{TEXT}){_CLOSE})?"
     rf"|(?P<text>{TEXT}){_CLOSE}(?:(?:\(|,即|,对应)(?:即?选项)?(?P<label>[A-J])选?项?(?:\)|(?!\w)))?)"
 )
+# What shows that a capital stands by itself: punctuation, another capital, or a word of grammar.
 _AFTER_LETTER = re.compile(
-    r"$|\.(?! ?coli|[a-z]\.)|[/+&](?=[A-J](?!\w))|-(?!\w)|'(?![a-z])|[^\w ./+&\-'=^\\]"
-    r"| (?:[^A-Za-z0-9]|[A-J]+(?![A-Za-z0-9])|(?<!I )would"
-    r"|(?:is|are|and|or|because|as|since|seems|here)\b)"
-    rf"|[都均也是为即和与及或吧啦啊哦了错不最更才的而中呢吗]|正确|对(?!\w)|还是|以及|符合|[说表叙描][法述]|[当应]选|{REASON}"
+    r"$|\.(?! ?(?i:coli|diff|difficile)(?![a-z])|[a-z]\.)|[/+&](?=[A-J](?!\w))|-(?!\w)|'(?![a-z])"
+    rf"|[^\w ./+&\-~'=^\\]| (?!{TERM_ENDING})(?:[^a-z0-9]|(?<!I )would"
+    r"|(?:is|are|was|and|or|but|because|as|since|seems|fits|here|the|which|based|given|due"
+    r"|for|in|with|from)\b)"
+    rf"|[都均也是为即和与跟及或吧啦啊哦了错不没最更才的而中呢吗]|正确|对(?!\w)|还是|以及|符合"
+    rf"|[说表叙描][法述]|[当应]选|{REASON}"
+)
+# After "答案是" any remark may follow, unless it makes a term of the letter, or "A" is the article.
+_AFTER_ANNOUNCED_LETTER = re.compile(
+    rf"(?! ?(?:{TERM_ENDING}))(?:[\u4e00-\u9fff]{{4}}|(?<![AI]) [a-z])"
 )
 _TERM = re.compile(f"-|{TERM_ENDING}")
 _AFTER_SMALL_LETTER = re.compile(r"$|[\n。,、;:)]|\.(?!\w)|[和与]")
 _WORDS = re.compile("(?i)aced?|a[dhi]|abed|bade?|be|bead|be[dg]|ca[bd]|chi|d[ae]b|de[cfg]|eh|hi")
+# A name in brackets, as in "A (measles)". A verdict there is no mere name.
+_GLOSS = r"\((?![^()]*(?:[错对误不√×✅❌]|正确|(?i:correct|wrong|true|false|\bno)))[^()]{1,40}\)"
 _JOINER = re.compile(
-    r",? ?(?:和|与|以?及|还有|and ?|(?P<either>(?:或者?|还是|也有?可[能以])(?:是|选(?!项))?|or ?))"
-    r"|[.。]?[、,;/+& ]|"
+    rf"(?:{_GLOSS})?(?:,? ?(?:[和与跟]|以?及|还有|and ?|as well as ?"
+    r"|(?P<either>(?:或者?|还是|也有?可[能以])(?:是|选(?!项))?|or ?))|[.。]?[、,;/+&· ])"
+    r"|(?![(\[【](?!(?:选项)?.[)\]】]))"  # "(B)(D)" is a list, but "B(A、C不对)" is not
 )
-_RANGE = re.compile(r"([A-J])(?<![A-Za-z].)[-~至到]([A-J])(?![A-Za-z0-9])")
-_NEW_CLAUSE = re.compile(rf"(?!{REASON})\w")
+_NEW_CLAUSE = re.compile(rf"(?:{_GLOSS}| (?![A-Za-z]))?(?!{REASON})\w| is\b")
 
 
 class Options:
@@ -47,7 +55,8 @@ class Options:
     def __init__(self, options: Mapping[str, str], multi: bool, question: str) -> None:
         self.labels = "".join(sorted(options))
         self.multi = multi
-        self.texts = [tighten(plain(options[label])).rstrip("。.;,") for label in self.labels]
+        texts = (tighten(plain(options[label]), keep_bullets=True) for label in self.labels)
+        self.texts = [text.rstrip("。.;,") for text in texts]
         self._question = question
 
     @cached_property
@@ -55,27 +64,18 @@ class Options:
         return tighten(plain(self._question))
 
     @cached_property
-    def phrases(self) -> list[str]:
+    def phrases(self) -> Phrases:
         """What is masked: the stem, and each option's text unless it looks like labels."""
         stem = self.stem.rstrip("()。.?:")
         if len(stem) < _SHORTEST_STEM or any(stem in text for text in self.texts):
             stem = ""
-        return [stem, *(t if t.upper().strip(f"{self.labels}、,和") else "" for t in self.texts)]
-
-    def mask(self, text: str) -> str:
-        """Put placeholders for the stem and the options' texts, and spell out "A-C"."""
-        own = dict(zip(self.labels, self.texts, strict=True)).get(text[0])
-        if own and text.startswith(own, 1) and not any(text[0] + own in t for t in self.texts):
-            text = f"{text[0]}.{text[1:]}"  # B7天 is option B, 7天
-        return _RANGE.sub(self._spell_out, mask_phrases(text, self.phrases))
+        texts = [text if text.upper().strip(f"{self.labels}、,和") else "" for text in self.texts]
+        return Phrases([stem, *texts])
 
     def label_of(self, placeholder: str) -> str:
         """The label of a masked text, or "" if two options share that text."""
-        index = phrase_of(placeholder) - 1
+        index = self.phrases.index_of(placeholder) - 1
         return self.labels[index] if self.texts.count(self.texts[index]) == 1 else ""
-
-    def _spell_out(self, span: re.Match[str]) -> str:
-        return "".join(label for label in self.labels if span[1] <= label <= span[2]) or span[0]
 
 
 class Pick(NamedTuple):
@@ -88,15 +88,19 @@ class Pick(NamedTuple):
     is_marked: bool  # by 选项 or by its own text, so it is surely an option
 
 
-def pick_at(text: str, position: int, options: Options) -> Pick | None:
-    """The options that start at a position. None if it wavers, as in "A或B"."""
-    first = _item_at(text, position, options)
+def pick_at(text: str, position: int, options: Options, is_announced: bool = False) -> Pick | None:
+    """The options that start at a position. None if it wavers, as in "A或B".
+
+    `is_announced` says that the reply introduces them as its answer.
+    """
+    first = _item_at(text, position, options, is_announced)
     if not first:
         return None
     items, joiners = [first], []
-    while len(items) < 12 and (joiner := _JOINER.match(text, items[-1].end)):
-        item = _item_at(text, joiner.end(), options)
-        if not item or item.by_letter != first.by_letter or _opens_remark(text, item):
+    while len(items) < 12:
+        joiner = _JOINER.match(text, items[-1].end)
+        item = joiner and _item_at(text, joiner.end(), options)
+        if not joiner or not item or item.by_letter != first.by_letter:
             break
         if joiner["either"]:
             return None
@@ -107,14 +111,16 @@ def pick_at(text: str, position: int, options: Options) -> Pick | None:
     commas = [index for index, joiner in enumerate(joiners, 1) if joiner in (",", ";", " ")]
     is_even_list = len(commas) == len(joiners) > 1 and len(first.letters) == 1
     is_pair = len(items) == 2 and len(items[1].letters) == 1 and text.startswith(("都", "均"), end)
-    if commas and not (is_even_list or is_pair) and _NEW_CLAUSE.match(text, end):
+    is_subject = _NEW_CLAUSE.match(text, end) or (is_announced and text.startswith(" are ", end))
+    if commas and is_subject and not (is_even_list or is_pair):
         del items[commas[0] :]
     letters = "".join(sorted({letter for item in items for letter in item.letters}))
     is_marked = any(item.is_marked for item in items)
     return Pick(position, items[-1].end, letters, first.by_letter, is_marked)
 
 
-def _item_at(text: str, position: int, options: Options) -> Pick | None:
+def _item_at(text: str, position: int, options: Options, is_announced: bool = False) -> Pick | None:
+    """One item of a list: letters that stand by themselves, an option's text, or both."""
     item = _ITEM.match(text, position)
     if not item:
         return None
@@ -133,12 +139,8 @@ def _item_at(text: str, position: int, options: Options) -> Pick | None:
             return None
     after = _AFTER_LETTER if written.isupper() else _AFTER_SMALL_LETTER
     is_listed = text.endswith("、", 0, position) and not _TERM.match(text, item.end())
-    is_sure = written.isupper() and (is_marked or is_listed)
+    has_remark = is_announced and _AFTER_ANNOUNCED_LETTER.match(text, item.end())
+    is_sure = written.isupper() and (is_marked or is_listed or has_remark)
     if not (is_sure or item["close"] or after.match(text, item.end())):
         return None
     return Pick(position, item.end(), letters, True, is_marked)
-
-
-def _opens_remark(text: str, item: Pick) -> bool:
-    """As in "B(A、C不对)"."""
-    return text[item.start] in "([【" and text[item.end - 1] not in ")]】"
