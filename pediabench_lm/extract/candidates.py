@@ -186,7 +186,8 @@ def _is_near(given: str, phrase: str) -> bool:
 
 
 def _skeleton(text: str) -> str:
-    return _PUNCTUATION.sub("", _DASH.sub("~", comparable(text).casefold()))
+    text = comparable(text).casefold().replace("\N{MINUS SIGN}", "-")
+    return _PUNCTUATION.sub("", _DASH.sub("~", text))
 
 
 def _without_gloss(phrase: str) -> str:

@@ -88,6 +88,8 @@ _BOTH_WAYS = _compile(
     rf"|(?:不?正确|错误)[就则请]回?答:?[{OPENERS}]?[对错]?"  # a prompt's instruction
     r"|是否正确。正确|答案:X”|对不对|正不正确|(?:正确|对)与否|有对有错|[既也]对[也又]错"
 )
+# The question, restated as a heading for its answer.
+_HEADING = re.compile(r"是否正确(?:的答案[是为]?:?|:)(?=.{1,4}。?$)")
 _SPACED_VERDICT = re.compile(r"^((?:答案: ?|- |1\. )?(?:不?对|错误?|不?正确)) (?![/或和])")
 _DISBELIEF = _compile(r"不(?:认为|觉得|能说|能认为|能算)|(?:don't|do not) (?:think|believe)")
 _NOT = _compile(r"[不没无]|非(?!常)|not")
@@ -114,6 +116,7 @@ def read_true_false(reply: str, question: str = "", *, cut_off: bool = False) ->
     if reply in (TRUE, FALSE):
         return Reading(reply, "alone", (0, 1))
     text = tighten(_SPACED_VERDICT.sub(r"\1,", plain_reply(reply)))
+    text = _HEADING.sub("。答案:", text)
     statement = tighten(plain(question)).rstrip("()。.?")
     if len(statement) <= len("不正确"):
         statement = ""

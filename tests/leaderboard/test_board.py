@@ -12,8 +12,9 @@ from pediabench_lm.scoring.weights import read_table, write_table
 from tests.support.chat_server import chat_server
 from tests.support.command import pediabench
 from tests.support.judges import judge_by
+from tests.support.reports import with_provenance
 from tests.support.runs import STYLE, right_reply, wrong_reply
-from tests.support.submissions import changed, graded_run, made_up_table, submission
+from tests.support.submissions import graded_run, made_up_table, submission
 
 pytestmark = pytest.mark.usefixtures("official")
 
@@ -54,7 +55,7 @@ def test_scripted_models_rank_by_skill_from_run_to_site(tmp_path):
 
     # One run of each track has come through the server. These need not take the same long way.
     for name, skill in {"scripted": SKILLS["good"], "fair": 0.5, "weak": 0.3}.items():
-        other = changed(graded_run(name, skill), setups=load_run(run).provenance.setups)
+        other = with_provenance(graded_run(name, skill), setups=load_run(run).provenance.setups)
         pack_run(other, name, tmp_path / "submissions" / name, objective_only=True)
     assert pediabench("leaderboard", tmp_path / "submissions", "--out", tmp_path / "site").code == 0
     full, objective = site_data(tmp_path / "site")["rankings"]

@@ -20,9 +20,9 @@ from pediabench_lm.leaderboard.exports import write_authors_workbook
 from pediabench_lm.leaderboard.packing import pack_run
 from pediabench_lm.leaderboard.verification import verify_submission
 from tests.support.command import pediabench
+from tests.support.reports import with_provenance
 from tests.support.runs import scripted_folder, write_folder
 from tests.support.submissions import (
-    changed,
     contents_of,
     edit,
     graded_run,
@@ -110,12 +110,12 @@ def test_nothing_private_and_no_official_text_is_packed(tmp_path):
         key: Verdict(verdict.score, "/home/me/judge", run.questions[key].answer)
         for key, verdict in run.verdicts.items()
     }
-    run = changed(
+    run = with_provenance(
         replace(run, verdicts=verdicts, table=made_up_table()),
         model=ModelInfo(name=arguments["peft"], backend="hf", arguments=arguments),
         setups=setups,
         judge=JudgeIdentity("hf", ("/home/me/judge",), rubric="1"),
-        notes=(Message("text", text="Read from /home/me/samples.jsonl."),),
+        notices=(Message("text", text="Read from /home/me/samples.jsonl."),),
     )
     packed = pack_run(run, "Model", tmp_path)
     assert "Read from /home/me/samples.jsonl." in packed.warnings
@@ -210,7 +210,7 @@ def test_what_could_not_be_verified_is_refused(tmp_path):
     hashes = run.provenance.data.hashes | {QuestionType.PA: "0" * 64}
     own_key = {"mc-0002": replace(run.questions["mc-0002"], text="")}
     for unfit, message in [
-        (changed(run, data=DataVersion("modified", hashes)), r"modified data \(PA\)"),
+        (with_provenance(run, data=DataVersion("modified", hashes)), r"modified data \(PA\)"),
         (replace(run, questions=run.questions | own_key), "rows match no official question"),
         (
             replace(

@@ -9,8 +9,9 @@ from pediabench_lm.leaderboard.verification import verify_submission
 from pediabench_lm.scoring.aggregate import build_scorecard
 from pediabench_lm.scoring.scored import ScoredRun
 from pediabench_lm.scoring.weights import UNWEIGHTED
+from tests.support.reports import with_provenance
 from tests.support.runs import SCRIPTED_JUDGE
-from tests.support.submissions import changed, submission
+from tests.support.submissions import submission
 
 pytestmark = pytest.mark.usefixtures("official")
 
@@ -28,7 +29,7 @@ def test_only_entries_with_the_same_conditions_are_ranked_together(tmp_path):
     base = entry_in(submission(tmp_path / "s"))
 
     def variant(name, **fields):
-        scored = replace(base.scored, run=changed(base.scored.run, **fields))
+        scored = replace(base.scored, run=with_provenance(base.scored.run, **fields))
         return replace(base, id=name, scored=scored)
 
     def asked(kind, **fields):

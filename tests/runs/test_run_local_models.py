@@ -15,6 +15,7 @@ from pediabench_lm.models.checkpoints import local_revision
 from pediabench_lm.models.tuned.backend import TunedHFLM
 from pediabench_lm.models.tuned.engine import Limits
 from pediabench_lm.runs.inputs import load_run
+from pediabench_lm.runs.plan import model_choice
 from pediabench_lm.runs.run import run_model
 from pediabench_lm.runs.settings import RunSettings
 from tests.support.harness import ScriptedModel
@@ -104,7 +105,7 @@ def test_models_that_cannot_work_are_refused(model_folder, more, settings, messa
 def test_a_template_thinks_only_under_reasoning(tmp_path):
     folder = saved_model(tmp_path / "model", chat_template=SWITCHED)
     for reasoning in (False, True):
-        with settings_for(folder, ".", reasoning=reasoning).model_choice().load(print) as model:
+        with model_choice(settings_for(folder, ".", reasoning=reasoning)).load(print) as model:
             assert ("<think>" in model.chat([{"role": "user", "content": "问"}])) is reasoning
             assert model.template_use(None).thinking is reasoning
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import openpyxl
 
-from pediabench_lm.core.messages import verbatim
+from pediabench_lm.core.messages import Message, verbatim
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import JudgeIdentity, Reply, Ungraded, Verdict
 from tests.support.runs import scripted_run
@@ -28,6 +28,7 @@ SHOWN_REPLIES = (
 
 
 def with_provenance(run, **changes):
+    assert changes.keys() <= type(run.provenance).model_fields.keys()
     return replace(run, provenance=run.provenance.model_copy(update=changes))
 
 
@@ -43,7 +44,10 @@ def hostile_run():
     run = replace(run, replies={**run.replies, **replies}, verdicts={**run.verdicts, **verdicts})
     judge = JudgeIdentity("openai", (HOSTILE_NAME,), rubric="v1")
     return with_provenance(
-        run, model=ModelInfo.model_construct(name=HOSTILE_NAME), judge=judge, notes=(HOSTILE_NAME,)
+        run,
+        model=ModelInfo.model_construct(name=HOSTILE_NAME),
+        judge=judge,
+        notices=(Message("text", text=HOSTILE_NAME),),
     )
 
 

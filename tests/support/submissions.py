@@ -19,10 +19,6 @@ def graded_run(name="scripted", skill=0.7):
     return scripted_run(name, skill, graded=True)
 
 
-def changed(run, **provenance):
-    return replace(run, provenance=run.provenance.model_copy(update=provenance))
-
-
 @cache
 def made_up_table():
     """A panel of 20, in which the questions take every count in turn."""
