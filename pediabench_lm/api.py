@@ -113,13 +113,13 @@ def write_report(
     check_scoring(with_chosen_keys(run), seed)
     add_reviews = _read_review(run, review)
     with locked(folder):
-        destination = Destination(run, folder)
+        destination = Destination(run, folder, question_text=question_text)
         run, grading = destination.run, None
         if judge:
             run, grading = _judged(run, judge, progress)
         run, remarks = add_reviews(run)
         run = with_saved_check(run)
-        notices = [*remarks, *destination.save(run, question_text=question_text)]
+        notices = [*remarks, *destination.save(run)]
         if judge and _has_judges_grades(run):
             store_judge(folder, JudgeRequest(**judge.to_store()))
         reading = None

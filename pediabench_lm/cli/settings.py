@@ -54,6 +54,7 @@ _FLAGS = {
     "objective_only=True": "--objective-only",
     "organisation": "--organisation",
     "out": "--out",
+    "paper_models=True": "--paper-models",
     "processes=1": "--processes 1",
     "question_text=False": "--no-question-text",
     "reasoning=True": "--reasoning",

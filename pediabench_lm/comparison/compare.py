@@ -10,7 +10,7 @@ from typing import Literal
 from pediabench_lm.core.conditions import Conditions, Mismatch
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import QuestionType
+from pediabench_lm.core.records import Group, QuestionType, in_group_order
 from pediabench_lm.core.text import shared_length
 from pediabench_lm.report.privacy import Cleaner, public_scored
 from pediabench_lm.runs.inputs import (
@@ -26,7 +26,7 @@ from pediabench_lm.scoring.differences import Difference, Differences, paired_di
 from pediabench_lm.scoring.difficulty import calibrate_runs, with_directions
 from pediabench_lm.scoring.intervals import SEED
 from pediabench_lm.scoring.paper import Measure, score_of
-from pediabench_lm.scoring.rules import Grade
+from pediabench_lm.scoring.rules import Grade, Totalled, totals_of
 from pediabench_lm.scoring.run import Run, model_labels
 from pediabench_lm.scoring.scored import ScoredRun, score_run
 from pediabench_lm.scoring.weights import DifficultyTable, Direction, write_table
@@ -78,6 +78,20 @@ class Comparison:
         shared = shared_length(*(label.split("/")[:-1] for label in self.labels))
         # A label that ends in a slash would leave nothing, so it stays whole.
         return [label.split("/", shared)[-1] or label for label in self.labels]
+
+    @property
+    def has_own_questions(self) -> bool:
+        """Whether any run is on a user's own questions, so that no title may say PediaBench."""
+        return any(run.card.provenance.data.is_own for run in self.runs)
+
+    @property
+    def groups(self) -> list[Group]:
+        """The groups that any run has."""
+        return in_group_order(group for run in self.runs for group in run.card.groups)
+
+    def title(self, code: str) -> Message:
+        """Return a title from the catalogue, in its form for own questions if there are any."""
+        return Message(f"own_{code}" if self.has_own_questions else code)
 
     def from_baseline(self) -> dict[int, PairComparison]:
         """Return each other run less the baseline, by its place."""
@@ -204,6 +218,7 @@ def _compare_scored(runs: Sequence[ScoredRun], baseline: int) -> Comparison:
             first.card.bootstrap_seed,
             full_sizes=_full_sizes(first, second),
             failed={**first.card.provenance.failed, **second.card.provenance.failed},
+            totalled=_shared_totals(first, second),
         )
         pairs.append(PairComparison(i, j, differences, flags, tuple(mismatches)))
     labels = model_labels([scored.run for scored in runs])
@@ -226,6 +241,12 @@ def _pairable(scored: ScoredRun, mismatches: Mapping[str, Mismatch]) -> list[Gra
     types.difference_update(other_data)
     kept = [grade for grade in scored.grades if grade.question.type in types]
     return [replace(grade, level=None) for grade in kept] if "weights" in mismatches else kept
+
+
+def _shared_totals(first: ScoredRun, second: ScoredRun) -> Totalled:
+    """Return the totals that are made from the same types in both runs."""
+    ours, theirs = (totals_of(run.card.provenance.data) for run in (first, second))
+    return {name: kinds for name, kinds in ours.items() if theirs.get(name) == kinds}
 
 
 def _full_sizes(*runs: ScoredRun) -> dict[QuestionType, int] | None:

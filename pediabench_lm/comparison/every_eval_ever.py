@@ -19,7 +19,7 @@ from pediabench_lm.report.headline import caveat_labels, other_warnings, with_ca
 from pediabench_lm.report.score_tables import group_view
 from pediabench_lm.scoring.intervals import CONFIDENCE, RESAMPLES
 from pediabench_lm.scoring.paper import MEASURES, Score, out_of_100, score_of
-from pediabench_lm.scoring.rules import TOTALS
+from pediabench_lm.scoring.rules import totals_of
 from pediabench_lm.scoring.scorecard import Scorecard
 from pediabench_lm.scoring.scored import ScoredRun
 
@@ -72,7 +72,7 @@ def records(
 def written_to(folder: Path) -> list[str]:
     """List the records that this package has written in a folder, by their paths in it."""
     ours = []
-    for path in (folder / _FOLDER).glob("pediabench*/*/*/*.json"):
+    for path in (folder / _FOLDER).glob("*/*/*/*.json"):
         with suppress(InputError, KeyError, TypeError):
             if read_json(path)["eval_library"]["name"] == _LIBRARY:
                 ours.append(path.relative_to(folder).as_posix())
@@ -131,6 +131,8 @@ def _folder_name(name: str) -> str:
 
 
 def _collection(card: Scorecard) -> str:
+    if card.provenance.data.is_own:  # results on two users' questions must not be joined
+        return f"own-questions-{card.provenance.data.fingerprint}"
     return "pediabench" if card.edition == "official" else f"pediabench-{card.edition}"
 
 
@@ -140,7 +142,8 @@ def _results(scored: ScoredRun) -> Iterator[Json]:
     for measure in MEASURES:
         score = score_of(card, measure)
         if score:
-            kinds = (measure,) if isinstance(measure, QuestionType) else TOTALS[measure]
+            totalled = totals_of(card.provenance.data)
+            kinds = (measure,) if isinstance(measure, QuestionType) else totalled[measure]
             count = sum(card.types[kind].questions for kind in kinds)
             yield _result(scored, f"{measure}", measure_name(measure).english, score, count, kinds)
     for row in view.rows:

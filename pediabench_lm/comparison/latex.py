@@ -47,7 +47,7 @@ def results_latex(results: Results, language: Language) -> str:
     first_column = "p{4.6cm}" if wraps_names else "l"
     notes = [_QUOTED.sub(r"“\1”", in_language(note, language)) for note in results.notes]
     body = [
-        rf"\caption[PediaBench]{{{_text(results.title, language)}}}",
+        rf"\caption[{results.short_title}]{{{_text(results.title, language)}}}",
         rf"\label{{tab:pediabench{'' if language == 'en' else '-zh'}}}",
         r"\centering\small\setlength{\tabcolsep}{4pt}",
         _SCORE_MACRO,

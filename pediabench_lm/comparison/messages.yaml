@@ -135,3 +135,20 @@ groups_link: {en: Disease groups, zh: 疾病组}
 differences_link: {en: Differences, zh: 差值}
 differences_section: {en: Differences from the baseline, zh: 与基线的差值}
 scroll_sideways: {en: Scroll sideways for every column., zh: 左右滑动可查看各列。}
+
+# For runs on a user's own questions. Comparison.title finds most of these by their prefix.
+own_results_title: {en: "Scores out of 100, with 95% intervals", zh: 成绩（满分 100）及 95% 区间}
+own_results_objective_note:
+  en: The objective total leaves out essays and cases.
+  zh: 客观题总分不含简答题和案例题。
+own_types_chart_title: {en: Scores by question type, zh: 各题型成绩}
+own_groups_chart_title: {en: Scores by group, zh: 各组成绩}
+own_comparison_page_title: {en: Comparison on own questions, zh: 自备题目评测对比}
+own_methods_opening:
+  en: >-
+    We evaluated {names} with pediabench-lm, which takes true-or-false (ToF), multiple-choice (MC),
+    pairing (PA), essay (ES) and case-analysis (CA) questions.
+  zh: 我们用 pediabench-lm 评测了 {names}。该工具支持判断题、选择题、配对题、简答题和案例题。
+own_methods_totals:
+  en: The total on our own questions is {formula}. The objective total leaves out essays and cases.
+  zh: 自备题目的总分为{formula}。客观题总分不含简答题和案例题。

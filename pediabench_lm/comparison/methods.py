@@ -55,6 +55,8 @@ def warnings_of(comparison: Comparison) -> list[Message]:
 def _opening(comparison: Comparison) -> Message:
     *others, last = comparison.names
     names = Message("model_names", others=others, last=last) if others else last
+    if comparison.has_own_questions:
+        return Message("own_methods_opening", names=names)
     if all(run.card.edition == "demo" for run in comparison.runs):
         return Message("methods_opening_demo", names=names)
     return Message("methods_opening", names=names)
@@ -74,7 +76,9 @@ def _scoring(card: Scorecard) -> Iterator[Message]:
     yield Message("methods_scoring", scorer=scorer_name(card))
     if card.types[QuestionType.PA].questions:
         yield Message("methods_pairing")
-    if card.objective_total is not None:
+    if card.provenance.data.is_own:
+        yield Message("own_methods_totals", formula=total_formula(card.provenance.data.types))
+    elif card.objective_total is not None:
         yield Message("methods_totals", formula=total_formula())
     yield Message("methods_intervals", resamples=RESAMPLES, seed=card.bootstrap_seed)
 

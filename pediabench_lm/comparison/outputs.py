@@ -9,13 +9,13 @@ from pediabench_lm.comparison.compare import Comparison, public_comparison
 from pediabench_lm.comparison.latex import results_latex
 from pediabench_lm.comparison.methods import render_methods
 from pediabench_lm.comparison.page import charts_of, render_comparison_page, render_svg
-from pediabench_lm.comparison.results import results_csv, results_markdown, results_of
+from pediabench_lm.comparison.results import group_scores, results_csv, results_markdown, results_of
 from pediabench_lm.comparison.tables import METHOD, ComparisonTables
 from pediabench_lm.core.files import utf8
 from pediabench_lm.core.formats import Document, Record
 from pediabench_lm.core.messages import Language, verbatim
 from pediabench_lm.core.outputs import has_our_document, write_output
-from pediabench_lm.core.records import Group, QuestionType
+from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.xlsx_writer import Table, workbook_bytes
 from pediabench_lm.report.answers import answer_rows
 from pediabench_lm.report.figures import count, percent, points
@@ -107,7 +107,7 @@ def write_comparison(
         texts[f"table{suffix}.tex"] = results_latex(results, language)
         texts[f"table{suffix}.md"] = results_markdown(results, language)
         texts |= {f"{name}{suffix}.svg": render_svg(c, language) for name, c in charts.items()}
-    summary = summary_sheet("PediaBench comparison", _summary_rows(comparison))
+    summary = summary_sheet(comparison.title("comparison_page_title"), _summary_rows(comparison))
     files = {
         "comparison.json": render_json(_document(comparison)),
         "comparison.xlsx": workbook_bytes([summary, _questions_sheet(comparison)]),
@@ -127,14 +127,14 @@ def group_table(comparison: Comparison, *, objective: bool = False) -> "pandas.D
     import pandas
 
     columns = {}
-    for label, run in zip(comparison.labels, comparison.runs, strict=True):
+    scores = group_scores(comparison)
+    for label, run, parts in zip(comparison.labels, comparison.runs, scores, strict=True):
         name = with_caveats(f"{label}, objective only" if objective else label, run.card)
-        parts = [run.card.groups[group] for group in Group]
         spans = [part.objective_interval if objective else part.interval for part in parts]
         columns[name, "score"] = [p.objective_score if objective else p.score for p in parts]
         columns[name, "low"] = [span[0] if span else None for span in spans]
         columns[name, "high"] = [span[1] if span else None for span in spans]
-    index = pandas.Index([group.value for group in Group], name="group")
+    index = pandas.Index([group.value for group in comparison.groups], name="group")
     return pandas.DataFrame(columns, index=index, dtype=float)
 
 
@@ -149,17 +149,15 @@ def render_calibration(difficulty: DifficultyTable) -> str:
     columns = {}
     for kind, paper in PAPER_LEVEL_COUNTS.items():
         columns[f"{kind.label} here"] = difficulty.level_counts(kind)
-        columns[f"{kind.label} in the paper"] = paper
+        if not difficulty.data.is_own:
+            columns[f"{kind.label} in the paper"] = paper
     rows = []
     for level in Level:
         counts = [count(column[level]) for column in columns.values()]
         rows.append((LEVEL_LABELS[level], points(level.weight), *counts))
-    levels = Grid(
-        "Questions at each level",
-        ("Level", "Weight", *columns),
-        rows,
-        ["The paper's panel was 20 other models, so these weights are not the paper's."],
-    )
+    notes = ["The paper's panel was 20 other models, so these weights are not the paper's."]
+    header = ("Level", "Weight", *columns)
+    levels = Grid("Questions at each level", header, rows, [] if difficulty.data.is_own else notes)
     return blocks(map(text_table, (panel, levels)))
 
 
@@ -188,7 +186,9 @@ def _summary_rows(comparison: Comparison) -> Iterator[Sequence[Value]]:
     runs = [
         (verbatim(name), run.card) for name, run in zip(tables.names, comparison.runs, strict=True)
     ]
-    grids = [tables.overview(), tables.worse_groups(), tables.side_by_side(), paper_table(runs)]
+    grids = [tables.overview(), tables.worse_groups(), tables.side_by_side()]
+    if not comparison.has_own_questions:
+        grids.append(paper_table(runs))
     for grid in filter(None, grids):
         yield from grid_rows(grid)
     for pair in comparison.pairs:

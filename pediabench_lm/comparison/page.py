@@ -14,7 +14,6 @@ from pediabench_lm.comparison.labels import by_run, incomparable, labels_of, mea
 from pediabench_lm.comparison.results import Result, Results, group_views, results_of
 from pediabench_lm.comparison.tables import METHOD, ComparisonTables
 from pediabench_lm.core.messages import Language, Message
-from pediabench_lm.core.records import Group
 from pediabench_lm.report.grid import Cell, in_language, one_line
 from pediabench_lm.report.headline import caveat_labels
 from pediabench_lm.report.html import render_page
@@ -66,27 +65,28 @@ def charts_of(comparison: Comparison) -> dict[str, Chart]:
     views = group_views(comparison)
     order = [place for places in comparison.comparable_sets() for place in places]
     groups = []
-    for number, group in enumerate(Group):
+    for number, group in enumerate(comparison.groups):
         parts = [views[place].rows[number] for place in order]
         cells = [Result(out_of_100(p.score, p.interval), ungraded=bool(p.questions)) for p in parts]
         groups.append(Panel(group_label(group), cells))
     scopes = by_run(comparison.names, ([view.scope, *_gaps(view)] for view in views))
-    return {
+    charts = {
         "types": Chart(
-            Message("types_chart_title"),
+            comparison.title("types_chart_title"),
             labels.shared,
             names,
             types,
             [_LEGEND, *results.notes],
         ),
         "groups": Chart(
-            Message("groups_chart_title"),
+            comparison.title("groups_chart_title"),
             labels.shared,
             names,
             groups,
             [_LEGEND, *scopes, *labels.notes],
         ),
     }
+    return {name: chart for name, chart in charts.items() if name == "types" or groups}
 
 
 def render_comparison_page(
@@ -102,6 +102,8 @@ def render_comparison_page(
     return render_page(
         _TEMPLATES / "comparison.html",
         styles=[_TEMPLATES / "comparison.css"],
+        title=comparison.title("comparison_page_title"),
+        own=comparison.has_own_questions,
         labels=labels_of(comparison),
         sets=[Message("sets_not_comparable")] if incomparable(comparison) else [],
         objections=list(tables.objections()),

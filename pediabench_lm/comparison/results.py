@@ -15,8 +15,9 @@ from pediabench_lm.comparison.labels import (
     set_number,
     tagged,
 )
+from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.messages import Language, Message
-from pediabench_lm.core.records import Group, QuestionType
+from pediabench_lm.core.records import QuestionType
 from pediabench_lm.report import paper_scale
 from pediabench_lm.report.figures import ABSENT, Figure
 from pediabench_lm.report.grid import Cell, Grid, Strong, csv_text, english, in_language
@@ -35,10 +36,17 @@ from pediabench_lm.scoring.paper import (
     reported,
     score_of,
 )
-from pediabench_lm.scoring.scorecard import Scorecard
+from pediabench_lm.scoring.scorecard import GroupScore, Scorecard
+from pediabench_lm.scoring.tallies import AS_THEY_ARE
 
-_TITLE = Message("results_title")
 _ESTIMATED = Message("results_estimated")
+_EMPTY_GROUP = GroupScore(
+    **dict(AS_THEY_ARE.tally([])),
+    interval=None,
+    objective_score=None,
+    objective_interval=None,
+    types={},
+)
 
 
 @dataclass(frozen=True)
@@ -90,6 +98,7 @@ class Results:
     measures: Sequence[Measure]
     blocks: Sequence[Block]
     notes: Sequence[Cell]
+    short_title: str = "PediaBench"  # for a paper's list of tables
 
     @property
     def header(self) -> list[Cell]:
@@ -101,6 +110,11 @@ class Results:
 
 def results_of(comparison: Comparison, paper_models: bool = False) -> Results:
     """Build the table. `paper_models` adds the paper's models, and the runs' estimates."""
+    if paper_models and comparison.has_own_questions:
+        raise InputError(
+            "The paper's models were not asked your own questions. Drop `paper_models=True`."
+        )
+    title = comparison.title("results_title")
     labels, cards = labels_of(comparison), [run.card for run in comparison.runs]
     measures = [m for m in MEASURES if paper_models or any(_has_measure(card, m) for card in cards)]
     standings = {measure: comparison.standings(measure) for measure in measures}
@@ -113,16 +127,17 @@ def results_of(comparison: Comparison, paper_models: bool = False) -> Results:
     if any(standings.values()):
         notes.append(Message("results_ties_note"))
     if "objective_total" in measures:
-        notes.append(Message("results_objective_note"))
+        notes.append(comparison.title("results_objective_note"))
     notes += labels.notes
     if not paper_models:
-        return Results(tagged(_TITLE, labels.shared), measures, blocks, notes)
+        short_title = "Scores" if comparison.has_own_questions else Results.short_title
+        return Results(tagged(title, labels.shared), measures, blocks, notes, short_title)
 
     # With the paper's rows in it, the runs' caveats are not true of the whole table.
     blocks[0] = replace(blocks[0], heading=tagged(Message("results_measured"), labels.shared))
     blocks += _paper_blocks(comparison)
     notes += by_run(comparison.names, map(_paper_notes, cards))
-    return Results(_TITLE, measures, blocks, [*notes, PAPER_SOURCE])
+    return Results(title, measures, blocks, [*notes, PAPER_SOURCE])
 
 
 def group_views(comparison: Comparison) -> list[GroupView]:
@@ -130,12 +145,20 @@ def group_views(comparison: Comparison) -> list[GroupView]:
 
     While any run has an ungraded essay, essays are left out for all, so that all are alike.
     """
-    runs = [run.card.groups for run in comparison.runs]
-    update = {"ungraded": max(part.ungraded for groups in runs for part in groups.values())}
+    groups, runs = comparison.groups, group_scores(comparison)
+    update = {"ungraded": any(part.ungraded for parts in runs for part in parts)}
     return [
-        group_view({group: part.model_copy(update=update) for group, part in groups.items()})
-        for groups in runs
+        group_view(
+            {g: part.model_copy(update=update) for g, part in zip(groups, parts, strict=True)}
+        )
+        for parts in runs
     ]
+
+
+def group_scores(comparison: Comparison) -> list[list[GroupScore]]:
+    """List each run's scores in all the comparison's groups, of which it may lack some."""
+    groups = comparison.groups
+    return [[run.card.groups.get(g, _EMPTY_GROUP) for g in groups] for run in comparison.runs]
 
 
 def results_markdown(results: Results, language: Language) -> str:
@@ -155,7 +178,12 @@ def results_csv(results: Results, comparison: Comparison) -> str:
     """Write the table as CSV. Each row has its own caveats, since rows are filtered and copied."""
     columns = ["name", "source", "comparable_set", "caveats"]
     columns += [f"{m}{end}" for m in MEASURES for end in ("", "_low", "_high", "_standing")]
-    columns += ["group_types", *(f"{g}{end}" for g in Group for end in ("", "_low", "_high"))]
+    # A user's own group may have the name of another column.
+    groups = {group: f"group: {group}" if group.is_own else group for group in comparison.groups}
+    columns += [
+        "group_types",
+        *(f"{g}{end}" for g in groups.values() for end in ("", "_low", "_high")),
+    ]
     views = group_views(comparison)
     records = []
     for block in results.blocks:
@@ -168,7 +196,8 @@ def results_csv(results: Results, comparison: Comparison) -> str:
             if block.source == "measured" and row.place is not None:
                 record["group_types"] = type_labels(views[row.place].types).english
                 for part in views[row.place].rows:
-                    record |= _score_columns(part.group, out_of_100(part.score, part.interval))
+                    score = out_of_100(part.score, part.interval)
+                    record |= _score_columns(groups[part.group], score)
             records.append(record)
     return csv_text([*columns, "weighting", "judge", "notes"], records)
 

@@ -25,11 +25,12 @@ from pediabench_lm.report.headline import (
     how_asked,
     other_warnings,
     scorer_name,
+    types_of,
 )
 from pediabench_lm.report.reply_tables import DIFFERENCE
 from pediabench_lm.report.score_tables import (
-    GROUPED_TYPES,
     group_view,
+    grouped_types,
     references_note,
     score_or_reason,
 )
@@ -141,7 +142,11 @@ class ComparisonTables:
     def side_by_side(self) -> Grid:
         """Every score with its interval, in a column for each run."""
         columns = [_column_of_scores(card) for card in self._cards]
-        rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+        names = dict.fromkeys(name for column in columns for name in column)
+        rows = [
+            [label, *(column.get((part, label), ABSENT) for column in columns)]
+            for part, label in sorted(names, key=lambda name: name[0])
+        ]
         return Grid("Scores out of 100, with 95% intervals", ("", *self.names), rows)
 
     def differences(self, pair: PairComparison) -> Grid:
@@ -162,7 +167,8 @@ class ComparisonTables:
             return Grid(title, (), [[Message("nothing_in_common")]])
         notes = []
         if found.groups:
-            types = type_labels(kind for kind in found.types if kind in GROUPED_TYPES)
+            grouped = grouped_types(self._cards[pair.first])
+            types = type_labels(kind for kind in found.types if kind in grouped)
             notes.append(Message("group_differences_note", types=types))
         ids = (
             Message("in_brackets", text=some(found.questions, _IDS_SHOWN))
@@ -253,25 +259,27 @@ def _verdict(part: Difference) -> Message:
     return Message("difference_higher") if part.difference > 0 else Message("difference_lower")
 
 
-def _column_of_scores(card: Scorecard) -> dict[Cell, Cell]:
-    groups, labels = group_view(card.groups), caveat_labels(card)
-    column: dict[Cell, Cell] = {
+def _column_of_scores(card: Scorecard) -> dict[tuple[int, Cell], Cell]:
+    """Give a run's cells by their part of the table and their label, which a group may repeat."""
+    view, labels = group_view(card.groups), caveat_labels(card)
+    scores: dict[Cell, Cell] = {
         "Caveats": ", ".join(labels) if labels else "none",
         TOTAL: _with_interval(total(card.total), total_span(card.total_interval)),
         OBJECTIVE_TOTAL: _with_interval(
             total(card.objective_total), total_span(card.objective_total_interval)
         ),
     }
-    for kind, part in card.types.items():
+    for kind, part in types_of(card).items():
         cell = _with_interval(percent(part.score), percent_span(part.interval))
-        column[type_name(kind)] = UNGRADED if part.ungraded else cell
-    column["Disease groups, made from"] = (
-        type_labels(groups.types).english if groups.types else ABSENT
-    )
-    for row in groups.rows:
+        scores[type_name(kind)] = UNGRADED if part.ungraded else cell
+    groups: dict[Cell, Cell] = {}
+    if view.rows:
+        groups["Disease groups, made from"] = type_labels(view.types).english or ABSENT
+    for row in view.rows:
         cell = _with_interval(percent(row.score), percent_span(row.interval))
-        column[group_label(row.group)] = f"{cell} {row.lacks}" if row.lacks else cell
-    return column
+        groups[group_label(row.group)] = f"{cell} {row.lacks}" if row.lacks else cell
+    parts = enumerate((scores, groups))
+    return {(number, label): cell for number, cells in parts for label, cell in cells.items()}
 
 
 def _with_interval(figure: Figure, span: str) -> str:

@@ -19,7 +19,7 @@ from pediabench_lm.core.arguments import (
 )
 from pediabench_lm.core.messages import Message, catalog
 from pediabench_lm.core.provenance import FUNCTION, Provenance, TemplateUse
-from pediabench_lm.core.records import QuestionType
+from pediabench_lm.core.records import DataVersion, QuestionType
 from pediabench_lm.core.redaction import REDACTED, is_secret
 from pediabench_lm.core.served_names import ServedAs
 from pediabench_lm.core.text import excerpt, fingerprint
@@ -218,6 +218,8 @@ class Conditions:
         model = self.values.get(("model", None))
         if checkpoint and all(value in ("main", model) for value in checkpoint.values()):
             del found["checkpoint"]  # it only repeats the model's name
+        if isinstance(self.values.get(("edition", None)), Message):
+            found.pop("data", None)  # a user's own questions have no workbooks
         return found
 
 
@@ -324,13 +326,19 @@ def _model_conditions(provenance: Provenance) -> dict[str, Any]:
 def _run_conditions(provenance: Provenance) -> dict[str, Any]:
     shards = provenance.shards
     return {
-        "edition": "demo" if provenance.data.edition == "demo" else "PediaBench",
+        "edition": _question_set(provenance.data),
         "tasks": ", ".join(setup.task for setup in provenance.setups.values()),
         "shard": ", ".join(f"{i}/{shards.count}" for i in shards.present) if shards else "",
         "shard_count": shards.count if shards else None,
         "seed": provenance.seed,
         "software": provenance.versions or None,
     }
+
+
+def _question_set(data: DataVersion) -> str:
+    if data.is_own:
+        return Message("own_set", fingerprint=data.fingerprint)
+    return "demo" if data.edition == "demo" else "PediaBench"
 
 
 def _type_conditions(provenance: Provenance, kind: QuestionType) -> dict[str, Any]:

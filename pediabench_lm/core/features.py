@@ -2,11 +2,12 @@
 
 A feature is a folder. It takes part by having any of these modules:
 
-command        `add_commands(app, data_app)` registers its commands.
-run_reader     `read_sheet(path)` reads a user's file as a run.
-evidence       `EVIDENCE` is the class of what it keeps in a run folder.
-figures        `add_figures(card, run)` adds its field to a scorecard.
-report_tables  Its `@table`s, and the optional functions that report/tables.py names.
+command          `add_commands(app, data_app)` registers its commands.
+run_reader       `read_sheet(path)` reads a user's file as a run.
+question_reader  `read_questions(path)` reads a user's file of their own questions.
+evidence         `EVIDENCE` is the class of what it keeps in a run folder.
+figures          `add_figures(card, run)` adds its field to a scorecard.
+report_tables    Its `@table`s, and the optional functions that report/tables.py names.
 """
 
 from functools import cache

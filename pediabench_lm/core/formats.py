@@ -4,11 +4,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, WrapValidator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    WrapValidator,
+    model_validator,
+)
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import read_json
 from pediabench_lm.core.messages import Message
+from pediabench_lm.core.records import Group, group_called
 from pediabench_lm.core.text import excerpt
 
 RecordT = TypeVar("RecordT", bound=BaseModel)
@@ -18,6 +26,10 @@ Json = dict[str, Any]
 # Text that is stored in English. Until then it may be a Message, which has its Chinese too.
 EnglishText = Annotated[
     str, WrapValidator(lambda text, check: text if isinstance(text, Message) else check(text))
+]
+# A group in a file that may be about a user's own questions.
+AnyGroup = Annotated[
+    Group, BeforeValidator(lambda name: group_called(name) if type(name) is str and name else name)
 ]
 
 

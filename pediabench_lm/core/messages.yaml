@@ -19,6 +19,13 @@ in_rows: {en: "{file}, rows {rows}: {note}", zh: "{file}（行号 {rows}）：{n
 demo:
   en: "Demo set of model-written questions: these are not PediaBench scores."
   zh: 演示数据（题目由模型编写）：这些不是 PediaBench 成绩。
+own:
+  en: "Own questions: these are not PediaBench scores."
+  zh: 自备题目：这些不是 PediaBench 成绩。
+own_named:
+  en: 'Own questions "{name}" (fingerprint {fingerprint}): these are not PediaBench scores.'
+  zh: 自备题目“{name}”（指纹 {fingerprint}）：这些不是 PediaBench 成绩。
+own_set: {en: "own questions {fingerprint}", zh: "自备题目 {fingerprint}"}
 modified:
   en: "Not the official data: a workbook differs from the published one."
   zh: 非官方数据：所用工作簿与公开发布的不同。

@@ -14,9 +14,9 @@ from pydantic import (
 )
 
 from pediabench_lm.core.arguments import NAMING_ARGUMENTS, names_as_text
-from pediabench_lm.core.formats import Record
+from pediabench_lm.core.formats import AnyGroup, Record
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import DataVersion, Edition, Group, JudgeIdentity, QuestionType
+from pediabench_lm.core.records import DataVersion, Edition, JudgeIdentity, QuestionType
 from pediabench_lm.core.redaction import redact
 
 FUNCTION = "function"  # the backend of a model that is a Python function
@@ -239,7 +239,7 @@ class Provenance(Record):
     judge_check: JudgeCheck | None = None  # no condition: it changes no grade and no ranking
     shards: Shards | None = None
     # The questions that the run was to ask and has no reply to, with their disease groups.
-    failed: Mapping[str, Group | None] = {}
+    failed: Mapping[str, AnyGroup | None] = {}
     seed: int | None = None
     versions: Mapping[str, str] = {}  # of the packages that made the replies
     # Types with rows that have no id and could not be shown to be the workbook's questions.

@@ -1,12 +1,13 @@
 """PediaBench's vocabulary: question types, disease groups and the records that flow through."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
 from pediabench_lm.core.messages import Message
+from pediabench_lm.core.text import fingerprint
 
 TRUE, FALSE = "对", "错"
 
@@ -15,7 +16,7 @@ MOST_TOKENS = 10**9  # of one call. A larger count is a server's fault
 FAILED_FINISHES = ("abort", "error", "network_error", "insufficient_system_resource")
 _CASE_OPENING = 25  # characters that two questions share if they tell the same case
 
-Edition = Literal["official", "modified", "demo"]
+Edition = Literal["official", "modified", "demo", "own"]
 Finish = Literal[
     "stop",  # the model ended its turn
     "cut_off",  # at the user's token limit, or at the fixed one of a base model
@@ -63,7 +64,7 @@ STAGES = (WEIGHTED_TYPES, (QuestionType.PA,), JUDGED_TYPES)
 
 
 class Group(str, Enum):
-    """An ICD-11 disease group. Its value is the paper's code."""
+    """An ICD-11 disease group, whose value is the paper's code, or one from `group_called`."""
 
     english: str
     chinese: str  # as the workbooks spell it
@@ -87,8 +88,32 @@ class Group(str, Enum):
         member.english, member.chinese = names
         return member
 
+    @property
+    def is_own(self) -> bool:
+        """Whether a user named it. It then has no code, and one name in both languages."""
+        return self.english == str(self)
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return group_called, (self.value,)
+
     def __str__(self) -> str:
         return str(self.value)
+
+
+@cache
+def group_called(name: str) -> Group:
+    """The group with this code, or else a user's own group of this name."""
+    if name in Group.__members__:
+        return Group(name)
+    group = str.__new__(Group, name)
+    group._name_ = group._value_ = group.english = group.chinese = name
+    return group
+
+
+def in_group_order(groups: Iterable[Group | None]) -> list[Group]:
+    """Each of these groups once: the paper's in its order, then the user's own by name."""
+    present = set(filter(None, groups))
+    return [*(group for group in Group if group in present), *sorted(present - set(Group))]
 
 
 def edition_notices(edition: Edition) -> tuple[Message, ...]:
@@ -98,22 +123,59 @@ def edition_notices(edition: Edition) -> tuple[Message, ...]:
 
 @dataclass(frozen=True)
 class DataVersion:
-    """Which workbooks a set of questions came from."""
+    """Which workbooks a set of questions came from, or which questions of a user's own."""
 
     edition: Edition
-    hashes: Mapping[QuestionType, str]  # SHA-256 of each workbook that was used
+    hashes: Mapping[QuestionType, str]  # SHA-256 of each workbook, or of a type's own questions
     sizes: Mapping[QuestionType, int] = field(default_factory=dict)  # where not the official count
+    name: str = field(default="", compare=False)  # of a user's own questions
 
     def size(self, question_type: QuestionType) -> int:
         """How many questions of a type a full run has."""
         return self.sizes.get(question_type, question_type.official_count)
+
+    @property
+    def is_own(self) -> bool:
+        return self.edition == "own"
+
+    @property
+    def types(self) -> tuple[QuestionType, ...]:
+        """The types that a full run has. A user's own questions may lack some."""
+        return tuple(kind for kind in QuestionType if self.size(kind))
+
+    @property
+    def fingerprint(self) -> str:
+        """A short hash of all the types' questions."""
+        return fingerprint(dict(self.hashes))[:12]
+
+    @property
+    def notices(self) -> tuple[Message, ...]:
+        """The warning that any data but the official must carry, with the name of a user's own."""
+        if self.is_own:
+            return (Message("own_named", name=self.name, fingerprint=self.fingerprint),)
+        return edition_notices(self.edition)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        """Store `name` only where there is one."""
+        from pydantic_core import core_schema
+
+        def stored(data: "DataVersion", as_usual: Any) -> Any:
+            return {key: value for key, value in as_usual(data).items() if value != ""}
+
+        serializer = core_schema.wrap_serializer_function_ser_schema(stored)
+        return core_schema.no_info_after_validator_function(
+            lambda data: data, handler(source), serialization=serializer
+        )
 
 
 def combine_versions(versions: Sequence[DataVersion]) -> DataVersion:
     """One version for several workbooks, labelled by the least official of them."""
     editions = {version.edition for version in versions}
     edition: Edition = "official"
-    if "demo" in editions:
+    if "own" in editions:
+        edition = "own"
+    elif "demo" in editions:
         edition = "demo"
     elif "modified" in editions:
         edition = "modified"
@@ -121,6 +183,7 @@ def combine_versions(versions: Sequence[DataVersion]) -> DataVersion:
         edition,
         {kind: sha for version in versions for kind, sha in version.hashes.items()},
         {kind: size for version in versions for kind, size in version.sizes.items()},
+        next((version.name for version in versions if version.name), ""),
     )
 
 
@@ -130,7 +193,7 @@ class Question:
 
     id: str  # names the Excel row, as in mc-0431
     type: QuestionType
-    group: Group | None  # CA has none
+    group: Group | None  # PediaBench's CA has none
     text: str  # for PA, the blanks, a line each
     answer: str  # 对 or 错; sorted letters; PA's answers, a line each; the ES or CA reference
     options: Mapping[str, str] = field(default_factory=dict)  # MC: label to text

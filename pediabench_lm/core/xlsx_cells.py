@@ -14,6 +14,7 @@ from typing import Any
 
 from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
 from openpyxl.styles.stylesheet import apply_stylesheet
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
@@ -60,6 +61,7 @@ class _Workbook:
         archive = self._reader.archive
         apply_stylesheet(archive, self._reader.wb)
         self._strings = self._shared_strings()
+        self._percent_styles = _percent_styles(self._reader.wb)
         settings = archive.read(self._reader.parser.workbook_part_name)
         self._zero_is_placeholder = bool(_RECALCULATE.search(settings))
 
@@ -121,6 +123,8 @@ class _Workbook:
             if cell["data_type"] == "e":
                 return Unreadable.error(value)
             return _unescaped(value) or None
+        if type(value) in (int, float) and cell["style_id"] in self._percent_styles:
+            return f"{100 * value:.15g}%"  # a spreadsheet stores a typed 5% as 0.05
         return _DATE if isinstance(value, date | time | timedelta) else plain_value(value)
 
     def _fill_merged(self, rows: Rows, ranges: Any) -> None:
@@ -135,6 +139,13 @@ class _Workbook:
                 self._count(rows=0, cells=len(padding) + 1)
                 row = rows[index] + padding
                 rows[index] = (*row[:column], rows[top][column], *row[column + 1 :])
+
+
+def _percent_styles(book: Any) -> set[int]:
+    """The numbers of the cell styles that show a number as a percentage."""
+    formats = BUILTIN_FORMATS | dict(enumerate(book._number_formats, BUILTIN_FORMATS_MAX_SIZE))
+    percent = {key for key, pattern in formats.items() if re.search("[0#]%", pattern)}
+    return {number for number, style in enumerate(book._cell_styles) if style.numFmtId in percent}
 
 
 def _unescaped(text: str) -> str:

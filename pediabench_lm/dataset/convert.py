@@ -14,13 +14,12 @@ from pydantic import model_validator
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MEGABYTE, read_bytes, utf8
-from pediabench_lm.core.formats import Record, validate
+from pediabench_lm.core.formats import AnyGroup, Record, validate
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.outputs import write_output
 from pediabench_lm.core.records import (
     FALSE,
     TRUE,
-    Group,
     Question,
     QuestionType,
     combine_versions,
@@ -39,7 +38,7 @@ _CARD_MARK = "pediabench_format_version"  # shows that a README.md is our datase
 class _Row(Record):
     id: str
     type: QuestionType
-    group: Group | None
+    group: AnyGroup | None
     question: str
     answer: str
     explanation: str = ""

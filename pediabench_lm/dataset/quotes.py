@@ -16,7 +16,7 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.formats import Json, Record, validate
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import DataVersion, Question, QuestionType
-from pediabench_lm.core.text import encodable, fingerprint
+from pediabench_lm.core.text import comparable, encodable, fingerprint
 from pediabench_lm.dataset.workbooks import load_exact_workbook
 
 MASK = "▇"
@@ -66,6 +66,8 @@ class _Quotes(Record):
 
 def masked(text: str, question: Question, data: DataVersion) -> str:
     """Mask the passages of a text that quote the question."""
+    if data.is_own and _quotes_in_any_script(text, question):
+        return MASK
     if not _CHINESE_OR_MASK.search(text, _SHORTEST_WHOLE - 1):  # too short to hold a quotation
         return text
     quoted = _Source([question]).quoted_in(text)
@@ -135,6 +137,14 @@ def _workbook_source(kind: QuestionType, sha256: str) -> _Source:
 @lru_cache(maxsize=1)
 def _questions_by_id(kind: QuestionType, sha256: str) -> dict[str, Question]:
     return {question.id: question for question in load_exact_workbook(kind, sha256).questions}
+
+
+def _quotes_in_any_script(text: str, question: Question) -> bool:
+    """Whether a text shares a passage with a user's own question, which may not be in Chinese."""
+    source = comparable("".join((question.text, *question.options.values(), question.answer)))
+    given = comparable(text)
+    starts = range(len(source) - SHORTEST_QUOTE + 1)
+    return any(source[start : start + SHORTEST_QUOTE] in given for start in starts)
 
 
 def _chinese_only(text: str) -> str:

@@ -97,6 +97,10 @@ def pack_run(
 def _check_data(run: Run, track: Track) -> None:
     """Refuse a run that was not made on the official questions."""
     data = run.provenance.data
+    if data.is_own:
+        raise _refusal(
+            run, "it was made on your own questions. Run the model on the official data."
+        )
     if data.edition == "demo":
         raise _refusal(run, "it was made on the demo set. Run the model on the official data.")
     questions = [question for question, _ in run.answers(*track.types)]

@@ -11,6 +11,7 @@ from pediabench_lm.core.formats import Document, Record, read_document
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import DataVersion, Edition, QuestionType, question_id
 from pediabench_lm.core.text import excerpt, nfkc
+from pediabench_lm.dataset.own import own_ids
 from pediabench_lm.dataset.sources import file_name
 from pediabench_lm.dataset.workbooks import load_exact_workbook
 
@@ -73,6 +74,8 @@ def read_excluded_ids(path: str | Path, data: DataVersion) -> frozenset[str]:
     path = Path(path)
     text = read_text(path, MAX_JSON_BYTES)
     listed = _result_ids(path, data) if text.lstrip().startswith("{") else _plain_ids(text, path)
+    if data.is_own:
+        return _among_own_questions(listed, data)
     ids: dict[str, set[str]] = {}
     kept = set()
     for name, where in listed:
@@ -97,9 +100,23 @@ def read_excluded_ids(path: str | Path, data: DataVersion) -> frozenset[str]:
     return frozenset(kept)
 
 
+def _among_own_questions(listed: Iterator[tuple[str, str]], data: DataVersion) -> frozenset[str]:
+    known = {key for kind in data.types for key in own_ids(data, kind)}
+    places = {name.lower(): where for name, where in listed}
+    for name, where in places.items():
+        if name not in known:
+            raise InputError(
+                f"{where}: {excerpt(name)!r} is none of the run's questions. Write ids as its "
+                f"report shows them, such as {min(known)}."
+            )
+    return frozenset(places)
+
+
 def _result_ids(path: Path, data: DataVersion) -> Iterator[tuple[str, str]]:
     """Each id in a search's result, with its place for errors. The data must be the run's."""
     result = read_document(Overlap, path)
+    if data.is_own:
+        raise InputError(f"{path} is about PediaBench's questions. List the ids of your own.")
     for kind, sha256 in data.hashes.items():
         if result.hashes.get(kind) != sha256:
             raise InputError(

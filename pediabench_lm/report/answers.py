@@ -13,7 +13,7 @@ from pediabench_lm.core.records import (
     Verdict,
 )
 from pediabench_lm.dataset.key_points import key_points
-from pediabench_lm.dataset.quotes import masked, masked_message
+from pediabench_lm.dataset.quotes import MASK, masked, masked_message
 from pediabench_lm.report.figures import points
 from pediabench_lm.report.headline import confirmed_types
 from pediabench_lm.scoring.diagnostics import flags_for
@@ -56,6 +56,8 @@ class AnswerRow(NamedTuple):
 
 def text_notice(scored: ScoredRun, question_text: bool) -> Message | None:
     """Return what a file of answers must say about the question text in it, if anything."""
+    if scored.card.provenance.data.is_own:
+        return Message("own_text_note" if question_text else "own_text_left_out_note")
     if not question_text:
         return Message("text_left_out_note")
     if scored.card.edition == "demo":  # it is free to share
@@ -95,7 +97,11 @@ def _row(grade: Grade, flags: Mapping[str, str], question_text: bool) -> AnswerR
 
 def _without_quotes(row: AnswerRow, data: DataVersion) -> AnswerRow:
     question = row.grade.question
-    reply, thinking_end = (masked(text, question, data) for text in (row.reply, row.thinking_end))
+    # A reply gives a private question away even in other words, so none of it is shown.
+    reply, thinking_end = (
+        MASK if text and data.is_own else masked(text, question, data)
+        for text in (row.reply, row.thinking_end)
+    )
     # Only our own reasons are left: why an answer has no grade.
     reason = masked_message(row.reason, question, data) if isinstance(row.reason, Message) else ""
     return row._replace(reply=reply, thinking_end=thinking_end, reason=reason)

@@ -16,7 +16,8 @@ from pediabench_lm.report.wording import (
     type_labels,
 )
 from pediabench_lm.scoring.intervals import Interval
-from pediabench_lm.scoring.scorecard import Scorecard
+from pediabench_lm.scoring.rules import totals_of
+from pediabench_lm.scoring.scorecard import Scorecard, TypeScore
 
 _SETTINGS_BY_LINE = (("sampling", "chat_template", "examples", "thinking"), ("token_limit",))
 
@@ -34,18 +35,24 @@ class Headline:
 
 def headline(card: Scorecard) -> Headline:
     """Choose the figure to lead with: the total, the objective total, or the main type's score."""
+    data = card.provenance.data
     if card.total is not None:
-        scope = Message("scope_of_total", formula=total_formula())
+        code = "own_scope_of_total" if data.is_own else "scope_of_total"
+        scope = Message(code, formula=total_formula(data.types))
         return Headline(TOTAL, card.total, card.total_interval, card.total_paper_bounds, scope)
 
-    unscored = type_labels(kind for kind, part in card.types.items() if part.score is None)
+    unscored = type_labels(kind for kind in data.types if card.types[kind].score is None)
     if card.objective_total is not None:
+        scope = Message("scope_of_objective_total", unscored=unscored)
+        if data.is_own:
+            formula = total_formula(totals_of(data)["objective_total"])
+            scope = Message("own_scope_of_objective_total", formula=formula, unscored=unscored)
         return Headline(
             OBJECTIVE_TOTAL,
             card.objective_total,
             card.objective_total_interval,
             card.objective_total_paper_bounds,
-            Message("scope_of_objective_total", unscored=unscored),
+            scope,
         )
 
     no_total = Message("scope_without_total", unscored=unscored)
@@ -69,6 +76,19 @@ def headline_sentence(card: Scorecard) -> str:
         return with_caveats("No total", card)
     figure = f"{figures.total(lead.value)} / 100 (95% interval {figures.total_span(lead.interval)})"
     return with_caveats(f"{lead.name.english}: {figure}", card)
+
+
+def report_title(card: Scorecard) -> Message:
+    """Name the report. One on a user's own questions has their name, and not PediaBench's."""
+    data = card.provenance.data
+    return (
+        Message("own_report_heading", name=data.name) if data.is_own else Message("report_heading")
+    )
+
+
+def types_of(card: Scorecard) -> dict[QuestionType, TypeScore]:
+    """Return the scores of the types that the data has, whether or not they were asked."""
+    return {kind: card.types[kind] for kind in card.provenance.data.types}
 
 
 def confirmed_types(card: Scorecard) -> list[QuestionType]:

@@ -17,7 +17,7 @@ from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import printable
 from pediabench_lm.report import figures, paper_scale, wording
 from pediabench_lm.report.grid import Cell, in_language
-from pediabench_lm.report.score_tables import GROUPED_TYPES, group_view
+from pediabench_lm.report.score_tables import GROUPED_TYPES, group_view, grouped_types
 from pediabench_lm.scoring.caveats import missing_counts
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -63,6 +63,7 @@ def _environment(folder: Path) -> Environment:
         group_view=group_view,
         missing_counts=missing_counts,
         QuestionType=QuestionType,
+        grouped_types=grouped_types,
         GROUPED_TYPES=GROUPED_TYPES,
     )
     environment.filters.update(

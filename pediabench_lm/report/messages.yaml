@@ -8,6 +8,7 @@ sum_of: {en: "{parts:plus}", zh: "{parts:plus}"}
 # The caveats, in a word or two
 caveat_label_demo: {en: demo set, zh: 演示数据}
 caveat_label_modified: {en: modified data, zh: 非官方数据}
+caveat_label_own: {en: own questions, zh: 自备题目}
 caveat_label_partial: {en: partial, zh: 不完整}
 caveat_label_estimated: {en: estimated, zh: 估计值}
 caveat_label_unconfirmed: {en: unconfirmed, zh: 未经核实}
@@ -121,6 +122,7 @@ groups_scope:
   en: Points over possible points in {types}{ending}
   zh: 按{types}的得分占满分的比例计算。{ending}
 groups_scope_all_types: {en: . CA has no groups., zh: 案例题不分疾病组。}
+groups_scope_with_cases: {en: ., zh: ""}
 groups_scope_no_essays:
   en: " only: essays are left out while any is ungraded."
   zh: 简答题尚有未评分的，故未计入。
@@ -427,8 +429,8 @@ heat_map_note:
 
 # The report's page
 report_page_title:
-  en: "{model}: PediaBench report"
-  zh: "{model}：PediaBench 评测报告"
+  en: "{model}: {title}"
+  zh: "{model}：{title}"
 report_heading: {en: PediaBench report, zh: PediaBench 评测报告}
 no_total: {en: No total, zh: 没有总分}
 scores_section: {en: Scores, zh: 成绩}
@@ -522,3 +524,26 @@ report_official_text:
     Not for redistribution: this file holds PediaBench's questions and answers, which belong to its
     authors. Write the report with --no-question-text to share it.
   zh: 请勿转发：本文件含有 PediaBench 的题目和答案，其权利归原作者所有。如需分享，请加 --no-question-text 重新生成报告。
+
+# A report on a user's own questions
+own_report_heading: {en: 'Report on own questions "{name}"', zh: "自备题目“{name}”评测报告"}
+own_scope_of_total: {en: "All types of these questions: {formula}.", zh: "涵盖这些题目的全部题型：{formula}。"}
+own_scope_of_objective_total:
+  en: "{formula}. The total needs scores for {unscored} too."
+  zh: "{formula}。总分还需要{unscored}的成绩。"
+own_totals_note:
+  en: >-
+    The total gives each type a fixed share, whatever its number of questions. The objective total
+    leaves out essays and cases. The raw total is all points over all possible points.
+  zh: 总分中各题型所占比例固定，与题数无关。客观题总分不含简答题和案例题。原始总分是全部得分除以全部满分。
+own_no_levels_note: {en: No question here has a difficulty level., zh: 这里的题目都没有难度等级。}
+own_text_note:
+  en: This file holds your own questions and their answers. To share it without them, write the report with --no-question-text.
+  zh: 本文件含有自备题目和答案。如需分享而不泄露题目，请加 --no-question-text 重新生成报告。
+own_text_left_out_note:
+  en: Questions, references and judges' reasons are left out. Each reply is masked with ▇, since it could give its question away.
+  zh: 已略去题目、参考答案和评分理由。回答可能泄露题目，因此全部以 ▇ 遮蔽。
+on_own_data: {en: own questions, zh: 自备题目}
+setup_data_own:
+  en: 'Own questions "{name}" (fingerprint {fingerprint})'
+  zh: 自备题目“{name}”（指纹 {fingerprint}）

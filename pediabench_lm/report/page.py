@@ -16,7 +16,9 @@ from pediabench_lm.report.headline import (
     how_asked,
     model_name,
     other_warnings,
+    report_title,
     scorer_name,
+    types_of,
 )
 from pediabench_lm.report.html import TEMPLATES, render_page
 from pediabench_lm.report.reply_tables import RULE_LABELS
@@ -61,7 +63,10 @@ def render_report_page(
         TEMPLATES / "report.html",
         styles=[TEMPLATES / "report.css"],
         scripts=[TEMPLATES / "answers.js"],
-        title=Message("report_page_title", model=model),
+        title=Message("report_page_title", model=model, title=report_title(card)),
+        heading=report_title(card),
+        own=card.provenance.data.is_own,
+        types=types_of(card),
         card=card,
         model=model,
         lead=headline(card),

@@ -98,9 +98,9 @@ def group_estimates_table(card: Scorecard) -> Grid | None:
 
 
 @table("paper", 300, caveats="weighted")
-def own_paper_table(card: Scorecard) -> Grid:
+def own_paper_table(card: Scorecard) -> Grid | None:
     """The paper's models, with this run among them if it can be placed."""
-    return paper_table([(model_name(card), card)])
+    return None if card.provenance.data.is_own else paper_table([(model_name(card), card)])
 
 
 def paper_table(runs: Sequence[tuple[Bilingual, Scorecard]]) -> Grid:

@@ -7,6 +7,7 @@ from pediabench_lm.core.records import JUDGED_TYPES, OBJECTIVE_TYPES, QuestionTy
 from pediabench_lm.extract.reading import Rule
 from pediabench_lm.report.figures import ABSENT, Figure, count, percent, percent_span, signed
 from pediabench_lm.report.grid import Cell, Grid, OnPage, table
+from pediabench_lm.report.headline import types_of
 from pediabench_lm.report.wording import INTERVAL, QUESTIONS, SCORE, STRICT, TYPE, type_label
 from pediabench_lm.scoring.caveats import missing_counts
 from pediabench_lm.scoring.diagnostics import NONE, SEVERAL
@@ -105,7 +106,7 @@ def replies_table(card: Scorecard) -> Grid:
             count(missing.get(kind)),
             *_reply_counts(kind, part),
         )
-        for kind, part in card.types.items()
+        for kind, part in types_of(card).items()
     ]
     notes = [Message("replies_note")]
     if not all(part.cut_off_known for part in card.types.values()):

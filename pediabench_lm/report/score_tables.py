@@ -1,6 +1,6 @@
 """The tables of scores: totals, types, groups, levels, and the scores without some questions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pediabench_lm.core.messages import Message
@@ -9,6 +9,7 @@ from pediabench_lm.core.text import list_some
 from pediabench_lm.report import figures
 from pediabench_lm.report.figures import ABSENT, count, percent, percent_span, total, total_span
 from pediabench_lm.report.grid import Cell, Grid, OnPage, table
+from pediabench_lm.report.headline import types_of
 from pediabench_lm.report.wording import (
     BOUNDS_NOTE,
     GROUP,
@@ -36,7 +37,7 @@ from pediabench_lm.scoring.caveats import missing_counts
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.scorecard import GroupScore, Scorecard, Tally, Without
 
-GROUPED_TYPES = (*OBJECTIVE_TYPES, QuestionType.ES)  # those that have disease groups
+GROUPED_TYPES = (*OBJECTIVE_TYPES, QuestionType.ES)  # those that have groups in PediaBench
 _ONLY_RANGE = Message("only_a_range")
 
 
@@ -64,7 +65,7 @@ class GroupView:
 @table("totals", 10, terminal=140, page=OnPage("context", 20))
 def totals_table(card: Scorecard) -> Grid | None:
     """The total, the objective total and the raw total."""
-    if card.objective_total is None and not card.objective_total_range:
+    if card.total is None and card.objective_total is None and not card.objective_total_range:
         return None
     totals = (
         (TOTAL, card.total, card.total_interval, card.total_range, card.total_paper_bounds),
@@ -77,7 +78,7 @@ def totals_table(card: Scorecard) -> Grid | None:
         ),
         (Message("raw_total"), card.total_raw, card.total_raw_interval, None, None),
     )
-    notes = [Message("totals_note")]
+    notes = [Message("own_totals_note" if card.provenance.data.is_own else "totals_note")]
     if card.total_range or card.objective_total_range:
         notes.append(RANGE_NOTE)
     if card.objective_total_paper_bounds:
@@ -105,7 +106,7 @@ def types_table(card: Scorecard) -> Grid:
             percent_span(part.score_range),
             percent_span(part.paper_bounds),
         )
-        for kind, part in card.types.items()
+        for kind, part in types_of(card).items()
     ]
     parts = card.types.values()
     notes = []
@@ -126,13 +127,15 @@ def types_table(card: Scorecard) -> Grid:
 
 
 @table("groups", 80, terminal=20)
-def groups_table(card: Scorecard) -> Grid:
+def groups_table(card: Scorecard) -> Grid | None:
     """Each disease group's score."""
+    if not card.groups:
+        return None
     view = group_view(card.groups)
     rows = [
         (
             group_label(row.group),
-            row.group.chinese,
+            "" if row.group.is_own else row.group.chinese,
             count(row.questions),
             percent(row.score),
             percent_span(row.interval),
@@ -150,12 +153,15 @@ def groups_table(card: Scorecard) -> Grid:
 
 
 @table("group_types", 100)
-def group_types_table(card: Scorecard) -> Grid:
+def group_types_table(card: Scorecard) -> Grid | None:
     """Each disease group's score in each question type."""
+    if not card.groups:
+        return None
+    types = grouped_types(card)
     rows = [
         (
             group_label(group),
-            *(score_or_reason(part.types.get(kind)) for kind in GROUPED_TYPES),
+            *(score_or_reason(part.types.get(kind)) for kind in types),
             percent(part.objective_score),
             percent_span(part.objective_interval),
             percent_span(part.score_range),
@@ -166,7 +172,7 @@ def group_types_table(card: Scorecard) -> Grid:
         Message("group_types_title"),
         (
             GROUP,
-            *map(type_label, GROUPED_TYPES),
+            *map(type_label, types),
             Message("objective_score"),
             INTERVAL,
             Message("range_with_essays"),
@@ -256,13 +262,18 @@ def excluded_table(card: Scorecard) -> Grid | None:
     return _without_table(card, kept, title, note)
 
 
+def grouped_types(card: Scorecard) -> Sequence[QuestionType]:
+    """List the types that have groups. A user's own questions may have them in any type."""
+    return _types_in(card.groups) if card.provenance.data.is_own else GROUPED_TYPES
+
+
 def group_view(groups: Mapping[Group, GroupScore]) -> GroupView:
     """Choose the score that each disease group shows.
 
     While any essay is ungraded, every group shows its objective score, so that all are alike.
     """
     ungraded = any(part.ungraded for part in groups.values())
-    types = [kind for kind in GROUPED_TYPES if any(kind in part.types for part in groups.values())]
+    types = _types_in(groups)
     objective_types = [kind for kind in types if kind in OBJECTIVE_TYPES]
     objective = ungraded and bool(objective_types)
     if objective:
@@ -285,6 +296,10 @@ def score_or_reason(part: Tally | None) -> Cell:
 def references_note(card: Scorecard) -> Message:
     """Say that a sample's scores are corrected by reference runs, and name those."""
     return Message("references_note", names=list_some(list(card.references)))
+
+
+def _types_in(groups: Mapping[Group, GroupScore]) -> list[QuestionType]:
+    return [kind for kind in QuestionType if any(kind in part.types for part in groups.values())]
 
 
 def _questions_cell(replies: int, missing: int) -> Cell:
@@ -347,7 +362,7 @@ def _group_row(
 
 
 def _groups_title(types: list[QuestionType]) -> Message:
-    if len(types) in (0, len(GROUPED_TYPES)):
+    if not types or set(types) >= set(GROUPED_TYPES):
         return Message("groups_title")
     return Message("groups_title_some_types", types=type_labels(types))
 
@@ -355,7 +370,9 @@ def _groups_title(types: list[QuestionType]) -> Message:
 def _groups_scope(types: list[QuestionType], ungraded: bool) -> Message:
     if not types:
         return Message("groups_scope_none")
-    if len(types) == len(GROUPED_TYPES):
+    if len(types) == len(QuestionType):
+        ending = Message("groups_scope_with_cases")
+    elif tuple(types) == GROUPED_TYPES:
         ending = Message("groups_scope_all_types")
     elif ungraded and QuestionType.ES not in types:
         ending = Message("groups_scope_no_essays")

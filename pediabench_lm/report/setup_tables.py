@@ -25,6 +25,7 @@ _EDITIONS_IN_SENTENCE: dict[Edition, Message] = {
     "official": Message("on_official_data"),
     "modified": Message("on_modified_data"),
     "demo": Message("on_demo_data"),
+    "own": Message("on_own_data"),
 }
 _EDITIONS = {
     "official": Message("setup_data_official"),
@@ -202,6 +203,9 @@ def _conclusion(probes: ProbeResult) -> Message:
 
 
 def _data_name(card: Scorecard) -> Message:
+    data = card.provenance.data
+    if data.is_own:
+        return Message("setup_data_own", name=data.name, fingerprint=data.fingerprint)
     edition = _EDITIONS[card.edition]
     if not card.provenance.unconfirmed_types:
         return edition

@@ -12,6 +12,7 @@ from pediabench_lm.report.headline import (
     how_asked,
     model_name,
     other_warnings,
+    report_title,
     scorer_name,
     with_caveats,
 )
@@ -43,7 +44,7 @@ def render_terminal(card: Scorecard) -> str:
 def render_markdown(card: Scorecard) -> str:
     """Write a scorecard as Markdown, with every table that it has."""
     parts = [
-        f"# PediaBench report: {escape(model_name(card))}",
+        f"# {escape(report_title(card))}: {escape(model_name(card))}",
         f"**{escape(headline_sentence(card))}**",
         escape(headline(card).scope),
     ]

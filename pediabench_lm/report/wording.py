@@ -1,9 +1,9 @@
 """The labels and notes that several tables and pages share, in English and Chinese."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
-from pediabench_lm.core.messages import Message
+from pediabench_lm.core.messages import Message, verbatim
 from pediabench_lm.core.records import Group, QuestionType
 from pediabench_lm.scoring.scorecard import CaveatKind
 from pediabench_lm.scoring.weights import Level
@@ -11,6 +11,7 @@ from pediabench_lm.scoring.weights import Level
 CAVEAT_LABELS: Mapping[CaveatKind, Message] = {
     "demo": Message("caveat_label_demo"),
     "modified": Message("caveat_label_modified"),
+    "own": Message("caveat_label_own"),
     "partial": Message("caveat_label_partial"),
     "estimated": Message("caveat_label_estimated"),
     "unconfirmed": Message("caveat_label_unconfirmed"),
@@ -93,11 +94,17 @@ def type_labels(kinds: Iterable[QuestionType]) -> Message:
 
 
 def group_label(group: Group) -> Message:
-    """Name a disease group, after its code."""
+    """Name a disease group, after its code. A user's own has none."""
+    if group.is_own:
+        return verbatim(group.value)
     return Message("group_with_code", code=group.value, name=group)
 
 
-def total_formula() -> Message:
+def total_formula(kinds: Sequence[QuestionType] = tuple(QuestionType)) -> Message:
     """Write each type's share of the total, as in "10% ToF + 40% MC + …"."""
-    shares = [Message("share_of_type", share=kind.share, type=kind) for kind in QuestionType]
+    whole = sum(kind.share for kind in kinds)
+    shares = [
+        Message("share_of_type", share=f"{100 * kind.share / whole:.3g}", type=kind)
+        for kind in kinds
+    ]
     return Message("sum_of", parts=shares)

@@ -14,6 +14,7 @@ from pediabench_lm.report.headline import (
     headline_sentence,
     model_name,
     other_warnings,
+    report_title,
 )
 from pediabench_lm.report.tables import captioned_tables
 from pediabench_lm.report.wording import NOT_CLINICAL, SUB_SCORE_LABELS
@@ -55,7 +56,9 @@ def render_report_workbook(
 ) -> bytes:
     """Make report.xlsx: the summary, the answers, and the sheets that features add."""
     notice = [text_notice.english, text_notice.chinese] if text_notice else []
-    summary = summary_sheet(f"PediaBench report: {model_name(card)}", _summary_rows(card, notice))
+    summary = summary_sheet(
+        f"{report_title(card)}: {model_name(card)}", _summary_rows(card, notice)
+    )
     answers = Table(
         "Answers",
         list(_ANSWER_COLUMNS),

@@ -31,7 +31,7 @@ from pediabench_lm.review.records import (
     text_fingerprint,
 )
 from pediabench_lm.scoring.intervals import Interval
-from pediabench_lm.scoring.rules import total
+from pediabench_lm.scoring.rules import total_of
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.scorecard import Scorecard
 from pediabench_lm.scoring.tallies import scores_of
@@ -184,18 +184,22 @@ class _Reviewer:
         card = self._card
         needed = {kind for kind in JUDGED_TYPES if sample.written_answers(self._run, kind)}
         objective, ends = card.objective_total, card.objective_total_interval
-        if card.total is None or objective is None or not ends or needed != corrected.keys():
+        if card.total is None or needed != corrected.keys():
             return None, None
-        value = total(scores_of(card.types) | {k: part.score for k, part in corrected.items()})
-        share = sum(kind.share for kind in OBJECTIVE_TYPES) / 100
-        below = math.hypot(share * (ends[0] - objective), *_in_total(self._below))
-        above = math.hypot(share * (ends[1] - objective), *_in_total(self._above))
+        types = card.provenance.data.types
+        scores = scores_of(card.types) | {kind: part.score for kind, part in corrected.items()}
+        value, whole = total_of(scores, types), sum(kind.share for kind in types)
+        share = sum(kind.share for kind in types if kind in OBJECTIVE_TYPES) / whole
+        # A user's own questions may have no objective ones.
+        low, high = (end - objective for end in ends) if ends and objective is not None else (0, 0)
+        below = math.hypot(share * low, *_in_total(self._below, whole))
+        above = math.hypot(share * high, *_in_total(self._above, whole))
         return value, (max(value - below, 0), min(value + above, 100))
 
 
-def _in_total(margins: Mapping[QuestionType, float]) -> list[float]:
-    """Turn each type's margin into points of the total."""
-    return [kind.share * margin for kind, margin in margins.items()]
+def _in_total(margins: Mapping[QuestionType, float], whole: int) -> list[float]:
+    """Turn each type's margin into points of a total whose types' shares add up to `whole`."""
+    return [kind.share * (100 / whole) * margin for kind, margin in margins.items()]
 
 
 def _own_answers(run: Run) -> set[AnswerKey]:

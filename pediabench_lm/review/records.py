@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
-from pediabench_lm.core.formats import Document, Record
-from pediabench_lm.core.records import JUDGED_TYPES, Edition, Group, QuestionType
+from pediabench_lm.core.formats import AnyGroup, Document, Record
+from pediabench_lm.core.records import JUDGED_TYPES, Edition, QuestionType
 from pediabench_lm.core.text import comparable, fingerprint
 from pediabench_lm.core.xlsx_writer import cell_text
 from pediabench_lm.scoring.intervals import Interval
@@ -28,7 +28,7 @@ class Drawn(Record):
     count: PositiveInt  # of those rows
     population: str  # a fingerprint of all the answers that it was drawn from
     edition: Edition
-    group: Group | None
+    group: AnyGroup | None
     judge: str  # a fingerprint of the run's judge and data
     judge_score: NonNegativeFloat | None
 

@@ -27,6 +27,7 @@ class DrawnRow(NamedTuple):
     question: Question
     answer: str
     grade: PersonsGrade  # still blank
+    data_name: str = ""  # of a user's own questions
 
     @property
     def drawn(self) -> Drawn:
@@ -159,7 +160,7 @@ def _rows(chosen: Sequence[_Pick], seed: int) -> list[DrawnRow]:
         blank = PersonsGrade(
             id=key, type=kind, answer=text_fingerprint(answer), characters=len(answer), drawn=drawn
         )
-        rows.append(DrawnRow(question, answer, blank))
+        rows.append(DrawnRow(question, answer, blank, run.provenance.data.name))
     return rows
 
 
@@ -176,6 +177,9 @@ def _forecast(name: str, run: Run, rows: Sequence[DrawnRow]) -> Forecast:
         if own >= min(FEWEST_GRADES, len(answers)):
             share = 1 / own - 1 / len(answers)
             margins[kind] = 100 * NORMAL_95 * SPREADS[kind] * math.sqrt(share)
-    in_total = [kind.share / 100 * margin for kind, margin in margins.items()]
-    total = math.hypot(*in_total) if len(in_total) == len(JUDGED_TYPES) else None
+    types = run.provenance.data.types
+    whole = sum(kind.share for kind in types)
+    in_total = [kind.share / whole * margin for kind, margin in margins.items()]
+    has_all = margins and margins.keys() == set(types) & set(JUDGED_TYPES)
+    total = math.hypot(*in_total) if has_all else None
     return Forecast(name, drawn, margins, total, is_graded)

@@ -66,6 +66,7 @@ _INSTRUCTIONS = (
 )
 _PROMPT = "简答题 0–5 分，案例题 0–10 分，可以打半分。"
 _DEMO = "演示数据：题目由模型编写，不是 PediaBench 的题目。"
+_OWN = "本表含有自备题目“{name}”和参考答案，不是 PediaBench 的题目，请勿转发。"
 _OFFICIAL = "本表含有 PediaBench 的题目和参考答案，请勿转发。"
 
 _FONT = Font(name="宋体", size=10)
@@ -162,7 +163,9 @@ def _write_instructions(sheet: Any, rows: Sequence[DrawnRow]) -> int:
     """Write the title and the instructions, and return the header's row number."""
     editions = {row.drawn.edition for row in rows}
     notice = _DEMO if "demo" in editions else ""
-    if editions - {"demo"}:
+    for name in sorted({row.data_name for row in rows if row.drawn.edition == "own"}):
+        notice += _OWN.format(name=name)
+    if editions - {"demo", "own"}:
         notice += _OFFICIAL
     texts = (f"儿科问答评分表（共 {len(rows)} 个回答）　{notice}", *_INSTRUCTIONS)
     span = list(_WIDTHS).index(ANSWER) + 1

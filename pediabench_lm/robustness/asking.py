@@ -26,6 +26,7 @@ from pediabench_lm.robustness.evidence import (
     variant_record,
 )
 from pediabench_lm.runs.asking import Collector, check_requests
+from pediabench_lm.runs.folder import holds_own_questions
 from pediabench_lm.runs.forecast import estimate_usage, sum_of_estimates
 from pediabench_lm.runs.logs import Log, read_replies
 from pediabench_lm.runs.manifest import is_run_folder, read_manifest
@@ -147,6 +148,8 @@ class _Checks:
         tasks = "pediabench_mc" if settings.tasks == RunSettings.tasks else settings.tasks
         size = _DEFAULT_SAMPLE if settings.sample is None else settings.sample
         settings = replace(settings, tasks=tasks, sample=size)
+        if not (settings.questions or settings.demo) and holds_own_questions(settings.folder):
+            settings = replace(settings, questions=settings.folder)
         plan = make_plan(settings)
         if list(plan.specs) != [MC]:
             raise InputError("Give pediabench_mc or pediabench_mc_ll for `tasks`, and no other.")

@@ -7,7 +7,7 @@ from statistics import fmean, median
 from typing import Any
 
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import Question, Reply, ReplyUsage, edition_notices
+from pediabench_lm.core.records import Question, Reply, ReplyUsage
 from pediabench_lm.robustness.evidence import Variant, Variants
 from pediabench_lm.robustness.records import (
     Finding,
@@ -74,7 +74,7 @@ def robustness_of(run: Run, variants: Variants, seed: int = SEED) -> Robustness:
     shuffled = _shuffled(rotated, seed) if rotated else None
     no_stem = _no_stem(stemless, seed) if stemless else None
     findings = tuple(_findings(shuffled, no_stem))
-    notices = [*edition_notices(run.provenance.data.edition)]
+    notices = [*run.provenance.data.notices]
     if missing:
         notices.append(Message("robustness_incomplete", count=missing))
     notices += [Message(f"finding_{name}") for name in findings if name != "knowledge"]

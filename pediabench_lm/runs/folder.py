@@ -1,6 +1,7 @@
 """Reading and locking a run folder, which holds replies and grades but no score.
 
-Workbook questions are not stored: they are found again by the workbook's hash.
+Workbook questions are not stored: they are found again by the workbook's hash. A user's own
+questions are stored, since their sheet may be edited or deleted.
 """
 
 from collections import Counter
@@ -15,9 +16,10 @@ from pediabench_lm.core.features import provided
 from pediabench_lm.core.files import check_not_a_file, explain_write_errors
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance
-from pediabench_lm.core.records import JUDGED_TYPES, Question, QuestionType, Reply
+from pediabench_lm.core.records import JUDGED_TYPES, DataVersion, Question, QuestionType, Reply
 from pediabench_lm.core.text import excerpt
 from pediabench_lm.dataset.convert import from_document
+from pediabench_lm.dataset.own import OwnQuestions
 from pediabench_lm.dataset.workbooks import load_exact_workbook
 from pediabench_lm.runs.logs import (
     GRADES,
@@ -29,7 +31,7 @@ from pediabench_lm.runs.logs import (
     read_replies,
     reply_fingerprint,
 )
-from pediabench_lm.runs.manifest import Manifest, RunRequest, Size, read_manifest
+from pediabench_lm.runs.manifest import Manifest, RunRequest, Size, is_run_folder, read_manifest
 from pediabench_lm.runs.migrations import is_old_fault
 from pediabench_lm.scoring.gaps import is_too_many
 from pediabench_lm.scoring.run import Evidence, Judge, Run
@@ -77,7 +79,9 @@ def read_folder(folder: Path) -> Run:
     if not manifest.request:
         return run
     try:
-        return as_planned(run, manifest.request, partial(_every_question, manifest.provenance))
+        return as_planned(
+            run, manifest.request, partial(_every_question, folder, manifest.provenance)
+        )
     except InputError:
         if manifest.provenance.data.edition != "demo":
             raise
@@ -88,6 +92,10 @@ def read_replies_and_grades(folder: Path, manifest: Manifest) -> Run:
     """Read all that the folder holds. A question that a filter blocked may have a later reply."""
     provenance = manifest.provenance
     stored, workbooks = _stored_questions(folder), _WorkbookQuestions(provenance)
+    if provenance.data.is_own and (folder / REPLIES).exists():
+        is_whole = len(stored) == sum(provenance.data.sizes.values())
+        if manifest.request or is_whole:  # a copy of a part holds only that part's questions
+            _checked_questions(folder, stored, provenance.data)
     questions, column, fingerprints, failed = {}, {}, {}, []
     replies: dict[str, Reply] = {}
     for where, line, reply in read_replies(folder):
@@ -147,6 +155,43 @@ def as_planned(run: Run, request: RunRequest, load: Callable[[], _QuestionsByTyp
     return run.with_failed(planned)
 
 
+def holds_own_questions(folder: Path) -> bool:
+    """Whether a folder holds replies to a user's own questions."""
+    has_replies = (folder / REPLIES).is_file() and (folder / REPLIES).stat().st_size > 0
+    return has_replies and is_run_folder(folder) and read_manifest(folder).provenance.data.is_own
+
+
+def read_own_questions(path: Path) -> OwnQuestions:
+    """Read a user's own questions from their sheet, or from a run folder that holds them all."""
+    if not path.is_dir():
+        readers = provided("question_reader", "read_questions")
+        if not readers:
+            raise InputError(f"{path} is no run folder. Check the path.")
+        own: OwnQuestions = readers[0](path)
+        return own
+    provenance = read_manifest(path).provenance if is_run_folder(path) else None
+    if not (provenance and provenance.data.is_own):
+        raise InputError(
+            f"{path} is a folder, and holds no run of your own questions. Give their sheet for "
+            "`questions`."
+        )
+    return _checked_questions(path, _stored_questions(path), provenance.data)
+
+
+def _checked_questions(
+    folder: Path, stored: Mapping[str, Question], data: DataVersion
+) -> OwnQuestions:
+    """Return a folder's own questions, and refuse them if they are not what the run asked."""
+    own = OwnQuestions.of(stored.values(), data.name)
+    if own.data != data or {question.id: question for question in own.questions} != stored:
+        raise InputError(
+            f"{folder / QUESTIONS} does not hold all of the run's questions as they were asked. "
+            "Put back the file that the run wrote. To change a question, edit the sheet and run "
+            "into a new folder."
+        )
+    return own
+
+
 def _evidence_kinds() -> list[type[Evidence]]:
     return provided("evidence", "EVIDENCE")
 
@@ -156,7 +201,10 @@ def _stored_questions(folder: Path) -> dict[str, Question]:
     return {question.id: question for question in documents}
 
 
-def _every_question(provenance: Provenance) -> dict[QuestionType, Sequence[Question]]:
+def _every_question(folder: Path, provenance: Provenance) -> _QuestionsByType:
+    if provenance.data.is_own:
+        by_type = read_own_questions(folder).by_type
+        return {kind: by_type[kind] for kind in provenance.setups}
     hashes = provenance.data.hashes
     return {kind: load_exact_workbook(kind, hashes[kind]).questions for kind in provenance.setups}
 
@@ -201,8 +249,9 @@ class _WorkbookQuestions:
     """Opens a workbook only when one of its questions is asked for."""
 
     def __init__(self, provenance: Provenance) -> None:
+        hashes = {} if provenance.data.is_own else provenance.data.hashes
         self._unopened: dict[str, tuple[QuestionType, str]] = {
-            kind.value: (kind, sha256) for kind, sha256 in provenance.data.hashes.items()
+            kind.value: (kind, sha256) for kind, sha256 in hashes.items()
         }
         self._questions: dict[str, Question] = {}
 

@@ -112,6 +112,8 @@ def open_references(reference: References) -> tuple[Run, ...]:
 
 def with_chosen_keys(run: Run) -> Run:
     """Give a run the keys of each modified workbook that a new run would use."""
+    if run.provenance.data.is_own:
+        return run
     for kind, sha256 in run.provenance.data.hashes.items():
         chosen = find_local_workbook(kind)
         if chosen and chosen.sha256 != sha256 and edition_of(kind, chosen.sha256) == "modified":

@@ -107,7 +107,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 def store_judge(folder: Path, judge: JudgeRequest) -> None:
     """Keep the judge with a run's own settings. A copy has none, since it may be shared."""
-    manifest = read_manifest(folder)
-    if manifest.request and manifest.request.judge != judge:
+    manifest = read_manifest(folder) if is_run_folder(folder) else None
+    if manifest and manifest.request and manifest.request.judge != judge:
         request = manifest.request.model_copy(update={"judge": judge})
         write_manifest(folder, manifest.model_copy(update={"request": request}))

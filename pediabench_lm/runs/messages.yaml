@@ -50,6 +50,12 @@ workbook_not_used:
 own_references_kept:
   en: questions.jsonl keeps the references of {count:,} rows that match no workbook question. A copy masks what they share with the workbooks. If the rest is private, do not share that file.
   zh: questions.jsonl 保留了 {count:,} 行未能对应官方题目的参考答案。副本会遮蔽其中与工作簿相同的文字；其余内容如不宜公开，请不要分享该文件。
+own_questions_kept:
+  en: This is the run's own folder, so it holds your questions in questions.jsonl, and the replies. Share the four report files alone, or write the report to a new folder.
+  zh: 这是该评测自己的文件夹，其中保存着自备题目（questions.jsonl）和模型的回答。请只分享四个报告文件，或把报告写入新的文件夹。
+own_copy_left_out:
+  en: To keep the questions private, this folder holds no copy of the run, and cannot be scored again. Keep the input that it was made from.
+  zh: 为使题目保密，该文件夹不含评测的副本，无法重新计分。请保留生成它所用的输入。
 replies_kept:
   en: This is the run's own folder, so its replies stay as they are, and may quote the questions. Share the four report files alone, or write the report to a new folder.
   zh: 这是该评测自己的文件夹，其中保存的回答保持原样，可能引用题目。请只分享四个报告文件，或把报告写入新的文件夹。

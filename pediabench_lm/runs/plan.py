@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -17,6 +18,7 @@ from pediabench_lm.core.records import DataVersion, Question, QuestionType
 from pediabench_lm.core.redaction import is_secret
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.dataset.fewshot import ExamplePool
+from pediabench_lm.dataset.own import OwnQuestions
 from pediabench_lm.dataset.prompts import BASE_MODEL_STOPS, VERSION, PromptStyle, load_prompt_style
 from pediabench_lm.dataset.sources import DEMO
 from pediabench_lm.dataset.workbooks import data_version, load_questions
@@ -24,6 +26,7 @@ from pediabench_lm.models.backend import Request, choices_of
 from pediabench_lm.models.loading import ModelChoice
 from pediabench_lm.models.model import Model
 from pediabench_lm.models.objects import is_function
+from pediabench_lm.runs.folder import holds_own_questions, read_own_questions
 from pediabench_lm.runs.logs import REPLIES
 from pediabench_lm.runs.manifest import is_run_folder, read_manifest
 from pediabench_lm.runs.settings import RunSettings
@@ -58,6 +61,7 @@ class Plan:
     questions: Sequence[Question]
     pools: Mapping[QuestionType, ExamplePool]
     drawn: Mapping[QuestionType, int]  # a sample's questions of each type, in all shards together
+    own: OwnQuestions | None = None  # the user's own questions, of which `questions` are some
 
     def provenance(
         self, info: ModelInfo, chat: bool, template: TemplateUse | None = None
@@ -87,7 +91,12 @@ class Plan:
             index, count = settings.shard
             shards = Shards(present=(index,), count=count)
         return Provenance(
-            model=info, data=self.data, setups=setups, shards=shards, seed=settings.seed
+            model=info,
+            data=self.data,
+            setups=setups,
+            shards=shards,
+            seed=settings.seed,
+            notices=self.own.notices if self.own else (),
         )
 
     def generation(self, kind: QuestionType, chat: bool) -> dict[str, Any]:
@@ -138,18 +147,24 @@ def make_plan(settings: RunSettings) -> Plan:
     """Choose the tasks, prompts and questions, and refuse settings that cannot work."""
     style = _style(settings)
     specs = _specs(settings, style)
-    source = DEMO if settings.demo else None
-    every = {kind: load_questions(kind, source) for kind in specs}
+    own = _own_questions(settings, specs)
+    if own:
+        specs = {kind: spec for kind, spec in specs.items() if kind in own.by_type}
+        data, every = own.data, {kind: own.by_type[kind] for kind in specs}
+        pools = {kind: ExamplePool(part) for kind, part in every.items()}
+    else:
+        source = DEMO if settings.demo else None
+        data, every = data_version(specs, source), {k: load_questions(k, source) for k in specs}
+        pools = {kind: _example_pool(kind, source, data.hashes[kind]) for kind in specs}
     if settings.sample is not None and settings.sample < len(specs):
         raise InputError(
             f"`sample` is {settings.sample}. Give {len(specs)} or more: one for each type."
         )
     chosen = choose_questions(every, settings.limit, settings.sample, settings.seed)
     drawn = Counter(question.type for question in chosen if settings.sample)
-    data = data_version(specs, source)
-    pools = {kind: _example_pool(kind, source, data.hashes[kind]) for kind in specs}
-    plan = Plan(settings, style, specs, data, shard_of(chosen, settings.shard), pools, drawn)
-    for question in {question.type: question for question in plan.questions}.values():
+    plan = Plan(settings, style, specs, data, shard_of(chosen, settings.shard), pools, drawn, own)
+    # In a small set of a user's own, some questions have far fewer unrelated ones than others.
+    for question in plan.questions if own else {q.type: q for q in plan.questions}.values():
         plan.examples(question)  # too many shots are refused before the model loads
     return plan
 
@@ -254,6 +269,25 @@ def as_sent(
 def _example_pool(kind: QuestionType, source: str | None, sha256: str) -> ExamplePool:
     """Return a workbook's pool. It takes seconds to fill, so it is cached by the content's hash."""
     return ExamplePool(load_questions(kind, source))
+
+
+def _own_questions(settings: RunSettings, types: Collection[QuestionType]) -> OwnQuestions | None:
+    """Read the user's own questions, if the settings name any. They must have one of `types`."""
+    if settings.questions is None:
+        if holds_own_questions(settings.folder):  # said before any workbook is downloaded
+            raise InputError(
+                f"{settings.folder} holds a run of your own questions. To continue it, give that "
+                "folder for `questions` too. Or choose another `out`."
+            )
+        return None
+    own = read_own_questions(Path(settings.questions).expanduser())
+    if not own.by_type.keys() & set(types):
+        wanted, present = (", ".join(kind.label for kind in some) for some in (types, own.by_type))
+        raise InputError(
+            f"{settings.questions} has no questions of the types to ask ({wanted}), but only "
+            f"{present}. Add some, or see `tasks`."
+        )
+    return own
 
 
 def _style(settings: RunSettings) -> PromptStyle:

@@ -37,6 +37,7 @@ class Resume:
 
     def __init__(self, plan: Plan, request: RunRequest) -> None:
         self._folder = folder = plan.settings.folder
+        self._own = plan.own
         self._request = request  # as it will be stored
         self._is_smaller = False  # than the size that the folder has grown to
         self._earlier: Manifest | None = None  # if the folder holds replies
@@ -91,6 +92,10 @@ class Resume:
                 update={"provenance": provenance, "request": request}
             )
         write_manifest(self._folder, manifest)
+        if self._own:  # all of them, so that the run can grow and be repeated
+            write_jsonl(self._folder / QUESTIONS, map(to_document, self._own.questions))
+        elif not self._earlier:  # a start that got no reply may have left other questions
+            (self._folder / QUESTIONS).unlink(missing_ok=True)
         # The demo set is ours to store, so these folders outlive any change to it.
         if loaded.data.edition == "demo" and not self._is_smaller:
             write_jsonl(self._folder / QUESTIONS, map(to_document, questions))

@@ -161,6 +161,8 @@ class PlannedRun:
         self._progress, self._notify = progress, notify
         self._folder, self._planned = plan.settings.folder, len(plan.questions)
         self._resume = check_folder(plan, choice, judge, report)
+        for notice in plan.own.notices if plan.own else ():  # before anything is paid for
+            notify(notice)
         earlier = self._resume.run
         if not table and earlier and earlier.table:
             table_weighting(earlier.table, plan.questions, plan.data)  # a folder may outgrow it

@@ -41,7 +41,7 @@ class Destination:
     Its `run` is the given run, with any more grades of the same replies that the folder holds.
     """
 
-    def __init__(self, run: Run, folder: Path) -> None:
+    def __init__(self, run: Run, folder: Path, *, question_text: bool = True) -> None:
         self.run = run = run.with_thinking_apart()
         self._folder = folder
         recover_commit(folder)
@@ -59,6 +59,14 @@ class Destination:
             raise InputError(f"{folder} holds another run's replies. Choose another `out`.")
         self._is_own = same and (was_asked or run.folder == folder.resolve())
 
+        self._question_text = question_text
+        # Replies cannot be scored again without their questions, and no workbook has a user's own.
+        self._leaves_copy_out = run.provenance.data.is_own and not (question_text or self._is_own)
+        if self._leaves_copy_out and self._manifest:
+            raise InputError(
+                f"{folder} holds a copy of a run, which may show your questions. With "
+                "`question_text=False`, choose a new folder for `out`."
+            )
         self._has_only_copy = False  # of some grades or comments
         if held:
             self._take_grades(held, shared, same)
@@ -67,11 +75,14 @@ class Destination:
             for evidence in held.evidence.values():
                 self.run = evidence.carry_over(self.run)
 
-    def save(self, run: Run, *, question_text: bool) -> list[Message]:
+    def save(self, run: Run) -> list[Message]:
         """Save the run, and return warnings about what the folder now holds.
 
         Without `question_text`, a copy masks quotations and has no judges' reasons.
         """
+        if self._leaves_copy_out:
+            return [Message("own_copy_left_out")]
+        question_text = self._question_text
         keeps_reasons = question_text or self._is_own or self._has_only_copy
         notices = []
         if self._is_own and self._manifest and self._held:
@@ -81,7 +92,8 @@ class Destination:
         if question_text:
             return notices
         if self._is_own:
-            notices.append(Message("replies_kept"))
+            is_private = run.provenance.data.is_own
+            notices.append(Message("own_questions_kept" if is_private else "replies_kept"))
         own = sum(q.has_own_key and q.type not in WEIGHTED_TYPES for q, _ in run.answers())
         if own:
             notices.append(Message("own_references_kept", count=own))
@@ -184,7 +196,7 @@ def _contents_of_copy(run: Run, question_text: bool, keeps_reasons: bool) -> dic
     """Return the files of a copy of the run, by their names."""
     answers, column = run.answers(), run.difficulty_column
     # The demo set is ours to store, so these folders outlive any change to it.
-    demo = run.provenance.data.edition == "demo" and question_text
+    stores_all = run.provenance.data.edition in ("demo", "own") and question_text
     manifest = Manifest(
         provenance=run.provenance,
         judge_origin=run.judge_origin,
@@ -195,7 +207,7 @@ def _contents_of_copy(run: Run, question_text: bool, keeps_reasons: bool) -> dic
     records: dict[str, Iterator[Json]] = {
         REPLIES: (reply_record(q.id, r, column.get(q.id)) for q, r in answers),
         GRADES: _grade_records(run, manifest.judges, keeps_reasons),
-        QUESTIONS: (to_document(q) for q, _ in answers if q.has_own_key or demo),
+        QUESTIONS: (to_document(q) for q, _ in answers if q.has_own_key or stores_all),
     }
     for file, evidence in run.evidence.items():
         records[file] = evidence.lines(with_comments=keeps_reasons)

@@ -117,8 +117,14 @@ class RunSettings:
         Option(int, "N", "N questions in all, to estimate the full scores.", stored=True),
         default=None,
     )
+    questions: str | Path | None = setting(
+        Option(str, "FILE", "Your own questions: a sheet, or a run folder that holds them."),
+        default=None,
+    )
 
     def __post_init__(self) -> None:
+        if self.demo and self.questions is not None:
+            raise InputError("Give `questions` or `demo`: a run has one set of questions.")
         for name, size in (("limit", self.limit), ("sample", self.sample)):
             if size is not None and not isinstance(size, Integral):
                 raise InputError(f"`{name}` is {size!r}. Give a whole number of questions.")

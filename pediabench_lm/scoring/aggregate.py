@@ -8,7 +8,13 @@ from typing import Any
 from pediabench_lm import __version__
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance
-from pediabench_lm.core.records import OBJECTIVE_TYPES, WEIGHTED_TYPES, Group, QuestionType
+from pediabench_lm.core.records import (
+    OBJECTIVE_TYPES,
+    WEIGHTED_TYPES,
+    Group,
+    QuestionType,
+    in_group_order,
+)
 from pediabench_lm.dataset.sources import official_hash, seen_elsewhere
 from pediabench_lm.scoring import diagnostics, rules
 from pediabench_lm.scoring.baselines import baselines, constant_answers, near_trivial
@@ -17,7 +23,13 @@ from pediabench_lm.scoring.confidence import confidence_of
 from pediabench_lm.scoring.gaps import Gaps
 from pediabench_lm.scoring.intervals import SEED, Interval, Resampled, Stratum, resample
 from pediabench_lm.scoring.paper import paper_scale
-from pediabench_lm.scoring.rules import TOTALS, Grade, follows_format, format_asked, total_of
+from pediabench_lm.scoring.rules import (
+    Grade,
+    follows_format,
+    format_asked,
+    total_of,
+    totals_of,
+)
 from pediabench_lm.scoring.scorecard import (
     GroupScore,
     Scorecard,
@@ -58,7 +70,8 @@ def build_scorecard(
     """
     references = references or {}
     gaps = Gaps.of(grades, provenance.failed, weighting.levels)
-    design = replace(design_of(grades, provenance, list(references.values())), gaps=gaps)
+    design = design_of(grades, provenance, list(references.values()))
+    design = replace(design, gaps=gaps, totalled=totals_of(provenance.data))
 
     parts, strata = by_type(grades), design.strata(grades)
     types = {
@@ -66,13 +79,18 @@ def build_scorecard(
         for kind in QuestionType
     }
     by_group = split(grades, lambda grade: grade.question.group)
-    groups = {group: _group_score(group, by_group.get(group, []), design, seed) for group in Group}
+    always_shown = () if provenance.data.is_own else Group
+    groups = {
+        group: _group_score(group, by_group.get(group, []), design, seed)
+        for group in in_group_order([*always_shown, *by_group, *provenance.failed.values()])
+    }
     totals = design.totals(types)
-    intervals = _total_intervals(totals, strata, seed)
+    intervals = _total_intervals(totals, strata, design, seed)
     whole = [kind for kind in QuestionType if _is_whole(kind, types[kind].questions, provenance)]
 
     estimates = None
-    if not weighting.levels and all(_is_official(kind, provenance) for kind in parts):
+    is_official = not provenance.data.is_own and all(_is_official(k, provenance) for k in parts)
+    if is_official and not weighting.levels:
         estimates = paper_scale(types, groups, intervals, design.scales)
 
     def without(ids: Container[str]) -> Without | None:
@@ -116,8 +134,8 @@ def build_scorecard(
         total_interval=intervals["total"],
         total_raw_interval=intervals["total_raw"],
         objective_total_interval=intervals["objective_total"],
-        total_range=_total_range(types, tuple(QuestionType)),
-        objective_total_range=_total_range(types, OBJECTIVE_TYPES),
+        total_range=_total_range(types, design.totalled["total"]),
+        objective_total_range=_total_range(types, design.totalled.get("objective_total", ())),
         total_paper_bounds=_total_paper_bounds(types, tuple(QuestionType), whole),
         objective_total_paper_bounds=_total_paper_bounds(types, OBJECTIVE_TYPES, whole),
         paper_scale=estimates,
@@ -232,13 +250,13 @@ def _resample_strict(
 def _without(grades: Sequence[Grade], ids: Container[str], design: Design, seed: int) -> Without:
     """Compute the scores without some questions, and on those questions alone."""
     # Reference runs correct towards the whole set, so they cannot be used for a part.
-    design = Design(design.scales, gaps=design.gaps)
+    design = replace(design, predicted={}, means={})
     kept = [grade for grade in grades if grade.question.id not in ids]
     left_out = [grade for grade in grades if grade.question.id in ids]
     types = {kind: design.tally(part) for kind, part in by_type(kept).items()}
     totals, strata = design.totals(types), design.strata(kept)
     intervals = {kind.value: _interval(types[kind].score, [strata[kind]], seed) for kind in strata}
-    intervals |= _total_intervals(totals, strata, seed)
+    intervals |= _total_intervals(totals, strata, design, seed)
     return Without(
         **dict(totals),
         removed=len(left_out),
@@ -264,13 +282,13 @@ def _group_score(group: Group, grades: list[Grade], design: Design, seed: int) -
 
 
 def _total_intervals(
-    totals: Totals, strata: Mapping[QuestionType, Stratum], seed: int
+    totals: Totals, strata: Mapping[QuestionType, Stratum], design: Design, seed: int
 ) -> dict[str, Interval | None]:
     """Return each total's interval, by the total's name."""
     intervals = {}
     for name, value in totals:
-        has_shares = value is not None and name in TOTALS
-        pooled = by_shares(strata, TOTALS[name]) if has_shares else list(strata.values())
+        has_shares = value is not None and name in design.totalled
+        pooled = by_shares(strata, design.totalled[name]) if has_shares else list(strata.values())
         intervals[name] = _interval(value, pooled, seed, out_of=100)
     return intervals
 

@@ -11,7 +11,6 @@ from pediabench_lm.core.records import (
     QuestionType,
     Ungraded,
     Verdict,
-    edition_notices,
 )
 from pediabench_lm.core.text import excerpt
 from pediabench_lm.dataset.quotes import masked_message
@@ -31,7 +30,7 @@ def caveats(
     types: _Types, provenance: Provenance, weighting: Weighting, unblocked: Without | None
 ) -> Iterator[Message]:
     """Yield the reasons why the scores are less than a full PediaBench result."""
-    yield from edition_notices(provenance.data.edition)
+    yield from provenance.data.notices
     if is_sample({kind: part.questions for kind, part in types.items()}, provenance):
         count = sum(part.questions for part in types.values())
         yield Message("sample", count=count, total=sum(map(provenance.data.size, QuestionType)))
@@ -46,7 +45,9 @@ def caveats(
     ungraded = _counts({kind: part.ungraded for kind, part in types.items()})
     if ungraded:
         yield Message("ungraded", counts=ungraded)
-    if weighting.source == UNWEIGHTED.source and any(types[k].questions for k in WEIGHTED_TYPES):
+    # It sets a score apart from the paper's, and a user's own questions have no such score.
+    lacks_weights = weighting.source == UNWEIGHTED.source and not provenance.data.is_own
+    if lacks_weights and any(types[kind].questions for kind in WEIGHTED_TYPES):
         yield Message("unweighted")
 
 
@@ -64,7 +65,7 @@ def missing_counts(types: _Types, provenance: Provenance) -> dict[QuestionType, 
 
 def as_caveat(notice: Message) -> Caveat:
     """Turn a message into a Caveat, whose kind is its code. A sample counts as partial."""
-    kind = cast(CaveatKind, "partial" if notice.code == "sample" else notice.code)
+    kind = cast(CaveatKind, {"sample": "partial", "own_named": "own"}.get(notice.code, notice.code))
     return Caveat(kind=kind, english=notice.english, chinese=notice.chinese)
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import NormalDist
 
-from pediabench_lm.core.formats import Record
-from pediabench_lm.core.records import Group, QuestionType
+from pediabench_lm.core.formats import AnyGroup, Record
+from pediabench_lm.core.records import Group, QuestionType, in_group_order
 from pediabench_lm.scoring.gaps import Gaps
 from pediabench_lm.scoring.intervals import CONFIDENCE, SEED, Interval, Stratum, resample
-from pediabench_lm.scoring.rules import TOTALS, Grade
+from pediabench_lm.scoring.rules import TOTALS, Grade, Totalled
 from pediabench_lm.scoring.tallies import by_shares, by_type, clusters, split
 
 _POWER = 0.8  # the share of tests that would find a difference
@@ -46,7 +46,7 @@ class Differences(Record):
     total: Difference | None
     objective_total: Difference | None
     types: Mapping[QuestionType, Difference]
-    groups: Mapping[Group, Difference]
+    groups: Mapping[AnyGroup, Difference]
     questions: tuple[str, ...]  # the ids on which the points differ
 
     def reversed(self) -> "Differences":
@@ -68,6 +68,7 @@ def paired_differences(
     with_groups: bool = True,
     full_sizes: Mapping[QuestionType, int] | None = None,
     failed: Mapping[str, Group | None] | None = None,
+    totalled: Totalled = TOTALS,
 ) -> Differences:
     """Compute the second run's scores less the first's, on the questions that they share.
 
@@ -115,11 +116,11 @@ def paired_differences(
     strata = strata_of(shared)
     totals = {
         name: difference(sum(sizes[kind] for kind in kinds), by_shares(strata, kinds), 100)
-        for name, kinds in TOTALS.items()
+        for name, kinds in totalled.items()
         if strata.keys() >= set(kinds)
     }
     by_group = split(shared, lambda grade: grade.question.group) if with_groups else {}
-    present = [group for group in Group if group in by_group]
+    present = in_group_order(by_group)
     types = [difference(sizes[kind], [stratum]) for kind, stratum in strata.items()]
     groups = [difference(len(by_group[g]), strata_of(by_group[g], g).values()) for g in present]
     return Differences(

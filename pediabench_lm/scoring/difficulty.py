@@ -18,7 +18,6 @@ from pediabench_lm.core.records import (
     DataVersion,
     QuestionType,
     combine_versions,
-    edition_notices,
 )
 from pediabench_lm.scoring.baselines import guess_chance
 from pediabench_lm.scoring.rules import Grade, grade_reply
@@ -127,9 +126,9 @@ def _check_panel(runs: Sequence[Run]) -> list[Message]:
 def _panel_warnings(
     runs: Sequence[Run], panel: Sequence[PanelModel], shared: list[str], data: DataVersion
 ) -> Iterator[Message]:
-    yield from edition_notices(data.edition)
+    yield from data.notices
     if len(panel) < SMALL_PANEL:
-        yield Message("small_panel", count=len(panel))
+        yield Message("own_small_panel" if data.is_own else "small_panel", count=len(panel))
     chance = fmean(guess_chance(runs[0].questions[key]) for key in shared)
     weak = [model.name for model in panel if model.accuracy < chance + _NEAR_CHANCE_MARGIN]
     if weak:

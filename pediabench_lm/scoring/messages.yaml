@@ -111,6 +111,9 @@ harness_weights_differ:
 small_panel:
   en: "The difficulty panel is small: {count} where the paper had 20 models, so many questions' levels would change with another panel."
   zh: 难度表只用了 {count} 个模型（论文用了 20 个），换一组模型，许多题目的难度等级会改变。
+own_small_panel:
+  en: "The difficulty panel is small: with {count} models, many questions' levels would change with another panel."
+  zh: 难度表只用了 {count} 个模型，换一组模型，许多题目的难度等级会改变。
 panel_near_chance:
   en: "{count} of the difficulty panel's {total} models are near chance ({chance:.0%}) or below it, and add luck to the weights: {names}."
   zh: 难度表所用的 {total} 个模型中，有 {count} 个接近或低于随机水平（{chance:.0%}），使权重带有偶然性：{names}。

@@ -11,6 +11,7 @@ from pediabench_lm.core.provenance import AnswerPlace, TaskSetup
 from pediabench_lm.core.records import (
     JUDGED_TYPES,
     OBJECTIVE_TYPES,
+    DataVersion,
     Question,
     QuestionType,
     Reply,
@@ -35,6 +36,7 @@ Outcome = Literal["right", "partial", "wrong", "unanswered", "ungraded"]
 ALL_PAIRS_POINTS, SOME_PAIRS_POINTS = 3, 1
 
 _ByType = Mapping[QuestionType, float]
+Totalled = Mapping[str, tuple[QuestionType, ...]]  # the types of each total, by its name
 
 # The totals that give each type a fixed share, by their names in a Scorecard.
 TOTALS = {"total": tuple(QuestionType), "objective_total": OBJECTIVE_TYPES}
@@ -201,8 +203,13 @@ def objective_total(scores: _ByType) -> float:
 
 def total_raw(points: _ByType, max_points: _ByType) -> float:
     """Return the total of the paper's first edition: all points over all possible points."""
-    earned = sum(points[kind] for kind in QuestionType)
-    return 100 * earned / sum(max_points[kind] for kind in QuestionType)
+    return 100 * sum(points.values()) / sum(max_points.values())
+
+
+def totals_of(data: DataVersion) -> Totalled:
+    """Return the types of each total that some data has. A user's own questions may lack types."""
+    found = {name: tuple(k for k in kinds if k in data.types) for name, kinds in TOTALS.items()}
+    return {name: kinds for name, kinds in found.items() if kinds}
 
 
 def total_of(scores: _ByType, types: Sequence[QuestionType]) -> float:

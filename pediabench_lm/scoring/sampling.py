@@ -95,12 +95,12 @@ def fair_order(questions: Sequence[Question]) -> Iterator[int]:
 
     def owed(label: object) -> int:
         """How far its count is behind its share, times the number of questions."""
-        return sizes[label] * (taken["all"] + 1) - taken[label] * len(questions)
+        return sizes[label] * (taken[()] + 1) - taken[label] * len(questions)
 
     while waiting:
         group = max(waiting, key=owed)
         keys = waiting[group]
-        key = max(keys, key=lambda key: owed(("key", key)) + owed((group, key)))
+        key = max(keys, key=lambda key: owed((key,)) + owed((group, key)))
         yield keys[key].pop()
         taken.update(_labels(group, key))
         if not keys[key]:
@@ -111,7 +111,7 @@ def fair_order(questions: Sequence[Question]) -> Iterator[int]:
 
 def _labels(group: Group | None, key: str) -> tuple[object, ...]:
     """Return the counts that a question adds to: all, its group, its key, and both of those."""
-    return "all", group, ("key", key), (group, key)
+    return (), group, (key,), (group, key)  # no word, since a user's group could have that name
 
 
 def _key_of(question: Question) -> str:

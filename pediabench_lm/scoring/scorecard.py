@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, PlainSerializer, computed_field, model_validator
 
-from pediabench_lm.core.formats import Document, EnglishText, Json, Record
+from pediabench_lm.core.formats import AnyGroup, Document, EnglishText, Json, Record
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import AnswerPlace, Provenance
 from pediabench_lm.core.records import Edition, Group, QuestionType
@@ -21,6 +21,7 @@ from pediabench_lm.scoring.weights import Level
 CaveatKind = Literal[
     "demo",
     "modified",
+    "own",
     "partial",
     "estimated",
     "unconfirmed",
@@ -111,9 +112,9 @@ class GroupScore(Tally):
 class Totals(Record):
     """The three totals, which rules.py defines."""
 
-    total: float | None  # None unless all five types are scored
+    total: float | None  # None unless all the data's types are scored
     total_raw: float | None
-    objective_total: float | None  # None unless ToF, MC and PA are scored
+    objective_total: float | None  # the same for ToF, MC and PA
 
 
 class Without(Totals):
@@ -220,7 +221,7 @@ class Scorecard(Document, Totals):
     paper_scale: PaperScale | None = None  # for unweighted scores on the official data
     references: tuple[str, ...] = ()  # the runs that sharpen a sample's estimates
     types: Mapping[QuestionType, TypeScore]
-    groups: Mapping[Group, GroupScore]
+    groups: Mapping[AnyGroup, GroupScore]
     levels: Mapping[QuestionType, Mapping[Level, Tally]]  # empty when unweighted
     confusion: Mapping[QuestionType, Confusion]
     without_flagged: Without | None  # the official questions that are flagged as flawed

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pediabench_lm.core.provenance import Provenance
-from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType, type_of_id
+from pediabench_lm.core.records import Group, QuestionType, type_of_id
 from pediabench_lm.scoring.gaps import Gaps, is_too_many
 from pediabench_lm.scoring.intervals import Stratum
-from pediabench_lm.scoring.rules import Grade, objective_total, total, total_raw
+from pediabench_lm.scoring.rules import TOTALS, Grade, Totalled, total_of, total_raw
 from pediabench_lm.scoring.scorecard import Tally, Totals
 
 _FEWEST_TO_FIT = 10  # questions of a type, before reference runs are used
@@ -70,6 +70,7 @@ class Design:
     predicted: Mapping[str, float] = field(default_factory=dict)
     means: Mapping[tuple[QuestionType, Group | None], float] = field(default_factory=dict)
     gaps: Gaps = field(default_factory=Gaps)
+    totalled: Totalled = field(default_factory=lambda: TOTALS)
 
     def points(self, grade: Grade, group: Group | None = None) -> float:
         """Return a grade's points, corrected for how much easier its question is than average."""
@@ -134,14 +135,17 @@ class Design:
     def totals(self, types: Mapping[QuestionType, Tally]) -> Totals:
         """Compute each total for which all its types have a score."""
         scores = scores_of(types)
-        has_all = len(scores) == len(QuestionType)
-        has_objective = all(kind in scores for kind in OBJECTIVE_TYPES)
+        found = {
+            name: total_of(scores, kinds)
+            for name, kinds in self.totalled.items()
+            if scores.keys() >= set(kinds)
+        }
         possible = {kind: self.scales.get(kind, 1) * types[kind].max_points for kind in scores}
         points = {k: scores[k] * possible[k] if self.scales else types[k].points for k in scores}
         return Totals(
-            total=total(scores) if has_all else None,
-            total_raw=total_raw(points, possible) if has_all else None,
-            objective_total=objective_total(scores) if has_objective else None,
+            total=found.get("total"),
+            total_raw=total_raw(points, possible) if "total" in found else None,
+            objective_total=found.get("objective_total"),
         )
 
     def _scale(self, grade: Grade) -> float:

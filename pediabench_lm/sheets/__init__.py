@@ -1,1 +1,1 @@
-"""Users' sheets of replies: the authors' submission workbook and our template, in any format."""
+"""Users' sheets, in any format: of replies, and of their own questions."""

@@ -30,8 +30,8 @@ _ID = re.compile(
     rf"({'|'.join(QuestionType)})[-_\u2010-\u2015\u2212](?P<own>[0-9a-f]{{6}}-)?([0-9]{{1,7}})"
 )
 _TRUTH = {
-    **dict.fromkeys((TRUE, "對", "正确", "是", "true", "t", "yes", "y", "√", "✓", "1"), TRUE),
-    **dict.fromkeys((FALSE, "錯", "错误", "否", "false", "f", "no", "n", "×", "✗", "0"), FALSE),
+    **dict.fromkeys(f"{TRUE} 對 正确 正確 是 true t yes y √ ✓ ✔ 1".split(), TRUE),
+    **dict.fromkeys(f"{FALSE} 錯 错误 錯誤 不对 否 false f no n × ✗ ✘ ✕ ╳ x 0".split(), FALSE),
 }
 _AROUND_KEYS = re.compile(r"""[.。,、;/()\[\]'"]""")
 _NUMBER = re.compile(r"\+?(-?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[-+]?[0-9]+)?)(.*)")
@@ -44,7 +44,7 @@ _FAILURE = re.compile(
 _OTHER_ENDING = re.compile("filter|sensitive|length|token|^(?:no|without)_?error|无(?:错误|异常)")
 _LONGEST_VALUE = 100
 _GRADES_THAT_SHOW_A_SCALE = 5
-_FILL_IN = "Fill it in on every row. Saving as CSV keeps only the first row of a merged cell."
+FILL_IN = "Fill it in on every row. Saving as CSV keeps only the first row of a merged cell."
 # Fewer rows than this can have the same keys by chance.
 _ROWS_THAT_SHOW_A_COPY = 8
 _FEWEST_GARBLED, _GARBLED_SHARE = 3, 0.05
@@ -91,9 +91,14 @@ def question_rows(rows: Sequence[Row], notes: Notes) -> list[QuestionRow]:
     has_our_ids = any(map(read_id, rows))
     entries = [_read_question_row(row, has_our_ids, notes) for row in _without_remarks(rows, notes)]
     _refuse_copied_sheets(entries)
+    check_garbled(entries, notes)
+    return entries
+
+
+def check_garbled(entries: Sequence[QuestionRow], notes: Notes) -> None:
+    """Refuse a sheet that was saved in the wrong encoding."""
     for kind in QuestionType:
         _check_garbled([entry.row for entry in entries if entry.type is kind], notes)
-    return entries
 
 
 def short_text(row: Row, column: str) -> str:
@@ -138,18 +143,25 @@ def read_key(row: Row, kind: QuestionType) -> str:
     if not text:
         _fail_missing(row, Column.KEY)
     if kind is QuestionType.TOF:
-        word = _AROUND_KEYS.sub("", comparable(text).lower())
-        if word not in _TRUTH:
-            _fail_unclear(row, Column.KEY, f"Write {TRUE} or {FALSE}.")
-        return _TRUTH[word]
+        return truth_in(text) or _fail_unclear(row, Column.KEY, f"Write {TRUE} or {FALSE}.")
     if kind is QuestionType.MC:
-        letters = _AROUND_KEYS.sub("", comparable(text).upper())
-        if not letters or not set(letters) <= set(LABELS) or len(set(letters)) < len(letters):
-            _fail_unclear(row, Column.KEY, "Write the right options' letters, from A to J.")
-        return "".join(sorted(letters))
+        fix = "Write the right options' letters, from A to J."
+        return letters_in(text) or _fail_unclear(row, Column.KEY, fix)
     if kind is QuestionType.PA:
         return "\n".join(line.strip() for line in text.splitlines() if comparable(line))
     return text
+
+
+def truth_in(key: str) -> str | None:
+    """对 or 错, however a key spells it, or None if it is neither."""
+    return _TRUTH.get(_AROUND_KEYS.sub("", comparable(key).lower()))
+
+
+def letters_in(key: str) -> str | None:
+    """An MC key's letters in order, or None if it holds anything else."""
+    letters = _AROUND_KEYS.sub("", comparable(key).upper())
+    is_key = letters and set(letters) <= set(LABELS) and len(set(letters)) == len(letters)
+    return "".join(sorted(letters)) if is_key else None
 
 
 def call_failed(row: Row) -> bool:
@@ -337,7 +349,7 @@ def _read_number(
 
 def _fail_missing(row: Row, column: Column) -> NoReturn:
     if column in row.columns:
-        row.fail(column, f"is empty. {_FILL_IN}")
+        row.fail(column, f"is empty. {FILL_IN}")
     row.fail(column, "is missing, and a row without an id needs it. Add that column.")
 
 

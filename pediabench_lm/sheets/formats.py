@@ -106,7 +106,7 @@ def _workbook_rows(content: bytes, path: Path, notes: Notes, layout: ReplyLayout
         elif sheet.rows and sheet.name not in layout.other_sheets:
             notes.add(Message("sheet_without_header", name=name))
     if hidden and not tables:
-        raise InputError(f"{path} has its replies on the hidden sheet {hidden[0]}. Unhide it.")
+        raise InputError(f"{path} has its table on the hidden sheet {hidden[0]}. Unhide it.")
     if not tables:
         first = next(filter(None, sheets[0].rows), ())
         raise _no_header(path, " ".join(str(cell) for cell in first if cell), layout)
@@ -197,7 +197,7 @@ def _json_rows(text: str, path: Path, layout: ReplyLayout) -> list[Row] | None:
     for number, record in _json_records(text, origin):
         if not isinstance(record, dict):
             raise InputError(
-                f"{path}, {origin.place(number)} is not a JSON object. Write one object per reply."
+                f"{path}, {origin.place(number)} is not a JSON object. Write one object per row."
             )
         size += len(record)
         _COLUMNS.check(len(record), path)

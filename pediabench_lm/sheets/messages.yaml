@@ -3,8 +3,8 @@ sheet_hidden:
   en: the hidden sheet {name} is left out. Unhide it to have it scored.
   zh: 隐藏的工作表 {name} 未计入。如需计分，请取消隐藏。
 sheet_without_header:
-  en: the sheet {name} is left out, since it has no header of a table of replies.
-  zh: 工作表 {name} 没有回答表的表头，未计入。
+  en: the sheet {name} is left out, since it has no header that we know.
+  zh: 工作表 {name} 没有可识别的表头，未计入。
 sheet_row_left_out:
   en: left out, for having no id, key or reply.
   zh: 没有编号、正确回答和模型回答，未计入。
@@ -65,6 +65,23 @@ sheet_garbled:
 sheet_full_cell:
   en: the reply fills a cell, and may have lost its end. JSONL has no such limit.
   zh: 回答已达到单元格的长度上限，结尾可能丢失。JSONL 没有这个限制。
+
+# Reading a sheet of the user's own questions.
+sheet_row_without_question:
+  en: left out, for having no question or key.
+  zh: 没有题目和答案，未计入。
+sheet_columns_unread:
+  en: "these columns are not used: {names}."
+  zh: 以下各列未使用：{names}。
+sheet_repeats_official:
+  en: the question opens as one of PediaBench's does. Those are public, so a model may have seen it.
+  zh: 题目的开头与 PediaBench 的某道题相同。那些题目是公开的，模型可能见过。
+sheet_example_left_out:
+  en: left out, for being an example from the template.
+  zh: 是模板中的示例，未计入。
+sheet_only_examples:
+  en: these are only the template's model-written examples.
+  zh: 这些只是模板中由模型编写的示例。
 
 # Files that hold official text.
 template_official_text:

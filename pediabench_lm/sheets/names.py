@@ -38,7 +38,7 @@ class Column(str, Enum):
         return str(self.value)
 
 
-def _plain_name(name: str) -> str:
+def plain_name(name: str) -> str:
     """A name without case, width, spaces, punctuation or a remark in brackets."""
     name = name.strip()
     if len(name) > _LONGEST_NAME:
@@ -46,14 +46,12 @@ def _plain_name(name: str) -> str:
     return _PUNCTUATION.sub("", _REMARK.sub("", comparable(name).casefold()))
 
 
-def _by_spelling(spellings: dict[Named, str]) -> dict[str, Named]:
+def by_spelling(spellings: dict[Named, str]) -> dict[str, Named]:
     """Turn lists of spellings, with spaces between, into a table to look a name up in."""
-    return {
-        _plain_name(name): named for named, names in spellings.items() for name in names.split()
-    }
+    return {plain_name(name): named for named, names in spellings.items() for name in names.split()}
 
 
-_COLUMNS = {_plain_name(column.value): column for column in Column} | _by_spelling(
+_COLUMNS = {plain_name(column.value): column for column in Column} | by_spelling(
     {
         Column.ID: "question_id qid 题目id",
         Column.TYPE: "題型 题目类型 问题类型 类型 type question_type",
@@ -73,15 +71,16 @@ _COLUMNS = {_plain_name(column.value): column for column in Column} | _by_spelli
 )
 
 _TYPES = {
-    _plain_name(name): kind
+    plain_name(name): kind
     for kind in QuestionType
     for name in (kind.value, kind.english, kind.chinese)
-} | _by_spelling(
+} | by_spelling(
     {
         QuestionType.TOF: "判断 判斷題 是非题 对错题 正误题 true_false tf",
-        QuestionType.MC: "选择 選擇題 单选 单选题 多选 多选题 单项选择题 多项选择题 mcq choice",
+        QuestionType.MC: "选择 選擇題 单选 单选题 多选 多选题 单项选择题 多项选择题 mcq choice "
+        "single_choice multi_select a1 a2 a3 a4 a1型题 a2型题 a3型题 a4型题 x型题",
         QuestionType.PA: "配对 配對題 连线 连线题 連線題 匹配题 配伍题 matching",
-        QuestionType.ES: "简答 簡答題 问答题 论述题 short_answer essay_short_answer",
+        QuestionType.ES: "简答 簡答題 问答题 论述题 名词解释 short_answer essay_short_answer",
         QuestionType.CA: "案例 案例題 案例分析 案例分析题 病例题 病例分析 病例分析题 case",
     }
 )
@@ -89,10 +88,10 @@ _TYPES = {
 # Words that a group's Chinese name may or may not have. Names are compared without them.
 _FILLER = re.compile("^(?:儿科|小儿|儿童)|系统|疾病|疾患|性|[与和及]|(?:病|科|组)$")
 _GROUPS = {
-    _FILLER.sub("", _plain_name(name)): group
+    _FILLER.sub("", plain_name(name)): group
     for group in Group
     for name in (group.value, group.english, group.chinese)
-} | _by_spelling(
+} | by_spelling(
     {
         Group.DInS: "传染 infectious",
         Group.DRpS: "呼吸道 respiratory",
@@ -113,19 +112,19 @@ _GROUPS = {
 @lru_cache(maxsize=1024)
 def column_named(heading: str) -> Column | None:
     """The column that a heading stands for, in any known spelling."""
-    return _COLUMNS.get(_plain_name(heading))
+    return _COLUMNS.get(plain_name(heading))
 
 
 @lru_cache(maxsize=1024)
 def type_named(name: str) -> QuestionType | None:
     """The question type that a name stands for, in any known spelling."""
-    return _TYPES.get(_plain_name(name))
+    return _TYPES.get(plain_name(name))
 
 
 @lru_cache(maxsize=1024)
 def group_named(name: str) -> Group | None:
     """The disease group that a name stands for, in any known spelling."""
-    return _GROUPS.get(_FILLER.sub("", _plain_name(name)))
+    return _GROUPS.get(_FILLER.sub("", plain_name(name)))
 
 
 class ReplyLayout(Layout):
@@ -146,7 +145,7 @@ class ReplyLayout(Layout):
         return Column.REPLY in columns and (Column.ID in columns or Column.KEY in columns)
 
     def is_usual_heading(self, heading: str, column: str) -> bool:
-        return _plain_name(heading) == column
+        return plain_name(heading) == column
 
     def read_header(self, cells: Sequence[object], origin: Origin, number: int) -> dict[str, int]:
         if all(heading in cells for heading in _REPORT_HEADINGS):

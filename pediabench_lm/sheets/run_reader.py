@@ -12,6 +12,7 @@ from pediabench_lm.core.records import (
     JUDGED_TYPES,
     TRUE,
     WEIGHTED_TYPES,
+    DataVersion,
     JudgeIdentity,
     Question,
     QuestionType,
@@ -27,6 +28,7 @@ from pediabench_lm.scoring.run import Run
 from pediabench_lm.sheets.entries import (
     QuestionRow,
     call_failed,
+    check_garbled,
     check_grade_scale,
     question_rows,
     read_difficulty,
@@ -37,9 +39,14 @@ from pediabench_lm.sheets.entries import (
 from pediabench_lm.sheets.formats import Notes, read_rows
 from pediabench_lm.sheets.linking import link_questions, open_workbooks
 from pediabench_lm.sheets.names import Column
+from pediabench_lm.sheets.official import has_own_questions
+from pediabench_lm.sheets.question_columns import AnyReplyLayout
+from pediabench_lm.sheets.question_reader import own_questions
 
 PEOPLE = JudgeIdentity("people")
 _LONGEST_MODEL_NAME = 200
+
+_Linked = list[tuple[QuestionRow, Question]]
 
 
 @dataclass(frozen=True)
@@ -52,18 +59,17 @@ class _Answer:
 
 
 def read_sheet(path: Path) -> Run:
-    """Read the authors' submission workbook or our template, as .xlsx, CSV or JSONL."""
+    """Read replies to PediaBench or to the sheet's own questions, as .xlsx, CSV or JSONL."""
     notes = Notes(encodable(path.name))
-    entries = question_rows(read_rows(path, notes), notes)
-    entries = _without_empty_types(entries, notes)
-    if not entries:
+    rows = read_rows(path, notes, AnyReplyLayout())
+    read = _with_own_questions if has_own_questions(rows) else _with_workbook_questions
+    data, linked = read(path, rows, notes)
+    if not linked:
         raise InputError(f"{path} has no replies. Fill in its {Column.REPLY.value} column.")
-    books = open_workbooks(entries, notes)
+    entries = [entry for entry, _ in linked]
     answers: dict[str, _Answer] = {}
     for kind in QuestionType:
-        own = [entry for entry in entries if entry.type is kind]
-        questions = link_questions(own, books.get(kind), notes)
-        for answer in _answers(own, questions, notes):
+        for answer in _answers([pair for pair in linked if pair[0].type is kind], data, notes):
             first = answers.setdefault(answer.question.id, answer)
             if first != answer:
                 answer.row.fail(
@@ -77,7 +83,7 @@ def read_sheet(path: Path) -> Run:
     check_grade_scale([verdict.score for verdict in verdicts.values()], notes)
     provenance = Provenance(
         model=ModelInfo(name=_model_name(entries)),
-        data=combine_versions([book.version for book in books.values()]),
+        data=data,
         judge=PEOPLE if verdicts else None,
         notices=notes.written(),
     )
@@ -89,6 +95,28 @@ def read_sheet(path: Path) -> Run:
         verdicts=verdicts,
         difficulty_column={k: a.difficulty for k, a in answers.items() if a.difficulty is not None},
     )
+
+
+def _with_workbook_questions(
+    path: Path, rows: Sequence[Row], notes: Notes
+) -> tuple[DataVersion, _Linked]:
+    entries = _without_empty_types(question_rows(rows, notes), notes)
+    books = open_workbooks(entries, notes)
+    linked: _Linked = []
+    for kind in QuestionType:
+        part = [entry for entry in entries if entry.type is kind]
+        linked += zip(part, link_questions(part, books.get(kind), notes), strict=True)
+    return combine_versions([book.version for book in books.values()]), linked
+
+
+def _with_own_questions(
+    path: Path, rows: Sequence[Row], notes: Notes
+) -> tuple[DataVersion, _Linked]:
+    own, linked = own_questions(path, rows, notes)
+    entries = [entry for entry, _ in linked]
+    check_garbled(entries, notes)
+    answered = {entry.type for entry in _without_empty_types(entries, notes)}
+    return own.data, [(entry, question) for entry, question in linked if entry.type in answered]
 
 
 def _is_filled_in(entry: QuestionRow) -> bool:
@@ -106,19 +134,17 @@ def _without_empty_types(entries: Sequence[QuestionRow], notes: Notes) -> list[Q
     return [entry for entry in entries if entry.type in asked]
 
 
-def _answers(
-    entries: Sequence[QuestionRow], questions: Sequence[Question], notes: Notes
-) -> Iterator[_Answer]:
+def _answers(linked: _Linked, data: DataVersion, notes: Notes) -> Iterator[_Answer]:
     """Read each row's reply, grade and difficulty. A row whose reply is missing is left out."""
     # A few formulas are replies that start with =. Many are a column that was never calculated.
-    formulas = sum(1 for entry in entries if _formula(entry.row))
-    formulas_are_text = formulas <= max(1, len(entries) // 2)
-    for entry, question in zip(entries, questions, strict=True):
+    formulas = sum(1 for entry, _ in linked if _formula(entry.row))
+    formulas_are_text = formulas <= max(1, len(linked) // 2)
+    for entry, question in linked:
         row, kind = entry.row, entry.type
         if call_failed(row):
             notes.add(Message("sheet_call_failed"), row)
             continue
-        if entry.stamp and not _is_filled_in(entry):
+        if (entry.stamp or data.is_own) and not _is_filled_in(entry):
             notes.add(Message("sheet_no_reply"), row)
             continue
         text = _reply_text(entry, formulas_are_text, notes)

@@ -20,6 +20,7 @@ from tests.support.browser import (
     open_page,
     sideways_overflow,
 )
+from tests.support.exams import HEADER, exam_rows, reply_to, save
 from tests.support.reports import SHOWN_REPLIES, essay_ids, hostile_run, jury_run
 from tests.support.runs import scripted_run
 from tests.support.submissions import made_up_table
@@ -357,3 +358,17 @@ def test_the_chinese_page_has_no_english_sentence(report, official):
         assert "服务器出错" in page.inner_text(".warnings")
         cut_off = "(all) => all.filter((one) => one.scrollWidth > one.clientWidth + 1).length"
         assert page.locator("#replies .scroll, #filters select").evaluate_all(cut_off) == 0
+
+
+def test_a_users_own_group_leads_to_its_answers_whatever_its_name(report, tmp_path):
+    names = {"PICU": 'a"]\\b', "儿外科": "right", "儿童皮肤": "儿童 皮肤"}
+    rows = [[r[0], names[r[1]], *r[2:], reply_to(r, lambda group: False)] for r in exam_rows()]
+    with report(pb.score(save(tmp_path / "exam.csv", rows, [*HEADER, "模型回答"]))) as page:
+        assert not page.locator("#paper-chart").count()
+        for place, name in enumerate(sorted(names.values())):
+            page.locator("#group-chart tbody th a").nth(place).click()
+            assert page.input_value("#filter-group") == name
+            assert page.locator(".answer").count() == 7
+            page.locator(".answer summary").first.click()
+            page.wait_for_selector(".answer dl", state="attached")
+            assert name in texts(page, ".answer dd")

@@ -105,5 +105,5 @@ def with_failed_check(run):
 
 def write_folder(run, folder, *, question_text=True):
     with locked(folder):
-        destination = Destination(run, folder)
-        destination.save(destination.run, question_text=question_text)
+        destination = Destination(run, folder, question_text=question_text)
+        destination.save(destination.run)

@@ -65,7 +65,7 @@
       : text && marked(text);
 
   function label(name) {
-    return name && byId("answer-labels").content.querySelector(`[data-name="${name}"]`).cloneNode(true);
+    return name && byId("answer-labels").content.querySelector(`[data-name="${CSS.escape(name)}"]`).cloneNode(true);
   }
 
   function filled(template, values) {
@@ -81,7 +81,9 @@
 
   function body(answer) {
     const values = { ...answer };
-    for (const name of ["group", "level", "thinking", "rule"]) values[name] = label(answer[name]);
+    // A user's own group may have any name, even that of another label.
+    values.group = label(answer.group && `group ${answer.group}`);
+    for (const name of ["level", "thinking", "rule"]) values[name] = label(answer[name]);
     for (const name of ["question", "key", "reason", "flag", "judge"]) values[name] = shown(answer[name]);
     values.reply = answer.reply?.trim() ? marked(answer.reply, answer.span) : label("empty");
     const items = answer.marks?.map(([mark, text]) => element("li", "", label(mark), " ", text));
