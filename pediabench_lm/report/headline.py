@@ -41,7 +41,7 @@ def headline(card: Scorecard) -> Headline:
         scope = Message(code, formula=total_formula(data.types))
         return Headline(TOTAL, card.total, card.total_interval, card.total_paper_bounds, scope)
 
-    unscored = type_labels(kind for kind in data.types if card.types[kind].score is None)
+    unscored = type_labels(kind for kind, part in types_of(card).items() if part.score is None)
     if card.objective_total is not None:
         scope = Message("scope_of_objective_total", unscored=unscored)
         if data.is_own:
@@ -88,7 +88,7 @@ def report_title(card: Scorecard) -> Message:
 
 def types_of(card: Scorecard) -> dict[QuestionType, TypeScore]:
     """Return the scores of the types that the data has, whether or not they were asked."""
-    return {kind: card.types[kind] for kind in card.provenance.data.types}
+    return {kind: part for kind, part in card.types.items() if card.provenance.data.size(kind)}
 
 
 def confirmed_types(card: Scorecard) -> list[QuestionType]:

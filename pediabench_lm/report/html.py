@@ -17,6 +17,7 @@ from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import printable
 from pediabench_lm.report import figures, paper_scale, wording
 from pediabench_lm.report.grid import Cell, in_language
+from pediabench_lm.report.headline import types_of
 from pediabench_lm.report.score_tables import GROUPED_TYPES, group_view, grouped_types
 from pediabench_lm.scoring.caveats import missing_counts
 
@@ -64,6 +65,7 @@ def _environment(folder: Path) -> Environment:
         missing_counts=missing_counts,
         QuestionType=QuestionType,
         grouped_types=grouped_types,
+        types_of=types_of,
         GROUPED_TYPES=GROUPED_TYPES,
     )
     environment.filters.update(

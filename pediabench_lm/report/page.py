@@ -18,7 +18,6 @@ from pediabench_lm.report.headline import (
     other_warnings,
     report_title,
     scorer_name,
-    types_of,
 )
 from pediabench_lm.report.html import TEMPLATES, render_page
 from pediabench_lm.report.reply_tables import RULE_LABELS
@@ -66,7 +65,6 @@ def render_report_page(
         title=Message("report_page_title", model=model, title=report_title(card)),
         heading=report_title(card),
         own=card.provenance.data.is_own,
-        types=types_of(card),
         card=card,
         model=model,
         lead=headline(card),

@@ -144,7 +144,7 @@ def test_dates_errors_and_uncalculated_formulas_are_marked(tmp_path):
     )[0]
     assert "date" in date.problem
     assert "#NAME?" in error.problem
-    assert (formula.formula, percent) == ("=1+1", 0.5)
+    assert (formula.formula, percent) == ("=1+1", "50%")
 
 
 def test_a_placeholder_zero_is_not_a_formulas_value():

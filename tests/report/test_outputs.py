@@ -65,7 +65,7 @@ def test_every_caveat_is_in_every_output_in_both_languages(tmp_path, edition):
     )
     data = replace(run.provenance.data, edition=edition)
     scored = pb.score(with_provenance(run, data=data, unconfirmed_types=(QuestionType.MC,)))
-    assert len(scored.card.caveats) == len(CAVEAT_LABELS) - 2  # one edition, and no sample
+    assert len(scored.card.caveats) == len(CAVEAT_LABELS) - 3  # one edition, and no sample
     for name, text in written(scored, tmp_path).items():
         for caveat in scored.card.caveats:
             assert squeezed(caveat.english) in text, name

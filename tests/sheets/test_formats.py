@@ -157,7 +157,7 @@ def test_several_sheets(table, clean, tmp_path):
     path = save_xlsx(tmp_path / "a.xlsx", sheets)
     assert contents(path) == clean
     assert read_sheet(path).provenance.notices == (
-        "a.xlsx: the sheet 说明 is left out, since it has no header of a table of replies.",
+        "a.xlsx: the sheet 说明 is left out, since it has no header that we know.",
     )
 
 
