@@ -16,6 +16,7 @@ from pediabench_lm.report.headline import (
     how_asked,
     model_name,
     other_warnings,
+    report_title,
     scorer_name,
 )
 from pediabench_lm.report.html import TEMPLATES, render_page
@@ -61,7 +62,9 @@ def render_report_page(
         TEMPLATES / "report.html",
         styles=[TEMPLATES / "report.css"],
         scripts=[TEMPLATES / "answers.js"],
-        title=Message("report_page_title", model=model),
+        title=Message("report_page_title", model=model, title=report_title(card)),
+        heading=report_title(card),
+        own=card.provenance.data.is_own,
         card=card,
         model=model,
         lead=headline(card),
