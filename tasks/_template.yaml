@@ -1,7 +1,6 @@
 # Shared by every task. The prompt_style metadata chooses among pediabench_lm/dataset/prompts.
 class: !function pediabench_lm.harness.task.PediaBenchTask
 test_split: test
-fewshot_split: test
 output_type: generate_until
 # There is no max_gen_toks: a chat reply gets the room that it needs, and one that you set is obeyed.
 # Without a chat template, these stop strings and a small fixed limit end a reply.

@@ -1,4 +1,4 @@
-# No aggregate: the total needs a judge's grades, so `pediabench report` computes it.
+# No aggregate: a group can only average its tasks. pediabench_total gives the total.
 group: pediabench
 task: [pediabench_tof, pediabench_mc, pediabench_pa, pediabench_es, pediabench_ca]
 metadata:

@@ -46,7 +46,7 @@ class Reader:
         self.request, self.monkeypatch, self.url = request, monkeypatch, url
 
     def run_line(self, line):
-        line = re.sub(r"https?://[^\s,]+", self.url, line)
+        line = re.sub(r'https?://[^\s,"]+', self.url, line)
         words = [word for word in shlex.split(line) if word != "export"]
         while words and re.fullmatch(r"[A-Z_]+=.*", words[0]):
             self.monkeypatch.setenv(*words.pop(0).split("=", 1))

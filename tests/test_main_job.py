@@ -55,13 +55,18 @@ def test_a_run_is_judged_reviewed_weighted_and_compared(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_lm_eval_gives_the_same_score_as_the_report(tmp_path):
-    with chat_server(middling) as server:
-        command = [sys.executable, "-m", "lm_eval", "--tasks", "pediabench_tof"]
+def test_one_lm_eval_command_gives_the_reports_total(tmp_path):
+    with chat_server(model_or_judge) as server:
+        judge = json.dumps({"judge_model": "judge", "judge_url": server.url})
+        command = [sys.executable, "-m", "lm_eval", "--tasks", "pediabench_total"]
         command += ["--model", "local-chat-completions", "--model_args", api_arguments(server.url)]
         command += ["--apply_chat_template", "--log_samples", "--output_path", tmp_path]
         environment = os.environ | {"HF_HUB_OFFLINE": "1"}
-        finished = subprocess.run(command, capture_output=True, env=environment)
+        finished = subprocess.run(
+            [*command, "--metadata", judge], capture_output=True, env=environment
+        )
     assert finished.returncode == 0, finished.stderr.decode()
-    score = pb.score(tmp_path).card.types["tof"].score
-    assert f"{score:.4f}".rstrip("0") in finished.stdout.decode()
+    card = pb.score(tmp_path).card
+    table = finished.stdout.decode().replace(" ", "")
+    assert f"|total|↑|{card.total:.4f}|" in table
+    assert f"|ND|↑|{100 * card.groups['ND'].score:.4f}|" in table

@@ -31,6 +31,14 @@ doc_to_target: a
 generation_kwargs: {until: ["\\n"], max_gen_toks: 1}
 metric_list: [{metric: exact_match, aggregation: mean, higher_is_better: true}]
 """
+# As lm-eval's proposal for plug-ins does: it looks for YAML in the named module's own folder.
+FIND_BY_ENTRY_POINT = """
+import importlib, importlib.metadata, pathlib
+from pediabench_lm.harness.discovery import task_folder
+entry = importlib.metadata.distribution("pediabench-lm").entry_points.select(group="lm_eval.tasks")
+folder = pathlib.Path(importlib.import_module(entry["pediabench"].module).__file__).parent
+print((folder / "pediabench_total.yaml").exists(), folder.samefile(task_folder()))
+"""
 
 
 def run(*command, cwd, **environment):
@@ -100,6 +108,8 @@ def test_the_installed_wheel_runs_beside_a_users_task_and_uninstalls(dist, tmp_p
     pip = (sys.executable, "-m", "pip", "--python", python)
     wheel = next(dist.glob("*.whl"))
     assert run(*pip, "install", "--no-deps", "--ignore-installed", wheel, cwd=home)[0] == 0
+
+    assert run(python, "-c", FIND_BY_ENTRY_POINT, cwd=home) == (0, "True True" + os.linesep)
 
     (home / "tasks").mkdir()
     (home / "tasks" / "mine.yaml").write_text(OWN_TASK)

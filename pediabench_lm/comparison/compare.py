@@ -185,8 +185,8 @@ def _identity(source: Source) -> object:
     source = source.run if isinstance(source, ScoredRun) else source
     if isinstance(source, Run):
         return {source.folder or id(source)}
-    paths = [source] if isinstance(source, str | os.PathLike) else source
-    return {Path(path).expanduser().resolve() for path in paths}
+    parts = [source] if isinstance(source, str | os.PathLike | Mapping) else source
+    return {id(p) if isinstance(p, Mapping) else Path(p).expanduser().resolve() for p in parts}
 
 
 def _compare_scored(runs: Sequence[ScoredRun], baseline: int) -> Comparison:

@@ -20,11 +20,11 @@ from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.text import encodable
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries tasks/ and data/ inside the package; a checkout has them beside it.
-_ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
+# A wheel has data/ inside the package, and tasks/ as a package of its own for lm-eval to find.
+_IS_WHEEL = (_PACKAGE / "_bundled").is_dir()
 
-TASK_FOLDER = _ROOT / "tasks"
-DATA_FOLDER = _ROOT / "data"
+TASK_FOLDER = _PACKAGE.parent / ("pediabench_lm_tasks" if _IS_WHEEL else "tasks")
+DATA_FOLDER = _PACKAGE / "_bundled" / "data" if _IS_WHEEL else _PACKAGE.parent / "data"
 
 MEGABYTE = 2**20
 MAX_JSON_BYTES = 32 * MEGABYTE

@@ -5,31 +5,95 @@ thinking model would then score 0, and a failed call would pass for a wrong answ
 find the model in the evaluator's frame, and serve their own requests. Other tasks' are not touched.
 """
 
-import inspect
 import sys
 import traceback
-from collections.abc import Callable, MutableMapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
 
 from pediabench_lm.core.errors import PediaBenchError
+from pediabench_lm.core.text import printable
 
 Answer = Callable[[Sequence[Any]], list[Any]]  # lm-eval's requests to their results
+Value = TypeVar("Value")
+
+_EXPECTED_VARIABLES = {"lm", "log_samples", "limit_arg", "groups"}
 
 
-def evaluated_model() -> Any:
-    """The model of the evaluation that is calling us. None if no evaluation is."""
-    evaluator, frame = sys.modules.get("lm_eval.evaluator"), inspect.currentframe()
-    while frame and frame.f_globals is not getattr(evaluator, "__dict__", None):
-        frame = frame.f_back
-    if frame and not hasattr(frame.f_locals.get("lm"), "generate_until"):
+@dataclass(frozen=True)
+class Evaluation:
+    """What lm-eval knows of the evaluation that a task is part of, and does not tell the task.
+
+    The defaults stand for another program, which builds the requests and sends them by itself.
+    """
+
+    lm: Any = None
+    keeps_replies: bool = True  # --log_samples
+    output_folder: Path | None = None
+    fraction: float | None = None  # a --limit below 1
+    averaged: frozenset[str] = frozenset()  # the metrics that the task's groups average
+    config: Mapping[str, Any] = field(default_factory=dict)  # as in the results' "config"
+
+    @property
+    def is_first_process(self) -> bool:
+        return self.lm is None or bool(self.lm.rank == 0)
+
+    def from_all_processes(self, own: Mapping[str, Value]) -> dict[str, Value]:
+        """Join what each process has. Under accelerate, each sees only its own questions."""
+        if self.lm is None or self.lm.world_size == 1:
+            return dict(own)
+        lm, _ = without_cache(self.lm)
+        gathered = [lm.gather_object(own, dst=rank) for rank in range(lm.world_size)]
+        return {key: value for part in gathered[lm.rank] for key, value in part.items()}
+
+
+def evaluation_of(task: Any) -> Evaluation:
+    """Describe the evaluation that is now building this task's requests."""
+    module = getattr(sys.modules.get("lm_eval.evaluator"), "__dict__", None)
+    frames = [frame for frame, _ in traceback.walk_stack(None) if frame.f_globals is module]
+    if not frames:
+        return Evaluation()
+    # These are evaluate's variables, and those of simple_evaluate if that called it.
+    inner, outer = frames[0].f_locals, frames[1].f_locals if len(frames) > 1 else {}
+    if not (inner.keys() >= _EXPECTED_VARIABLES and hasattr(inner["lm"], "generate_until")):
         raise lm_eval_has_changed()
-    return frame.f_locals["lm"] if frame else None
+    limit, model = inner["limit_arg"], outer.get("model", inner["lm"])
+    groups = [g for g in inner["groups"].values() if any(t is task for t in g.get_all_tasks())]
+    return Evaluation(
+        lm=inner["lm"],
+        keeps_replies=bool(inner["log_samples"]),
+        output_folder=_output_folder(outer.get("evaluation_tracker")),
+        fraction=limit if limit and limit < 1 else None,
+        averaged=frozenset(a.metric for group in groups for a in group.aggregate_metric_list or ()),
+        config={
+            "model": model if isinstance(model, str) else type(model).__name__,
+            "model_args": outer.get("model_args"),
+            "random_seed": outer.get("random_seed"),
+            "fewshot_seed": outer.get("fewshot_random_seed"),
+        },
+    )
 
 
-def is_called_by_command() -> bool:
-    """Whether the lm_eval command is calling us, and not someone's own program."""
-    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
-    return any(module.startswith("lm_eval._cli") for module in modules)
+def _output_folder(tracker: Any) -> Path | None:
+    if not getattr(tracker, "output_path", None):
+        return None
+    path = Path(tracker.output_path)
+    return path.parent if path.suffix == ".json" else path
+
+
+@contextmanager
+def errors_as_messages() -> Iterator[None]:
+    """Show our errors without a traceback under the lm_eval command. A program gets the error."""
+    try:
+        yield
+    except PediaBenchError as error:
+        modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+        if not any(module.startswith("lm_eval._cli") for module in modules):
+            raise
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        raise SystemExit(error.exit_code) from None
 
 
 def lm_eval_has_changed() -> PediaBenchError:
@@ -40,7 +104,7 @@ def lm_eval_has_changed() -> PediaBenchError:
 
 
 def without_cache(lm: Any) -> tuple[Any, MutableMapping[str, Any]]:
-    """The model itself, and the cache that --use_cache has put around it, or else an empty one."""
+    """Return the model itself, and the cache that --use_cache put around it or an empty one."""
     return (vars(lm)["lm"], vars(lm)["dbdict"]) if "dbdict" in vars(lm) else (lm, {})
 
 
@@ -56,21 +120,12 @@ def divert(lm: Any, method_name: str, ours: Sequence[Any], answer: Answer) -> No
         mine = [request for request in requests if id(request) in own]
         others = [request for request in requests if id(request) not in own]
         their_results = iter(send(others) if others else ())
-        our_results = iter(answer(mine))
+        our_results = iter(answer(mine) if mine else ())
         return [next(our_results if id(r) in own else their_results) for r in requests]
 
     vars(lm)[method_name] = diverted
 
 
-def sum_over_processes(lm: Any, count: int) -> int:
-    """Under accelerate, each process sees only its own share of the questions."""
-    if lm is None or lm.world_size == 1:
-        return count
-    import torch
-
-    return int(lm.all_gather(torch.tensor(count, device=lm.device)).sum())
-
-
 def only_predicts(task: Any) -> bool:
-    """Asked for predictions only, lm-eval swaps a task's metrics for one that scores nothing."""
+    """Whether --predict_only is given. lm-eval then swaps the task's metrics for an empty one."""
     return "bypass" in task._metric_fn_list

@@ -14,53 +14,68 @@ Points = tuple[float, float]  # earned, possible
 Mark = tuple[float, str]  # 1 if right, and the question's type
 
 
+# Other benchmarks' names for the share of wholly right answers. They are given only to a YAML that
+# lists them or a group that averages them, so that no table has the same figure twice.
+_COMMON_NAMES = ("acc", "exact_match")
+_OF_CHOICES = ("accuracy", "answered", "weighted_score", "estimated_weighted_score", *_COMMON_NAMES)
+_OF_PAIRS = ("pairing_score", "strict_score", "answered", *_COMMON_NAMES)
+_OF_ESSAYS = ("judge_score", "answered")
+# What a task of each type can give, with its main metric first.
+METRICS: Mapping[QuestionType, Sequence[str]] = {
+    **dict.fromkeys(WEIGHTED_TYPES, _OF_CHOICES),
+    QuestionType.PA: _OF_PAIRS,
+    **dict.fromkeys(JUDGED_TYPES, _OF_ESSAYS),
+}
+MAIN_METRICS = {kind: names[0] for kind, names in METRICS.items()}
+
+
 def metrics_of(grade: Grade, *, estimate: bool = False) -> dict[str, float | Points | Mark]:
-    """ES and CA get no quality score: only a judge can give one."""
-    metrics: dict[str, float | Points | Mark] = {}
-    if grade.question.type in WEIGHTED_TYPES:
-        metrics["accuracy"] = float(grade.outcome == "right")
-    if grade.question.type is QuestionType.PA:
-        metrics["pairing_score"] = (grade.points or 0) / grade.max_points
-        metrics["strict_score"] = (grade.strict_points or 0) / grade.max_points
-    metrics["answered"] = float(grade.answered)
+    """Return one question's part of every metric. `estimate` adds the paper's scale."""
+    kind, share = grade.question.type, (grade.points or 0) / grade.max_points
+    metrics: dict[str, float | Points | Mark] = {"answered": float(grade.answered)}
+    if kind in JUDGED_TYPES:
+        return metrics | {"judge_score": share}
+    metrics |= dict.fromkeys(_COMMON_NAMES, float(share == 1))
+    if kind is QuestionType.PA:
+        strict = (grade.strict_points or 0) / grade.max_points
+        return metrics | {"pairing_score": share, "strict_score": strict}
+    metrics["accuracy"] = float(grade.outcome == "right")
     if grade.level:
         points = (grade.points or 0, grade.max_points)
         # lm-eval has no standard error for a custom aggregation, so ours follows as a metric.
         metrics |= {"weighted_score": points, "weighted_score_stderr": points}
-    elif estimate and grade.question.type in WEIGHTED_TYPES:
-        mark = (grade.credit or 0, grade.question.type.value)
+    elif estimate:
+        mark = (grade.credit or 0, kind.value)
         metrics |= {"estimated_weighted_score": mark, "estimated_weighted_score_stderr": mark}
     return metrics
 
 
-def range_metrics(
-    grade: Grade, metrics: Mapping[str, Any], *, is_open: bool, only_range: bool
-) -> dict[str, Any]:
-    """For a task with gaps: its score if each open question earned nothing, or full marks.
-
-    With `only_range` the score itself is NaN. Left out, it would drop silently from a group's mean.
-    """
-    if grade.question.type in JUDGED_TYPES:
-        return dict(metrics)
+def range_metrics(grade: Grade, *, is_open: bool) -> dict[str, Points]:
+    """Return a question's part of the score if each open question earned nothing, or everything."""
     points = grade.points or 0
-    ends = {
+    return {
         "lowest_possible": (points, grade.max_points),
         "highest_possible": (grade.max_points if is_open else points, grade.max_points),
     }
-    if not only_range:
-        return {**metrics, **ends}
-    return {
-        "accuracy" if grade.question.type in WEIGHTED_TYPES else "pairing_score": math.nan,
-        **ends,
-    }
+
+
+def gap_marks(failed: int, blocked: int, stuck: int, *, only_range: bool) -> list[str | None]:
+    """Word the questions without an answer of the model's own, for a task's name in the table."""
+    return [
+        f"{failed} failed" if failed else None,
+        f"{blocked} blocked, as 0" if blocked else None,
+        f"{stuck} never left their thinking" if stuck else None,
+        "only a range" if only_range else None,
+    ]
 
 
 def weighted_score(items: Sequence[Points]) -> float:
+    """Return the points earned, as a share of those possible."""
     return sum(earned for earned, _ in items) / sum(possible for _, possible in items)
 
 
 def weighted_score_stderr(items: Sequence[Points]) -> float | str:
-    """The standard error of a ratio. With equal weights it is lm-eval's own for a mean."""
+    """Return the standard error of that ratio. With equal weights it is lm-eval's own."""
     count = len(items)
     if count < 2:
         return "N/A"
@@ -70,11 +85,12 @@ def weighted_score_stderr(items: Sequence[Points]) -> float | str:
 
 
 def estimated_weighted_score(items: Sequence[Mark]) -> float:
+    """Estimate the score under the paper's difficulty weights."""
     return _estimate(items)[0]
 
 
 def estimated_weighted_score_stderr(items: Sequence[Mark]) -> float:
-    """From the longer side of its interval, so that it includes the estimate's own error."""
+    """Take the error from the interval's longer side, so that it includes the estimate's own."""
     value, (low, high) = _estimate(items)
     return max(value - low, high - value) / NORMAL_95
 
@@ -84,8 +100,11 @@ def _estimate(items: Sequence[Mark]) -> tuple[float, Interval]:
     return estimate_type(QuestionType(items[0][1]), accuracy.score, accuracy.interval)
 
 
-# The metrics that no YAML declares, since they are errors, or are shown only when there are gaps.
+# The metrics that are no plain means, whatever a YAML says.
 AGGREGATIONS: dict[str, Callable[..., Any]] = {
+    "weighted_score": weighted_score,
+    "estimated_weighted_score": estimated_weighted_score,
+    "ungraded": sum,
     "weighted_score_stderr": weighted_score_stderr,
     "estimated_weighted_score_stderr": estimated_weighted_score_stderr,
     "lowest_possible": weighted_score,

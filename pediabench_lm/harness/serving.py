@@ -1,20 +1,17 @@
 """Answering our tasks' requests under plain `lm_eval`, by the same rules as `pediabench run`."""
 
 import math
-import re
 import threading
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import closing, suppress
-from dataclasses import replace
+from contextlib import closing
 from typing import Any
 
 from tqdm import tqdm
 
 from pediabench_lm.core.arguments import without_operation
-from pediabench_lm.core.errors import InputError, PediaBenchError
+from pediabench_lm.core.errors import PediaBenchError
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import Reply
-from pediabench_lm.core.redaction import is_secret, secrets_in
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.harness.evaluator import without_cache
 from pediabench_lm.models import lm_eval_adapter as adapter
@@ -22,35 +19,7 @@ from pediabench_lm.models.backend import Receiver, Request
 from pediabench_lm.models.failures import Failure, FailureStreak
 from pediabench_lm.models.model import Model
 from pediabench_lm.models.objects import weights_revision
-from pediabench_lm.runs.lm_eval_output import FAILED_CALL, as_logged
-
-# What people give a server that needs no key.
-_PLACEHOLDERS = {"", "empty", "none", "dummy", "ollama", "lm-studio", "x", "true", "false"}
-_SHORTEST_KEY = 8  # in a URL
-_INNER_NAME = re.compile(r"([A-Za-z_][A-Za-z_-]*)\s*[=＝]")
-_VARIABLE_FOR = {"token": "HF_TOKEN", "use_auth_token": "HF_TOKEN"}
-
-
-def refuse_keys(arguments: Mapping[str, Any]) -> None:
-    """lm-eval writes its model_args to the results file and above its table."""
-    for name, value in arguments.items():
-        if isinstance(value, Mapping):
-            refuse_keys(value)
-        elif _holds_key(name, value):
-            mend = _VARIABLE_FOR.get(name, "a variable, and name that: key_env=MY_API_KEY")
-            raise InputError(
-                f"{name} in --model_args holds a key, which lm-eval would write to its results. "
-                f"Take it out, and put it in {mend}."
-            )
-
-
-def _holds_key(name: str, value: object) -> bool:
-    if is_secret(name):
-        return str(value).strip().lower().removeprefix("bearer ") not in _PLACEHOLDERS
-    if name == "base_url":
-        return any(len(word) >= _SHORTEST_KEY for word in secrets_in({name: value}))
-    # After a mistyped comma, a key is part of the value before it.
-    return any(map(is_secret, _INNER_NAME.findall(str(value))))
+from pediabench_lm.runs.lm_eval_records import FAILED_CALL, as_logged
 
 
 class Server:
@@ -72,13 +41,16 @@ class Server:
         thinking = False if by_likelihood else None
         self.model = Model(lm, info, arguments, chat=chat, thinking=thinking, required=required)
         self.failures: list[Failure] = []
+        self._has_reply = False
         self.used: Mapping[str, Any] | None = None  # the generation settings, as they were sent
 
     def answer(self, requests: Sequence[Request], title: str) -> list[Reply | None]:
-        """None is a failed call. Raises PediaBenchError if no call worked."""
+        """Answer one type's requests, with None for a failed call.
+
+        Raises PediaBenchError if no call of the task has worked, since nothing is lost then.
+        """
         model, stopping, streak = self.model, threading.Event(), FailureStreak()
-        # Repeats are equal requests, so each has its own copy.
-        requests = [replace(request) for request in requests]
+        self.used = None
         places = {id(request): place for place, request in enumerate(requests)}
         keys = self._cache_keys(requests)
         replies: list[Reply | None] = [self._cache.get(key) if key else None for key in keys]
@@ -104,9 +76,10 @@ class Server:
                     bar.update(done - (len(requests) - len(waiting)) - bar.n)
             finally:
                 stopping.set()  # after Ctrl-C, no more calls may be paid for
-        with suppress(AttributeError):
-            self._cache.commit()  # type: ignore[attr-defined]
-        if self.failures and not any(replies) and model.is_alone:
+        if hasattr(self._cache, "commit"):
+            self._cache.commit()
+        self._has_reply |= any(replies)
+        if self.failures and not self._has_reply and model.is_alone:
             raise PediaBenchError(f"No call for {title} gave a reply: {self.failures[-1]}.")
         return replies
 
@@ -131,7 +104,10 @@ class Server:
         return [reply if reply and is_current(reply.served_as) else None for reply in cached]
 
     def _cache_keys(self, requests: Sequence[Request]) -> list[str]:
-        """lm-eval's own keys leave out the model. As there, sampled replies are not cached."""
+        """Make each request's key for --use_cache, or "" if its reply is not to be cached.
+
+        lm-eval's own keys leave out the model. As there, sampled replies are not cached.
+        """
         if isinstance(self._cache, dict):
             return [""] * len(requests)
         lm, info = self.model.lm, self.model.info
@@ -147,11 +123,12 @@ class Server:
 
 
 def logged_text(reply: Reply | None) -> str:
+    """Return a written reply as lm-eval should log it."""
     return as_logged(reply) if reply else FAILED_CALL
 
 
 def logged_likelihood(reply: Reply | None, choice: str) -> tuple[float, bool]:
-    """One choice's result, as lm-eval logs it. A failed call has no number."""
+    """Return one choice's result as lm-eval should log it. A failed call has no number."""
     if not (reply and reply.log_likelihoods):
         return math.nan, False
     return reply.log_likelihoods[choice], False

@@ -33,7 +33,7 @@ def write_review(
     """
     from pediabench_lm.review.sheet_writer import write_review_sheet  # openpyxl is slow to import
 
-    several = [sources] if isinstance(sources, str | Path | Run | ScoredRun) else sources
+    several = [sources] if isinstance(sources, str | Path | dict | Run | ScoredRun) else sources
     sample = draw_review([open_run(source) for source in several], answers, seed)
     write_review_sheet(Path(out).expanduser(), sample.rows)
     return sample

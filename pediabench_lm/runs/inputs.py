@@ -1,9 +1,10 @@
 """Opening files and folders as one run, with the weights and keys that the user chose."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.features import provided
@@ -18,7 +19,12 @@ from pediabench_lm.core.records import JUDGED_TYPES, Question, QuestionType, com
 from pediabench_lm.dataset.sources import edition_of, find_local_workbook
 from pediabench_lm.dataset.workbooks import Workbook, load_exact_workbook, load_workbook
 from pediabench_lm.runs.folder import locked, read_folder
-from pediabench_lm.runs.lm_eval_output import is_harness_file, read_harness_files
+from pediabench_lm.runs.lm_eval_output import (
+    IN_MEMORY,
+    is_harness_file,
+    read_harness_files,
+    read_results,
+)
 from pediabench_lm.runs.logs import REPLIES
 from pediabench_lm.runs.manifest import MANIFEST, is_run_folder, read_manifest
 from pediabench_lm.runs.merge import merge_runs
@@ -28,8 +34,9 @@ from pediabench_lm.scoring.scored import ScoredRun
 from pediabench_lm.scoring.weights import DifficultyTable, Direction, read_table
 
 Inputs = str | Path | Iterable[str | Path]
-Source = Inputs | Run | ScoredRun
-References = str | Path | Run | ScoredRun | Sequence[Source]
+Input = str | Path | Mapping[str, Any]  # a mapping is what lm-eval's `simple_evaluate` returns
+Source = Input | Iterable[Input] | Run | ScoredRun
+References = Input | Run | ScoredRun | Sequence[Source]
 Difficulty = str | Path | DifficultyTable | None
 
 _NO_WEIGHTS = "none"  # as a Difficulty
@@ -72,10 +79,15 @@ def open_undecided(
     return run
 
 
-def load_run(inputs: Inputs) -> Run:
-    """Read and merge run folders, lm-eval output and sheets of replies."""
-    named = [inputs] if isinstance(inputs, str | Path) else list(inputs)
+def load_run(inputs: Input | Iterable[Input]) -> Run:
+    """Read and merge run folders, lm-eval's output or results, and sheets of replies."""
+    if inputs is None:
+        raise InputError("The source is None. lm-eval returns results only in its first process.")
+    given: list[Any] = [inputs] if isinstance(inputs, str | Path | Mapping) else list(inputs)
+    in_memory = [item for item in given if isinstance(item, Mapping)]
+    named = [item for item in given if not isinstance(item, Mapping)]
     paths = list(dict.fromkeys(Path(path).expanduser() for path in named))
+    name = ", ".join([*map(str, paths), *([IN_MEMORY] if in_memory else [])])
     parts, harness_files = [], []
     for source in (source for path in paths for source in _sources(path)):
         if source.is_dir():
@@ -85,16 +97,18 @@ def load_run(inputs: Inputs) -> Run:
         else:
             parts.append(_read_sheet(source))
     tasks, notes = read_harness_files(harness_files)
+    for more_tasks, more_notes in map(read_results, in_memory):
+        tasks, notes = [*tasks, *more_tasks], [*notes, *more_notes]
     tasks, set_aside = _prefer_written_replies(tasks)
     if not any(part.replies for part in (*parts, *tasks)):
         raise InputError(
-            f"No PediaBench replies were found in {', '.join(map(str, paths)) or 'the inputs'}. "
+            f"No PediaBench replies were found in {name or 'the inputs'}. "
             "Give a folder from `pediabench run` or `lm_eval --log_samples`, or a sheet of replies."
         )
     run = merge_runs([*parts, *tasks]).with_notes(*notes, *set_aside)
     unconfirmed = tuple(kind for kind in QuestionType if not _is_confirmed(run, kind))
     provenance = run.provenance.model_copy(update={"unconfirmed_types": unconfirmed})
-    return replace(run, source=", ".join(map(str, paths)), provenance=provenance)
+    return replace(run, source=name, provenance=provenance)
 
 
 def read_difficulty(difficulty: Difficulty) -> DifficultyTable | None:
@@ -106,7 +120,8 @@ def read_difficulty(difficulty: Difficulty) -> DifficultyTable | None:
 
 def open_references(reference: References) -> tuple[Run, ...]:
     """Open one reference run, or several."""
-    several = [reference] if isinstance(reference, str | Path | Run | ScoredRun) else reference
+    is_one = isinstance(reference, str | Path | Mapping | Run | ScoredRun)
+    several: Any = [reference] if is_one else reference
     return tuple(map(open_run, several or ()))
 
 

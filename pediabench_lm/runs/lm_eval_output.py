@@ -1,126 +1,67 @@
-"""Reading what `lm_eval --log_samples` wrote."""
+"""Reading lm-eval's output: the files of `--log_samples`, or what `simple_evaluate` returns."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from pydantic import AliasPath, Field, PositiveInt
-
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.files import read_json, read_jsonl
-from pediabench_lm.core.formats import Record, check_format_version, validate
+from pediabench_lm.core.files import Line, read_json, read_jsonl
+from pediabench_lm.core.formats import check_format_version, validate
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.provenance import AnswerPlace, ModelInfo, Provenance, TaskSetup, TemplateUse
-from pediabench_lm.core.records import (
-    Edition,
-    Finish,
-    Group,
-    Question,
-    QuestionType,
-    Reply,
-    combine_versions,
-)
-from pediabench_lm.core.text import encodable, fingerprint
-from pediabench_lm.core.thinking import find_thinking, set_thinking_apart, with_thinking_marked
+from pediabench_lm.core.provenance import ModelInfo, Provenance, TaskSetup
+from pediabench_lm.core.records import Edition, Question, QuestionType, Reply, Ungraded, Verdict
+from pediabench_lm.core.text import fingerprint
+from pediabench_lm.core.thinking import find_thinking, set_thinking_apart
 from pediabench_lm.dataset.convert import from_document
 from pediabench_lm.dataset.workbooks import version_of
-from pediabench_lm.models.backend import choices_of, reply_from_likelihoods
-from pediabench_lm.runs.logs import add_reply, leave_thinking_in_file
+from pediabench_lm.models.backend import choices_of
+from pediabench_lm.runs.lm_eval_records import (
+    FAILED_CALL,
+    RECORD_VERSION,
+    LoggedGrade,
+    Results,
+    Sample,
+    TaskConfig,
+    TypeRecord,
+    from_logged,
+    innermost,
+)
+from pediabench_lm.runs.logs import add_reply, leave_thinking_in_file, reply_fingerprint
 from pediabench_lm.runs.migrations import has_old_limit, is_old_fault
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.weights import UNWEIGHTED
 
-RECORD_VERSION = 2  # of what our task class adds to lm-eval's results
-FAILED_CALL = "[pediabench: the call failed]"  # our task class logs it in place of a reply
-_ENDING = re.compile(r"\[pediabench: (cut_off|looped|out_of_room|blocked)\]\Z")
+IN_MEMORY = "lm-eval's results"  # their name in messages, when they are no file
+_TOTAL = "pediabench_total"
 _STAMP = r"\d{4}-\d\d-\d\dT[\d.-]+"  # one run's files share it
 _SAMPLES_NAME = re.compile(rf"samples_(?P<task>.+)_(?P<stamp>{_STAMP})\.jsonl")
 _RESULTS_NAME = re.compile(rf".+_(?P<stamp>{_STAMP})\.json")
 
 
-class _OurRecord(Record):
-    """What our task class adds to a task's metadata."""
+@dataclass(frozen=True)
+class _Output:
+    """One lm-eval command's results, and where each task's samples are."""
 
-    format_version: int
-    prompt_style: str
-    prompt: str
-    answer_place: AnswerPlace | None = None
-    weighting: str
-    marked: bool = False  # whether the replies show their thinking, and which calls failed
-    chat_template: bool | None = None
-    template: TemplateUse | None = None
-    served_as: tuple[str, ...] = ()
-    sample: PositiveInt | None = None  # under a limit, in format version 1
-    group: Group | None = None  # in a task that asks one disease group
-    size: PositiveInt | None = None  # of the whole type, there
+    name: Path  # for messages
+    results: Any
+    samples: Mapping[str, Path | Sequence[Any]]  # by the task's own name
+    wanted: set[Path] | None = None  # the samples files that the user named, if any
 
 
-class _TaskConfig(Record):
-    dataset_name: QuestionType
-    output_type: str
-    num_fewshot: int = 0
-    generation_kwargs: Mapping[str, Any] = {}
-    version: str | float = Field(validation_alias=AliasPath("metadata", "version"))
-    ours: _OurRecord = Field(validation_alias=AliasPath("metadata", "pediabench"))
+@dataclass
+class _Part:
+    """The lines of one question type, as they are read."""
 
-
-class _Config(Record):
-    model: str
-    model_args: Mapping[str, Any] | str | None = None
-    model_sha: str | None = None
-    use_cache: str | None = None
-    random_seed: int | None = None
-    fewshot_seed: int | None = None
-
-
-class _Count(Record):
-    original: int
-    effective: int
-
-
-class _Results(Record):
-    """The parts that we use of a results_*.json file."""
-
-    config: _Config
-    configs: Mapping[str, Mapping[str, Any]]
-    counts: Mapping[str, _Count] = Field(alias="n-samples")
-    chat_template: str | None = None
-    system_instruction: str | None = None
-    lm_eval_version: str | None = None
-
-
-class _Sample(Record):
-    """One line of a samples_*.jsonl file."""
-
-    doc: Mapping[str, Any]
-    edition: Edition = Field(validation_alias=AliasPath("doc", "edition"))
-    data_sha256: str = Field(validation_alias=AliasPath("doc", "data_sha256"))
-    filtered_resps: list[Any]
-    prompt: Any = Field(None, validation_alias=AliasPath("arguments", "gen_args_0", "arg_0"))
-
-
-def as_logged(reply: Reply) -> str:
-    """Write a reply's thinking and finish into its text, since lm-eval keeps only the text."""
-    # A lone surrogate would stop lm-eval writing the samples.
-    text = encodable(with_thinking_marked(reply)).replace("[pediabench: ", "[pediabench:")
-    return text if reply.finish in ("stop", "unknown") else f"{text}[pediabench: {reply.finish}]"
-
-
-def from_logged(question: Question, results: Sequence[Any], by_likelihood: bool) -> Reply | None:
-    """Read the reply in one question's results, as `as_logged` wrote it. None is a failed call."""
-    values = [_innermost(result) for result in results]
-    if None in values or FAILED_CALL in values:
-        return None
-    if by_likelihood:
-        return reply_from_likelihoods(question, [float(value) for value in values])
-    text = values[0]
-    ending = _ENDING.search(text[-40:])
-    if ending:
-        return set_thinking_apart(Reply(text.removesuffix(ending[0]), cast(Finish, ending[1])))
-    return set_thinking_apart(Reply(text, "stop"))
+    setup: TaskSetup
+    origin: tuple[str, Edition]  # its data's hash and edition
+    questions: dict[str, Question] = field(default_factory=dict)
+    replies: dict[str, Reply] = field(default_factory=dict)
+    verdicts: dict[str, Verdict | Ungraded] = field(default_factory=dict)
+    failed: list[Question] = field(default_factory=list)
 
 
 def is_harness_file(path: Path) -> bool:
@@ -129,32 +70,52 @@ def is_harness_file(path: Path) -> bool:
 
 
 def read_harness_files(paths: Sequence[Path]) -> tuple[list[Run], list[Message]]:
-    """Read results and samples files. Return a run per task of ours, and what was left out."""
-    runs, unlogged, shuffled = [], [], []
-    for results_path, wanted in _results_files(paths).items():
-        raw = read_json(results_path)
-        tasks = _our_tasks(raw, results_path)
-        if not tasks:
-            continue
-        results = validate(_Results, raw, str(results_path))
-        logged = _samples_beside(results_path)
-        # One command may run MC both whole and by disease group, and a question has one reply.
-        has_whole = wanted is None and "pediabench_mc" in logged
-        for task in tasks:
-            record = raw["configs"][task]["metadata"]["pediabench"]
-            if has_whole and record.get("group"):
-                continue
-            path = logged.get(_without_group(task))
-            if wanted is not None and path not in wanted:
-                continue
-            if record.get("shuffled"):  # its ids are the official ones, and its keys are not
-                shuffled.append(_without_group(task))
-            elif path:
-                runs.append(_read_task(path, task, results, str(results_path)))
-            else:
-                unlogged.append((results_path, task))
+    """Read results and samples files. Return a run per task and type, and what was left out."""
+    return _read_outputs(
+        _Output(path, read_json(path), _samples_beside(path), wanted)
+        for path, wanted in _results_files(paths).items()
+    )
 
-    found = {_without_group(setup.task) for run in runs for setup in run.provenance.setups.values()}
+
+def read_results(results: Mapping[str, Any]) -> tuple[list[Run], list[Message]]:
+    """Do what `read_harness_files` does, for the value that `simple_evaluate` returns."""
+    samples = results.get("samples")
+    if _our_tasks(results, Path(IN_MEMORY)) and not isinstance(samples, Mapping):
+        raise InputError(
+            f"{IN_MEMORY} hold scores and no replies. Call simple_evaluate with log_samples=True, "
+            "or give the folder that lm-eval wrote its samples to."
+        )
+    by_task = {_without_group(task): lines for task, lines in dict(samples or {}).items()}
+    return _read_outputs([_Output(Path(IN_MEMORY), results, by_task)])
+
+
+def _read_outputs(outputs: Iterable[_Output]) -> tuple[list[Run], list[Message]]:
+    runs, unlogged, shuffled = [], [], []
+    found: set[str] = set()
+    for output in outputs:
+        configs = {
+            task: validate(TaskConfig, output.results["configs"][task], f"{output.name}, {task}")
+            for task in _our_tasks(output.results, output.name)
+        }
+        if not configs:
+            continue
+        results = validate(Results, output.results, str(output.name))
+        for task, config in configs.items():
+            name = _without_group(task)
+            samples = output.samples.get(name)
+            if output.wanted is None and _is_asked_again(name, config, configs, output):
+                continue
+            if output.wanted is not None and samples not in output.wanted:
+                continue
+            if config.ours.shuffled:  # its ids are the official ones, and its keys are not
+                shuffled.append(name)
+            elif samples is None:
+                unlogged.append((output.name, task))
+            else:
+                parts = _TaskReader(task, config, results).read(samples)
+                found |= {name, *(s.task for run in parts for s in run.provenance.setups.values())}
+                runs += parts
+
     notes = [
         Message("unlogged_task", file=path.name if runs else str(path), task=task)
         for path, task in unlogged
@@ -164,6 +125,21 @@ def read_harness_files(paths: Sequence[Path]) -> tuple[list[Run], list[Message]]
     if notes and not runs:
         raise InputError(notes[0])
     return runs, notes
+
+
+def _is_asked_again(
+    name: str, config: TaskConfig, configs: Mapping[str, TaskConfig], output: _Output
+) -> bool:
+    """Whether a larger task of the same command has this one's questions.
+
+    A command may run MC by disease group, whole and in the total, and a question has one reply.
+    """
+    whole = f"pediabench_{config.dataset_name}"
+    if config.ours.group and whole in output.samples:
+        return True
+    total = next((c for task, c in configs.items() if _without_group(task) == _TOTAL), None)
+    in_total = total and _TOTAL in output.samples and config.dataset_name in total.ours.types
+    return bool(in_total and (config.ours.group or name == whole))
 
 
 def _without_group(task: str) -> str:
@@ -204,7 +180,7 @@ def _samples_beside(results_path: Path) -> dict[str, Path]:
 
 def _our_tasks(results: Any, path: Path) -> list[str]:
     """Find our tasks by the record that our task class leaves, so a user's variant counts too."""
-    configs = results.get("configs") if isinstance(results, dict) else None
+    configs = results.get("configs") if isinstance(results, Mapping) else None
     if not isinstance(configs, dict):
         return []
     tasks = []
@@ -216,121 +192,170 @@ def _our_tasks(results: Any, path: Path) -> list[str]:
     return tasks
 
 
-def _read_task(path: Path, task: str, results: _Results, results_name: str) -> Run:
-    config = validate(_TaskConfig, results.configs[task], f"{results_name}, task {task}")
-    by_likelihood = config.output_type == "multiple_choice"
-    questions: dict[str, Question] = {}
-    replies: dict[str, Reply] = {}
-    origins, failed = set(), []
-    ours, model = config.ours, _model(results.config, config.ours)
-    # Under think_end_token, lm-eval cuts finished thinking away. Unless our task class has marked
-    # the replies, a bare text may then be an answer or unfinished thinking.
-    ambiguous = not ours.marked and bool(model.arguments.get("think_end_token"))
-    setup = _setup(task, config, results, model)
-    for value, where, offset in read_jsonl(path):
-        sample = validate(_Sample, value, where)
+class _TaskReader:
+    """Reads one task's samples, with what the results say of that task."""
+
+    def __init__(self, task: str, config: TaskConfig, results: Results) -> None:
+        self._task, self._config, self._results = task, config, results
+        self._ours = config.ours
+        self._model = self._read_model()
+        # Under think_end_token, lm-eval cuts finished thinking away. Unless our task has marked
+        # the replies, a bare text may then be an answer or unfinished thinking.
+        cuts_thinking = bool(self._model.arguments.get("think_end_token"))
+        self._is_ambiguous = cuts_thinking and not self._ours.marked
+
+    def read(self, samples: Path | Sequence[Any]) -> list[Run]:
+        """Read the lines of a file or a list, and return a run for each question type."""
+        source = str(samples) if isinstance(samples, Path) else f"{IN_MEMORY} for {self._task}"
+        parts: dict[QuestionType, _Part] = {}
+        if isinstance(samples, Path):
+            for line in read_jsonl(samples):
+                self._add(line, parts, samples)
+        else:
+            for number, value in enumerate(samples, 1):
+                self._add(Line(value, f"{source}, sample {number}", 0), parts, None)
+        if not parts:
+            raise InputError(f"{source} is empty. Run lm_eval again with --log_samples.")
+        if not any(part.replies for part in parts.values()):
+            raise InputError(
+                f"{source} holds no whole reply: every call failed or was cut. Run lm_eval again."
+            )
+        logged = sum(len(part.replies) + len(part.failed) for part in parts.values())
+        notes = self._notes(Path(source).name, logged)
+        return [self._run(source, kind, part).with_notes(*notes) for kind, part in parts.items()]
+
+    def _add(self, line: Line, parts: dict[QuestionType, _Part], file: Path | None) -> None:
+        value, where, offset = line
+        sample = validate(Sample, value, where)
         question = from_document(sample.doc, where)
-        origins.add((question.type, sample.data_sha256, sample.edition))
-        if len(origins) > 1:
+        origin = sample.data_sha256, sample.edition
+        if question.type not in parts:
+            parts[question.type] = _Part(self._setup(question.type, where), origin)
+        part = parts[question.type]
+        if part.origin != origin:
             raise InputError(f"{where} is from other data than the lines above. Remove it.")
-        parse = partial(_parse_reply, question, by_likelihood, ours, ambiguous, where)
+        parse = partial(self._parse_reply, question, where)
         reply = parse(value)
-        if reply is None or is_old_fault(reply, setup, None):
-            failed.append(question)
-            continue
-        reply = leave_thinking_in_file(reply, path, offset, cast(Callable[[Any], Reply], parse))
-        add_reply(replies, question.id, reply, where)
-        questions[question.id] = question
-    if failed and not replies:
+        if reply is None or is_old_fault(reply, part.setup, None):
+            part.failed.append(question)
+            return
+        if file:
+            reply = leave_thinking_in_file(reply, file, offset, cast(Callable[[Any], Reply], parse))
+        add_reply(part.replies, question.id, reply, where)
+        part.questions[question.id] = question
+        if sample.grade and self._ours.judge:
+            part.verdicts[question.id] = _verdict_in(sample.grade, question, reply, where)
+
+    def _run(self, source: str, kind: QuestionType, part: _Part) -> Run:
+        record, results = self._type_record(kind, source), self._results
+        count = results.counts.get(self._task)
+        size = record.size or (count.original if count else len(part.replies))
+        task = _without_group(self._task)
+        notes = []
+        if not record.is_from_workbook:
+            notes.append(Message("task_gave_other_rows", task=task))
+        if record.is_selection:
+            notes.append(Message("task_chose_rows", task=task))
+        provenance = Provenance(
+            model=self._model,
+            data=version_of(kind, *part.origin, size),
+            setups={kind: part.setup},
+            seed=results.config.random_seed,
+            versions={"lm_eval": results.lm_eval_version} if results.lm_eval_version else {},
+            notices=tuple(notes),
+        )
+        weighting = None if self._ours.weighting == UNWEIGHTED.source else self._ours.weighting
+        run = Run(source, provenance, part.questions, part.replies, harness_weighting=weighting)
+        if self._ours.judge and part.verdicts:
+            run = run.with_verdicts(self._ours.judge, part.verdicts)
+        return run.with_failed(part.failed)
+
+    def _notes(self, file: str, logged: int) -> list[Message]:
+        notes = []
+        count = self._results.counts.get(self._task)
+        if count and logged != count.effective:
+            scored = count.effective
+            notes.append(Message("sample_count_differs", file=file, count=logged, scored=scored))
+        if self._results.config.use_cache and self._ours.format_version == 1:
+            notes.append(Message("harness_cache"))
+        if self._is_ambiguous and not self._config.by_likelihood:
+            notes.append(Message("harness_thinking_cut"))
+        return notes
+
+    def _type_record(self, kind: QuestionType, where: str) -> TypeRecord:
+        if kind in self._ours.types:
+            return self._ours.types[kind]
+        if self._ours.types or kind is not self._config.dataset_name:
+            raise InputError(f"{where} is of a type that {self._task} does not ask. Remove it.")
+        # Until release 0.3.0 a task had one type, and these fields stood in the record itself.
+        record = self._results.configs[self._task]["metadata"]["pediabench"]
+        return validate(TypeRecord, {**record, "generation": self._config.generation_kwargs}, where)
+
+    def _setup(self, kind: QuestionType, where: str) -> TaskSetup:
+        config, ours, results = self._config, self._ours, self._results
+        record, name = self._type_record(kind, where), _without_group(self._task)
+        system = (
+            fingerprint(results.system_instruction)[:12] if results.system_instruction else None
+        )
+        has_template = results.chat_template is not None
+        setup = TaskSetup(
+            # These ask the questions of a type's own task, in the same way.
+            task=f"pediabench_{kind}" if ours.group or name == _TOTAL else name,
+            sample=ours.sample,
+            task_version=str(config.version),
+            prompt_style=ours.prompt_style,
+            prompt=record.prompt,
+            answer_place=record.answer_place,
+            num_fewshot=config.num_fewshot,
+            chat_template=has_template if ours.chat_template is None else ours.chat_template,
+            template=ours.template,
+            system_instruction=ours.system_instruction or system,
+            by_likelihood=config.by_likelihood,
+            generation=record.generation,
+            fewshot_seed=results.config.fewshot_seed if config.num_fewshot else None,
+        )
+        is_old = has_old_limit(kind, setup.model_dump(), self._model.arguments)
+        return setup.model_copy(update={"old_limit": is_old and ours.format_version == 1})
+
+    def _read_model(self) -> ModelInfo:
+        config = self._results.config
+        arguments = config.model_args or {}
+        if isinstance(arguments, str):
+            pairs = (pair.partition("=") for pair in arguments.split(","))
+            arguments = {name.strip(): value for name, equals, value in pairs if equals}
+        model = ModelInfo.from_arguments(config.model, arguments, config.model_sha)
+        return model.model_copy(update={"served_as": self._ours.served_as})
+
+    def _parse_reply(self, question: Question, where: str, line: Any) -> Reply | None:
+        """Read the reply in a line that any release logged. None is a failed call."""
+        ours, by_likelihood = self._ours, self._config.by_likelihood
+        sample = validate(Sample, line, where)
+        values = [innermost(response) for response in sample.filtered_resps]
+        # Left to itself, lm-eval logs a backend's None as the word.
+        if None in values or FAILED_CALL in values or ("None" in values and not ours.marked):
+            return None
+        if by_likelihood and len(values) == len(choices_of(question)) > 0:
+            with suppress(TypeError, ValueError, OverflowError):
+                return from_logged(question, values, by_likelihood)
+        if not by_likelihood and len(values) == 1 and isinstance(values[0], str):
+            if ours.marked and ours.format_version > 1:
+                return from_logged(question, values, by_likelihood)
+            prompt = None if ours.marked or self._is_ambiguous else sample.prompt
+            return set_thinking_apart(find_thinking(Reply(values[0]), prompt))
         raise InputError(
-            f"{path} holds no whole reply: every call failed or was cut. Run lm_eval again."
+            f"{where}: filtered_resps does not hold this task's reply. Run lm_eval again."
         )
-    if not replies:
-        raise InputError(f"{path} is empty. Run lm_eval again with --log_samples.")
-
-    count = results.counts.get(task, _Count(original=len(replies), effective=len(replies)))
-    size = ours.size or count.original
-    notes = []
-    logged = len(replies) + len(failed)
-    if logged != count.effective:
-        notes.append(
-            Message("sample_count_differs", file=path.name, count=logged, scored=count.effective)
-        )
-    if results.config.use_cache and ours.format_version == 1:
-        notes.append(Message("harness_cache"))
-    if ambiguous and not by_likelihood:
-        notes.append(Message("harness_thinking_cut"))
-    provenance = Provenance(
-        model=model,
-        data=combine_versions([version_of(*origin, size) for origin in origins]),
-        setups={config.dataset_name: setup},
-        seed=results.config.random_seed,
-        versions={"lm_eval": results.lm_eval_version} if results.lm_eval_version else {},
-        notices=tuple(notes),
-    )
-    harness_weighting = None if ours.weighting == UNWEIGHTED.source else ours.weighting
-    run = Run(str(path), provenance, questions, replies, harness_weighting=harness_weighting)
-    return run.with_failed(failed)
 
 
-def _setup(task: str, config: _TaskConfig, results: _Results, model: ModelInfo) -> TaskSetup:
-    ours, system = config.ours, results.system_instruction
-    has_template = results.chat_template is not None
-    setup = TaskSetup(
-        task=f"pediabench_{config.dataset_name}" if ours.group else _without_group(task),
-        sample=ours.sample,
-        task_version=str(config.version),
-        prompt_style=ours.prompt_style,
-        prompt=ours.prompt,
-        answer_place=ours.answer_place,
-        num_fewshot=config.num_fewshot,
-        chat_template=has_template if ours.chat_template is None else ours.chat_template,
-        template=ours.template,
-        system_instruction=fingerprint(system)[:12] if system else None,
-        by_likelihood=config.output_type == "multiple_choice",
-        generation=config.generation_kwargs,
-        fewshot_seed=results.config.fewshot_seed if config.num_fewshot else None,
-    )
-    is_old = has_old_limit(config.dataset_name, setup.model_dump(), model.arguments)
-    return setup.model_copy(update={"old_limit": is_old and ours.format_version == 1})
-
-
-def _model(config: _Config, ours: _OurRecord) -> ModelInfo:
-    arguments = config.model_args or {}
-    if isinstance(arguments, str):
-        pairs = (pair.partition("=") for pair in arguments.split(","))
-        arguments = {name.strip(): value for name, equals, value in pairs if equals}
-    model = ModelInfo.from_arguments(config.model, arguments, config.model_sha)
-    return model.model_copy(update={"served_as": ours.served_as})
-
-
-def _parse_reply(
-    question: Question,
-    by_likelihood: bool,
-    ours: _OurRecord,
-    ambiguous: bool,
-    where: str,
-    line: Any,
-) -> Reply | None:
-    """Read the reply in a line that any release logged. None is a failed call."""
-    sample = validate(_Sample, line, where)
-    values = [_innermost(response) for response in sample.filtered_resps]
-    # Left to itself, lm-eval logs a backend's None as the word.
-    if None in values or FAILED_CALL in values or ("None" in values and not ours.marked):
-        return None
-    if by_likelihood and len(values) == len(choices_of(question)) > 0:
-        with suppress(TypeError, ValueError, OverflowError):
-            return from_logged(question, values, by_likelihood)
-    if not by_likelihood and len(values) == 1 and isinstance(values[0], str):
-        if ours.marked and ours.format_version > 1:
-            return from_logged(question, values, by_likelihood)
-        prompt = None if ours.marked or ambiguous else sample.prompt
-        return set_thinking_apart(find_thinking(Reply(values[0]), prompt))
-    raise InputError(f"{where}: filtered_resps does not hold this task's reply. Run lm_eval again.")
-
-
-def _innermost(response: Any) -> Any:
-    """Unwrap a reply or a log-likelihood, which lm-eval's releases nest to different depths."""
-    while isinstance(response, list | tuple) and response:
-        response = response[0]
-    return response
+def _verdict_in(
+    grade: LoggedGrade, question: Question, reply: Reply, where: str
+) -> Verdict | Ungraded:
+    """Return a logged grade, if it was given for this reply."""
+    if grade.reply_fingerprint != reply_fingerprint(reply.text):
+        return Ungraded(Message("ungraded_reply_changed"))
+    if not grade.verdict:
+        return Ungraded(grade.ungraded or Message("ungraded_no_grade_stored"))
+    full_marks = question.type.max_points
+    if not 0 <= grade.verdict.score <= full_marks:
+        raise InputError(f"{where}: the grade is outside 0 to {full_marks}. Run lm_eval again.")
+    return grade.verdict

@@ -31,6 +31,12 @@ unlogged_task:
 sample_count_differs:
   en: "{file} holds {count:,} replies, and lm-eval scored {scored:,}."
   zh: "{file} 中有 {count:,} 个回答，而 lm-eval 计分的有 {scored:,} 个。"
+task_gave_other_rows:
+  en: The YAML of {task} gave questions or keys that differ from the workbooks', so these are not PediaBench scores.
+  zh: "{task} 的 YAML 给出的题目或答案与工作簿不同，因此这不是 PediaBench 的成绩。"
+task_chose_rows:
+  en: The YAML of {task} chose which questions to ask. The scores hold for those alone, and say nothing of the others.
+  zh: "{task} 的 YAML 选取了部分题目。成绩只适用于这些题目，不能代表其余题目。"
 harness_cache:
   en: lm-eval ran with --use_cache, which can give one model another's replies.
   zh: lm-eval 运行时使用了 --use_cache，可能把一个模型的回答当作另一个模型的。

@@ -190,7 +190,8 @@ def task_specs(names: Iterable[str], style: PromptStyle) -> list[TaskSpec]:
     configs = _configs()
     specs = {}
     for given in names:
-        name = given.removesuffix("_by_disease")  # every report has the disease groups
+        # Every report has the disease groups and the total.
+        name = given.removesuffix("_by_disease").removesuffix("_total")
         if name not in configs:
             raise InputError(f"{name!r} is no PediaBench task. Use {', '.join(sorted(configs))}.")
         tasks = configs[name]["task"] if "group" in configs[name] else [name]

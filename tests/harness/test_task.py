@@ -12,7 +12,7 @@ from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.harness.discovery import task_folder
 from pediabench_lm.runs.plan import as_sent, task_specs
 from pediabench_lm.scoring.sampling import limited
-from tests.support.harness import ScriptedModel, evaluate, metric
+from tests.support.harness import ScriptedModel, evaluate, metric, shown
 from tests.support.runs import right_reply, scripted_run, wrong_reply
 from tests.support.workbooks import GROUP, write_questions
 
@@ -49,11 +49,11 @@ def test_each_task_has_its_metrics_and_their_errors():
     choice = {"accuracy", "answered"}
     expected = dict.fromkeys(("tof", "mc", "tof_ll", "mc_ll"), choice)
     expected |= {"pa": {"pairing_score", "strict_score", "answered"}}
-    expected |= {"es": {"answered"}, "ca": {"answered"}}
     for task, names in expected.items():
-        shown = {key for key in results["results"][f"pediabench_{task}"] if "," in key}
-        assert shown == {f"{name}{end},none" for name in names for end in ("", "_stderr")}
+        keys = {key for key in results["results"][f"pediabench_{task}"] if "," in key}
+        assert keys == {f"{name}{end},none" for name in names for end in ("", "_stderr")}
         assert all(isinstance(metric(results, task, f"{name}_stderr"), float) for name in names)
+    assert shown(results, "pediabench_es") == shown(results, "pediabench_ca") == {"ungraded"}
     assert not [key for key in results["results"].get("pediabench", {}) if "," in key]
     assert make_table(results).count("DEMO, not PediaBench scores") == 7
 
@@ -168,6 +168,7 @@ def test_a_placeholder_for_a_key_is_no_key():
         "header": {"X-Team": "pediatrics"},
         "eos_token": "<|endoftext|>",
     }
+    harmless["base_url"] = "https://example.test/openai/chat?api-version=2024-10-21"
     assert evaluate(right_reply, "pediabench_ca", metadata=harmless, limit=1)["results"]
 
 

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+import pediabench_lm as pb
 from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.runs.inputs import load_run
@@ -65,6 +66,29 @@ def test_the_next_lm_evals_layout_is_read(tmp_path):
     path.write_text("\n".join(nested))
     path.rename(path.with_name(path.name.replace("samples_", "samples_pediabench::")))
     assert api.score(tmp_path).card.types["mc"].correct == 38
+
+
+def test_what_simple_evaluate_returns_is_read_as_its_files_are(tmp_path):
+    tasks = "pediabench_tof_ll,pediabench_mc,pediabench_es"
+    options = {"limit": 5, "system_instruction": "请认真作答。", "num_fewshot": 1}
+    evaluate(right_reply, tasks, out=tmp_path, **options)
+    results = evaluate(right_reply, tasks, **options)
+    assert api.score(results).card == api.score(tmp_path).card
+    assert api.write_report(results, tmp_path / "report").card.types["mc"].score == 1
+
+    worse = evaluate(wrong_reply, "pediabench_mc", name="other", **options)
+    assert pb.compare([results, worse]).pairs[0].differences.types["mc"].difference == -1
+    pairs = evaluate(right_reply, "pediabench_pa", **options)
+    assert api.score([results, pairs]).card.objective_total == 100
+
+
+def test_results_without_replies_say_what_to_do():
+    with pytest.raises(InputError, match="log_samples=True"):
+        api.score(evaluate(right_reply, "pediabench_tof", log_samples=False))
+    with pytest.raises(InputError, match="No PediaBench replies were found in lm-eval's results"):
+        api.score({"results": {}})
+    with pytest.raises(InputError, match="first process"):
+        api.score(None)
 
 
 def test_samples_need_their_results_file(tmp_path):

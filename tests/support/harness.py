@@ -29,9 +29,13 @@ class ScriptedModel(LM):
         raise NotImplementedError
 
 
-def evaluate(model, tasks, *, metadata=None, out=None, name="scripted", **options):
-    """lm-eval's results. With `out`, its own files are written too, as its command writes them."""
-    manager = TaskManager(include_path=task_folder(), include_defaults=False, metadata=metadata)
+def evaluate(model, tasks, *, metadata=None, out=None, name="scripted", own=None, **options):
+    """lm-eval's results. With `out`, its own files are written too, as its command writes them.
+
+    `own` is a folder of the user's tasks.
+    """
+    folders = [task_folder(), *([own] if own else [])]
+    manager = TaskManager(include_path=folders, include_defaults=False, metadata=metadata)
     tracker = EvaluationTracker(output_path=str(out)) if out else None
     results = lm_eval.simple_evaluate(
         model if isinstance(model, LM) else ScriptedModel(model),
@@ -52,3 +56,9 @@ def evaluate(model, tasks, *, metadata=None, out=None, name="scripted", **option
 
 def metric(results, task, name):
     return results["results"][f"pediabench_{task}"][f"{name},none"]
+
+
+def shown(results, task):
+    """The metrics that have a row in lm-eval's table."""
+    names = (key.partition(",")[0] for key in results["results"][task] if "," in key)
+    return {name for name in names if not name.endswith("_stderr")}
