@@ -81,5 +81,5 @@ def report_command(source: Path, options: Options, *, to_grade: bool) -> str:
     if options.table_path:
         words += ["--difficulty", options.table_path]
     if to_grade:
-        words += ["--judge-model", "MODEL", "--judge-url", "URL"]
+        words += options.judge_flags or ["--judge-model", "MODEL", "--judge-url", "URL"]
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

@@ -1,7 +1,8 @@
 """Reading our options from lm-eval's --metadata, which also holds its --model_args."""
 
+import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -40,17 +41,20 @@ class Options:
     table: DifficultyTable | None
     table_path: str | None
     judge: JudgeSettings | None
+    judge_flags: Sequence[str]  # the same judge, as `pediabench report` takes it
 
 
 def read_options(metadata: Mapping[str, Any]) -> Options:
     """Read and check our keys. All tasks share the metadata, so other keys are left alone."""
     for key in metadata:
         _refuse_misspelling(str(key))
-    judge = _read_judge({key: metadata[key] for key in JUDGE_FIELDS if key in metadata})
+    of_judge = {key: metadata[key] for key in JUDGE_FIELDS if metadata.get(key) is not None}
+    judge = _read_judge(of_judge) if of_judge else None
     refuse_keys(metadata, "--model_args")
     path = str(metadata["difficulty"]) if metadata.get("difficulty") else None
     style = load_prompt_style(str(metadata.get("prompt_style") or DEFAULT_STYLE))
-    return Options(style, read_table(path) if path else None, path, judge)
+    table = read_table(path) if path else None
+    return Options(style, table, path, judge, list(_as_flags(of_judge)))
 
 
 @contextmanager
@@ -111,10 +115,8 @@ def _refuse_misspelling(key: str) -> None:
         )
 
 
-def _read_judge(given: Mapping[str, Any]) -> JudgeSettings | None:
-    given = {key: value for key, value in given.items() if value is not None}
-    if not given:
-        return None
+def _read_judge(given: Mapping[str, Any]) -> JudgeSettings:
+    """Make the judge from the judge_… keys, and refuse any that holds a secret."""
     if "judge_model" not in given:
         raise InputError(f"{next(iter(given))} in --metadata needs a judge. Add judge_model.")
     options = options_of(JudgeSettings)
@@ -149,3 +151,17 @@ def _judge_value(key: str, value: Any, option: Option) -> Any:
     except ValidationError as error:
         problem = error.errors(include_input=False)[0]["msg"]
         raise InputError(f"{key} in --metadata: {problem}. Correct that value.") from None
+
+
+def _as_flags(given: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the words that give the same judge_… values on our own command line."""
+    for key, value in given.items():
+        flag = "--" + key.replace("_", "-")
+        if isinstance(value, bool):
+            yield from [flag] if value else []
+        elif isinstance(value, Mapping):
+            # The flag for a rubric takes only a file.
+            yield from (flag, "FILE" if key == "judge_rubric" else json.dumps(value))
+        else:
+            for item in value if isinstance(value, list | tuple) else [value]:
+                yield from (flag, str(item))

@@ -50,6 +50,9 @@ class TotalTask(AskingTask):
             card = score_run(replace(self.as_run(), table=self.options.table)).card
         listed = {entry["metric"] for entry in self.config.metric_list or ()} or set(_METRICS)
         self._figures = _figures_of(card, listed)
+        possible = card.total_range if self.judge else card.objective_total_range
+        if possible:
+            self._figures |= {"lowest_possible": possible[0], "highest_possible": possible[1]}
         parts = card.types.values()
         blocked, stuck = sum(len(p.blocked) for p in parts), sum(p.stuck for p in parts)
         if self.ungraded:
@@ -62,7 +65,7 @@ class TotalTask(AskingTask):
         return [
             None if self.judge else "no judge, so only ToF, MC and PA",
             *gap_marks(self.failed, blocked, stuck, only_range=only_range),
-            f"{self.ungraded} ungraded, so no total: see pediabench report" * bool(self.ungraded),
+            "ungraded, so no total" if self.ungraded else None,
         ]
 
     def _say_what_else_there_is(self) -> None:
@@ -88,7 +91,7 @@ class TotalTask(AskingTask):
 
 
 def _figures_of(card: Scorecard, listed: set[str]) -> dict[str, float]:
-    """Return each listed score that the card has, with its standard error, and any range."""
+    """Return each listed score that the card has, with its standard error."""
     scores: list[tuple[str, float | None, Interval | None, int]] = [
         ("total", card.total, card.total_interval, 1),
         ("objective_total", card.objective_total, card.objective_total_interval, 1),
@@ -101,8 +104,4 @@ def _figures_of(card: Scorecard, listed: set[str]) -> dict[str, float]:
             low, high = interval
             figures[name] = float(scale * score)
             figures[f"{name}_stderr"] = scale * (high - low) / (2 * NORMAL_95)
-    is_judged = card.provenance.judge is not None
-    possible = card.total_range if is_judged else card.objective_total_range
-    if possible:
-        figures["lowest_possible"], figures["highest_possible"] = map(float, possible)
     return figures

@@ -153,12 +153,12 @@ def test_if_grading_fails_the_printed_command_finishes_it(judge, log_samples, tm
     options = {"metadata": judge.metadata, "log_samples": log_samples, "limit": 3}
     results = evaluate(middling, TOTAL, out=tmp_path / "my out", **options)
     assert {"total", "es"} & shown(results, TOTAL) == set()
-    assert {"objective_total", "ca", "ungraded"} <= shown(results, TOTAL)
+    assert {"objective_total", "ca", "ungraded", "lowest_possible"} <= shown(results, TOTAL)
 
     said = capsys.readouterr().err
     command = next(line for line in said.splitlines() if line.startswith("  pediabench report"))
     judge.script = sound_judge
-    words = shlex.split(command.replace("MODEL", "judge").replace("URL", judge.url))
+    words = shlex.split(command)
     finished = pediabench(*words[1:])
     assert finished.code == 0, finished.text
     again = evaluate(middling, TOTAL, **options)
