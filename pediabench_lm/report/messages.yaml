@@ -536,6 +536,9 @@ own_totals_note:
     The total gives each type a fixed share, whatever its number of questions. The objective total
     leaves out essays and cases. The raw total is all points over all possible points.
   zh: 总分中各题型所占比例固定，与题数无关。客观题总分不含简答题和案例题。原始总分是全部得分除以全部满分。
+own_format_note:
+  en: The prompt is not recorded, so it is assumed to ask for the answer first.
+  zh: 提示词没有记录，因此假定它要求先写答案。
 own_no_levels_note: {en: No question here has a difficulty level., zh: 这里的题目都没有难度等级。}
 own_text_note:
   en: This file holds your own questions and their answers. To share it without them, write the report with --no-question-text.

@@ -156,7 +156,9 @@ def strict_table(card: Scorecard) -> Grid | None:
     notes = [Message("strict_note")]
     with_format = [kind for kind, part in card.types.items() if part.strict_format]
     if any(kind not in card.provenance.setups for kind in with_format):
-        notes.append(Message("format_assumed_note"))
+        notes.append(
+            Message("own_format_note" if card.provenance.data.is_own else "format_assumed_note")
+        )
     header = (TYPE, Message("answer_format"), Message("format_followed"), SCORE, STRICT, INTERVAL)
     title = Message("strict_title")
     return Grid(title, header, rows, notes, labels=2).without_empty_columns()

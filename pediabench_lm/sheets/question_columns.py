@@ -85,7 +85,7 @@ class QuestionLayout(ReplyLayout):
 class AnyReplyLayout(QuestionLayout):
     """A sheet of replies, which may hold their questions too."""
 
-    needs = ReplyLayout.needs
+    needs = f"{ReplyLayout.needs} Questions without replies go to `pediabench run --questions`."
 
     def is_enough(self, columns: set[str | None]) -> bool:
         has_questions = Column.REPLY in columns and super().is_enough(columns)

@@ -114,6 +114,7 @@ def test_a_sheet_of_replies_gives_what_the_run_gives(server):
         asked.total_interval,
         asked.groups,
     )
+    assert "paper" not in text_of(Path("b/report.md"))
     assert read.provenance.data == asked.provenance.data
     assert pb.compare(["a", "b"]).pairs[0].differences.total.questions == 30
 
