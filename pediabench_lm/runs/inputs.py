@@ -25,6 +25,7 @@ from pediabench_lm.runs.lm_eval_output import (
     read_harness_files,
     read_results,
 )
+from pediabench_lm.runs.lm_eval_records import has_rows_of_a_task
 from pediabench_lm.runs.logs import REPLIES
 from pediabench_lm.runs.manifest import MANIFEST, is_run_folder, read_manifest
 from pediabench_lm.runs.merge import merge_runs
@@ -205,6 +206,8 @@ def _is_confirmed(run: Run, kind: QuestionType) -> bool:
 
 def _with_keys_of(book: Workbook, run: Run) -> Run:
     """Take a workbook's keys, unless it also differs in what the model or the judge was shown."""
+    if has_rows_of_a_task(run.provenance):  # its YAML chose the keys
+        return run
     data, theirs = run.provenance.data, {question.id: question for question in book.questions}
     asked = [question for question, _ in run.answers(book.type) if not question.has_own_key]
     changed = [

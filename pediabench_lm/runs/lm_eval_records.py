@@ -8,7 +8,7 @@ from pydantic import AliasPath, Field, PositiveInt, TypeAdapter
 
 from pediabench_lm.core.formats import Json, Record
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.provenance import AnswerPlace, TemplateUse
+from pediabench_lm.core.provenance import AnswerPlace, Provenance, TemplateUse
 from pediabench_lm.core.records import (
     Edition,
     Finish,
@@ -121,6 +121,11 @@ def judge_record(judge: Judge) -> Json:
     """Return a judge as a TaskRecord holds it. It has no URL and no key."""
     record: Json = TypeAdapter(Judge).dump_python(judge, mode="json")
     return record
+
+
+def has_rows_of_a_task(provenance: Provenance) -> bool:
+    """Whether a task's YAML gave the run's questions, so that no workbook has them."""
+    return any(notice.code == "task_gave_other_rows" for notice in provenance.notices)
 
 
 def as_logged(reply: Reply) -> str:

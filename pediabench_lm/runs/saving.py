@@ -24,6 +24,7 @@ from pediabench_lm.core.text import encodable
 from pediabench_lm.dataset.convert import to_document
 from pediabench_lm.dataset.quotes import masked_line
 from pediabench_lm.runs.folder import QUESTIONS, TABLE, log_files, read_folder
+from pediabench_lm.runs.lm_eval_records import has_rows_of_a_task
 from pediabench_lm.runs.logs import GRADES, REPLIES, Log, grade_record, reply_record
 from pediabench_lm.runs.manifest import (
     MANIFEST,
@@ -199,6 +200,8 @@ def _contents_of_copy(run: Run, question_text: bool, keeps_reasons: bool) -> dic
     }
     for file, evidence in run.evidence.items():
         records[file] = evidence.lines(with_comments=keeps_reasons)
+    if question_text and has_rows_of_a_task(run.provenance):
+        records[QUESTIONS] = (to_document(question) for question, _ in answers)
     contents: dict[str, Content] = {
         name: map(json_line, lines if question_text else _without_quotes(lines, run))
         for name, lines in records.items()

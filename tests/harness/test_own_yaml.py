@@ -137,6 +137,7 @@ def test_converted_official_rows_are_official_until_one_is_edited(mine, official
     assert "estimated_weighted_score" not in shown(results, "mine")
     card = pb.write_report(tmp_path / "out", tmp_path / "report").card
     assert card.edition != "official" and not (card.whole_types or card.paper_scale)
+    assert pb.score(tmp_path / "report").card.types == card.types  # the copy has the rows
 
 
 def test_the_total_takes_a_converted_folder_and_changed_keys(mine, tmp_path):

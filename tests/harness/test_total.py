@@ -190,6 +190,11 @@ def test_essays_show_answered_only_if_some_are_not():
     assert 0 < metric(results, "ca", "answered") < 1
 
 
+def test_pediabench_run_takes_the_name_too(tmp_path):
+    plans = (make_plan(pb.RunSettings(tmp_path, tasks=name)) for name in (TOTAL, "pediabench"))
+    assert next(plans).specs == next(plans).specs
+
+
 def test_a_grade_does_not_pass_to_an_edited_reply(judge, tmp_path):
     evaluate(right_reply, "pediabench_ca", metadata=judge.metadata, out=tmp_path, limit=1)
     path = next(tmp_path.rglob("samples_*"))

@@ -8,7 +8,9 @@ import pediabench_lm as pb
 from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.runs.inputs import load_run
+from tests.support.chat_server import chat_server
 from tests.support.harness import evaluate
+from tests.support.judges import judge_by
 from tests.support.runs import right_reply, wrong_reply
 
 pytestmark = pytest.mark.usefixtures("quick_lm_eval")
@@ -137,3 +139,15 @@ def fuzz(folder, rounds):
 def test_damaged_output_is_scored_or_refused(tmp_path):
     evaluate(right_reply, "pediabench_tof,pediabench_mc_ll,pediabench_pa", out=tmp_path, limit=2)
     assert min(fuzz(tmp_path, 150).values()) > 10
+
+
+def test_a_damaged_total_with_grades_is_scored_or_refused(tmp_path):
+    def judge(request):
+        return judge_by(lambda _: 0.8)(request) if "【题目】" in request.prompt else "好"
+
+    with chat_server(judge) as server:
+        metadata = {"judge_model": "judge", "judge_url": server.url}
+        evaluate(right_reply, "pediabench_total", out=tmp_path, limit=1, metadata=metadata)
+    path = samples(tmp_path, "total")  # only its first line is damaged, so that must have a grade
+    path.write_bytes(b"\n".join(reversed(path.read_bytes().splitlines())))
+    assert min(fuzz(tmp_path, 60).values()) > 5
