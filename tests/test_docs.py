@@ -61,9 +61,10 @@ class Reader:
 
             # Indexing lm-eval's own tasks takes long, and test_packaging does it.
             build = TaskIndex.build
-            self.monkeypatch.setattr(TaskIndex, "build", lambda _, paths: build(paths[1:]))
-            self.monkeypatch.setattr(sys, "argv", [*words, *SHORT_REPLIES])
-            cli_evaluate()
+            with self.monkeypatch.context() as patch:
+                patch.setattr(TaskIndex, "build", lambda _, paths: build(paths[1:]))
+                patch.setattr(sys, "argv", [*words, *SHORT_REPLIES])
+                cli_evaluate()
         else:
             assert words[0] == "pediabench"
             local_run = words[1] == "run" and "base_url" not in line

@@ -42,6 +42,7 @@ print((folder / "pediabench_total.yaml").exists(), folder.samefile(task_folder()
 
 
 def run(*command, cwd, **environment):
+    environment["PYTHONPATH"] = ""  # a checkout there would hide the installed wheel
     done = subprocess.run(
         list(map(str, command)), cwd=cwd, env=os.environ | environment, capture_output=True
     )

@@ -19,7 +19,7 @@ from pediabench_lm.core.text import printable
 Answer = Callable[[Sequence[Any]], list[Any]]  # lm-eval's requests to their results
 Value = TypeVar("Value")
 
-_EXPECTED_VARIABLES = {"lm", "log_samples", "limit_arg", "groups"}
+_EXPECTED_VARIABLES = {"lm", "log_samples", "limit_arg", "groups", "eval_tasks"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Evaluation:
     """
 
     lm: Any = None
+    tasks: Sequence[Any] = ()  # all of them, in the order in which they are scored
     keeps_replies: bool = True  # --log_samples
     output_folder: Path | None = None
     fraction: float | None = None  # a --limit below 1
@@ -63,6 +64,7 @@ def evaluation_of(task: Any) -> Evaluation:
     groups = [g for g in inner["groups"].values() if any(t is task for t in g.get_all_tasks())]
     return Evaluation(
         lm=inner["lm"],
+        tasks=list(inner["eval_tasks"].values()),
         keeps_replies=bool(inner["log_samples"]),
         output_folder=_output_folder(outer.get("evaluation_tracker")),
         fraction=limit if limit and limit < 1 else None,

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import Question, Reply, Ungraded, Verdict
+from pediabench_lm.core.records import JUDGED_TYPES, Question, Reply, Ungraded, Verdict
 from pediabench_lm.core.redaction import describe_error
 from pediabench_lm.core.text import excerpt
 from pediabench_lm.harness.evaluator import Evaluation
@@ -66,20 +66,30 @@ def grade(answers: Sequence[tuple[Question, Reply]], judge: JudgeSettings) -> tu
     return grading.verdicts, with_judge_keys(" ".join(said))
 
 
-def keep_replies(run: Run, task: str, evaluation: Evaluation) -> Path:
-    """Save replies that lm-eval is not going to save, in a new run folder."""
+def keep_replies(run: Run, task: str, evaluation: Evaluation, options: Options) -> str:
+    """Save ungraded replies that lm-eval is not going to save, and say how to go on."""
     name = f"{task.rpartition('::')[2]}-replies-{datetime.now():%Y-%m-%dT%H-%M-%S.%f}"
     folder = (evaluation.output_folder or Path()) / name
-    with locked(folder):
-        Destination(run, folder).save(run, question_text=True)
-    return folder
+    try:
+        with locked(folder):
+            Destination(run, folder).save(run, question_text=True)
+    except PediaBenchError as error:
+        return f"Some answers are ungraded, and their replies could not be saved: {error}"
+    return next_step(folder, options, len(run.answers(*JUDGED_TYPES)) - len(run.grades_given))
 
 
-def report_command(source: Path, options: Options, *, to_grade: bool) -> str:
-    """Write the command that reports on lm-eval's output, and grades it if `to_grade`."""
-    words = ["pediabench", "report", str(source), "--out", str(source / "report")]
+def next_step(folder: Path | None, options: Options, ungraded: int) -> str:
+    """Say how to grade and report the replies. Without a folder, a program has them in memory."""
+    problem = f"{ungraded:,} answers are ungraded, so there is no total yet."
+    if not folder:
+        call = "pediabench_lm.write_report(results, out, judge=JudgeSettings(model, url))"
+        return f"{problem} To grade them, call:\n  {call}" if ungraded else ""
+    words = ["pediabench", "report", str(folder), "--out", str(folder / "report")]
     if options.table_path:
         words += ["--difficulty", options.table_path]
-    if to_grade:
+    if ungraded:
         words += options.judge_flags or ["--judge-model", "MODEL", "--judge-url", "URL"]
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    command = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    if ungraded:
+        return f"{problem} The replies are kept. To grade them, run:\n  {command}"
+    return f"For the whole report, with the disease groups and every reply, run:\n  {command}"

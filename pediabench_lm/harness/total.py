@@ -10,7 +10,7 @@ from typing import Any
 
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType
-from pediabench_lm.harness import evaluator, grading, task_config
+from pediabench_lm.harness import evaluator, task_config
 from pediabench_lm.harness.asking import AskingTask
 from pediabench_lm.harness.metrics import gap_marks
 from pediabench_lm.harness.options import Options
@@ -59,25 +59,17 @@ class TotalTask(AskingTask):
             self._figures["ungraded"] = self.ungraded
         if stuck:
             self.say(Message("stuck_remedy"))
-        if self.evaluation.is_first_process:
-            self._say_what_else_there_is()
+        if self.evaluation.is_first_process and not self.options.judge:
+            self.say(
+                "The total needs a judge for the essays and cases. To ask those too, add "
+                """--metadata '{"judge_model": "MODEL", "judge_url": "URL"}'."""
+            )
         only_range = any(p.score is None and (p.failed or p.stuck) for p in parts)
         return [
             None if self.judge else "no judge, so only ToF, MC and PA",
             *gap_marks(self.failed, blocked, stuck, only_range=only_range),
             "ungraded, so no total" if self.ungraded else None,
         ]
-
-    def _say_what_else_there_is(self) -> None:
-        if not self.options.judge:
-            self.say(
-                "The total needs a judge for the essays and cases. To ask those too, add "
-                """--metadata '{"judge_model": "MODEL", "judge_url": "URL"}'."""
-            )
-        folder = self.evaluation.output_folder
-        if folder and self.evaluation.keeps_replies and not self.ungraded:
-            command = grading.report_command(folder, self.options, to_grade=False)
-            self.say(f"For the whole report, with every reply, run:\n  {command}")
 
     def metrics_for(self, doc: Document) -> Mapping[str, Any]:
         return dict.fromkeys(self._figures)  # one question has no part of its own in them

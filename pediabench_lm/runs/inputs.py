@@ -108,7 +108,9 @@ def load_run(inputs: Input | Iterable[Input]) -> Run:
         )
     run = merge_runs([*parts, *tasks]).with_notes(*notes, *set_aside)
     unconfirmed = tuple(kind for kind in QuestionType if not _is_confirmed(run, kind))
-    provenance = run.provenance.model_copy(update={"unconfirmed_types": unconfirmed})
+    notices = tuple(n for n in run.provenance.notices if not _is_made_whole(n, run))
+    update = {"unconfirmed_types": unconfirmed, "notices": notices}
+    provenance = run.provenance.model_copy(update=update)
     return replace(run, source=name, provenance=provenance)
 
 
@@ -186,6 +188,14 @@ def _prefer_written_replies(tasks: list[Run]) -> tuple[list[Run], list[Message]]
         else:
             kept.append(run)
     return kept, notes
+
+
+def _is_made_whole(notice: Message, run: Run) -> bool:
+    """Whether a notice says that a task asked part of a type, and the run has the other parts."""
+    if notice.code != "task_chose_rows":
+        return False
+    kind = QuestionType(notice.values["type"])
+    return len(run.answers(kind)) == run.provenance.data.size(kind)
 
 
 def _is_confirmed(run: Run, kind: QuestionType) -> bool:

@@ -255,7 +255,7 @@ class _TaskReader:
         if not record.is_from_workbook:
             notes.append(Message("task_gave_other_rows", task=task))
         if record.is_selection:
-            notes.append(Message("task_chose_rows", task=task))
+            notes.append(Message("task_chose_rows", task=task, type=kind.value))
         provenance = Provenance(
             model=self._model,
             data=version_of(kind, *part.origin, size),

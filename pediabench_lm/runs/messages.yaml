@@ -35,8 +35,8 @@ task_gave_other_rows:
   en: The YAML of {task} gave questions or keys that differ from the workbooks', so these are not PediaBench scores.
   zh: "{task} 的 YAML 给出的题目或答案与工作簿不同，因此这不是 PediaBench 的成绩。"
 task_chose_rows:
-  en: The YAML of {task} chose which questions to ask. The scores hold for those alone, and say nothing of the others.
-  zh: "{task} 的 YAML 选取了部分题目。成绩只适用于这些题目，不能代表其余题目。"
+  en: The YAML of {task} chose which {type:type} questions to ask. The scores hold for those alone, and say nothing of the others.
+  zh: "{task} 的 YAML 选取了部分{type:type}。成绩只适用于这些题目，不能代表其余题目。"
 harness_cache:
   en: lm-eval ran with --use_cache, which can give one model another's replies.
   zh: lm-eval 运行时使用了 --use_cache，可能把一个模型的回答当作另一个模型的。

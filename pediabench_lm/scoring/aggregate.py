@@ -74,6 +74,8 @@ def build_scorecard(
     estimates = None
     if not weighting.levels and all(_is_official(kind, provenance) for kind in parts):
         estimates = paper_scale(types, groups, intervals, design.scales)
+    if any(notice.code == "task_chose_rows" for notice in provenance.notices):
+        estimates = None  # the published counts of each level say nothing of a chosen part
 
     def without(ids: Container[str]) -> Without | None:
         has_any = any(grade.question.id in ids for grade in grades)

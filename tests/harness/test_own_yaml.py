@@ -22,6 +22,9 @@ import pediabench_lm as pb
 def neonatal(rows):
     return rows.filter(lambda row: row["group"] == "ND")
 
+def others(rows):
+    return rows.filter(lambda row: row["group"] != "ND")
+
 def with_hint(rows):
     return rows.map(lambda row: {"hint": "提示" + row["id"]})
 
@@ -35,7 +38,8 @@ def twice(rows):
     return rows.select([0, 0])
 
 def first_rows(count, **_):
-    return {"test": pb.load_dataset("tof").select(range(count))}
+    rows = pb.load_dataset("tof")
+    return {"test": rows.select(range(count)), "train": rows.select([9])}
 
 def length(doc, results):
     return {"length": len(results[0])}
@@ -122,6 +126,10 @@ def test_a_selection_is_no_estimate_for_all_questions(mine, official):
     card = pb.score(results).card
     assert (card.edition, card.types["tof"].questions) == ("official", count)
     assert {"partial", "task_chose_rows"} <= codes(card) and "estimated" not in codes(card)
+    assert card.paper_scale is None
+    rest = mine("process_docs: !function own.others")
+    whole = pb.score([results, rest]).card
+    assert whole.paper_scale and "task_chose_rows" not in codes(whole)
     limited = mine("process_docs: !function own.neonatal", limit=3)["samples"]["mine"]
     assert [line["doc"]["group"] for line in limited] == ["ND"] * 3
 
@@ -162,6 +170,14 @@ def test_a_users_rows_need_only_the_questions_columns(mine, tmp_path, monkeypatc
     monkeypatch.setenv("PEDIABENCH_DATA", str(mine.folder))  # it has no workbooks
     card = pb.score(mine(rows_file(tmp_path / "rows.jsonl", rows), lambda _: "对")).card
     assert (card.types["tof"].correct, card.types["tof"].missing) == (2, 0)
+
+
+def test_examples_come_from_a_split_of_the_users(mine):
+    model = ScriptedModel(right_reply)
+    lines = "custom_dataset: !function own.first_rows\nfewshot_split: train\nnum_fewshot: 1"
+    results = mine(lines, model, metadata={"count": 3})
+    assert all(load_questions("tof")[9].text in request.args[0] for request in model.requests)
+    assert "custom prompt" in make_table(results)
 
 
 def test_custom_dataset_gets_the_metadata(mine):

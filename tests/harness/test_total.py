@@ -183,6 +183,16 @@ def test_essays_that_would_be_thrown_away_are_refused_before_any_request():
     assert not model.requests
 
 
+@pytest.mark.parametrize("tasks", ["pediabench", "pediabench_objective"])
+def test_the_next_command_is_named_once(tasks, tmp_path, capsys):
+    evaluate(middling, tasks, out=tmp_path, limit=1)
+    said = capsys.readouterr().err
+    assert said.count(f"pediabench report {tmp_path} --out") == 1
+    assert (
+        ("2 answers are ungraded" in said) == ("--judge-model" in said) == (tasks == "pediabench")
+    )
+
+
 def test_essays_show_answered_only_if_some_are_not():
     results = evaluate(
         lambda q: "<think>想</think>" if q.id == "ca-0002" else "肺炎", "pediabench_ca"
