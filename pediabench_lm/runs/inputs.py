@@ -107,6 +107,9 @@ def load_run(inputs: Input | Iterable[Input]) -> Run:
             "Give a folder from `pediabench run` or `lm_eval --log_samples`, or a sheet of replies."
         )
     run = merge_runs([*parts, *tasks]).with_notes(*notes, *set_aside)
+    if not run.all_verdicts:  # merging drops a judge that gave no grade, and its reasons for that
+        for judge, verdicts in (entry for task in tasks for entry in task.all_verdicts):
+            run = run.with_verdicts(judge, verdicts)
     unconfirmed = tuple(kind for kind in QuestionType if not _is_confirmed(run, kind))
     notices = tuple(n for n in run.provenance.notices if not _is_made_whole(n, run))
     update = {"unconfirmed_types": unconfirmed, "notices": notices}

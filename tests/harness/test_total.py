@@ -176,6 +176,20 @@ def test_no_fault_while_grading_loses_the_replies(judge, fault, monkeypatch):
     assert pb.score(results).card.types["ca"].ungraded == metric(results, "ca", "ungraded") > 0
 
 
+def test_the_report_says_why_a_judge_gave_no_grade(judge):
+    judge.script = lambda _: "我不想评分。"
+    card = pb.score(evaluate(middling, TOTAL, metadata=judge.metadata, limit=1)).card
+    assert any("gives no score" in warning for warning in card.warnings)
+
+
+def test_predict_only_calls_no_judge_and_the_cache_no_model(judge, tmp_path):
+    options = {"metadata": judge.metadata, "limit": 2, "use_cache": str(tmp_path / "cache")}
+    predicted = evaluate(middling, TOTAL, predict_only=True, **options)
+    assert pb.score(predicted).card.types["es"].ungraded == 2 and not judge.requests
+    model = ScriptedModel(middling)
+    assert "total" in shown(evaluate(model, TOTAL, **options), TOTAL) and not model.requests
+
+
 def test_essays_that_would_be_thrown_away_are_refused_before_any_request():
     model = ScriptedModel(middling)
     with pytest.raises(InputError, match="--log_samples --output_path"):
