@@ -25,6 +25,7 @@ from pediabench_lm.runs.lm_eval_output import (
     read_harness_files,
     read_results,
 )
+from pediabench_lm.runs.lm_eval_records import has_rows_of_a_task
 from pediabench_lm.runs.logs import REPLIES
 from pediabench_lm.runs.manifest import MANIFEST, is_run_folder, read_manifest
 from pediabench_lm.runs.merge import merge_runs
@@ -106,8 +107,13 @@ def load_run(inputs: Input | Iterable[Input]) -> Run:
             "Give a folder from `pediabench run` or `lm_eval --log_samples`, or a sheet of replies."
         )
     run = merge_runs([*parts, *tasks]).with_notes(*notes, *set_aside)
+    if not run.all_verdicts:  # merging drops a judge that gave no grade, and its reasons for that
+        for judge, verdicts in (entry for task in tasks for entry in task.all_verdicts):
+            run = run.with_verdicts(judge, verdicts)
     unconfirmed = tuple(kind for kind in QuestionType if not _is_confirmed(run, kind))
-    provenance = run.provenance.model_copy(update={"unconfirmed_types": unconfirmed})
+    notices = tuple(n for n in run.provenance.notices if not _is_made_whole(n, run))
+    update = {"unconfirmed_types": unconfirmed, "notices": notices}
+    provenance = run.provenance.model_copy(update=update)
     return replace(run, source=name, provenance=provenance)
 
 
@@ -189,6 +195,14 @@ def _prefer_written_replies(tasks: list[Run]) -> tuple[list[Run], list[Message]]
     return kept, notes
 
 
+def _is_made_whole(notice: Message, run: Run) -> bool:
+    """Whether a notice says that a task asked part of a type, and the run has the other parts."""
+    if notice.code != "task_chose_rows":
+        return False
+    kind = QuestionType(notice.values["type"])
+    return len(run.answers(kind)) == run.provenance.data.size(kind)
+
+
 def _is_confirmed(run: Run, kind: QuestionType) -> bool:
     """Whether a type's questions are known to be the workbook's.
 
@@ -207,6 +221,8 @@ def _is_confirmed(run: Run, kind: QuestionType) -> bool:
 
 def _with_keys_of(book: Workbook, run: Run) -> Run:
     """Take a workbook's keys, unless it also differs in what the model or the judge was shown."""
+    if has_rows_of_a_task(run.provenance):  # its YAML chose the keys
+        return run
     data, theirs = run.provenance.data, {question.id: question for question in book.questions}
     asked = [question for question, _ in run.answers(book.type) if not question.has_own_key]
     changed = [

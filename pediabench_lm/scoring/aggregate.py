@@ -92,6 +92,8 @@ def build_scorecard(
     is_official = not provenance.data.is_own and all(_is_official(k, provenance) for k in parts)
     if is_official and not weighting.levels:
         estimates = paper_scale(types, groups, intervals, design.scales)
+    if any(notice.code == "task_chose_rows" for notice in provenance.notices):
+        estimates = None  # the published counts of each level say nothing of a chosen part
 
     def without(ids: Container[str]) -> Without | None:
         has_any = any(grade.question.id in ids for grade in grades)
