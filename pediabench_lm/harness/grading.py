@@ -72,7 +72,7 @@ def keep_replies(run: Run, task: str, evaluation: Evaluation, options: Options) 
     folder = (evaluation.output_folder or Path()) / name
     try:
         with locked(folder):
-            Destination(run, folder).save(run, question_text=True)
+            Destination(run, folder).save(run)
     except PediaBenchError as error:
         return f"Some answers are ungraded, and their replies could not be saved: {error}"
     return next_step(folder, options, len(run.answers(*JUDGED_TYPES)) - len(run.grades_given))
