@@ -11,6 +11,7 @@ GARBLED_ADVICE = (
 _CHECKED_LENGTH = 300  # characters. This is enough, since a file's damage reaches all of a text
 _LARGE_SHARE = 0.7
 _FEWEST_TO_TELL = 8  # characters. In Big5, 對 has the bytes that 癸 has in GBK
+_BIG5_VERDICTS = {word.encode("cp950").decode("gb18030") for word in ("對", "錯", "正確", "錯誤")}
 _CHINESE = re.compile("[\u3400-\u9fff]")
 _NOT_ASCII = re.compile("[^\x00-\x7f]")
 _QUESTION_MARK = re.compile(r"(?<![A-Za-z0-9)\]\"'])\?")  # after no English word
@@ -27,6 +28,8 @@ _MISTAKES = (
 
 def is_garbled(text: str) -> bool:
     """Whether a text's Chinese became question marks, or other characters (mojibake)."""
+    if text.strip() in _BIG5_VERDICTS:  # too short for the checks below, but a whole ToF reply
+        return True
     text = text[:_CHECKED_LENGTH]
     non_ascii = len(_NOT_ASCII.findall(text))
     common = _count_common(text)

@@ -33,3 +33,8 @@ def test_no_real_reply_or_official_text_is_garbled(official, real_replies_file):
         for question in load_questions(kind):
             texts += [question.text, question.answer, *question.options.values()]
     assert list(filter(is_garbled, texts)) == []
+
+
+@pytest.mark.parametrize("verdict", ["對", "錯", "正確", "錯誤"])
+def test_a_big5_verdict_that_was_read_as_gbk_is_garbled(verdict):
+    assert is_garbled(verdict.encode("big5").decode("gbk"))
