@@ -3,10 +3,12 @@
     python scripts/benchmark_report.py speed --against OTHER_CHECKOUT [--repeats 5]
     python scripts/benchmark_report.py reasoning
     python scripts/benchmark_report.py growth
+    python scripts/benchmark_report.py compare [--against OTHER_CHECKOUT] [--repeats 5]
 
 speed      `report` here and in another checkout, in turns, with and without reasons in replies.
 reasoning  `report`, `submit` and `verify` when every reply thinks for 30,000 Chinese characters.
 growth     `report` as the thinking, unmarked replies and a sheet's rows grow.
+compare    `compare` of 2 and of 20 runs, with and without --out, here and in another checkout.
 
 Replies are scripted, and as long as those in the authors' sample. It needs the official workbooks
 and a POSIX system. It exits with 1 if a target is missed.
@@ -20,6 +22,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -44,9 +47,9 @@ MOST_TIME_RATIO, MOST_MEGABYTES, MOST_PAGE_MEGABYTES = 0.5, 500, 30
 class ScriptedModel:
     """Answers at random, and explains itself with stretches of the essays' references."""
 
-    def __init__(self, reasons: bool = True) -> None:
+    def __init__(self, reasons: bool = True, seed: int = 0) -> None:
         self.questions = [question for kind in QuestionType for question in load_questions(kind)]
-        self._reasons, self._chance = reasons, random.Random(0)
+        self._reasons, self._chance = reasons, random.Random(seed)
         self._prose = "".join(question.answer for question in load_questions(QuestionType.ES))
         self._chinese = "".join(filter(lambda character: character >= "。", self._prose))
 
@@ -79,9 +82,11 @@ class ScriptedModel:
         return self._chance.randint(0, question.type.max_points) if judged else None
 
 
-def write_run(folder: Path, reasons: bool = True, thinking: int = 0, marked: bool = True) -> None:
+def write_run(
+    folder: Path, reasons: bool = True, thinking: int = 0, marked: bool = True, seed: int = 0
+) -> None:
     """A run folder in format version 1, which every release reads."""
-    model, style = ScriptedModel(reasons), load_prompt_style()
+    model, style = ScriptedModel(reasons, seed), load_prompt_style()
     setups = {
         kind: {
             "task": f"pediabench_{kind}",
@@ -214,8 +219,26 @@ def growth(scratch: Path, _: argparse.Namespace) -> Iterator[bool]:
         yield max(time, memory) <= 10
 
 
+def compare(scratch: Path, options: argparse.Namespace) -> Iterator[bool]:
+    checkouts = {"here": HERE} | ({"other": options.against.resolve()} if options.against else {})
+    runs = [prepare(write_run, scratch / f"run-{n}", False, 0, True, n) for n in range(20)]
+    for checkout in checkouts.values():  # this compiles the bytecode
+        pediabench("compare", *runs[:2], "--out", scratch / "paper", checkout=checkout)
+    for name, flags in (("compare", ()), ("compare --out", ("--out", scratch / "paper"))):
+        times: dict[tuple[str, int], list[float]] = {}
+        for _, count, side in product(range(options.repeats), (2, 20), checkouts):
+            shutil.rmtree(scratch / "paper", ignore_errors=True)
+            cost = pediabench("compare", *runs[:count], *flags, checkout=checkouts[side])
+            times.setdefault((side, count), []).append(cost.cpu)
+        print(f"{name}, CPU seconds, median of {options.repeats}")
+        for side in checkouts:
+            few, many = median(times[side, 2]), median(times[side, 20])
+            print(f"  {side:<6}2 runs {few:5.1f}   20 runs {many:6.1f}   {many / few:4.1f} times")
+        yield median(times["here", 20]) <= 10 * median(times["here", 2])
+
+
 def main() -> None:
-    cases = {case.__name__: case for case in (speed, reasoning, growth)}
+    cases = {case.__name__: case for case in (speed, reasoning, growth, compare)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -36,6 +36,10 @@ def compare(
             metavar="RUN", help="What the others are measured from; the first by default."
         ),
     ] = None,
+    label: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="What to call a run. Give one for each, in their order."),
+    ] = None,
     paper_models: Annotated[
         bool,
         typer.Option(
@@ -69,9 +73,9 @@ def compare(
         "reference": reference or (),
     }
     if paper_models and len(runs) == 1 and not baseline:
-        comparison = Comparison.of_one(pb.score(runs[0], **options))
+        comparison = Comparison.of_one(pb.score(runs[0], **options), label)
     else:
-        comparison = pb.compare(runs, baseline=baseline, **options)
+        comparison = pb.compare(runs, baseline=baseline, labels=label, **options)
     show(render_comparison(comparison))
     if out:
         ids = {}

@@ -1,17 +1,19 @@
 """`compare`, which finds the paired differences between runs, and `calibrate`."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import Literal
 
+from pediabench_lm.comparison.systems import describe_change, system_changes
 from pediabench_lm.core.conditions import Conditions, Mismatch
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import Group, QuestionType, in_group_order
-from pediabench_lm.core.text import shared_length
+from pediabench_lm.core.records import Group, QuestionType, in_group_order, type_of_id
+from pediabench_lm.core.text import excerpt, shared_length
 from pediabench_lm.report.privacy import Cleaner, public_scored
 from pediabench_lm.runs.inputs import (
     Difficulty,
@@ -25,8 +27,9 @@ from pediabench_lm.runs.inputs import (
 from pediabench_lm.scoring.differences import Difference, Differences, paired_differences
 from pediabench_lm.scoring.difficulty import calibrate_runs, with_directions
 from pediabench_lm.scoring.intervals import SEED
+from pediabench_lm.scoring.paired_draws import ResampledRun
 from pediabench_lm.scoring.paper import Measure, score_of
-from pediabench_lm.scoring.rules import Grade, Totalled, totals_of
+from pediabench_lm.scoring.rules import Totalled, totals_of
 from pediabench_lm.scoring.run import Run, model_labels
 from pediabench_lm.scoring.scored import ScoredRun, score_run
 from pediabench_lm.scoring.weights import DifficultyTable, Direction, write_table
@@ -39,17 +42,23 @@ _EXPLAINED = ("data", "questions", "weights")
 
 @dataclass(frozen=True)
 class PairComparison:
-    """The differences between two runs, and what makes the two incomparable."""
+    """The differences between two runs: in their scores, their measures and their systems."""
 
     first: int  # places in Comparison.runs
     second: int
     differences: Differences  # second less first
-    flags: tuple[Message, ...]  # why a difference may not be the models'
+    flags: tuple[Message, ...]  # how the measures differ, which makes the runs not comparable
     unlike: tuple[str, ...]  # the names of the conditions behind the flags
+    changes: tuple[Mismatch, ...] = field(repr=False)  # put in words by `Comparison.changes`
 
     @property
     def comparable(self) -> bool:
         return not self.flags
+
+    def reversed(self) -> "PairComparison":
+        """Return the pair with its two runs swapped."""
+        differences = self.differences.reversed()
+        return replace(self, first=self.second, second=self.first, differences=differences)
 
     def on(self, measure: Measure) -> Difference | None:
         """Return the difference in one type or total, if both runs have it."""
@@ -62,22 +71,48 @@ class PairComparison:
 class Comparison:
     """Several scored runs, and every pair of them. A run's "place" is its index in `runs`."""
 
-    labels: tuple[str, ...]
     runs: tuple[ScoredRun, ...]
     pairs: tuple[PairComparison, ...]
     baseline: int = 0  # its place among the runs
+    given_labels: Mapping[int, str] = field(default_factory=dict)  # the user's, by place
 
     @classmethod
-    def of_one(cls, scored: ScoredRun) -> "Comparison":
+    def of_one(cls, scored: ScoredRun, labels: Sequence[str] | None = None) -> "Comparison":
         """Make a comparison with no pairs, so that one run can stand beside the paper's models."""
-        return cls(tuple(model_labels([scored.run])), (scored,), ())
+        return cls((scored,), (), given_labels=dict(enumerate(_checked_labels(labels, 1))))
 
-    @property
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """Each run's label: the user's, or else one made from its model's name."""
+        labels = model_labels([scored.run for scored in self.runs])
+        taken = self.given_labels.values()
+        return tuple(
+            self.given_labels.get(place, f"{label} #{place + 1}" if label in taken else label)
+            for place, label in enumerate(labels)
+        )
+
+    @cached_property
     def names(self) -> list[str]:
         """The labels without the folders that all share: checkpoints differ only at their ends."""
+        if self.given_labels:
+            return list(self.labels)
         shared = shared_length(*(label.split("/")[:-1] for label in self.labels))
         # A label that ends in a slash would leave nothing, so it stays whole.
         return [label.split("/", shared)[-1] or label for label in self.labels]
+
+    @cached_property
+    def conditions(self) -> list[Conditions]:
+        """Each run's conditions."""
+        return list(map(conditions_of, self.runs))
+
+    @cached_property
+    def measure(self) -> Measure:
+        """The figure of the verdicts: the widest that every run has, or else the total."""
+        types = sorted(QuestionType, key=lambda kind: -kind.share)
+        for measure in ("total", "objective_total", *types):
+            if all(score_of(run.card, measure) for run in self.runs):
+                return measure
+        return "total"
 
     @property
     def has_own_questions(self) -> bool:
@@ -96,6 +131,13 @@ class Comparison:
     def from_baseline(self) -> dict[int, PairComparison]:
         """Return each other run less the baseline, by its place."""
         return self._measured_from(self.baseline)
+
+    def changes(self, pair: PairComparison) -> list[Message]:
+        """Say how the second run's system differs from the first's, beyond what their names say."""
+        first, second = self.conditions[pair.first], self.conditions[pair.second]
+        has_label = pair.first in self.given_labels or pair.second in self.given_labels
+        shown = [change for change in pair.changes if has_label or change.name != "model"]
+        return [line for change in shown for line in describe_change(change, first, second)]
 
     def comparable_sets(self) -> list[list[int]]:
         """Divide the runs' places into sets within which every two runs are comparable."""
@@ -131,11 +173,7 @@ class Comparison:
 
     def _measured_from(self, place: int) -> dict[int, PairComparison]:
         later = [pair for pair in self.pairs if pair.first == place]
-        earlier = [
-            replace(pair, first=place, second=pair.first, differences=pair.differences.reversed())
-            for pair in self.pairs
-            if pair.second == place
-        ]
+        earlier = [pair.reversed() for pair in self.pairs if pair.second == place]
         return {pair.second: pair for pair in (*earlier, *later)}
 
 
@@ -147,15 +185,18 @@ def compare(
     seed: int = SEED,
     reference: References = (),
     baseline: Source | None = None,
+    labels: Sequence[str] | None = None,
 ) -> Comparison:
     """Score several models' runs, and find the paired differences of every two. See `score`.
 
     Args:
-        sources: The runs. Give checkpoints in the order of their training.
+        sources: The runs.
         baseline: The run that the others are measured from; the first by default. It need not be
             among `sources`.
+        labels: What to call the runs, one for each of `sources`; their models' names by default.
     """
     given = list(sources)
+    chosen = _checked_labels(labels, len(given))
     if isinstance(baseline, int):
         raise InputError("`baseline` is a run or its folder, and not its place in `sources`.")
     place = 0
@@ -165,11 +206,15 @@ def compare(
             place = identities.index(_identity(baseline))
         else:
             given.insert(0, baseline)
+    if len(given) < 2:
+        raise InputError("A comparison needs two or more runs. Give another.")
     references = open_references(reference)
     runs = with_directions(
         [open_undecided(s, difficulty, difficulty_column, references) for s in given]
     )
-    return _compare_scored([score_run(with_chosen_keys(run), seed) for run in runs], place)
+    scored = tuple(score_run(with_chosen_keys(run), seed) for run in runs)
+    by_place = dict(enumerate(chosen, len(given) - len(chosen)))  # a baseline may be added in front
+    return Comparison(scored, tuple(_pairs_of(scored, seed)), place, by_place)
 
 
 def calibrate(sources: Iterable[Source], out: str | Path | None = None) -> DifficultyTable:
@@ -190,8 +235,24 @@ def public_comparison(comparison: Comparison) -> Comparison:
     runs = tuple(map(public_scored, comparison.runs))
     cleaner = Cleaner(scored.run for scored in comparison.runs)
     pairs = tuple(replace(pair, flags=cleaner.clean(pair.flags)) for pair in comparison.pairs)
-    labels = tuple(model_labels([scored.run for scored in runs]))
-    return replace(comparison, labels=labels, runs=runs, pairs=pairs)
+    return replace(comparison, runs=runs, pairs=pairs)
+
+
+def _checked_labels(labels: Sequence[str] | None, runs: int) -> list[str]:
+    if not labels:
+        return []
+    given = [labels] if isinstance(labels, str) else labels
+    names = [" ".join(str(label).split()) for label in given]
+    if len(names) != runs:
+        raise InputError(
+            f"Give one label for each run, in the runs' order. Runs: {runs}; labels: {len(names)}."
+        )
+    for number, name in enumerate(names, 1):
+        if not name:
+            raise InputError(f"Label {number} is empty. Give each run a name.")
+        if names.count(name) > 1:
+            raise InputError(f'Two runs have the label "{excerpt(name)}". Give each its own.')
+    return names
 
 
 def _identity(source: Source) -> object:
@@ -203,44 +264,54 @@ def _identity(source: Source) -> object:
     return {id(p) if isinstance(p, Mapping) else Path(p).expanduser().resolve() for p in parts}
 
 
-def _compare_scored(runs: Sequence[ScoredRun], baseline: int) -> Comparison:
-    if len(runs) < 2:
-        raise InputError("A comparison needs two or more runs. Give another.")
-    conditions = [conditions_of(scored) for scored in runs]
-    pairs = []
+def _pairs_of(runs: Sequence[ScoredRun], seed: int) -> Iterator[PairComparison]:
+    conditions = list(map(conditions_of, runs))
+
+    @cache
+    def resampled(place: int, weighted: bool) -> ResampledRun:
+        grades = runs[place].grades
+        return ResampledRun(grades if weighted else (replace(g, level=None) for g in grades), seed)
+
     for i, j in combinations(range(len(runs)), 2):
         first, second = runs[i], runs[j]
-        mismatches = {found.name: found for found in conditions[i].diff(conditions[j], "compare")}
-        flags = tuple(map(_flag, mismatches.values()))
+        found = conditions[i].diff(conditions[j], "compare")
+        unlike = {mismatch.name: mismatch for mismatch in found if mismatch.effect == "STOP"}
+        other_data = unlike["data"].types if "data" in unlike else ()
+        if "questions" in unlike:
+            ours, theirs = _asked(first, other_data), _asked(second, other_data)
+            unlike["questions"] = replace(unlike["questions"], first=ours, second=theirs)
+            if ours == theirs:
+                del unlike["questions"]
         differences = paired_differences(
-            _pairable(first, mismatches),
-            _pairable(second, mismatches),
-            first.card.bootstrap_seed,
+            resampled(i, "weights" not in unlike),
+            resampled(j, "weights" not in unlike),
+            seed,
+            types=(_scored_types(first) & _scored_types(second)).difference(other_data),
             full_sizes=_full_sizes(first, second),
             failed={**first.card.provenance.failed, **second.card.provenance.failed},
             totalled=_shared_totals(first, second),
         )
-        pairs.append(PairComparison(i, j, differences, flags, tuple(mismatches)))
-    labels = model_labels([scored.run for scored in runs])
-    return Comparison(tuple(labels), tuple(runs), tuple(pairs), baseline)
+        flags = tuple(map(_flag, unlike.values()))
+        yield PairComparison(i, j, differences, flags, tuple(unlike), system_changes(found))
+
+
+def _asked(scored: ScoredRun, other_data: Sequence[QuestionType]) -> frozenset[str]:
+    """Return the ids of a run's questions. An id names one question only within one workbook.
+
+    A failed question counts, since the intervals hold any outcome of it.
+    """
+    ids = frozenset((*scored.run.replies, *scored.card.provenance.failed))
+    return frozenset(key for key in ids if type_of_id(key) not in other_data) if other_data else ids
+
+
+def _scored_types(scored: ScoredRun) -> set[QuestionType]:
+    return {kind for kind, part in scored.card.types.items() if part.score is not None}
 
 
 def _flag(mismatch: Mismatch) -> Message:
     if mismatch.name in _EXPLAINED:
         return Message(f"compare_{mismatch.name}", difference=mismatch.notice)
     return mismatch.notice
-
-
-def _pairable(scored: ScoredRun, mismatches: Mapping[str, Mismatch]) -> list[Grade]:
-    """Select the grades that can be paired with the other run's.
-
-    An id names the same question only within one workbook, and weights must be shared.
-    """
-    other_data = mismatches["data"].types if "data" in mismatches else ()
-    types = {kind for kind, part in scored.card.types.items() if part.score is not None}
-    types.difference_update(other_data)
-    kept = [grade for grade in scored.grades if grade.question.type in types]
-    return [replace(grade, level=None) for grade in kept] if "weights" in mismatches else kept
 
 
 def _shared_totals(first: ScoredRun, second: ScoredRun) -> Totalled:

@@ -23,6 +23,7 @@ class Labels:
     shared: list[Message]  # the caveats of every run, for a title
     names: list[Message]  # each run's, with its other caveats and its set
     notes: list[Message]
+    changes: list[Message]  # how the systems differ from the baseline
 
 
 def labels_of(comparison: Comparison) -> Labels:
@@ -35,7 +36,22 @@ def labels_of(comparison: Comparison) -> Labels:
         unshared = [label for label in caveats[place] if label not in shared]
         names.append(tagged(name, unshared + set_labels(comparison, place)))
     notes = [*incomparable(comparison), *by_run(comparison.names, map(notes_of, cards))]
-    return Labels(shared, names, notes)
+    baseline = comparison.names[comparison.baseline]
+    changes = [
+        Message("changes_note", names=own, baseline=baseline, changes=list(lines))
+        for lines, own in runs_by_changes(comparison).items()
+    ]
+    return Labels(shared, names, notes, changes)
+
+
+def runs_by_changes(comparison: Comparison) -> dict[tuple[Message, ...], list[str]]:
+    """Return each way of differing from the baseline's system, with the runs that differ so."""
+    found: dict[tuple[Message, ...], list[str]] = {}
+    for place, pair in comparison.from_baseline().items():
+        changes = tuple(comparison.changes(pair))
+        if changes:
+            found.setdefault(changes, []).append(comparison.names[place])
+    return found
 
 
 def set_number(comparison: Comparison, place: int) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len
 
-from pediabench_lm.comparison.results import Result, Results
+from pediabench_lm.comparison.results import Results, Shown
 from pediabench_lm.core.messages import Language
 from pediabench_lm.report.grid import Cell, in_language, one_line
 
@@ -54,7 +54,7 @@ def results_latex(results: Results, language: Language) -> str:
         r"\resizebox*{!}{\ifdim\totalheight>.9\textheight.9\textheight\else\totalheight\fi}{%",
         r"\begin{minipage}{\linewidth}\centering",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{@{{}}{first_column}{'c' * len(results.measures)}@{{}}}}",
+        rf"\begin{{tabular}}{{@{{}}{first_column}{'c' * (len(results.header) - 1)}@{{}}}}",
         r"\toprule",
         *_table_lines(results, language, wraps_names),
         r"\bottomrule",
@@ -82,17 +82,18 @@ def _table_lines(results: Results, language: Language, wraps_names: bool) -> Ite
             name = _text(row.name, language)
             if wraps_names:
                 name = r"\raggedright " + _BREAK_AFTER.sub(r"\g<0>\\allowbreak{}", name)
-            cells = [_score_cell(cell, language) for cell in row.cells.values()]
+            cells = [_score_cell(cell, language) for cell in results.cells_of(row)]
             yield " & ".join([name, *cells]) + r" \tabularnewline"
 
 
-def _score_cell(cell: Result, language: Language) -> str:
-    figure = _text(cell.text, language)
-    if cell.standing == "highest":
+def _score_cell(cell: Shown, language: Language) -> str:
+    figure = re.sub("^-", "$-$", _text(cell.text, language))
+    if cell.is_bold:
         figure = rf"\textbf{{{figure}}}"
     if not cell.span:
         return figure
-    return rf"\score{{{figure}}}{{{cell.span.replace('–', '--')}}}"
+    span = cell.span.replace("-", "$-$").replace("–", "--")
+    return rf"\score{{{figure}}}{{{span}}}"
 
 
 def _text(cell: Cell, language: Language) -> str:

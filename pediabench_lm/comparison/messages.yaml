@@ -15,7 +15,35 @@ not_comparable_with_baseline:
   en: "NOT COMPARABLE with {baseline}: {names}. {flag}"
   zh: 与 {baseline} 不可比：{names}。{flag}
 
+# How the systems under test differ
+change: {en: "{after} instead of {before}", zh: "{after}（对照为 {before}）"}
+change_not_recorded: {en: not recorded for either, zh: 两者均未记录}
+change_not_stored: {en: "not stored ({names})", zh: "未保存（{names}）"}
+change_private: {en: "different, and private", zh: 不同，取值不公开}
+changes: {en: "{changes:semicolons}", zh: "{changes:semicolons}"}
+changes_title: {en: "How the systems differ from {baseline}", zh: "各系统与 {baseline} 的不同之处"}
+changes_note:
+  en: "How {names} differed from {baseline} – {changes:semicolons}."
+  zh: "{names} 与 {baseline} 的不同之处：{changes:semicolons}。"
+changes_meaning_note:
+  en: A verdict is on the whole system. It does not say which of these made the difference.
+  zh: 结论针对整个系统，不能说明差异由其中哪一项造成。
+
+# The verdicts
+verdicts_title:
+  en: "{measure}, and its gain over {baseline}"
+  zh: "{measure}及其相对 {baseline} 的增益"
+compared_run: {en: Run, zh: 评测}
+gain: {en: Gain, zh: 增益}
+is_baseline: {en: baseline, zh: 基线}
+nothing_shared: {en: nothing shared, zh: 无共有题目}
+
 # The results table
+results_gain_note:
+  en: >-
+    Gain: {measure} minus that of {baseline}, on the same questions, with its 95% interval and p
+    (paired bootstrap).
+  zh: 增益：在相同题目上，{measure}减去 {baseline} 的成绩，附 95% 区间及 p 值（配对自助法）。
 results_title:
   en: PediaBench scores out of 100, with 95% intervals
   zh: PediaBench 成绩（满分 100）及 95% 区间
@@ -133,8 +161,9 @@ results_section: {en: Results, zh: 成绩}
 types_link: {en: Types, zh: 题型}
 groups_link: {en: Disease groups, zh: 疾病组}
 differences_link: {en: Differences, zh: 差值}
-differences_section: {en: Differences from the baseline, zh: 与基线的差值}
-scroll_sideways: {en: Scroll sideways for every column., zh: 左右滑动可查看各列。}
+differences_section: {en: Two runs in detail, zh: 两次评测的详细对比}
+choose_second: {en: Compare, zh: 比较}
+choose_first: {en: with, zh: 与}
 
 # For runs on a user's own questions. Comparison.title finds most of these by their prefix.
 own_results_title: {en: "Scores out of 100, with 95% intervals", zh: 成绩（满分 100）及 95% 区间}

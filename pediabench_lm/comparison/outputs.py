@@ -48,6 +48,7 @@ class ComparedPair(Record):
     comparable: bool
     flags: tuple[str, ...]  # in English
     differences: Differences  # second less first
+    system_changes: tuple[str, ...] = ()  # how the second differs from the first, in English
 
 
 class ComparisonDocument(Document):
@@ -68,7 +69,10 @@ def render_comparison(comparison: Comparison) -> str:
     grids: list[Grid | None] = []
     if len(comparison.runs) == 2:
         grids += [tables.side_by_side(), *map(tables.differences, tables.pairs.values())]
-    grids += [tables.overview(), tables.curve(), tables.worse_groups()]
+    grids += [tables.overview(), tables.changes()]
+    if len(comparison.runs) > 2:
+        grids.append(tables.types())
+    grids += [tables.curve(), tables.worse_groups()]
     return blocks([*notes, *map(text_table, filter(None, grids)), paragraph(METHOD)])
 
 
@@ -174,6 +178,7 @@ def _document(comparison: Comparison) -> ComparisonDocument:
                 comparable=pair.comparable,
                 flags=pair.flags,
                 differences=pair.differences,
+                system_changes=tuple(comparison.changes(pair)),
             )
             for pair in comparison.pairs
         ),
@@ -186,14 +191,14 @@ def _summary_rows(comparison: Comparison) -> Iterator[Sequence[Value]]:
     runs = [
         (verbatim(name), run.card) for name, run in zip(tables.names, comparison.runs, strict=True)
     ]
-    grids = [tables.overview(), tables.worse_groups(), tables.side_by_side()]
+    grids = [tables.overview(), tables.changes(), tables.worse_groups(), tables.side_by_side()]
     if not comparison.has_own_questions:
         grids.append(paper_table(runs))
     for grid in filter(None, grids):
         yield from grid_rows(grid)
     for pair in comparison.pairs:
         yield from grid_rows(tables.differences(pair))
-        yield from ([flag] for flag in pair.flags)
+        yield from ([line] for line in (*pair.flags, *comparison.changes(pair)))
     yield from ([], [METHOD.english])
 
 

@@ -9,12 +9,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from rich.cells import cell_len, chop_cells
 
 from pediabench_lm.comparison import methods
-from pediabench_lm.comparison.compare import Comparison
+from pediabench_lm.comparison.compare import Comparison, PairComparison
 from pediabench_lm.comparison.labels import by_run, incomparable, labels_of, measure_name, tagged
 from pediabench_lm.comparison.results import Result, Results, group_views, results_of
 from pediabench_lm.comparison.tables import METHOD, ComparisonTables
 from pediabench_lm.core.messages import Language, Message
-from pediabench_lm.report.grid import Cell, in_language, one_line
+from pediabench_lm.core.records import QuestionType
+from pediabench_lm.report.grid import Cell, Grid, in_language, one_line
 from pediabench_lm.report.headline import caveat_labels
 from pediabench_lm.report.html import render_page
 from pediabench_lm.report.score_tables import GroupView
@@ -55,6 +56,16 @@ class Chart:
     notes: Sequence[Cell]
 
 
+@dataclass(frozen=True)
+class PairCard:
+    """One run against another, on the page."""
+
+    pair: PairComparison
+    grid: Grid
+    caveats: list[Message]  # of either run
+    changes: list[Message]
+
+
 def charts_of(comparison: Comparison) -> dict[str, Chart]:
     """Build the charts by type and by group, by file name. The runs are in the table's order."""
     labels, results = labels_of(comparison), results_of(comparison)
@@ -76,14 +87,14 @@ def charts_of(comparison: Comparison) -> dict[str, Chart]:
             labels.shared,
             names,
             types,
-            [_LEGEND, *results.notes],
+            [_LEGEND, *(note for note in results.notes if not _is_on_gains(note))],
         ),
         "groups": Chart(
             comparison.title("groups_chart_title"),
             labels.shared,
             names,
             groups,
-            [_LEGEND, *scopes, *labels.notes],
+            [_LEGEND, *scopes, *labels.changes, *labels.notes],
         ),
     }
     return {name: chart for name, chart in charts.items() if name == "types" or groups}
@@ -92,24 +103,32 @@ def charts_of(comparison: Comparison) -> dict[str, Chart]:
 def render_comparison_page(
     comparison: Comparison, results: Results, charts: Mapping[str, Chart]
 ) -> str:
-    """Write comparison.html: the results, the charts, the differences and the methods."""
+    """Write comparison.html: the verdicts, any two runs in detail, the results and the methods."""
     tables = ComparisonTables(comparison)
     caveats = [caveat_labels(run.card) for run in comparison.runs]
-    differences = []
-    for pair in tables.pairs.values():
+    cards = []
+    for pair in (*comparison.pairs, *(pair.reversed() for pair in comparison.pairs)):
         of_both = list(dict.fromkeys(caveats[pair.first] + caveats[pair.second]))
-        differences.append((tables.differences(pair), of_both))
+        cards.append(PairCard(pair, tables.differences(pair), of_both, comparison.changes(pair)))
+    # The card that shows first is the baseline's, with the first other run.
+    cards.sort(key=lambda card: (card.pair.first != comparison.baseline, card.pair.second))
     return render_page(
         _TEMPLATES / "comparison.html",
         styles=[_TEMPLATES / "comparison.css"],
+        scripts=[_TEMPLATES / "comparison.js"],
         title=comparison.title("comparison_page_title"),
         own=comparison.has_own_questions,
         labels=labels_of(comparison),
         sets=[Message("sets_not_comparable")] if incomparable(comparison) else [],
         objections=list(tables.objections()),
         results=results,
+        order=_totals_first(results),
         charts=charts,
-        differences=differences,
+        names=comparison.names,
+        baseline=comparison.baseline,
+        verdicts=tables.overview(),
+        changes=tables.changes(),
+        cards=cards,
         test=METHOD,
         methods=methods.methods_of(comparison),
         warnings=methods.warnings_of(comparison),
@@ -129,6 +148,17 @@ def render_svg(chart: Chart, language: Language) -> str:
         lines=lines,
         cell_len=cell_len,
     )
+
+
+def _totals_first(results: Results) -> list[int]:
+    """Order the table's columns of figures so that a phone shows the total without scrolling."""
+    types = sum(isinstance(measure, QuestionType) for measure in results.measures)
+    totals = reversed(range(types, len(results.measures)))
+    return [*totals, *range(len(results.measures), len(results.header) - 1), *range(types)]
+
+
+def _is_on_gains(note: Cell) -> bool:
+    return getattr(note, "code", "") == "results_gain_note"
 
 
 def _gaps(view: GroupView) -> list[Message]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pediabench_lm.comparison.compare import Comparison, Standing
+from pediabench_lm.comparison.gains import Gain, gain_of, verdict_of
 from pediabench_lm.comparison.labels import (
     by_run,
     incomparable,
@@ -74,11 +75,20 @@ class Result:
         return Figure(value, f".{self.decimals}f")
 
 
+class Shown(NamedTuple):
+    """A cell as it is written: a text, perhaps with an interval."""
+
+    text: Cell
+    span: str = ""
+    is_bold: bool = False
+
+
 @dataclass(frozen=True)
 class ResultRow:
     name: Cell
     cells: Mapping[Measure, Result]
     place: int | None = None  # among the runs; the paper's models have none
+    gain: Gain | Cell = ""  # over the baseline, or why there is none
 
 
 @dataclass(frozen=True)
@@ -98,6 +108,7 @@ class Results:
     measures: Sequence[Measure]
     blocks: Sequence[Block]
     notes: Sequence[Cell]
+    has_gains: bool
     short_title: str = "PediaBench"  # for a paper's list of tables
 
     @property
@@ -105,7 +116,15 @@ class Results:
         names = (
             type_label(m) if isinstance(m, QuestionType) else measure_name(m) for m in self.measures
         )
-        return [Message("model"), *names]
+        return [Message("model"), *names, *([Message("gain"), "p"] if self.has_gains else [])]
+
+    def cells_of(self, row: ResultRow) -> list[Shown]:
+        """List the cells after a row's name."""
+        cells = [Shown(c.text, c.span, c.standing == "highest") for c in row.cells.values()]
+        if isinstance(row.gain, Gain):
+            span = f"{row.gain.low}, {row.gain.high}"
+            return [*cells, Shown(row.gain.size, span), Shown(row.gain.p)]
+        return [*cells, Shown(row.gain), Shown("")] if self.has_gains else cells
 
 
 def results_of(comparison: Comparison, paper_models: bool = False) -> Results:
@@ -122,22 +141,28 @@ def results_of(comparison: Comparison, paper_models: bool = False) -> Results:
     blocks = []
     for places in comparison.comparable_sets():
         rows = [_measured_row(labels.names[p], cards[p], p, standings) for p in places]
-        blocks.append(Block("measured", None, rows))
+        blocks.append(Block("measured", None, [_with_gain(row, comparison) for row in rows]))
     notes: list[Cell] = []
+    has_gains = bool(comparison.pairs)
+    if has_gains:
+        measure, baseline = measure_name(comparison.measure), comparison.names[comparison.baseline]
+        notes.append(Message("results_gain_note", measure=measure, baseline=baseline))
     if any(standings.values()):
         notes.append(Message("results_ties_note"))
     if "objective_total" in measures:
         notes.append(comparison.title("results_objective_note"))
-    notes += labels.notes
+    notes += [*labels.changes, *labels.notes]
     if not paper_models:
         short_title = "Scores" if comparison.has_own_questions else Results.short_title
-        return Results(tagged(title, labels.shared), measures, blocks, notes, short_title)
+        return Results(
+            tagged(title, labels.shared), measures, blocks, notes, has_gains, short_title
+        )
 
     # With the paper's rows in it, the runs' caveats are not true of the whole table.
     blocks[0] = replace(blocks[0], heading=tagged(Message("results_measured"), labels.shared))
     blocks += _paper_blocks(comparison)
     notes += by_run(comparison.names, map(_paper_notes, cards))
-    return Results(title, measures, blocks, [*notes, PAPER_SOURCE])
+    return Results(title, measures, blocks, [*notes, PAPER_SOURCE], has_gains)
 
 
 def group_views(comparison: Comparison) -> list[GroupView]:
@@ -167,8 +192,8 @@ def results_markdown(results: Results, language: Language) -> str:
     for block in results.blocks:
         if block.heading:
             heading = Strong(in_language(block.heading, language))
-            rows.append([heading, *[""] * len(results.measures)])
-        rows += [[row.name, *map(_on_one_line, row.cells.values())] for row in block.rows]
+            rows.append([heading, *[""] * (len(results.header) - 1)])
+        rows += [[row.name, *map(_on_one_line, results.cells_of(row))] for row in block.rows]
     table = markdown_table(Grid(results.title, results.header, rows), language)
     notes = (escape(note, language) for note in results.notes)
     return "\n\n".join([f"**{escape(results.title, language)}**", table, *notes]) + "\n"
@@ -178,6 +203,7 @@ def results_csv(results: Results, comparison: Comparison) -> str:
     """Write the table as CSV. Each row has its own caveats, since rows are filtered and copied."""
     columns = ["name", "source", "comparable_set", "caveats"]
     columns += [f"{m}{end}" for m in MEASURES for end in ("", "_low", "_high", "_standing")]
+    columns += ["baseline", "gain_in", "gain", "gain_low", "gain_high", "gain_p", "verdict"]
     # A user's own group may have the name of another column.
     groups = {group: f"group: {group}" if group.is_own else group for group in comparison.groups}
     columns += [
@@ -194,12 +220,13 @@ def results_csv(results: Results, comparison: Comparison) -> str:
                     f"{measure}_standing": cell.standing
                 }
             if block.source == "measured" and row.place is not None:
+                record |= _gain_columns(row, row.place, comparison)
                 record["group_types"] = type_labels(views[row.place].types).english
                 for part in views[row.place].rows:
                     score = out_of_100(part.score, part.interval)
                     record |= _score_columns(groups[part.group], score)
             records.append(record)
-    return csv_text([*columns, "weighting", "judge", "notes"], records)
+    return csv_text([*columns, "weighting", "judge", "system_changes", "notes"], records)
 
 
 def _measured_row(
@@ -215,6 +242,15 @@ def _measured_row(
         for measure, by_place in standings.items()
     }
     return ResultRow(name, cells, place)
+
+
+def _with_gain(row: ResultRow, comparison: Comparison) -> ResultRow:
+    """Add a row's gain. One that is not comparable would be quoted without its reasons."""
+    if row.place is None or not comparison.pairs:
+        return row
+    pair = comparison.from_baseline().get(row.place)
+    gain = gain_of(pair, comparison.measure) if pair and pair.comparable else None
+    return replace(row, gain=gain or verdict_of(pair, comparison.measure))
 
 
 def _paper_blocks(comparison: Comparison) -> Iterator[Block]:
@@ -276,15 +312,36 @@ def _facts_columns(row: ResultRow, source: str, comparison: Comparison) -> dict[
     }
 
 
+def _gain_columns(row: ResultRow, place: int, comparison: Comparison) -> dict[str, object]:
+    """Give a run's gain over the baseline, and how its system differs."""
+    pair, gain = comparison.from_baseline().get(place), row.gain
+    if not pair:
+        return {"verdict": gain}
+    columns: dict[str, object] = {
+        "baseline": comparison.labels[comparison.baseline],
+        "system_changes": "; ".join(comparison.changes(pair)),
+    }
+    if not isinstance(gain, Gain):
+        return columns | {"verdict": gain}
+    return columns | {
+        "gain_in": f"{comparison.measure}",
+        "gain": gain.size.value,
+        "gain_low": gain.low.value,
+        "gain_high": gain.high.value,
+        "gain_p": gain.p_value,
+        "verdict": gain.verdict,
+    }
+
+
 def _score_columns(name: str, score: Score | None) -> dict[str, object]:
     value, ends = score if score else (None, None)
     low, high = ends if ends else (None, None)
     return {f"{name}": value, f"{name}_low": low, f"{name}_high": high}
 
 
-def _on_one_line(cell: Result) -> Cell:
+def _on_one_line(cell: Shown) -> Cell:
     text = f"{cell.text} ({cell.span})" if cell.span else cell.text
-    return Strong(text) if cell.standing == "highest" else text
+    return Strong(text) if cell.is_bold else text
 
 
 def _has_measure(card: Scorecard, measure: Measure) -> bool:

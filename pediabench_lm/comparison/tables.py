@@ -1,14 +1,16 @@
 """The tables of a comparison: every run at a glance, and two runs in detail."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import median
 
 from pediabench_lm.comparison.compare import Comparison, PairComparison
-from pediabench_lm.comparison.labels import measure_name, runs_by_line, tagged
+from pediabench_lm.comparison.curve import curve
+from pediabench_lm.comparison.gains import NOT_COMPARABLE, Gain, gain_of, verdict_of
+from pediabench_lm.comparison.labels import measure_name, runs_by_changes, runs_by_line, tagged
 from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import list_some
-from pediabench_lm.report import paper_scale
 from pediabench_lm.report.figures import (
     ABSENT,
     Figure,
@@ -40,17 +42,15 @@ from pediabench_lm.report.wording import (
     TOTAL,
     UNGRADED,
     group_label,
+    listed,
     type_labels,
     type_name,
 )
-from pediabench_lm.scoring.differences import Difference
-from pediabench_lm.scoring.intervals import Interval
-from pediabench_lm.scoring.paper import Measure, score_of
+from pediabench_lm.scoring.paper import score_of
 from pediabench_lm.scoring.scorecard import Scorecard
 
 METHOD = Message("differences_method_note")
-_NOT_COMPARABLE = Message("not_comparable")
-_CURVE_WIDTH = 41
+_RUN, _GAIN, _VERDICT = Message("compared_run"), Message("gain"), Message("difference_verdict")
 _IDS_SHOWN = 10
 
 
@@ -60,7 +60,7 @@ class ComparisonTables:
     def __init__(self, comparison: Comparison) -> None:
         self._cards = [run.card for run in comparison.runs]
         self._baseline = comparison.baseline
-        self._measure = _widest_shared_measure(self._cards)
+        self._comparison = comparison
         self.pairs = comparison.from_baseline()
         self.names = comparison.names
 
@@ -71,7 +71,7 @@ class ComparisonTables:
             yield who + fact.english
 
     def objections(self) -> Iterator[Message]:
-        """Yield the reasons why a difference from the baseline may not be the models'."""
+        """Yield the reasons why runs were not measured as the baseline was."""
         baseline, others = self.names[self._baseline], [self.names[p] for p in self.pairs]
         for flag, names in runs_by_line(
             others, (pair.flags for pair in self.pairs.values())
@@ -81,42 +81,41 @@ class ComparisonTables:
             )
 
     def overview(self) -> Grid:
-        """Each run's scores, and its change from the baseline."""
-        types = [k for k in QuestionType if any(card.types[k].questions for card in self._cards)]
-        rows = []
+        """Each run's score, its gain over the baseline, and the verdict."""
+        measure, rows = self._comparison.measure, []
         for place, card in enumerate(self._cards):
-            score = score_of(card, self._measure)
+            score, pair = score_of(card, measure), self.pairs.get(place)
             value, ends = score if score else (None, None)
-            scores = (score_or_reason(card.types[kind]) for kind in types)
-            rows.append(
-                (self.names[place], *self._change(place), total(value), total_span(ends), *scores)
-            )
-        header = ("Run", "Verdict", "Change", "Score", "95% interval", *(k.label for k in types))
+            gain = gain_of(pair, measure) if pair else None
+            cells = (*(gain.cells if gain else ("", "", "")), verdict_of(pair, measure))
+            rows.append((self.names[place], total(value), total_span(ends), *cells))
+        header = (_RUN, Message("chart_score"), INTERVAL, _GAIN, INTERVAL, "p", _VERDICT)
         baseline = self.names[self._baseline]
-        title = f"{measure_name(self._measure).english}, and its change from {baseline}"
-        return Grid(self._captioned(title), header, rows, labels=2)
+        title = Message("verdicts_title", measure=measure_name(measure), baseline=baseline)
+        return Grid(self._captioned(title), header, rows)
+
+    def changes(self) -> Grid | None:
+        """How the runs' systems differ from the baseline's."""
+        rows = [
+            (listed(names), Message("changes", changes=list(changes)))
+            for changes, names in runs_by_changes(self._comparison).items()
+        ]
+        title = Message("changes_title", baseline=self.names[self._baseline])
+        return Grid(title, (), rows, [Message("changes_meaning_note")], labels=2) if rows else None
+
+    def types(self) -> Grid:
+        """Each run's score in each question type."""
+        types = [k for k in QuestionType if any(card.types[k].questions for card in self._cards)]
+        rows = [
+            (name, *(score_or_reason(card.types[kind]) for kind in types))
+            for name, card in zip(self.names, self._cards, strict=True)
+        ]
+        return Grid(self._captioned("Scores by type"), (_RUN, *(k.label for k in types)), rows)
 
     def curve(self) -> Grid | None:
-        """Each run's score and interval on one axis, and its estimate on the paper's scale."""
-        scores = filter(None, (score_of(card, self._measure) for card in self._cards))
-        found = [(value, ends) for value, ends in scores if ends]
-        if len(found) < len(self._cards):
-            return None
-        low, high = min(ends[0] for _, ends in found), max(ends[1] for _, ends in found)
-        rows = []
-        for name, card, (value, ends) in zip(self.names, self._cards, found, strict=True):
-            line = _interval_line(value, ends, low, high)
-            estimate = getattr(card.paper_scale, self._measure, None)  # PA, ES and CA have none
-            shown = (
-                percent(estimate) if isinstance(self._measure, QuestionType) else total(estimate)
-            )
-            rows.append((name, line, shown, paper_scale.place_of(card) or ABSENT))
-        header = ("Run", f"From {low:.1f} to {high:.1f}", "Estimate", "Among the paper's")
-        notes = ["The runs are in the order given. o is the score, and - its 95% interval."]
-        if any(card.paper_scale for card in self._cards):
-            notes.append(f"Estimate: on the paper's scale. {paper_scale.OTHER_DIFFERENCES.english}")
-        grid = Grid(self._captioned("Learning curve"), header, rows, notes, labels=2)
-        return grid.without_empty_columns()
+        """Each run's score and interval on one axis."""
+        grid = curve(self._comparison)
+        return replace(grid, title=self._captioned(grid.title)) if grid else None
 
     def worse_groups(self) -> Grid | None:
         """The disease groups in which a run is significantly below the baseline."""
@@ -127,7 +126,12 @@ class ComparisonTables:
         if not limits:
             return None
         rows: list[Sequence[Cell]] = [
-            (self._name_with_flag(place), group_label(group), *_difference_cells(part, 100))
+            (
+                self._name_with_flag(place),
+                group_label(group),
+                count(part.questions),
+                *Gain.of(part, 100).cells,
+            )
             for place, groups in compared
             for group, part in groups.items()
             if part.real and part.difference < 0
@@ -136,7 +140,7 @@ class ComparisonTables:
         notes = [_smallest_change_note(limits)]
         if not rows:
             return Grid(title, (), [["None."]], notes, labels=2)
-        header = ("Run", "Group", "n", "Change", "95% interval", "p")
+        header = ("Run", "Group", "n", "Gain", "95% interval", "p")
         return Grid(title, header, rows, notes, labels=2)
 
     def side_by_side(self) -> Grid:
@@ -155,14 +159,14 @@ class ComparisonTables:
         parts = [(TOTAL, found.total, 1), (OBJECTIVE_TOTAL, found.objective_total, 1)]
         parts += [(type_name(kind), part, 100) for kind, part in found.types.items()]
         parts += [(group_label(group), part, 100) for group, part in found.groups.items()]
-        rows = [
-            (name, *_difference_cells(part, scale), _verdict(part))
-            for name, part, scale in parts
-            if part
-        ]
+        rows = []
+        for name, part, scale in parts:
+            if part:
+                gain = Gain.of(part, scale)
+                rows.append((name, count(part.questions), *gain.cells, gain.verdict))
         first, second = self.names[pair.first], self.names[pair.second]
         title = Message("differences_title", second=second, first=first)
-        title = tagged(title, [] if pair.comparable else [_NOT_COMPARABLE])
+        title = tagged(title, [] if pair.comparable else [NOT_COMPARABLE])
         if not rows:
             return Grid(title, (), [[Message("nothing_in_common")]])
         notes = []
@@ -176,45 +180,15 @@ class ComparisonTables:
             else ""
         )
         notes.append(Message("points_differ_on", count=len(found.questions), ids=ids))
-        header = ("", "n", DIFFERENCE, INTERVAL, "p", Message("difference_verdict"))
+        header = ("", "n", DIFFERENCE, INTERVAL, "p", _VERDICT)
         return Grid(title, header, rows, notes)
-
-    def _change(self, place: int) -> tuple[Cell, Cell]:
-        """Give a run's verdict and its change from the baseline."""
-        pair = self.pairs.get(place)
-        if not pair:
-            return "baseline", ""
-        part = pair.on(self._measure)
-        if not part:
-            return "nothing shared", ABSENT
-        scale = 100 if isinstance(self._measure, QuestionType) else 1
-        verdict = _verdict(part) if pair.comparable else _NOT_COMPARABLE
-        return verdict, Figure(scale * part.difference, "+.2f")
 
     def _name_with_flag(self, place: int) -> str:
         return self.names[place] + ("" if self.pairs[place].comparable else " [not comparable]")
 
-    def _captioned(self, title: str) -> str:
+    def _captioned(self, title: Cell) -> Message:
         labels = dict.fromkeys(label for card in self._cards for label in caveat_labels(card))
-        return f"{title} [{', '.join(labels)}]" if labels else title
-
-
-def _widest_shared_measure(cards: Sequence[Scorecard]) -> Measure:
-    """Choose the widest figure that every run has, or else the total."""
-    types = sorted(QuestionType, key=lambda kind: -kind.share)
-    for measure in ("total", "objective_total", *types):
-        if all(score_of(card, measure) for card in cards):
-            return measure
-    return "total"
-
-
-def _interval_line(value: float, ends: Interval, low: float, high: float) -> str:
-    """Draw a score and its interval on an axis from `low` to `high`, as in "...--o--...."."""
-    start, at, end = (
-        round((_CURVE_WIDTH - 1) * (x - low) / (high - low)) for x in (ends[0], value, ends[1])
-    )
-    line = "." * start + "-" * (at - start) + "o" + "-" * (end - at)
-    return line.ljust(_CURVE_WIDTH, ".")
+        return tagged(title, list(labels))
 
 
 def _smallest_change_note(limits: Sequence[float]) -> str:
@@ -239,24 +213,6 @@ def _facts_of(card: Scorecard) -> Iterator[str]:
     if card.references:
         yield f"{references_note(card).english} Changes are not corrected."
     yield from (f"Warning: {warning}" for warning in other_warnings(card))
-
-
-def _difference_cells(part: Difference, scale: int) -> tuple[Cell, ...]:
-    """Give a difference's n, size, interval and p. `scale` makes it points out of 100."""
-    low, high = (f"{scale * end:+.2f}" for end in part.interval)
-    p = "<0.001" if part.p_value < 0.001 else Figure(part.p_value, ".3f")
-    return (
-        count(part.questions),
-        Figure(scale * part.difference, "+.2f"),
-        Message("low_to_high", low=low, high=high),
-        p,
-    )
-
-
-def _verdict(part: Difference) -> Message:
-    if not part.real:
-        return Message("difference_not_significant")
-    return Message("difference_higher") if part.difference > 0 else Message("difference_lower")
 
 
 def _column_of_scores(card: Scorecard) -> dict[tuple[int, Cell], Cell]:

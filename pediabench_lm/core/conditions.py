@@ -1,6 +1,8 @@
 """The conditions of a run: everything that can differ between two runs.
 
-`POLICY` says what each difference means for each use, such as merging or ranking.
+`POLICY` gives each its kind. The measure is what the scores are on, and must agree for runs to be
+compared. The system is what is tested: a comparison shows how it differs. Operation is how the
+work was done, which changes no score.
 """
 
 import re
@@ -27,70 +29,85 @@ from pediabench_lm.core.text import excerpt, fingerprint
 Use = Literal["resume", "merge", "compare", "calibrate", "rank"]
 # STOP refuses to resume, merge or calibrate, makes runs not comparable, and splits a ranking.
 Effect = Literal["-", "warn", "STOP"]
+Kind = Literal["measure", "system", "operation"]
+_IN_A_COMPARISON: Mapping[Kind, Effect] = {"measure": "STOP", "system": "warn", "operation": "-"}
 
 
 class Policy(NamedTuple):
-    """What a difference in one condition means for each use."""
+    """A condition's kind, which decides for comparisons, and its effect on the other uses."""
 
+    kind: Kind
     resume: Effect
     merge: Effect
-    compare: Effect
     calibrate: Effect
     rank: Effect
     argument: str = ""  # the argument of RunSettings that sets the condition
 
+    @property
+    def compare(self) -> Effect:
+        return _IN_A_COMPARISON[self.kind]
+
 
 # fmt: off
 POLICY = {
-    #                              resume  merge   compare calibr. rank
-    "model":                Policy("STOP", "STOP", "-",    "-",    "-",    "`model_args`"),
-    "revision":             Policy("STOP", "STOP", "-",    "-",    "-"),
-    "served_as":            Policy("-",    "STOP", "-",    "-",    "-"),
-    "checkpoint":           Policy("STOP", "STOP", "-",    "-",    "-",    "`model_args`"),
-    "backend":              Policy("STOP", "warn", "-",    "-",    "-",    "`model`"),
-    "server":               Policy("STOP", "warn", "-",    "-",    "-",    "`model_args`"),
-    "port":                 Policy("warn", "warn", "-",    "-",    "-"),
-    "model_settings":       Policy("STOP", "warn", "-",    "-",    "-",    "`model_args`"),
-    "hidden_arguments":     Policy("warn", "warn", "-",    "-",    "-"),
-    "edition":              Policy("STOP", "STOP", "-",    "STOP", "STOP"),
-    "data":                 Policy("STOP", "STOP", "STOP", "STOP", "STOP"),
-    "tasks":                Policy("STOP", "-",    "-",    "-",    "-",    "`tasks`"),
+    #                            kind       resume  merge   calibr. rank
+    "model":              Policy("system",  "STOP", "STOP", "-",    "-",    "`model_args`"),
+    "revision":           Policy("system",  "STOP", "STOP", "-",    "-"),
+    "served_as":          Policy("system",  "-",    "STOP", "-",    "-"),
+    "checkpoint":         Policy("system",  "STOP", "STOP", "-",    "-",    "`model_args`"),
+    "backend":            Policy("system",  "STOP", "warn", "-",    "-",    "`model`"),
+    "server":             Policy("system",  "STOP", "warn", "-",    "-",    "`model_args`"),
+    "port":               Policy("operation", "warn", "warn", "-",    "-"),
+    "model_settings":     Policy("system",  "STOP", "warn", "-",    "-",    "`model_args`"),
+    "hidden_arguments":   Policy("system",  "warn", "warn", "-",    "-"),
+    "edition":            Policy("measure", "STOP", "STOP", "STOP", "STOP"),
+    "data":               Policy("measure", "STOP", "STOP", "STOP", "STOP"),
+    "tasks":              Policy("measure", "STOP", "-",    "-",    "-",    "`tasks`"),
     # A limit or a sample may grow.
-    "limit":                Policy("STOP", "-",    "-",    "-",    "-",    "`limit`"),
-    "sample":               Policy("STOP", "-",    "-",    "-",    "-",    "`sample`"),
-    "fair_sample":          Policy("-",    "warn", "-",    "-",    "-"),
-    "shard":                Policy("STOP", "-",    "-",    "-",    "-",    "`shard`"),
-    "shard_count":          Policy("-",    "STOP", "-",    "-",    "-"),
-    "seed":                 Policy("STOP", "-",    "-",    "-",    "-",    "`seed`"),
-    "questions":            Policy("-",    "-",    "STOP", "-",    "-"),
-    "task":                 Policy("STOP", "STOP", "STOP", "warn", "STOP"),
-    "prompt":               Policy("STOP", "STOP", "STOP", "warn", "STOP", "`prompt_style`"),
-    "answer_place":         Policy("STOP", "warn", "-",    "-",    "-",    "`prompt_style`"),
-    "examples":             Policy("STOP", "STOP", "STOP", "warn", "STOP", "`num_fewshot`"),
-    "example_seed":         Policy("STOP", "STOP", "STOP", "warn", "STOP", "`seed`"),
-    "system_instruction":   Policy("STOP", "STOP", "STOP", "warn", "STOP", "`system_instruction`"),
-    "chat_template":        Policy("STOP", "warn", "STOP", "-",    "STOP", "`apply_chat_template`"),
-    "date":                 Policy("STOP", "warn", "-",    "-",    "-"),
-    "system_in_user_turn":  Policy("-",    "-",    "-",    "-",    "-"),
-    "sampling":             Policy("STOP", "warn", "STOP", "warn", "STOP", "`gen_kwargs`"),
-    "reasoning":            Policy("STOP", "-",    "-",    "-",    "-",    "`reasoning=True`"),
+    "limit":              Policy("measure", "STOP", "-",    "-",    "-",    "`limit`"),
+    "sample":             Policy("measure", "STOP", "-",    "-",    "-",    "`sample`"),
+    "fair_sample":        Policy("measure", "-",    "warn", "-",    "-"),
+    "shard":              Policy("measure", "STOP", "-",    "-",    "-",    "`shard`"),
+    "shard_count":        Policy("measure", "-",    "STOP", "-",    "-"),
+    "seed":               Policy("system",  "STOP", "-",    "-",    "-",    "`seed`"),
+    "questions":          Policy("measure", "-",    "-",    "-",    "-"),
+    "task":               Policy("system",  "STOP", "STOP", "warn", "STOP"),
+    "prompt":             Policy("system",  "STOP", "STOP", "warn", "STOP", "`prompt_style`"),
+    "answer_place":       Policy("system",  "STOP", "warn", "-",    "-",    "`prompt_style`"),
+    "examples":           Policy("system",  "STOP", "STOP", "warn", "STOP", "`num_fewshot`"),
+    "example_seed":       Policy("system",  "STOP", "STOP", "warn", "STOP", "`seed`"),
+    "system_instruction": Policy("system",  "STOP", "STOP", "warn", "STOP", "`system_instruction`"),
+    "chat_template":      Policy("system",  "STOP", "warn", "-",    "STOP",
+                                 "`apply_chat_template`"),
+    "date":               Policy("system",  "STOP", "warn", "-",    "-"),
+    "system_in_user_turn": Policy("system", "-",    "-",    "-",    "-"),
+    "sampling":           Policy("system",  "STOP", "warn", "warn", "STOP", "`gen_kwargs`"),
+    "reasoning":          Policy("system",  "STOP", "-",    "-",    "-",    "`reasoning=True`"),
     # A model that thinks needs more tokens, and is still ranked with the others.
-    "thinking":             Policy("STOP", "warn", "STOP", "-",    "warn"),
-    "token_limit":          Policy("STOP", "warn", "STOP", "-",    "warn", "`gen_kwargs`"),
-    "generation":           Policy("STOP", "warn", "STOP", "-",    "warn", "`gen_kwargs`"),
-    "hidden_generation":    Policy("warn", "warn", "STOP", "-",    "-"),
-    "graded":               Policy("-",    "-",    "STOP", "-",    "-"),
-    "judge":                Policy("-",    "STOP", "STOP", "-",    "STOP"),
-    "judge_served_as":      Policy("-",    "STOP", "STOP", "-",    "-"),
-    "people":               Policy("-",    "-",    "-",    "-",    "STOP"),
-    "default_table":        Policy("-",    "STOP", "-",    "-",    "-"),
-    "column_meaning":       Policy("-",    "STOP", "-",    "-",    "-"),
-    "weights":              Policy("-",    "-",    "STOP", "-",    "-"),
+    "thinking":           Policy("system",  "STOP", "warn", "-",    "warn"),
+    "token_limit":        Policy("system",  "STOP", "warn", "-",    "warn", "`gen_kwargs`"),
+    "generation":         Policy("system",  "STOP", "warn", "-",    "warn", "`gen_kwargs`"),
+    "hidden_generation":  Policy("system",  "warn", "warn", "-",    "-"),
+    "graded":             Policy("measure", "-",    "-",    "-",    "-"),
+    "judge":              Policy("measure", "-",    "STOP", "-",    "STOP"),
+    "judge_served_as":    Policy("measure", "-",    "STOP", "-",    "-"),
+    "people":             Policy("measure", "-",    "-",    "-",    "STOP"),
+    "default_table":      Policy("measure", "-",    "STOP", "-",    "-"),
+    "column_meaning":     Policy("measure", "-",    "STOP", "-",    "-"),
+    "weights":            Policy("measure", "-",    "-",    "-",    "-"),
     # Replies are always scored again, so the scoring version is no condition.
-    "software":             Policy("warn", "-",    "-",    "-",    "-"),
+    "software":           Policy("operation", "warn", "-",    "-",    "-"),
 }
 # fmt: on
-HOW_ASKED = tuple(name for name, row in POLICY.items() if row.compare == "STOP" and name != "data")
+# These only choose the questions, the judge or the weights. A comparison goes by what they chose.
+_CHOICES = (
+    *("edition", "tasks", "limit", "sample", "fair_sample", "shard", "shard_count"),
+    *("people", "default_table", "column_meaning"),
+)
+HOW_ASKED = (
+    *("task", "prompt", "examples", "example_seed", "system_instruction", "chat_template"),
+    *("sampling", "thinking", "token_limit", "generation", "hidden_generation"),
+)
 
 # A methods paragraph gives these under "task", "shard" and "weights".
 _STATED_ELSEWHERE = ("tasks", "shard_count", "default_table")
@@ -134,9 +151,11 @@ class Mismatch:
             return Message("unknown_settings", names=names)
         if unknown:
             return Message("unknown", what=what)
-        if isinstance(first, Mapping) and isinstance(second, Mapping):
-            first, second = _differing_items(first, second), _differing_items(second, first)
-        return Message("different", what=what, first=_display(first), second=_display(second))
+        if isinstance(first, frozenset):
+            both, one = len(first & second), len(first ^ second)
+            return Message("different_members", what=what, both=both, one=one)
+        first, second = contrasted(first, second)
+        return Message("different", what=what, first=first, second=second)
 
 
 @dataclass(frozen=True)
@@ -246,10 +265,17 @@ def distinct_notices(found: Iterable[tuple[int, int, Mismatch]]) -> list[Message
     return [mismatch.notice for mismatch in last_by_name.values()]
 
 
+def contrasted(first: Any, second: Any) -> tuple[Message | str, Message | str]:
+    """Two values of one condition in words, without the settings that they share."""
+    if isinstance(first, Mapping) and isinstance(second, Mapping):
+        first, second = _differing_items(first, second), _differing_items(second, first)
+    return _display(first), _display(second)
+
+
 def _effect(name: str, use: Use, first: Any, second: Any) -> Effect:
     """What two values of a condition mean for a use. It is "-" if they agree, or one is absent."""
     effect: Effect = getattr(POLICY[name], use)
-    if effect == "-":
+    if effect == "-" or (use == "compare" and name in _CHOICES):
         return "-"
     if isinstance(first, Unknown) or isinstance(second, Unknown):
         return effect if use in ("compare", "rank") else "warn"

@@ -86,6 +86,9 @@ not_recorded: {en: not recorded, zh: 未记录}
 different:
   en: "Different {what}: {first}, and {second}."
   zh: "{what}不同：{first} 与 {second}。"
+different_members:
+  en: "Different {what}: {both:,} in both runs, and {one:,} in only one."
+  zh: "{what}不同：{both:,} 道为两次评测共有，{one:,} 道只在其中一次。"
 unknown:
   en: "Unknown {what}: not recorded, so they may differ."
   zh: "{what}没有记录，因此可能不同。"

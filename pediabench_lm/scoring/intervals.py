@@ -23,7 +23,7 @@ Interval = tuple[float, float]
 Draws = NDArray[np.float64]
 
 _BLOCK = 256  # distinct values at a time, which bounds memory
-_FEWEST_ALONE = 20  # a stratum with fewer clusters shows too little spread, so those are pooled
+FEWEST_ALONE = 20  # a stratum with fewer clusters shows too little spread, so those are pooled
 _WORSE_SHARE = 0.8  # the made-up question's share at the worse end
 
 
@@ -65,28 +65,43 @@ def resample(strata: Sequence[Stratum], seed: int = SEED, *, signed: bool = Fals
     """
     scaled = [np.array(s.clusters, dtype=np.float64) * s.scale for s in strata if s.clusters]
     points, possible = np.vstack(scaled).T
-    large = [part for part in scaled if len(part) >= _FEWEST_ALONE]
-    small = [part for part in scaled if len(part) < _FEWEST_ALONE]
+    large = [part for part in scaled if len(part) >= FEWEST_ALONE]
+    small = [part for part in scaled if len(part) < FEWEST_ALONE]
     parts = [*large, np.vstack(small)] if small else large
     draws = np.zeros(RESAMPLES)
     for place, part in enumerate(parts, 1):
         draws += part[:, 1].sum() / possible.sum() * _draw_scores(part, seed, place)
-
-    # Add the made-up question. `worse` and `better` are its weights, and `rest` is the data's.
     effective_size = possible.sum() ** 2 / (possible**2).sum()
-    shares = [_WORSE_SHARE, 1 - _WORSE_SHARE, round(effective_size, 6)]
-    worse, better, rest = np.random.default_rng([seed, 0]).dirichlet(shares, RESAMPLES).T
+    unknown = sum(stratum.unknown * stratum.scale for stratum in strata)
+    score, failed_share = points.sum() / possible.sum(), unknown / (unknown + possible.sum())
+    return widened(score, draws, effective_size, failed_share, seed, signed=signed)
+
+
+def widened(
+    score: float,
+    draws: Draws,
+    effective_size: float,
+    failed_share: float,
+    seed: int,
+    *,
+    signed: bool,
+) -> Resampled:
+    """Add the made-up question and the failed questions to a score's resamples."""
+    worse, better, rest = _made_up_weights(round(effective_size, 6), seed)
     bottom = -1 if signed else 0
     low = (rest * draws + worse * bottom + better).clip(bottom, 1)
     high = (rest * draws + worse + better * bottom).clip(bottom, 1)
-    score = float(np.clip(points.sum() / possible.sum(), bottom, 1))
+    if failed_share:  # they earn the least at the lower end, and the most at the upper
+        low = (1 - failed_share) * low + failed_share * bottom
+        high = (1 - failed_share) * high + failed_share
+    return Resampled(float(min(max(score, bottom), 1)), low, high)
 
-    # Failed questions earn the least at the lower end, and the most at the upper.
-    unknown = sum(stratum.unknown * stratum.scale for stratum in strata)
-    if unknown:
-        share = unknown / (unknown + possible.sum())
-        low, high = (1 - share) * low + share * bottom, (1 - share) * high + share
-    return Resampled(score, low, high)
+
+@lru_cache(maxsize=64)  # runs on the same questions have the same sizes
+def _made_up_weights(effective_size: float, seed: int) -> Draws:
+    """Draw the made-up question's weights at the worse and the better end, and the data's."""
+    shares = [_WORSE_SHARE, 1 - _WORSE_SHARE, effective_size]
+    return np.random.default_rng([seed, 0]).dirichlet(shares, RESAMPLES).T
 
 
 def _draw_scores(clusters: NDArray[np.float64], seed: int, place: int) -> Draws:

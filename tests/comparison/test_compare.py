@@ -4,9 +4,11 @@ import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import OBJECTIVE_TYPES, JudgeIdentity, QuestionType, Reply
 from tests.support.reports import with_provenance
-from tests.support.runs import scripted_run, wrong_reply
+from tests.support.runs import right_reply, scripted_run, wrong_reply
+from tests.support.servers import demo_questions
 
 MC = QuestionType.MC
 
@@ -56,18 +58,12 @@ def test_a_run_does_not_differ_from_itself():
 
 def test_what_makes_runs_incomparable_is_flagged():
     run = scripted_run(graded=True, limit=2)
-    setups, data = run.provenance.setups, run.provenance.data
+    data = run.provenance.data
     others = {
         "Different data for MC": with_provenance(
             run, data=replace(data, hashes=data.hashes | {MC: "x"})
         ),
         "Different weights": replace(run, table=pb.calibrate([run])),
-        "Different few-shot examples": with_provenance(
-            run,
-            setups=setups
-            | {MC: setups[MC].model_copy(update={"num_fewshot": 5, "fewshot_seed": 1})},
-        ),
-        "Unknown prompts": with_provenance(run, setups={}),
         "Different judges": with_provenance(run, judge=JudgeIdentity("people")),
         "Different questions": scripted_run(limit=1, graded=True),
     }
@@ -76,6 +72,99 @@ def test_what_makes_runs_incomparable_is_flagged():
         assert [text[: len(flag)] for text in found.flags] == [flag]
     assert MC not in pairs["Different data for MC"].differences.types
     assert pairs["Different weights"].differences.questions == ()
+
+
+def test_equal_numbers_of_other_questions_are_told_by_what_they_share():
+    run = scripted_run(types=[MC], limit=8)
+    ids = list(run.replies)
+    (flag,) = pair(run.without(ids[:2]), run.without(ids[-2:])).flags
+    assert flag.startswith("Different questions: 4 in both runs, and 4 in only one.")
+
+
+def test_ids_of_other_data_are_not_counted_as_shared():
+    run = scripted_run(types=[MC], limit=8)
+    data = replace(run.provenance.data, hashes={MC: "x"})
+    assert pair(run, with_provenance(run.without(list(run.replies)[:2]), data=data)).unlike == (
+        "data",
+    )
+
+
+def test_a_failed_call_widens_the_interval_and_keeps_the_verdict():
+    weak, strong = (scripted_run(name, skill, types=[MC]) for name, skill in (("a", 0), ("b", 1)))
+    lost = strong.answers()[0][0]
+    unasked = pair(weak, strong.without([lost.id]))
+    failed = pair(weak, strong.without([lost.id]).with_failed([lost]))
+    assert failed.comparable and not unasked.comparable
+    assert failed.on(MC).real and failed.on(MC).interval[0] < unasked.on(MC).interval[0]
+
+
+def test_a_function_and_a_sheet_get_a_verdict_against_their_base_model(tmp_path):
+    def rag(prompt):
+        return right_reply(demo_questions()[prompt])
+
+    settings = pb.RunSettings(tmp_path, rag, {"model": "rag"}, tasks="pediabench_mc")
+    base = scripted_run("base", 0.2, types=[MC])
+    sheet = with_provenance(scripted_run("sheet", 1, types=[MC]), setups={}, model=ModelInfo())
+    comparison = pb.compare([base, pb.run_model(settings).folder, sheet])
+    assert comparison.comparable_sets() == [[0, 1, 2]]
+    to_rag, to_sheet, _ = map(comparison.changes, comparison.pairs)
+    assert "sampling: the function's own instead of temperature=0.0" in to_rag
+    assert to_sheet == ["prompts: not recorded instead of answer"]
+    text = " ".join(pb.render_comparison(comparison).split())
+    assert text.count("<0.001 higher") == 2 and "not comparable" not in text.lower()
+    assert all(change in text for change in (*to_rag, *to_sheet))
+
+
+def test_a_change_names_its_types_and_follows_the_baseline():
+    run = scripted_run(limit=1)
+    five_shot = run.provenance.setups[MC].model_copy(update={"num_fewshot": 5, "fewshot_seed": 1})
+    other = with_provenance(run, setups=run.provenance.setups | {MC: five_shot})
+    comparison = pb.compare([run, other], baseline=other)
+    changes = comparison.changes(comparison.from_baseline()[0])
+    assert changes == ["few-shot examples for MC: 0 instead of 5"]
+
+
+def test_an_adapter_is_shown_when_the_names_do_not_tell():
+    def tuned(name, **arguments):
+        model = ModelInfo(name=name, backend="hf", arguments={"pretrained": name, **arguments})
+        return with_provenance(scripted_run(limit=1), model=model)
+
+    runs = [tuned("m"), tuned("m", peft="lora"), tuned("other")]
+    comparison = pb.compare(runs)
+    assert [comparison.changes(found) for found in comparison.pairs[:2]] == [
+        ["models' weights: peft='lora' instead of none"],
+        [],
+    ]
+    labelled = pb.compare(runs, labels=["a", "b", "c"])
+    assert labelled.changes(labelled.pairs[1]) == ["models: other instead of m"]
+
+
+def test_labels_are_kept_whole_and_skip_a_baseline_from_outside():
+    runs, labels = [scripted_run(name, limit=1) for name in "ab"], ["A w/ RAG", "A w/o RAG"]
+    assert pb.compare(runs, labels=labels).names == labels
+    outside = pb.compare(runs, baseline=scripted_run("base", limit=1), labels=["base", "x"])
+    assert outside.names == ["base #1", "base", "x"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "error"),
+    [
+        (["a"], "one label for each"),
+        ("ab", "labels: 1"),
+        (["a", " "], "empty"),
+        (["a", "a "], "Two"),
+    ],
+)
+def test_bad_labels_are_refused_before_any_run_is_read(labels, error):
+    with pytest.raises(InputError, match=error):
+        pb.compare(["no such folder", "nor this"], labels=labels)
+
+
+def test_a_pairs_figures_depend_on_neither_the_order_nor_the_other_runs():
+    a, b, c = (scripted_run(name, graded=True) for name in "abc")
+    b = b.without(list(b.replies)[::7])
+    assert pair(b, a).differences == pair(a, b).differences.reversed()
+    assert pb.compare([c, a, b]).pairs[-1].differences == pair(a, b).differences
 
 
 def test_one_run_is_no_comparison():

@@ -25,7 +25,7 @@ from tests.support.browser import (  # noqa: F401
     sideways_overflow,
 )
 from tests.support.command import pediabench
-from tests.support.reports import HOSTILE_NAME, jury_run, with_provenance
+from tests.support.reports import HOSTILE_NAME, jury_run, with_provenance, workbook_text
 from tests.support.runs import sample_of, scripted_folder, scripted_run
 
 MC = QuestionType.MC
@@ -97,6 +97,35 @@ def test_every_format_has_the_scorecards_figures(written):
     assert rf"{{{score}$^\dagger$}}{{{low}--{high}}}" in (folder / "table.tex").read_text("utf-8")
     assert f"{score}†" in svg_text(folder / "types.svg")
     assert csv_rows(folder)[3]["es"] == csv_rows(folder)[3]["total"] == ""
+
+
+def test_the_table_has_each_comparable_runs_gain(written):
+    comparison, folder = written
+    found, rows = comparison.pairs[1].on(comparison.measure), csv_rows(folder)
+    figures = [found.difference, *found.interval]
+    assert [float(rows[2][f"gain{end}"]) for end in ("", "_low", "_high")] == pytest.approx(
+        figures, 1e-5
+    )
+    verdicts = ["baseline", "not significant", "lower", "not comparable", ""]
+    assert [row["verdict"] for row in rows[:5]] == verdicts
+    assert rows[3]["gain"] == ""
+    gain, low, high = (f"{figure:+.2f}" for figure in figures)
+    assert f"{gain} ({low}, {high}) | " in (folder / "table.md").read_text("utf-8")
+    latex = rf"\score{{{gain}}}{{{low}, {high}}} & \textless{{}}0.001".replace("-", "$-$")
+    assert latex in (folder / "table.tex").read_text("utf-8")
+
+
+def test_how_the_systems_differ_travels_with_each_file(tmp_path):
+    run = scripted_run(types=[MC])
+    hot = run.provenance.setups[MC].model_copy(update={"generation": {"temperature": 0.7}})
+    runs = [run, with_provenance(run, setups={MC: hot})]
+    write_comparison(pb.compare(runs, labels=["greedy", "hot"]), tmp_path)
+    texts = [svg_text(tmp_path / name) for name in ("types.svg", "groups.svg")]
+    for name in ("table.md", "table.tex", "table.csv", "comparison.json", "comparison.html"):
+        texts.append((tmp_path / name).read_text("utf-8"))
+    for text in (*texts, workbook_text(tmp_path / "comparison.xlsx")):
+        assert "temperature=0.7insteadoftemperature=0.0" in "".join(text.split())
+        assert "greedy" in text and "not comparable" not in text.lower()
 
 
 @pytest.mark.parametrize("name", ["table.tex", "table.md", "types.svg", "groups.svg", "methods.md"])
@@ -191,6 +220,32 @@ def test_the_page_fits_a_phone_and_its_chinese_has_no_english(written, chromium)
         assert len(links) == 11 and all((folder / link).is_file() for link in links)
 
 
+@pytest.mark.parametrize("locale", ["en-GB", "zh-CN"])
+def test_a_phone_opens_on_the_total_and_the_verdict(written, chromium, locale):  # noqa: F811
+    with open_page(chromium, written[1] / "comparison.html", PHONE, locale=locale) as page:
+        cells = page.locator("#verdict .difference_not_significant td")
+        assert cells.first.inner_text() == f"{written[0].runs[1].card.objective_total:.2f}"
+        for box in (cell.bounding_box() for cell in cells.all()):
+            assert box["x"] + box["width"] <= PHONE["width"]
+            assert box["y"] + box["height"] <= PHONE["height"]
+
+
+def test_any_two_runs_can_be_chosen_and_print_has_all_against_the_baseline(written, chromium):  # noqa: F811
+    def titles():
+        return page.locator(".pair:visible h3").all_inner_texts()
+
+    with open_page(chromium, written[1] / "comparison.html") as page:
+        assert titles() == [f"{NAMES[1]} minus {NAMES[0]}"]
+        page.select_option("#choose_first", "2")
+        gain = -written[0].pairs[3].differences.total.difference
+        assert page.locator(".pair:visible td").nth(1).inner_text() == f"{gain:+.2f}"
+        page.select_option("#choose_second", "2")  # the same run twice swaps the two
+        assert [page.input_value(f"#choose_{side}") for side in ("second", "first")] == ["2", "1"]
+        assert page.locator(".pair:visible td").nth(1).inner_text() == f"{-gain:+.2f}"
+        page.emulate_media(media="print")
+        assert len(titles()) == 4 and sum(f"minus {NAMES[0]}" in t for t in titles()) == 3
+
+
 def test_a_figures_text_is_inside_it_and_has_a_chinese_font(written, chromium):  # noqa: F811
     outside = """[...document.querySelectorAll('text')].filter(text => {
       const box = text.getBoundingClientRect(), all = document.documentElement.viewBox.baseVal;
@@ -240,7 +295,9 @@ def test_the_command_takes_one_run_and_replaces_its_own_records(tmp_path):
     (first,) = records_in(out)
     foreign = first.with_name("mine.json")
     foreign.write_text("{}")
-    assert pediabench(*command, "--model-id", "gpt=a/b", "--organization", "Lab").code == 0
+    named = ("--label", "Ours", "--model-id", "Ours=a/b", "--organization", "Lab")
+    assert pediabench(*command, *named).code == 0
+    assert csv_rows(out)[0]["name"] == "Ours"
     (record, kept) = records_in(out).values()
     assert (record["model_info"]["id"], kept) == ("a/b", {})
     assert record["source_metadata"]["source_organization_name"] == "Lab"

@@ -12,7 +12,7 @@ from pediabench_lm.comparison.outputs import (
 )
 from pediabench_lm.core.formats import read_document
 from pediabench_lm.core.provenance import ModelInfo
-from pediabench_lm.core.records import WEIGHTED_TYPES, Group, QuestionType, Reply
+from pediabench_lm.core.records import WEIGHTED_TYPES, Group, JudgeIdentity, QuestionType, Reply
 from tests.support.command import pediabench
 from tests.support.reports import hostile_run, sheet_records, with_provenance, workbook_text
 from tests.support.runs import sample_of, scripted_run, write_folder
@@ -27,7 +27,7 @@ def rows_named(text, name):
 def test_a_significant_difference_names_the_higher_run():
     comparison = pb.compare([scripted_run("weak", 0), scripted_run("strong", 1)])
     text = render_comparison(comparison)
-    assert "Objective total, and its change from weak [demo set, ungraded, unweighted" in text
+    assert "Objective total, and its gain over weak [demo set, ungraded, unweighted" in text
     assert "strong minus weak\n" in text
     scores, difference = rows_named(text, "Multiple choice (MC)")
     assert scores[::2] == ["0.0", "100.0"]
@@ -52,15 +52,37 @@ def test_ten_checkpoints_fit_on_a_screen_or_two_and_name_the_group_that_got_wors
             sample_of(with_provenance(replace(run, replies=replies), model=model), 400), folder
         )
     finished = pediabench("compare", *folders, "--baseline", folders[3])
-    assert len(finished.out.splitlines()) < 60
+    assert len(finished.out.splitlines()) < 75
     assert "/runs/a" not in finished.out and "Learning curve" in finished.out
     for name in ("step-0", "step-9"):  # before and after the baseline
-        overview, _, worse = rows_named(finished.out, name)
-        assert overview[0] == "lower" and float(overview[1]) < 0
+        overview, _, _, worse = rows_named(finished.out, name)
+        _, _, gain, low, _, high, p, verdict = overview
+        assert verdict == "lower" and float(low) < float(gain) < float(high) < 0
+        assert float(p.lstrip("<")) < 0.05
         assert worse[:2] == ["ND", "Neonatal"]
-    assert rows_named(finished.out, "step-3")[0][0] == "baseline"
-    assert len(rows_named(finished.out, "step-4")) == 2
+    assert rows_named(finished.out, "step-3")[0][-1] == "baseline"
+    assert len(rows_named(finished.out, "step-4")) == 3
     assert "can show a change of about" in finished.out
+
+
+@pytest.mark.parametrize(
+    ("names", "order"),
+    [
+        ("base out/checkpoint-1000 out/checkpoint-500", [0, 2, 1]),
+        ("step-1 step-2", [0, 1]),
+        ("base step-1", None),
+        ("qwen-7b qwen-14b", None),
+        ("a/step-1 b/step-2", None),
+        ("step-1 step-2 gpt-4o", None),
+    ],
+)
+def test_only_checkpoints_of_one_training_make_a_learning_curve(names, order):
+    names = names.split()
+    runs = [scripted_run(name, types=[QuestionType.TOF], limit=2) for name in names]
+    text = render_comparison(pb.compare(runs))
+    assert ("Learning curve" in text) == bool(order)
+    curve = text.partition("Learning curve")[2]
+    assert sorted(range(len(names)), key=lambda n: curve.find(names[n])) == order or not order
 
 
 def test_incomparable_runs_are_flagged_above_their_differences(tmp_path):
@@ -70,6 +92,13 @@ def test_incomparable_runs_are_flagged_above_their_differences(tmp_path):
         words = ("NOT COMPARABLE", "Different questions", "Different grading", "[not comparable]")
         places = [text.index(word) for word in words]
         assert places == sorted(places)
+
+
+def test_two_judges_give_no_gain_in_the_total():
+    runs = [scripted_run(name, graded=True, limit=2) for name in ("one", "other")]
+    runs[1] = with_provenance(runs[1], judge=JudgeIdentity("people"))
+    overview = render_comparison(pb.compare(runs)).partition("its gain over")[2]
+    assert rows_named(overview, "other")[0][2:] == ["not", "comparable"]
 
 
 def test_runs_with_nothing_in_common_say_so():

@@ -40,13 +40,13 @@ def test_every_condition_has_a_row_and_a_name():
     ("change", "expected"),
     [
         # resume, merge, compare, calibrate, rank
-        ({"generation": {"temperature": 1.5, "do_sample": True}}, "STOP warn STOP warn STOP"),
-        ({"generation": {"repetition_penalty": 1.2}}, "STOP warn STOP warn STOP"),
-        ({"chat_template": False}, "STOP warn STOP - STOP"),
-        ({"generation": {"max_gen_toks": 8192}}, "STOP warn STOP - warn"),
-        ({"generation": {"persona": "kind"}}, "warn warn STOP - -"),
-        ({"system_instruction": "abc"}, "STOP STOP STOP warn STOP"),
-        ({"task_version": "1.0"}, "STOP STOP STOP warn STOP"),
+        ({"generation": {"temperature": 1.5, "do_sample": True}}, "STOP warn warn warn STOP"),
+        ({"generation": {"repetition_penalty": 1.2}}, "STOP warn warn warn STOP"),
+        ({"chat_template": False}, "STOP warn warn - STOP"),
+        ({"generation": {"max_gen_toks": 8192}}, "STOP warn warn - warn"),
+        ({"generation": {"persona": "kind"}}, "warn warn warn - -"),
+        ({"system_instruction": "abc"}, "STOP STOP warn warn STOP"),
+        ({"task_version": "1.0"}, "STOP STOP warn warn STOP"),
         ({"generation": {"temperature": 0, "top_p": 0.5}}, "- - - - -"),
         ({"generation": {"api_key": "anything"}}, "- - - - -"),
         ({"fewshot_seed": 7}, "- - - - -"),
@@ -60,19 +60,23 @@ def test_what_a_difference_means(change, expected):
 
 def test_a_comparison_names_each_difference_in_both_languages():
     hot = asked({"temperature": 1.5, "do_sample": True}, chat_template=False)
-    flags = pb.compare([asked(), hot]).pairs[0].flags
-    assert flags == (
-        "Different chat template for MC: on, and off.",
-        "Different sampling for MC: temperature=0.0, and temperature=1.5.",
-    )
-    assert flags[0].chinese == "选择题的对话模板不同：开 与 关。"
+    comparison = pb.compare([asked(), hot])
+    changes = comparison.changes(comparison.pairs[0])
+    assert changes == [
+        "chat template: off instead of on",
+        "sampling: temperature=1.5 instead of temperature=0.0",
+    ]
+    assert changes[0].chinese == "对话模板：关（对照为 开）"
 
 
 def test_parts_that_were_sampled_differently_pass_for_neither():
     merged = merge_runs([asked(), asked({"temperature": 1.5})])
     assert "temperature=1.5" in merged.provenance.notices[0]
     assert merged.conditions().key("rank") is None
-    assert not pb.compare([merged, merged]).pairs[0].comparable
+    comparison = pb.compare([merged, asked()])
+    assert comparison.changes(comparison.pairs[0]) == [
+        "sampling: temperature=0.0 instead of not recorded"
+    ]
 
 
 def test_lm_eval_shards_with_other_examples_are_not_merged(tmp_path, quick_lm_eval):

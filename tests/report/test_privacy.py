@@ -101,6 +101,13 @@ def test_a_comparisons_files_keep_the_figures_and_the_verdicts(runs, tmp_path):
     assert "bf16" in methods and "judge-32b" in methods and "the server was private" in methods
 
 
+def test_a_private_difference_between_systems_is_told_without_its_values(tmp_path):
+    files = pb.write_comparison(pb.compare([served("gpu-7"), served("gpu-8")]), tmp_path)
+    assert leaks(files) == {}
+    (pair,) = json.loads((tmp_path / "comparison.json").read_bytes())["pairs"]
+    assert pair["system_changes"] == ["servers: different, and private"]
+
+
 @pytest.mark.slow
 def test_a_report_is_public_only_when_it_is_made_for_sharing(runs, tmp_path):
     run = sample_of(runs[2], 90)

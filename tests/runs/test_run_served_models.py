@@ -280,7 +280,7 @@ def test_the_stored_settings_are_those_used_and_the_run_still_resumes(tmp_path):
     [setup] = run.provenance.setups.values()
     assert (setup.generation["temperature"], setup.generation["until"]) == (None, [])
     found = run.conditions().diff(greedy.conditions(), "compare")
-    assert {m.name: m.effect for m in found} == {"sampling": "STOP"}
+    assert {m.name: m.effect for m in found} == {"sampling": "warn"}
     assert streamed.conditions().diff(greedy.conditions(), "compare") == []
 
 
