@@ -12,7 +12,7 @@ from pediabench_lm.comparison.systems import describe_change, system_changes
 from pediabench_lm.core.conditions import Conditions, Mismatch
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import Group, QuestionType, in_group_order, type_of_id
+from pediabench_lm.core.records import JUDGED_TYPES, Group, QuestionType, in_group_order, type_of_id
 from pediabench_lm.core.text import excerpt, shared_length
 from pediabench_lm.report.privacy import Cleaner, public_scored
 from pediabench_lm.runs.inputs import (
@@ -54,6 +54,11 @@ class PairComparison:
     @property
     def comparable(self) -> bool:
         return not self.flags
+
+    def is_judged_apart(self, types: Iterable[QuestionType]) -> bool:
+        """Whether a difference over these types could be one between two judges."""
+        has_two_judges = "judge" in self.unlike or "judge_served_as" in self.unlike
+        return has_two_judges and any(kind in JUDGED_TYPES for kind in types)
 
     def reversed(self) -> "PairComparison":
         """Return the pair with its two runs swapped."""

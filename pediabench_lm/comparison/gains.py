@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from pediabench_lm.comparison.compare import PairComparison
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import JUDGED_TYPES, QuestionType
+from pediabench_lm.core.records import QuestionType
 from pediabench_lm.report.figures import Figure
 from pediabench_lm.report.grid import Cell
 from pediabench_lm.scoring.differences import Difference
 from pediabench_lm.scoring.paper import Measure
+from pediabench_lm.scoring.rules import TOTALS
 
 BASELINE = Message("is_baseline")
 NOT_COMPARABLE = Message("not_comparable")
@@ -48,8 +49,8 @@ def gain_of(pair: PairComparison, measure: Measure) -> Gain | None:
     There is none in a score that two judges graded, since it could be the judges' own difference.
     """
     part = pair.on(measure)
-    has_two_judges = "judge" in pair.unlike or "judge_served_as" in pair.unlike
-    if not part or (has_two_judges and measure in ("total", *JUDGED_TYPES)):
+    types = [measure] if isinstance(measure, QuestionType) else TOTALS[measure]
+    if not part or pair.is_judged_apart(kind for kind in types if kind in pair.differences.types):
         return None
     gain = Gain.of(part, 100 if isinstance(measure, QuestionType) else 1)
     return gain if pair.comparable else gain._replace(verdict=NOT_COMPARABLE)

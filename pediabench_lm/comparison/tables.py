@@ -1,6 +1,6 @@
 """The tables of a comparison: every run at a glance, and two runs in detail."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
@@ -9,7 +9,7 @@ from pediabench_lm.comparison.curve import curve
 from pediabench_lm.comparison.gains import NOT_COMPARABLE, Gain, gain_of, verdict_of
 from pediabench_lm.comparison.labels import measure_name, runs_by_changes, runs_by_line, tagged
 from pediabench_lm.core.messages import Message, some
-from pediabench_lm.core.records import QuestionType
+from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType
 from pediabench_lm.core.text import list_some
 from pediabench_lm.report.figures import (
     ABSENT,
@@ -46,6 +46,7 @@ from pediabench_lm.report.wording import (
     type_labels,
     type_name,
 )
+from pediabench_lm.scoring.differences import Difference
 from pediabench_lm.scoring.paper import score_of
 from pediabench_lm.scoring.scorecard import Scorecard
 
@@ -156,14 +157,19 @@ class ComparisonTables:
     def differences(self, pair: PairComparison) -> Grid:
         """One pair's differences, in the totals, the types and the groups."""
         found = pair.differences
-        parts = [(TOTAL, found.total, 1), (OBJECTIVE_TOTAL, found.objective_total, 1)]
-        parts += [(type_name(kind), part, 100) for kind, part in found.types.items()]
-        parts += [(group_label(group), part, 100) for group, part in found.groups.items()]
+        grouped = [kind for kind in found.types if kind in grouped_types(self._cards[pair.first])]
+        parts: list[tuple[Cell, Difference | None, int, Iterable[QuestionType]]] = [
+            (TOTAL, found.total, 1, found.types),
+            (OBJECTIVE_TOTAL, found.objective_total, 1, OBJECTIVE_TYPES),
+            *((type_name(kind), part, 100, [kind]) for kind, part in found.types.items()),
+            *((group_label(group), part, 100, grouped) for group, part in found.groups.items()),
+        ]
         rows = []
-        for name, part, scale in parts:
+        for name, part, scale, types in parts:
             if part:
                 gain = Gain.of(part, scale)
-                rows.append((name, count(part.questions), *gain.cells, gain.verdict))
+                verdict = NOT_COMPARABLE if pair.is_judged_apart(types) else gain.verdict
+                rows.append((name, count(part.questions), *gain.cells, verdict))
         first, second = self.names[pair.first], self.names[pair.second]
         title = Message("differences_title", second=second, first=first)
         title = tagged(title, [] if pair.comparable else [NOT_COMPARABLE])
@@ -171,9 +177,7 @@ class ComparisonTables:
             return Grid(title, (), [[Message("nothing_in_common")]])
         notes = []
         if found.groups:
-            grouped = grouped_types(self._cards[pair.first])
-            types = type_labels(kind for kind in found.types if kind in grouped)
-            notes.append(Message("group_differences_note", types=types))
+            notes.append(Message("group_differences_note", types=type_labels(grouped)))
         ids = (
             Message("in_brackets", text=some(found.questions, _IDS_SHOWN))
             if found.questions

@@ -97,7 +97,9 @@ def test_incomparable_runs_are_flagged_above_their_differences(tmp_path):
 def test_two_judges_give_no_gain_in_the_total():
     runs = [scripted_run(name, graded=True, limit=2) for name in ("one", "other")]
     runs[1] = with_provenance(runs[1], judge=JudgeIdentity("people"))
-    overview = render_comparison(pb.compare(runs)).partition("its gain over")[2]
+    details, _, overview = render_comparison(pb.compare(runs)).partition("its gain over")
+    assert rows_named(details, "Essay (ES)")[1][-1] == "comparable"
+    assert rows_named(details, "Objective total")[1][-1] == "significant"
     assert rows_named(overview, "other")[0][2:] == ["not", "comparable"]
 
 
