@@ -22,6 +22,7 @@ from pediabench_lm.models.probabilities import LocalModel
 
 # A reply without a verdict was paid for, so it is asked for again less often than an error is.
 _MOST_REPEATS = 2
+_FIRST_LIMIT = 1024  # tokens. With no limit, a judge that loops would write until the timeout
 _CHECK_SECONDS, _CHECK_RETRIES = 30, 2
 
 
@@ -55,7 +56,7 @@ class ServedGrader:
     def __init__(self, juror: Juror, settings: JudgeSettings, usage: UsageMeter) -> None:
         self._juror, self._settings, self._usage = juror, settings, usage
         self.names = ServedNames(juror.name)
-        self._room = Room(0)  # at first, the limit is left to the server
+        self._room = Room(_FIRST_LIMIT)
         self._client: HttpClient | None = None
         self._opening = threading.Lock()
 
@@ -79,7 +80,7 @@ class ServedGrader:
             outcome = client.complete(self._payload("请回复：好", TRIAL_TOKENS), threading.Event())
         if isinstance(outcome, Reply):
             self.names.add(outcome.served_as)
-        # Reasoning models may reject a limit too low to think in, which grading does not set.
+        # Reasoning models may reject a limit too low to think in, which grading would raise.
         elif outcome.is_fatal or (outcome.kind == "rejected" and "token" not in outcome.said):
             raise PediaBenchError(f"The judge {self._juror.name} does not work: {outcome}.")
 
@@ -138,13 +139,13 @@ class ServedGrader:
             return Failure("no_verdict", detail, {"reason": verdict.reason})
         return verdict
 
-    def _payload(self, prompt: str, max_tokens: int | None) -> dict[str, Any]:
+    def _payload(self, prompt: str, max_tokens: int) -> dict[str, Any]:
         return {
             "model": self._juror.model,
             # One user message, since some chat templates refuse a system message.
             "messages": [{"role": "user", "content": prompt}],
             "temperature": 0,  # left out, it is 1 at Ollama
-            **({"max_tokens": max_tokens} if max_tokens else {}),
+            "max_tokens": max_tokens,
             **self._settings.extra_body,
         }
 

@@ -17,7 +17,6 @@ from pediabench_lm.models.loops import invented_exercise, is_looping
 MOST_ROOM = 32_768  # tokens
 _GROWTH = 4
 _LEAST_ROOM = 16
-_USUAL_SERVER_LIMIT = 1024
 _ENOUGH_FOR = 0.8  # the share of the replies so far that the first limit should have held
 _NEVER_ENDS_AFTER = 8  # replies that filled all their room, before any ended
 _ABOUT_LIMIT = re.compile(r"token|context|length|too (long|large)|上下文|长度", re.IGNORECASE)
@@ -27,7 +26,7 @@ class Room:
     """How many tokens a model's replies of one kind get at first. Threads may share it."""
 
     def __init__(self, ordinary: int) -> None:
-        self.ordinary = ordinary  # enough for most models; 0 leaves the limit to the server
+        self.ordinary = ordinary  # enough for most models
         self.first = ordinary
         self._needed: list[int] = []  # by the replies that ended
         self._thinking = 0  # of those, the ones with thinking
@@ -53,7 +52,7 @@ class Room:
             enough = sorted(self._needed)[int(_ENOUGH_FOR * len(self._needed))]
             first = self.ordinary
             while first < enough:
-                first = _GROWTH * (first or _USUAL_SERVER_LIMIT)
+                first *= _GROWTH
             self.first = min(first, self._accepted)
 
     def add_filled(self) -> None:
@@ -141,7 +140,7 @@ class Turn:
         """Whether its token count shows a cut, which some servers report as an ordinary end."""
         is_doubtful = reply.finish == "unknown" or (reply.finish == "stop" and not self.fixed)
         # Not "or more": a server may count thinking that its limit does not cover.
-        return is_doubtful and bool(self.limit) and self._usages[-1].output_tokens == self.limit
+        return is_doubtful and self._usages[-1].output_tokens == self.limit
 
     def _after_failure(self, failure: Failure) -> Reply | Failure | None:
         """Lower the limit if the server refused it. Other failures, bar a block, are final."""
@@ -150,7 +149,7 @@ class Turn:
         # With only the limit changed, a rejection is about the limit, whatever its words.
         was_raised = bool(self._cut) or self.limit > self.room.ordinary
         is_about_limit = was_raised or _ABOUT_LIMIT.search(failure.said)
-        if failure.code != "rejected" or self.by_user or not is_about_limit or not self.limit:
+        if failure.code != "rejected" or self.by_user or not is_about_limit:
             return failure
         if not self._hinted_limits:
             self._hinted_limits = _limits_hinted_in(failure.said)
@@ -172,9 +171,7 @@ class Turn:
     def _higher_limit(self) -> int:
         if self._was_lowered:
             return (self._cut_at + self._highest + 1) // 2
-        # Without a limit of ours, it was the server's own that cut the reply.
-        reached = self._cut_at or max(self._usages[-1].output_tokens or 0, _USUAL_SERVER_LIMIT)
-        return min(max(_GROWTH * reached, self.room.first), self._highest)
+        return min(max(_GROWTH * self._cut_at, self.room.first), self._highest)
 
     def _with_thinking(self, reply: Reply) -> Reply:
         thinks = self.reasoning or self.room.thinks
@@ -192,7 +189,7 @@ class Turn:
         characters = len(reply.text) + (reply.thinking.characters if reply.thinking else 0)
         tokens = max(self._usages[-1].output_tokens or 0, characters // 2, self._cut_at + 1)
         thought = bool(reply.thinking and has_words(reply.thinking))
-        self.room.add_ended(tokens if self.limit else 0, thought=thought)
+        self.room.add_ended(tokens, thought=thought)
         return self._stored(reply, reply.finish)
 
     def _out_of_room(self, reply: Reply) -> Reply:
@@ -210,7 +207,7 @@ class Turn:
         usage = ReplyUsage(
             input_tokens=sum(read) if read else None,
             output_tokens=sum(written) if written else None,
-            limit=self.limit or None,
+            limit=self.limit,
             calls=len(self._usages) if len(self._usages) > 1 else None,
         )
         return replace(reply, finish=finish, usage=usage)

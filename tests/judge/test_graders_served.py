@@ -151,9 +151,16 @@ def test_the_same_rejection_many_times_stops_the_grading():
 
 
 def test_a_rejected_request_is_neither_retried_nor_passed_on():
-    verdict, grading, _ = grade_one(lambda _: error(400, message="Too long."), fallback="spare")
-    assert "Too long" in verdict.reason
+    verdict, grading, _ = grade_one(lambda _: error(400, message="Bad text."), fallback="spare")
+    assert "Bad text" in verdict.reason
     assert (grading.calls, grading.stopped) == (1, None)
+
+
+def test_a_judge_with_a_small_context_is_asked_with_a_lower_limit():
+    def script(request):
+        return error(400, message="Too long.") if request.body["max_tokens"] > 300 else GOOD
+
+    assert grade_one(script)[0].score == 4
 
 
 @pytest.mark.parametrize(
@@ -175,6 +182,13 @@ def test_requests_suit_ollama():
     *_, [request] = grade_one(lambda _: GOOD, max_tokens=300, extra_body={"seed": 1})
     del request.body["messages"]
     assert request.body == {"model": "m", "temperature": 0, "max_tokens": 300, "seed": 1}
+
+
+def test_a_judge_that_loops_is_stopped_by_the_first_limit():
+    endless = Response("该回答不完整。" * 200, finish_reason="length")
+    verdict, _, requests = grade_one(lambda _: endless, retries=0)
+    assert "repeat" in verdict.reason
+    assert [request.body["max_tokens"] for request in requests] == [1024]
 
 
 def test_a_reasoning_model_is_asked_without_what_it_refuses():
