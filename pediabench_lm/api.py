@@ -19,6 +19,7 @@ from pediabench_lm.runs.inputs import (
     References,
     Source,
     open_run,
+    packed_folder,
     with_chosen_keys,
 )
 from pediabench_lm.runs.manifest import JudgeRequest, store_judge
@@ -62,7 +63,7 @@ def score(
     """Score a model's replies. It writes nothing and calls no judge.
 
     Args:
-        source: A run folder, lm-eval output or a sheet, or a list of those to merge.
+        source: A run folder, lm-eval output, a sheet or a submission, or a list to merge.
         difficulty: A table from `calibrate` or its file, or "none" for unweighted scores.
         difficulty_column: How to read a sheet's 难度系数 column: "dc" or "pass-rate". By default
             it is read as the replies show, or else not used.
@@ -107,6 +108,8 @@ def write_report(
     from pediabench_lm.runs.readings import read_by_judge
 
     folder = Path(out).expanduser()
+    if packed_folder(folder):
+        raise InputError(f"{folder} is a submission, and may hold no report. Choose another `out`.")
     check_reader(judge, extract_with_judge)
     run = _with_excluded_ids(open_run(source, difficulty, difficulty_column, reference), exclude)
     # Faults in the input must show before the judge is paid or anything is written.

@@ -1,6 +1,7 @@
 """Time `pediabench verify` and `pediabench leaderboard` on scripted full entries.
 
 It needs the official workbooks. Each command runs in a new process, as a user would run it.
+Every entry has grades of its own to verify, and the board's grades to be ranked by.
 """
 
 import argparse
@@ -15,10 +16,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from pediabench_lm.core.records import JUDGED_TYPES, WEIGHTED_TYPES, Question, Reply
+from pediabench_lm.leaderboard.board_grades import GRADES_FOLDER, BoardGrades, BoardJudge
 from pediabench_lm.leaderboard.packing import pack_run
 from pediabench_lm.scoring.run import Run
 
-VERIFY_TARGET, SITE_TARGET = 3, 60  # seconds; the site's is for 50 entries
+VERIFY_TARGET, SITE_TARGET = 3, 40  # seconds; the site's is for 50 entries
 SENTENCES = ("患儿需要监测生命体征。", "补液量按体重调整。", "应先排除感染。", "必要时转入专科。")
 scripted_run = runpy.run_path(str(Path(__file__).parents[1] / "tests/support/runs.py"))[
     "scripted_run"
@@ -40,6 +42,19 @@ def lifelike(run: Run, reasons: bool) -> Run:
     return replace(run, replies={q.id: reply_to(q, reply) for q, reply in run.answers()})
 
 
+def fill_board(folder: Path, count: int) -> None:
+    """Write entries of rising skill, and the board's grades of them."""
+    for number in range(count):
+        run = scripted_run(f"model-{number}", 0.3 + 0.6 * number / count, graded=True)
+        run = lifelike(run, reasons=number % 2 == 1)
+        pack_run(run, run.source, folder / run.source)
+        grades = BoardGrades(folder / GRADES_FOLDER, BoardJudge(identity=run.provenance.judge))
+        # Not the entry's own grades, or the build could reuse the work of verifying them.
+        stricter = {key: replace(v, score=0.5 * v.score) for key, v in run.verdicts.items()}
+        grades.add(run.source, run, stricter)
+        grades.appoint()
+
+
 def timed(*arguments: object) -> tuple[float, float]:
     """A command's wall and CPU seconds. Windows reports no CPU time for it."""
     command = [sys.executable, "-m", "pediabench_lm", *map(str, arguments)]
@@ -58,10 +73,8 @@ def main() -> None:
     entries = parser.parse_args().entries
     with tempfile.TemporaryDirectory() as name:
         folder, site = Path(name, "submissions"), Path(name, "site")
-        for number in range(max(entries, 2)):
-            run = scripted_run(f"model-{number}", 0.3 + 0.6 * number / entries, graded=True)
-            pack_run(lifelike(run, reasons=number % 2 == 1), run.source, folder / run.source)
-        count = len(list(folder.iterdir()))
+        count = max(entries, 2)
+        fill_board(folder, count)
         cases: list[tuple[str, int | None, list[object]]] = [
             (
                 "no entry: start-up and the objective workbooks",

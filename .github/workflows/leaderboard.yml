@@ -39,29 +39,26 @@ jobs:
         with:
           path: untrusted
           fetch-depth: 2 # the merge commit, and the base as its first parent
-          sparse-checkout: data/submissions
           persist-credentials: false
-      - name: Verify each submission that changed
+      - name: Build the site as it would be, and check what changed
         run: |
           # A submission's text is printed, and must not be taken for workflow commands.
           echo "::stop-commands::$(openssl rand -hex 16)"
-          git -C untrusted diff --name-only --no-renames -z HEAD^ HEAD -- data/submissions |
-            cut -z -d/ -f1-3 | sort -zu >changed
-          status=0
-          while IFS= read -r -d '' name; do
-            path="$(pwd -P)/untrusted/$name"
-            if [ "$(realpath -m "$path")" != "$path" ]; then
-              echo "$name is a link, or lies behind one."
-              status=1
-            elif [ "$name" = data/submissions/.pediabench-files ]; then
-              continue # `calibrate` leaves it beside its table
-            elif [ -e "$path" ] && [ "$name" != data/submissions/difficulty.json ]; then
-              pediabench verify "$path" || status=1
-            fi
-          done <changed
-          exit "$status"
+          git -C untrusted worktree add --quiet --detach ../before HEAD^
+          board=untrusted/data/submissions
+          if [ "$(realpath -m "$board")" != "$(pwd -P)/$board" ]; then
+            echo "data/submissions is a link, or lies behind one."
+            exit 1
+          fi
+          mkdir -p "$board" before/data/submissions
+          weights=()
+          if [ -f "$board/difficulty.json" ]; then
+            weights=(--difficulty "$board/difficulty.json")
+          fi
+          pediabench leaderboard "$board" --out site "${weights[@]}" --base before/data/submissions
 
-  # A submission that does not verify is listed on the site, and the command still exits with 0.
+  # A rejected submission is listed on the site, and the command still exits with 0. It needs no
+  # key: the maintainer has committed the judge's grades.
   build:
     if: github.event_name != 'pull_request'
     runs-on: ubuntu-latest
@@ -71,6 +68,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
         with:
+          fetch-depth: 0 # for the dates of the entries
           persist-credentials: false
       - uses: actions/setup-python@v7
         with:
@@ -81,6 +79,11 @@ jobs:
           resume="$(openssl rand -hex 16)"
           echo "::stop-commands::$resume"
           mkdir -p data/submissions
+          # Of two entries with the same replies, the older is ranked. A checkout keeps no dates.
+          git ls-files -z 'data/submissions/*/answers.jsonl' | while IFS= read -r -d '' file; do
+            merged="$(git --literal-pathspecs log --first-parent -1 --format=%ct -- "$file")"
+            touch -h -d "@$merged" "$file"
+          done
           weights=()
           if [ -f data/submissions/difficulty.json ]; then
             weights=(--difficulty data/submissions/difficulty.json)

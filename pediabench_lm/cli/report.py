@@ -31,7 +31,7 @@ def report(
         list[Path],
         typer.Argument(
             metavar="INPUT...",
-            help="One model's run folders, lm-eval output folders, or sheets (xlsx, CSV, JSONL).",
+            help="One model's runs, lm-eval output, sheets (xlsx, CSV, JSONL) or submission.",
         ),
     ],
     out: Annotated[

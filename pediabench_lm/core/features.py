@@ -3,7 +3,8 @@
 A feature is a folder. It takes part by having any of these modules:
 
 command          `add_commands(app, data_app)` registers its commands.
-run_reader       `read_sheet(path)` reads a user's file as a run.
+run_reader       `read_sheet(path)` reads a user's file as a run. Or `packed_folder(path)` finds a
+                 folder in the feature's own format, and `read_packed(folder)` reads it.
 question_reader  `read_questions(path)` reads a user's file of their own questions.
 evidence         `EVIDENCE` is the class of what it keeps in a run folder.
 figures          `add_figures(card, run)` adds its field to a scorecard.

@@ -103,9 +103,6 @@ merged_with_difference:
 panel_asked_differently:
   en: "The difficulty panel's models may not have been asked alike. {difference}"
   zh: 难度表所用各模型的提问方式可能不同。{difference}
-ranked_with_difference:
-  en: "These entries are ranked together all the same. {difference}"
-  zh: 以下差别不影响这些条目一同排名。{difference}
 compare_data:
   en: "{difference} Those questions cannot be paired, and are left out."
   zh: "{difference}这些题目无法配对，未计入。"

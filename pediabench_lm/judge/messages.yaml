@@ -31,9 +31,6 @@ judge_check_unreadable:
 judge_failed_check:
   en: "The judge failed judge-check on {count} of its checks. Do not trust the ES and CA scores."
   zh: "评分模型在 judge-check 中有 {count} 项未通过，简答题和案例题的得分不可信。"
-judge_check_as_submitted:
-  en: The submitter ran this check. Verification does not repeat it.
-  zh: 该自检由提交者运行，核验时不会重做。
 
 # Why an answer has no grade
 ungraded_not_asked: {en: "not asked, because grading had stopped", zh: 评分已中止，未发出请求}

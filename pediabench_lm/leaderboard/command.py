@@ -4,12 +4,21 @@ Slow imports are inside the commands, since --help imports this module.
 """
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from pediabench_lm.cli.console import progress, say, shell_words, show, warn
+from pediabench_lm.cli.console import (
+    bar_per_stage,
+    explain_interruption,
+    progress,
+    say,
+    shell_words,
+    show,
+    warn,
+)
 from pediabench_lm.cli.options import ColumnOption, DifficultyOption, column_meaning
 from pediabench_lm.cli.settings import with_judge_options
 from pediabench_lm.core.errors import InputError, PediaBenchError
@@ -17,6 +26,8 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.judge.settings import JudgeSettings
 
 if TYPE_CHECKING:
+    from pediabench_lm.leaderboard.intake import Intake
+    from pediabench_lm.leaderboard.pull_request import Changes
     from pediabench_lm.leaderboard.verification import Verified
 
 _DEFAULT_SAMPLE = 100
@@ -147,7 +158,7 @@ def verify(
         raise InputError("--sample and --seed need a judge. Name its model with --judge-model.")
     verified = verify_submission(folder)
     show(render_entry(verified.submission, verified.scored.card))
-    warn(*verified.warnings)
+    warn(*verified.warnings, *verified.scored.run.provenance.judge_warnings)
     if judge and verified.submission.judge:
         _regrade(verified, judge, sample or _DEFAULT_SAMPLE, seed)
     elif judge:
@@ -157,12 +168,15 @@ def verify(
     show(render_limits(verified.submission, regraded=judge is not None))
 
 
+@with_judge_options
 def leaderboard(
     folders: Annotated[
         list[Path],
         typer.Argument(metavar="DIR...", help="Submissions, or folders that hold submissions."),
     ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the site.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write the site.")
+    ] = None,
     difficulty: DifficultyOption = None,
     calibrate: Annotated[
         bool, typer.Option("--calibrate", help="Compute the difficulty table from the entries.")
@@ -174,34 +188,139 @@ def leaderboard(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1, after building, if any is rejected.")
     ] = False,
+    base: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Check a pull request: this is the folder of submissions as it was before.",
+        ),
+    ] = None,
     processes: Annotated[
         int, typer.Option(metavar="N", min=1, max=32, help="Submissions to verify at a time.")
     ] = min(os.cpu_count() or 1, 4),
+    dry_run: Annotated[
+        bool,
+        typer.Option(
+            "--judge-dry-run", "--dry-run", help="Count the judge's calls and tokens, and stop."
+        ),
+    ] = False,
+    judge: JudgeSettings | None = None,
 ) -> None:
-    """Verify submissions, rank them, and write a static site."""
-    from pediabench_lm.leaderboard.board import build_leaderboard
+    """Verify submissions, rank them, and write a static site. A judge grades them first."""
+    from pediabench_lm.leaderboard.board import board_weighting, build_leaderboard
+    from pediabench_lm.leaderboard.board_grades import estimate_board_cost
+    from pediabench_lm.leaderboard.intake import take_in, without_cycle_search
     from pediabench_lm.leaderboard.site import write_site
     from pediabench_lm.leaderboard.site_folder import check_site_folder
     from pediabench_lm.leaderboard.submission import check_repository
     from pediabench_lm.leaderboard.terminal import render_rankings
     from pediabench_lm.runs.inputs import read_difficulty
 
-    check_site_folder(out)
+    # Bad input must show before the long part.
+    if dry_run and not judge:
+        raise InputError("--judge-dry-run needs a judge. Name its model with --judge-model.")
+    if out:
+        check_site_folder(out)
     check_repository(repository)
     table = read_difficulty(difficulty)
-    with progress("Verifying") as update:
-        board = build_leaderboard(
-            folders, table=table, calibrate=calibrate, processes=processes, progress=update
-        )
-    index = write_site(board, out, repository=repository)
+    if table and calibrate:
+        raise InputError("Give `table` or `calibrate=True`: weights have one source.")
+    board_weighting(table)
+    home = _home_for_grades(folders) if judge else None
+    changes = _changes(base, folders, judge) if base else None
+
+    with without_cycle_search(), progress("Verifying") as update:
+        newest = changes.names if changes else ()
+        intake = take_in(folders, newest=newest, processes=processes, progress=update)
+    if judge and home and dry_run:
+        show(str(estimate_board_cost(home, intake.runs, judge)))
+        return
+    failure = _grade(home, intake, judge) if judge and home else None
+    with without_cycle_search():
+        board = build_leaderboard(intake, table=table, calibrate=calibrate, processes=processes)
+        index = write_site(board, out, repository=repository) if out else None
     show(render_rankings(board))
     warn(*board.warnings)
     for rejection in board.rejections:
         warn(Message("rejected_entry", folder=rejection.folder, fault=rejection.faults[0]))
-    say(f"\nOpen {index}")
+    if changes:
+        _check_request(changes, intake)
+        return
+    waiting = sum(entry.is_waiting for entry in board.entries)
+    if waiting and not failure:
+        command = f"pediabench leaderboard {shell_words(*map(str, folders))}"
+        named = f" ({board.judge.identity.in_full()})" if board.judge else ""
+        say(
+            f"\nEntries that wait for the board's judge{named}: {waiting}. To grade them:\n"
+            f"  {command} --judge-model MODEL --judge-url URL"
+        )
+    if index and not repository:
+        warn(Message("no_repository"))
+    say(f"\nOpen {index}" if index else "\nTo write the site, add --out DIR.")
+    if failure:
+        raise PediaBenchError(failure)
     if strict and board.rejections:
         names = ", ".join(rejection.folder for rejection in board.rejections)
-        raise PediaBenchError(f"The site is built, but it lists these as rejected: {names}.")
+        raise PediaBenchError(f"The board is built, but it lists these as rejected: {names}.")
+
+
+def _home_for_grades(folders: list[Path]) -> Path:
+    from pediabench_lm.leaderboard.intake import home_of
+
+    home = home_of([folder.expanduser() for folder in folders])
+    if not home:
+        raise InputError("The grades are kept beside the submissions. Put those in one folder.")
+    return home
+
+
+def _grade(home: Path, intake: "Intake", judge: JudgeSettings) -> str | None:
+    """Grade the entries with the board's judge. Returns what went wrong, if anything did."""
+    from pediabench_lm.leaderboard.board_grades import GRADES_FOLDER, grade_board
+
+    with explain_interruption(), bar_per_stage() as update:
+        work = grade_board(home, intake.runs, judge, update)
+    kept = f" Commit {home / GRADES_FOLDER}." if work.graded else ""
+    say(f"{work}{kept}\n")
+    warn(*work.warnings)
+    if not work.ungraded:
+        return None
+    return (
+        f"{work.ungraded:,} answers are ungraded. {work.cause} The same command asks only for "
+        "those. For answers that a content filter blocks, add --judge-fallback."
+    )
+
+
+def _changes(base: Path, folders: list[Path], judge: JudgeSettings | None) -> "Changes":
+    """Find what a pull request changes. A difficulty table that the build would refuse stops it."""
+    from pediabench_lm.leaderboard.board import board_weighting
+    from pediabench_lm.leaderboard.pull_request import changes_between
+    from pediabench_lm.leaderboard.site_folder import TABLE
+    from pediabench_lm.runs.inputs import read_difficulty
+
+    if len(folders) > 1 or judge:
+        raise InputError("With --base, give one folder of submissions, and no judge.")
+    folder = folders[0].expanduser()
+    changes = changes_between(base.expanduser(), folder)
+    if changes.forbidden:  # before anything that they touch is read
+        _refuse_request(changes.forbidden)
+    if (folder / TABLE).is_file():
+        board_weighting(read_difficulty(folder / TABLE))
+    return changes
+
+
+def _check_request(changes: "Changes", intake: "Intake") -> None:
+    faults = list(changes.faults(intake.rejections))
+    if faults:
+        _refuse_request(faults)
+    show("\nThe pull request passes.")
+    for name in changes.added:
+        show(f"It adds the entry {name}.")
+    warn(*(Message("request_to_confirm", change=change) for change in changes.altered.values()))
+
+
+def _refuse_request(faults: Sequence[Message]) -> NoReturn:
+    listed = "".join(f"\n  - {fault}" for fault in faults)
+    raise PediaBenchError(f"The pull request cannot be merged:{listed}")
 
 
 def _regrade(verified: "Verified", judge: JudgeSettings, size: int, seed: int | None) -> None:

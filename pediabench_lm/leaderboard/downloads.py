@@ -1,29 +1,31 @@
 """The leaderboard as JSON and CSV."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 
 from pediabench_lm.core.files import json_text
 from pediabench_lm.core.formats import Json
 from pediabench_lm.core.records import Group, QuestionType
 from pediabench_lm.leaderboard.board import Leaderboard
-from pediabench_lm.leaderboard.labels import judge_of, prompts_of, score_warnings
-from pediabench_lm.leaderboard.ranking import Entry, Place, Ranking
-from pediabench_lm.leaderboard.submission import CLAIMS, About
+from pediabench_lm.leaderboard.labels import judge_of, score_warnings
+from pediabench_lm.leaderboard.ranking import Entry, Rank, Ranking
+from pediabench_lm.leaderboard.submission import CLAIMS, About, Track
 from pediabench_lm.leaderboard.verification import rescoring_notices
 from pediabench_lm.report.grid import csv_text
 from pediabench_lm.scoring import rules
 from pediabench_lm.scoring.paper import PAPER_JUDGE, paper_results
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 _COLUMNS = (
-    *("track", "ranking", "rank", "rank_shared", "name", "score", "score_low", "score_high"),
-    *("weighting", "judge", "prompts", "copied_references", "entry"),
+    *("track", "rank", "rank_shared", "standard", "standard_rank", "standard_rank_shared"),
+    *("waiting", "name", "score", "score_low", "score_high"),
+    *("weighting", "judge", "system", "copied_references", "entry"),
     *(kind.value for kind in QuestionType),
     *(group.value for group in Group),
     "warnings",
     *(f"stated_{name}" for name in About.model_fields),
 )
-_SUBMITTED_FIELDS = {"name", "about", "track", "model", "judge", "setups", "seed", "versions"}
+_SUBMITTED_FIELDS = {"name", "about", "track", "model", "setups", "seed", "versions"}
 
 
 def leaderboard_json(board: Leaderboard) -> str:
@@ -32,6 +34,7 @@ def leaderboard_json(board: Leaderboard) -> str:
         {
             "format_version": _FORMAT_VERSION,
             "scoring_version": rules.SCORING_VERSION,
+            "judge": asdict(board.judge.identity) if board.judge else None,
             "weighting": board.weighting,
             "calibrated_from_entries": board.calibrated,
             "rankings": [_ranking(ranking) for ranking in board.rankings],
@@ -52,37 +55,41 @@ def leaderboard_json(board: Leaderboard) -> str:
 
 
 def leaderboard_csv(board: Leaderboard) -> str:
-    """The text of leaderboard.csv: a row for each place in each ranking, with scores out of 100."""
-    rows = (_row(place, ranking) for ranking in board.rankings for place in ranking.places)
+    """The text of leaderboard.csv: a row for each entry of each track, with scores out of 100."""
+    rows = (_row(entry, ranking, board) for ranking in board.rankings for entry in ranking.entries)
     return csv_text(_COLUMNS, ({k: _yes_or_no(v) for k, v in row.items()} for row in rows))
 
 
 def _ranking(ranking: Ranking) -> Json:
-    division = ranking.division
-    return {
-        "id": division.id,
-        "track": division.track.value,
-        "judge": asdict(division.judge) if division.judge else None,
-        "prompts": division.prompts,
-        "warnings": ranking.notices,
-        "places": [
+    track = ranking.track
+
+    def places(ranks: Mapping[Entry, Rank]) -> list[Json]:
+        return [
             {
-                "rank": place.rank,
-                "shared": place.shared,
-                "entry": place.entry.id,
-                "name": place.entry.submission.name,
-                "score": place.entry.value(division.track),
-                "interval": place.entry.interval(division.track),
-                "compared_with": place.compared_with.id if place.compared_with else None,
-                "gap": _gap(place),
+                "rank": rank.number,
+                "shared": rank.shared,
+                "entry": entry.id,
+                "name": entry.submission.name,
+                "score": entry.value(track),
+                "interval": entry.interval(track),
+                "standard": entry.systems[track].is_standard,
+                "system": _system(entry, track),
+                "compared_with": rank.compared_with.id if rank.compared_with else None,
+                "gap": rank.gap.model_dump(mode="json", exclude={"real"}) if rank.gap else None,
             }
-            for place in ranking.places
-        ],
+            for entry, rank in ranks.items()
+        ]
+
+    return {
+        "track": track.value,
+        "places": places(ranking.among_all),
+        "standard_places": places(ranking.among_standard),
+        "waiting": [entry.id for entry in ranking.waiting],
     }
 
 
-def _gap(place: Place) -> Json | None:
-    return place.gap.model_dump(mode="json", exclude={"real"}) if place.gap else None
+def _system(entry: Entry, track: Track) -> list[str]:
+    return [*entry.systems[track].departures, *entry.systems[track].choices]
 
 
 def _entry(entry: Entry) -> Json:
@@ -98,28 +105,33 @@ def _entry(entry: Entry) -> Json:
     }
 
 
-def _row(place: Place, ranking: Ranking) -> Json:
-    entry, track, card = place.entry, ranking.division.track, place.entry.scored.card
-    low, high = entry.interval(track)
-    judge = judge_of(ranking.division)
-    scores = {kind.value: card.types[kind].score for kind in track.types}
-    scores |= {group.value: entry.group_score(group, track) for group in Group}
-    return {
+def _row(entry: Entry, ranking: Ranking, board: Leaderboard) -> Json:
+    track, card = ranking.track, entry.scored.card
+    row = {
         "track": track.value,
-        "ranking": ranking.division.id,
-        "rank": place.rank,
-        "rank_shared": place.shared,
+        "standard": entry.systems[track].is_standard,
+        "waiting": entry in ranking.waiting,
         "name": entry.submission.name,
-        "score": entry.value(track),
-        "score_low": low,
-        "score_high": high,
         "weighting": card.weighting,
-        "judge": judge.english if judge else "",
-        "prompts": prompts_of(ranking).english,
+        "system": "; ".join(_system(entry, track)),
         "copied_references": len(entry.copied),
         "entry": entry.id,
         "warnings": " ".join(warning.code for warning in score_warnings(entry)),
         **{f"stated_{name}": value for name, value in entry.submission.about},
+    }
+    if entry in ranking.waiting:
+        return row
+    for column, ranks in (("rank", ranking.among_all), ("standard_rank", ranking.among_standard)):
+        if entry in ranks:
+            row |= {column: ranks[entry].number, f"{column}_shared": ranks[entry].shared}
+    low, high = entry.interval(track)
+    scores = {kind.value: card.types[kind].score for kind in track.types}
+    scores |= {group.value: entry.group_score(group, track) for group in Group}
+    return row | {
+        "score": entry.value(track),
+        "score_low": low,
+        "score_high": high,
+        "judge": judge_of(board.judge).english if track is Track.FULL else "",
         **{name: 100 * score for name, score in scores.items() if score is not None},
     }
 

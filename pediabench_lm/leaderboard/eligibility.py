@@ -38,14 +38,16 @@ def official_questions(types: Sequence[QuestionType]) -> dict[str, Question]:
     return {question.id: question for workbook in workbooks for question in workbook.questions}
 
 
-def gaps(grades: Sequence[Grade], types: Sequence[QuestionType]) -> Iterator[Message]:
-    """Yield faults for the official questions of these types that lack a reply or a grade."""
+def gaps(
+    grades: Sequence[Grade], types: Sequence[QuestionType], *, graded: bool = False
+) -> Iterator[Message]:
+    """Yield faults for the questions of these types that lack a reply or, if `graded`, a grade."""
     parts = by_type(grades)
     for kind in types:
         part = parts.get(kind, [])
         present = {grade.question.id for grade in part}
         missing = [key for key in official_questions([kind]) if key not in present]
-        ungraded = [grade.question.id for grade in part if grade.credit is None]
+        ungraded = [grade.question.id for grade in part if graded and grade.credit is None]
         for code, ids in (("fault_missing_replies", missing), ("fault_ungraded_replies", ungraded)):
             if ids:
                 total = kind.official_count

@@ -137,7 +137,8 @@ def _metrics(submission: Submission) -> Iterator[Json]:
             basis = judged
         else:
             basis = weights
-        figures.append((kind.value, kind.english, 100 * (submission.types[kind].score or 0), basis))
+        score = submission.types[kind].score
+        figures.append((kind.value, kind.english, None if score is None else 100 * score, basis))
     for key, name, value, basis in figures:
         if value is not None:
             yield {

@@ -1,15 +1,12 @@
 """The names and notes that the site, its downloads and the terminal share, in both languages."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from pediabench_lm.core.conditions import Conditions
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import QuestionType
-from pediabench_lm.core.text import excerpt
-from pediabench_lm.leaderboard.ranking import Division, Entry, Place, Ranking
+from pediabench_lm.leaderboard.board_grades import BoardJudge
+from pediabench_lm.leaderboard.ranking import Entry, Rank
 from pediabench_lm.leaderboard.submission import About, Track
 from pediabench_lm.leaderboard.verification import rescoring_notices
 from pediabench_lm.report.figures import ABSENT
@@ -18,8 +15,6 @@ from pediabench_lm.report.wording import (
     CAVEAT_LABELS,
     OBJECTIVE_TOTAL,
     TOTAL,
-    Bilingual,
-    listed,
     type_labels,
 )
 
@@ -31,33 +26,14 @@ TRACKS = {
 TRACK_FIGURES = {Track.FULL: TOTAL, Track.OBJECTIVE: OBJECTIVE_TOTAL}
 OBJECTIVE_SCOPE = Message("board_objective_scope")
 TRAINED = Message("board_trained_badge")
-_STYLES = {
-    "answer": Message("board_style_answer"),
-    "paper": Message("board_style_paper"),
-    "custom": Message("board_style_custom"),
-}
-_LONGEST = 200  # one submitter's text must not flood a page that all share
+WAITING = Message("board_waiting")
 
 
-@dataclass(frozen=True)
-class _Excerpt:
-    """The start of a message, in each language."""
-
-    english: str
-    chinese: str
-
-
-def shown_rank(place: Place, ranking: Ranking) -> str:
-    """Such as "3", or "3=" if it is shared. A table of one has none, since that says nothing."""
-    if len(ranking.places) == 1:
+def shown_rank(rank: Rank | None) -> str:
+    """Such as "3", or "3=" if it is shared."""
+    if rank is None:
         return ABSENT
-    return f"{place.rank}=" if place.shared else str(place.rank)
-
-
-def table_name(ranking: Ranking) -> Message:
-    """Such as "Table 2: Objective track"."""
-    number, track = ranking.number, TRACKS[ranking.division.track]
-    return Message("board_table_name", number=number, track=track)
+    return f"{rank.number}=" if rank.shared else str(rank.number)
 
 
 def name_among(entry: Entry, entries: Sequence[Entry]) -> str:
@@ -67,27 +43,10 @@ def name_among(entry: Entry, entries: Sequence[Entry]) -> str:
     return f"{name} ({entry.folder})" if is_shared else name
 
 
-def apart_note(ranking: Ranking, rankings: Sequence[Ranking]) -> Message | None:
-    """Why a table cannot be compared with the others of its track."""
-    if ranking.division.alone:
-        return Message("board_not_ranked")
-    first, *others = (r for r in rankings if r.division.track is ranking.division.track)
-    if ranking is not first:
-        names = listed(Message(f"condition_{name}") for name in ranking.differs_in)
-        return Message(
-            "board_table_apart", number=first.number, conditions=names or Message("board_settings")
-        )
-    if others:
-        return Message("board_other_tables")
-    return None
-
-
-def rank_notes(ranking: Ranking, entries: Sequence[Entry]) -> Iterator[Message]:
-    """Yield notes that say who ties with whom, or why a lone entry has no rank."""
-    if len(ranking.places) == 1 and not ranking.division.alone:
-        yield Message("board_only_entry")
-    for rank, places in groupby(ranking.places, lambda place: place.rank):
-        best, *others = (name_among(place.entry, entries) for place in places)
+def rank_notes(ranks: Mapping[Entry, Rank], entries: Sequence[Entry]) -> Iterator[Message]:
+    """Yield notes that say who ties with whom."""
+    for rank, members in groupby(ranks, lambda entry: ranks[entry].number):
+        best, *others = (name_among(entry, entries) for entry in members)
         if len(others) == 1:
             yield Message("board_one_ties", name=others[0], best=best, rank=rank)
         elif others:
@@ -96,26 +55,18 @@ def rank_notes(ranking: Ranking, entries: Sequence[Entry]) -> Iterator[Message]:
             )
 
 
-def judge_of(division: Division) -> Bilingual | None:
-    """Name a table's judge and its settings. A submitter wrote them, so the whole text is cut."""
-    judge = division.judge
-    if not judge:
-        return None
-    shown = sorted(judge.settings.items())[:_LONGEST]  # the rest would be cut off anyway
-    settings = [Message("board_judge_setting", name=name, value=value) for name, value in shown]
-    whole = Message("board_judge_and_settings", judge=judge.name, settings=settings)
-    return _Excerpt(excerpt(whole.english, _LONGEST), excerpt(whole.chinese, _LONGEST))
+def judge_of(judge: BoardJudge | None) -> Message:
+    """Name the board's judge, with its rubric and settings."""
+    return judge.identity.in_full() if judge else Message("board_no_judge")
 
 
-def prompts_of(ranking: Ranking) -> Message:
-    """Describe a table's prompts in brief, with a code that tells apart those that read alike."""
-    if ranking.division.prompts is None:
-        return Message("board_prompts_unknown")
-    provenance = ranking.places[0].entry.scored.run.provenance
-    traits = [_prompt_traits(provenance, kind) for kind in ranking.division.track.types]
-    brief = listed(dict.fromkeys(trait for of_type in traits for trait in of_type))
-    code = ranking.division.id[-6:]
-    return Message("board_prompts", brief=brief, code=code)
+def system_notes(entry: Entry, track: Track) -> list[Message]:
+    """Say why an entry is not standard, and what else differs from the default."""
+    system = entry.systems[track]
+    notes = [Message("items", items=system.choices)] if system.choices else []
+    if system.departures:
+        notes.insert(0, Message("system_not_standard", departures=system.departures))
+    return notes
 
 
 def copy_warning(entry: Entry) -> Message | None:
@@ -167,18 +118,6 @@ def stated(about: About) -> dict[str, tuple[Message, Cell | None]]:
             yes_or_no[about.trained_on_pediabench],
         ),
     }
-
-
-def _prompt_traits(provenance: Provenance, kind: QuestionType) -> Iterator[Bilingual]:
-    setup = provenance.setups[kind]
-    style = excerpt(setup.prompt_style, 20)
-    yield _STYLES.get(style, Message("board_style_other", style=style))
-    yield Message("board_shots", count=setup.num_fewshot)
-    if setup.system_instruction:
-        yield Message("board_system_instruction")
-    if setup.by_likelihood:
-        yield Message("board_by_likelihood")
-    yield Conditions.of(provenance, [kind]).describe(kind, ("chat_template", "sampling"))
 
 
 def _in_brief(warning: Message) -> Message:

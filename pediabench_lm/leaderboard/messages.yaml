@@ -7,7 +7,7 @@ copied_references:
   zh: 有 {count:,} 个回答与参考答案逐字相同，该模型可能见过这些数据：{ids}。
 about_entry: {en: "{folder}: {notice}", zh: "{folder}：{notice}"}
 rejected_entry:
-  en: "{folder} does not verify, and is not ranked: {fault}"
+  en: "{folder} is rejected, and is not ranked: {fault}"
   zh: "{folder} 未通过核验，不参加排名。原因：{fault}"
 no_entries:
   en: There is no verified submission, so the site has no ranking.
@@ -27,6 +27,40 @@ regraded_by_another:
 nothing_to_regrade:
   en: The submission has no judge's grades, so nothing was graded again.
   zh: 该提交没有评分模型给出的评分，因此没有重评。
+own_grades_left_out:
+  en: Only some essays and cases are graded, so the submission has no grades. The board's judge grades them all.
+  zh: 只有部分简答题和案例题有评分，因此提交中不含评分。排行榜的评分模型会评全部回答。
+graded_by_the_board:
+  en: ES and CA have the grades of the leaderboard's judge, and not the submitter's.
+  zh: 简答题和案例题采用排行榜评分模型的评分，而非提交者的评分。
+board_judge_kept:
+  en: "The board's judge is still {judge}, until the new one has graded the same entries."
+  zh: "在新的评分模型评完相同的条目之前，排行榜的评分模型仍是 {judge}。"
+no_repository:
+  en: The site has no address to submit to, and sends visitors to you. To give one, add --repository URL.
+  zh: 网站上没有提交地址，访客只能联系您。可用 --repository URL 给出地址。
+
+# What a pull request does.
+request_deletes: {en: "It deletes the entry {folder}.", zh: "它删除了条目 {folder}。"}
+request_replaces: {en: "It changes the entry {folder}.", zh: "它改动了条目 {folder}。"}
+request_weights:
+  en: "It changes {file}, and with it every entry's score."
+  zh: "它改动了 {file}，所有条目的成绩都会随之变化。"
+request_to_confirm:
+  en: "{change} Merge it only if it comes from the owner."
+  zh: "{change}请确认它来自所有者后再合并。"
+request_not_alone:
+  en: "{change} That must be the only change of its pull request."
+  zh: "{change}这类改动必须单独发起拉取请求。"
+request_grades:
+  en: "It changes {folder}. Only the maintainer commits the board's grades."
+  zh: "它改动了 {folder}。排行榜的评分只能由维护者提交。"
+request_loose_file:
+  en: "{file} is in no entry's folder. Move it into one."
+  zh: "{file} 不在任何条目的文件夹中。请把它移入条目的文件夹。"
+request_link:
+  en: "{name} is a link. Put the folder or the file in its place."
+  zh: "{name} 是一个链接。请换成文件夹或文件本身。"
 
 # Why a submission does not verify. A site shows these, so they hold no local path.
 fault_top_level: {en: the top level, zh: 最外层}
@@ -37,6 +71,9 @@ fault_line: {en: "{file}, line {number}", zh: "{file} 第 {number} 行"}
 fault_folder_is_link:
   en: It is a link. Put the folder in its place.
   zh: 这是一个链接。请换成文件夹本身。
+fault_copy:
+  en: "Its replies are a copy of those of {original}. To rename or replace that entry, use its folder."
+  zh: "其回答是 {original} 的副本。如需改名或替换该条目，请使用它原来的文件夹。"
 fault_no_manifest:
   en: It has no submission.json that can be read.
   zh: 其中没有可读取的 submission.json。
@@ -174,24 +211,12 @@ fault_marks_sum:
   zh: "评分为 {score:g}，而按要点标记算出的是 {earned:g}"
 
 # Names and notes of the tables and their entries.
-board_table_apart:
-  en: Do not compare these ranks or scores with table {number}. Different {conditions}.
-  zh: 此表的名次和成绩不能与表 {number} 比较：{conditions}不同。
-board_settings: {en: settings, zh: 评测设置}
 board_one_ties:
   en: "{name} ties with {best} for rank {rank}: not significantly below it."
   zh: "{name} 与 {best} 并列第 {rank} 名：成绩没有显著低于后者。"
 board_several_tie:
   en: "{names} and {last} tie with {best} for rank {rank}: not significantly below it."
   zh: "{names}、{last} 与 {best} 并列第 {rank} 名：成绩没有显著低于后者。"
-board_judge_setting: {en: ", {name} {value}", zh: "，{name}={value}"}
-board_judge_and_settings:
-  en: "{judge}{settings:joined}"
-  zh: "{judge}{settings:joined}"
-board_style_answer: {en: answer prompt, zh: 默认提示词}
-board_style_paper: {en: paper prompt, zh: 论文式提示词}
-board_style_custom: {en: custom prompt, zh: 自定义提示词}
-board_style_other: {en: "{style} prompt", zh: "{style} 提示词"}
 board_title: {en: PediaBench leaderboard, zh: PediaBench 排行榜}
 board_full_track: {en: Full track, zh: 完整赛道}
 board_objective_track: {en: Objective track, zh: 客观题赛道}
@@ -201,23 +226,11 @@ board_objective_scope:
 board_trained_badge:
   en: "Submitter says: trained on PediaBench"
   zh: 提交者自述：训练数据含 PediaBench
-board_table_name: {en: "Table {number}: {track}", zh: "表 {number}：{track}"}
-board_not_ranked:
-  en: >-
-    Not ranked: with unrecorded or mixed settings, or grades given by people, it cannot be compared
-    with any other entry.
-  zh: 不参与排名：评测设置未记录、不统一，或由人工评分，无法与其他模型比较。
-board_other_tables:
-  en: Ranks hold within this table alone. This track's other tables have other settings.
-  zh: 名次只在本表内有效。本赛道的其他表格评测设置不同。
-board_only_entry:
-  en: It is the only entry with these settings, so it has no rank.
-  zh: 使用这些设置的只有这一个模型，因此没有名次。
-board_prompts_unknown: {en: prompts not recorded, zh: 未记录提示词}
-board_prompts: {en: "{brief} ({code})", zh: "{brief}（{code}）"}
-board_shots: {en: "{count}-shot", zh: "{count} 个示例"}
-board_system_instruction: {en: system instruction, zh: 带系统指令}
-board_by_likelihood: {en: by likelihood, zh: 按似然度作答}
+board_waiting: {en: Waiting for the board's judge, zh: 等待本榜评分模型评分}
+board_no_judge: {en: not chosen yet, zh: 尚未选定}
+board_judge_check:
+  en: The board's maintainer ran this check.
+  zh: 该自检由排行榜的维护者运行。
 board_copied_badge: {en: "Copied references: {count}", zh: "照抄参考答案 {count} 题"}
 board_trivial_badge:
   en: not clearly above a trivial strategy in {types}
@@ -232,6 +245,23 @@ stated_link: {en: Link, zh: 链接}
 stated_size: {en: Size, zh: 参数规模}
 stated_open_weights: {en: Open weights, zh: 权重是否开放}
 stated_trained: {en: Trained on PediaBench, zh: 训练数据是否含 PediaBench}
+
+# What sets an entry's system apart.
+system_not_standard: {en: "Not standard: {departures}", zh: "非标准：{departures}"}
+system_sheet: {en: a sheet with no settings, zh: 来自表格且未记录设置}
+system_function: {en: Python function, zh: Python 函数}
+system_custom_prompt: {en: own prompt, zh: 自定义提示词}
+system_other_prompt: {en: "{style} prompt", zh: "{style} 提示词"}
+system_older_prompt: {en: another release's prompt, zh: 其他版本的提示词}
+system_message: {en: system message, zh: 带系统指令}
+system_examples: {en: "{count}-shot", zh: "{count} 个示例"}
+system_unrecorded: {en: unrecorded or mixed settings, zh: 设置未记录或不统一}
+system_setting: {en: "{name} {value}", zh: "{name}={value}"}
+system_servers_own: {en: "the server's own {name}", zh: "服务器默认的 {name}"}
+system_thinking: {en: thinking, zh: 开启思考}
+system_by_likelihood: {en: by likelihood, zh: 按似然度作答}
+system_no_template: {en: no chat template, zh: 不用对话模板}
+system_token_limit: {en: "at most {limit:,} tokens", zh: "最多 {limit:,} 个词元"}
 
 # The trivial strategies' table, and a page's title.
 site_strict_rule: {en: Strict rule (%), zh: 严格规则（%）}
@@ -266,9 +296,27 @@ site_both_tracks: {en: Both, zh: 全部}
 site_scores_by: {en: Scores by, zh: 分项成绩}
 site_by_type: {en: Question type, zh: 按题型}
 site_by_group: {en: Disease group, zh: 按疾病组}
+site_entries: {en: Entries, zh: 范围}
+site_standard_only: {en: Standard, zh: 标准条目}
+site_all_entries: {en: All, zh: 全部条目}
+site_standard_means:
+  en: >-
+    Standard entries use the default prompt, with no system message or examples. They are ranked
+    among themselves here.
+  zh: 标准条目使用默认提示词，不带系统指令和示例。这里只在标准条目之间排名。
+site_all_means:
+  en: >-
+    All entries are ranked here. The answer keys are public, so a system that looks them up could
+    win.
+  zh: 这里对全部条目排名。标准答案是公开的，查表作答的系统也可能名列前茅。
 site_no_match:
-  en: No ranked entry matches, and none of the paper's models.
-  zh: 排名中和论文中都没有符合条件的模型。
+  en: No model or organisation here has that name.
+  zh: 这里没有这个名称的模型或机构。
+site_hidden:
+  en: "Entries that your choices above hide: "
+  zh: 被上方选项隐藏的条目数：
+site_show_them: {en: Show them, zh: 显示}
+site_sorted_by: {en: "Sorted by ", zh: 排序依据：}
 site_only_paper_matches:
   en: The matches are among the paper's models, below. They are not ranked here.
   zh: 符合条件的是论文中的模型，见下表。它们不参与这里的排名。
@@ -287,7 +335,7 @@ site_paper_title:
 site_paper_chip:
   en: the paper's are reported, not verified
   zh: 论文模型为报告值，未经验证
-site_rejected_title: {en: Submissions that do not verify, zh: 未通过验证的提交}
+site_rejected_title: {en: Rejected submissions, zh: 未通过验证的提交}
 site_method_total:
   en: >-
     The total is 10% ToF + 40% MC + 10% PA + 30% ES + 10% CA. The objective total keeps the first
@@ -295,9 +343,9 @@ site_method_total:
   zh: 总分 = 判断题 10% + 选择题 40% + 配对题 10% + 简答题 30% + 案例题 10%。客观题总分只含前三项，比例不变。
 site_method_tables:
   en: >-
-    Entries are ranked together only if they share the track, the judge, the rubric, the prompts,
-    the chat template setting and the sampling. Scores in different tables are not comparable.
-  zh: 只有赛道、评分模型、评分标准、提示词、是否使用对话模板和采样设置都相同的模型才一同排名。不同表格中的成绩不可比较。
+    Every entry has the same questions, keys, judge, rubric and weights, so each track has one
+    table. What differs in the system that was tested is shown under its name.
+  zh: 所有条目的题目、答案、评分模型、评分标准和权重都相同，因此每个赛道只有一张表。被测系统的不同之处标在名称下方。
 site_method_ranks:
   en: >-
     Going down a table, an entry shares the current rank unless it is below that rank's best entry
@@ -316,18 +364,44 @@ site_method_badges:
   zh: “答案单一”表示回答几乎不随题目变化。“未显著高于简单策略”表示该题型的成绩没有显著高于不看题的简单策略。
 site_submit_intro:
   en: >-
-    Run the model on every question with pediabench-lm, then pack the run. The replies become
+    Install pediabench-lm, run the model on every question, and pack the run. The replies become
     public.
-  zh: 用 pediabench-lm 让模型回答全部题目，再把结果打包。模型的回答会公开。
-site_steps_are_in: {en: "The steps are in ", zh: "详细步骤见 "}
-site_of_repository: {en: " of this site's repository", zh: ，位于本站的代码仓库}
+  zh: 安装 pediabench-lm，让模型回答全部题目，再把结果打包。模型的回答会公开。
+site_install_from_source:
+  en: Run the first line in a copy of its source, which this site's maintainer can give you.
+  zh: 第一行命令请在其源代码目录中运行；源代码可向本站维护者索取。
+site_steps_are_in: {en: "Its manual has the details, in ", zh: "详细说明见其手册 "}
+site_to_be_ranked: {en: To be ranked, zh: 参加排名}
+site_how_to_be_ranked:
+  en: >-
+    Answer all 5,749 questions, or the 4,117 of ToF, MC and PA for the objective track alone. Any
+    settings will do.
+  zh: 回答全部 5,749 道题；只参加客观题赛道则回答判断题、选择题和配对题共 4,117 道。评测设置不限。
+site_to_be_standard: {en: To be standard, zh: 标准条目}
+site_how_to_be_standard:
+  en: >-
+    Keep the default prompt of task version {version}, with no system message or examples, as the
+    command above does. Sampling and thinking are free. A Python function or a sheet is ranked, but
+    is not standard.
+  zh: 像上面的命令那样，使用 {version} 版任务的默认提示词，不带系统指令和示例。采样和思考设置不限。Python 函数或表格也参加排名，但不算标准条目。
+site_the_judge: {en: The judge, zh: 评分模型}
+site_how_judged:
+  en: >-
+    You need none. The maintainer grades every entry with the board's judge ({judge}). Until then,
+    an entry is ranked in the objective track only.
+  zh: 无需自备。维护者用本榜的评分模型（{judge}）为每个条目评分。在此之前，条目只参加客观题赛道的排名。
+site_how_to_send:
+  en: >-
+    This board has no public repository. Send the folder data/submissions/my-model to whoever gave
+    you this site. Ask them too, to replace or withdraw an entry.
+  zh: 本榜没有公开的代码仓库。请把 data/submissions/my-model 文件夹发给向您提供本站的人；替换或撤回条目也请联系对方。
 site_full_stop: {en: ., zh: 。}
 site_to_submit: {en: To submit, zh: 提交}
 site_how_to_submit:
   en: >-
     Open a pull request that adds that folder and nothing else. The entry appears here once it is
-    merged.
-  zh: 发起一个只添加该文件夹的拉取请求，合并后即会出现在这里。
+    merged. The repository is
+  zh: 发起一个只添加该文件夹的拉取请求，合并后即会出现在这里。代码仓库：
 site_to_replace: {en: To replace, zh: 替换}
 site_how_to_replace:
   en: >-
@@ -352,9 +426,9 @@ site_small_panel:
   zh: 用于校准的模型较少，换一批模型权重会有所不同。
 site_limits:
   en: >-
-    Every score is recomputed from the submitted replies and grades. That cannot prove that the
-    named model wrote the replies, or that the named judge gave the grades.
-  zh: 每项成绩都根据提交的回答和评分重新计算。但这不能证明回答出自所称的模型，也不能证明评分出自所称的评分模型。
+    Every score is recomputed from the submitted replies, and the board's own judge grades the essays
+    and cases. That cannot prove that the named model wrote the replies, or how it was asked.
+  zh: 每项成绩都根据提交的回答重新计算，简答题和案例题由本榜自己的评分模型评分。但这不能证明回答出自所称的模型，也不能证明其评测设置。
 site_judge: {en: "judge: ", zh: 评分者：}
 
 # An entry's page.
@@ -367,6 +441,11 @@ entry_details: {en: Details, zh: 详情}
 entry_may_have_seen_data: {en: . The model may have seen the data., zh: ，该模型可能见过这些数据。}
 entry_as_submitted: {en: As submitted, zh: 提交时的成绩}
 entry_own_weights: {en: with the submitter's weights, zh: 按提交者的权重}
+entry_own_judge: {en: by the submitter's judge, zh: 按提交者的评分模型}
+entry_among_standard: {en: Among standard entries, zh: 在标准条目中}
+entry_among_all: {en: Among all entries, zh: 在全部条目中}
+entry_system: {en: How it was asked, zh: 评测设置}
+entry_standard: {en: Standard, zh: 标准条目}
 entry_comma: {en: ", ", zh: 、}
 entry_difference_from: {en: "Paired difference from ", zh: "配对差值，相对于 "}
 stated_title: {en: Stated by the submitter, zh: 提交者自述}

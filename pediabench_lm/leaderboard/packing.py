@@ -17,11 +17,13 @@ from pediabench_lm.core.files import (
 from pediabench_lm.core.formats import Json
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.outputs import copy_aside, tell
-from pediabench_lm.core.provenance import Provenance
+from pediabench_lm.core.provenance import Provenance, TaskSetup
 from pediabench_lm.core.records import JUDGED_TYPES, Verdict
+from pediabench_lm.core.redaction import REDACTED
 from pediabench_lm.core.text import encodable, list_some
 from pediabench_lm.dataset.sources import official_hash
 from pediabench_lm.judge.check import with_saved_check
+from pediabench_lm.leaderboard.board_grades import without_grades
 from pediabench_lm.leaderboard.eligibility import gaps, grade_faults, official_data
 from pediabench_lm.leaderboard.reader import read_submission
 from pediabench_lm.leaderboard.submission import (
@@ -42,7 +44,7 @@ from pediabench_lm.leaderboard.submission import (
 )
 from pediabench_lm.report import privacy
 from pediabench_lm.runs.logs import reply_record
-from pediabench_lm.scoring.rules import Grade
+from pediabench_lm.scoring.rules import Grade, answer_in
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.scored import ScoredRun, score_run, weighting_of
 
@@ -75,6 +77,15 @@ def pack_run(
     _check_destination(folder)
     track = Track.FULL if run.answers(*JUDGED_TYPES) and not objective_only else Track.OBJECTIVE
     _check_data(run, track)
+    lacks_grades = any(
+        question.id not in run.grades_given and answer_in(reply)
+        for question, reply in run.answers(*JUDGED_TYPES)
+    )
+    dropped = []
+    if lacks_grades:  # the board's judge grades every entry, so none needs grades of its own
+        if track is Track.FULL and any(v.judge != "rule" for v in run.grades_given.values()):
+            dropped.append(Message("own_grades_left_out"))
+        run = without_grades(run)
     run = with_saved_check(run)
     scored = score_run(_public_run(run, track))
     _check_complete(scored, track)
@@ -84,13 +95,14 @@ def pack_run(
     _back_up_if_edited(folder)
     _write(contents, folder)
 
-    # An objective entry is partial by design.
-    warnings = (*scored.card.warnings, *weighting_of(run).warnings, *run.provenance.notices)
+    # An objective entry is partial by design, and a full one may be ungraded.
+    warnings = [*scored.card.warnings, *weighting_of(run).warnings, *run.provenance.notices]
+    warnings = [w for w in dict.fromkeys(warnings) if w.code not in ("partial", "ungraded")]
     return Packed(
         folder,
         Submission.model_validate(contents.manifest),
         scored,
-        tuple(warning for warning in dict.fromkeys(warnings) if warning.code != "partial"),
+        (*dropped, *warnings),
     )
 
 
@@ -122,7 +134,7 @@ def _check_data(run: Run, track: Track) -> None:
 
 
 def _check_complete(scored: ScoredRun, track: Track) -> None:
-    """Refuse a run that lacks replies or grades, and say how to complete it."""
+    """Refuse a run that lacks replies or has impossible grades, and say how to complete it."""
     run, grades = scored.run, scored.grades
     stuck = [caveat.english for caveat in scored.card.caveats if caveat.kind == "stuck"]
     if stuck:
@@ -133,8 +145,6 @@ def _check_complete(scored: ScoredRun, track: Track) -> None:
     fixes = []
     if any(scored.card.types[kind].missing for kind in track.types):
         fixes.append("Finish the run: give every shard, and leave out `limit` and `sample`.")
-    if any(grade.credit is None for grade in grades):
-        fixes.append("Grade it: write its report again, in place, with `judge`.")
     if impossible:
         fixes.append(f"Correct these {len(impossible):,} grades.")
     if fixes and not objective:
@@ -169,9 +179,7 @@ def _public_run(run: Run, track: Track) -> Run:
     provenance = Provenance(
         model=privacy.public_model(private.model),
         data=official_data(track.types),
-        setups={
-            k: privacy.public_setup(private.setups[k]) for k in track.types if k in private.setups
-        },
+        setups={k: _public_setup(private.setups[k]) for k in track.types if k in private.setups},
         judge=privacy.public_judge(private.judge) if private.judge and verdicts else None,
         judge_check=privacy.public_check(check) if check else None,
         seed=private.seed,
@@ -187,6 +195,13 @@ def _public_run(run: Run, track: Track) -> Run:
         difficulty_column={key: run.difficulty_column[key] for key in by_column},
         column_meaning=run.column_meaning if by_column else None,
     )
+
+
+def _public_setup(setup: TaskSetup) -> TaskSetup:
+    """Keep the name of each setting whose value is private, or the entry would seem to lack it."""
+    public = privacy.public_setup(setup).generation
+    withheld = privacy.with_private_marked(setup.generation, public, REDACTED)
+    return setup.model_copy(update={"generation": {**public, **dict(sorted(withheld.items()))}})
 
 
 def _manifest(scored: ScoredRun, name: str, about: About, track: Track) -> Json:

@@ -1,15 +1,14 @@
-"""Which entries may be ranked together, and which of them share a rank."""
+"""A track's table: which entries it holds, and which of them share a rank."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from typing import TypeVar
 
-from pediabench_lm.core.conditions import Conditions, distinct_notices, mismatches
-from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import Group, JudgeIdentity
-from pediabench_lm.core.text import fingerprint
+from pediabench_lm.core.records import Group
 from pediabench_lm.leaderboard.submission import Submission, Track
+from pediabench_lm.leaderboard.systems import System, system_of
 from pediabench_lm.scoring.differences import Difference, paired_differences
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.scorecard import Scorecard
@@ -21,9 +20,9 @@ _RANK_LEVEL = 0.01
 _T = TypeVar("_T")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
-    """A verified submission, scored with the leaderboard's weights."""
+    """A verified submission, scored with the board's grades and weights."""
 
     id: str  # unique, and safe as a file name
     folder: str  # its name alone
@@ -31,6 +30,17 @@ class Entry:
     scored: ScoredRun
     copied: tuple[str, ...]  # ids of the essays that repeat their reference
     unweighted: Scorecard  # for its estimates on the paper's scale
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether it has essays that the board's judge has yet to grade."""
+        return self.submission.track is Track.FULL and not self.scored.run.provenance.judge
+
+    @cached_property
+    def systems(self) -> dict[Track, System]:
+        """How it was asked, in each of its tracks."""
+        tracks = dict.fromkeys((self.submission.track, Track.OBJECTIVE))
+        return {track: system_of(self.scored.run.provenance, track.types) for track in tracks}
 
     def value(self, track: Track) -> float:
         """The total that ranks it in a track, out of 100."""
@@ -47,22 +57,10 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Division:
-    """The entries of a track that core.conditions lets be ranked together."""
+class Rank:
+    """An entry's standing among some of a track's entries."""
 
-    id: str
-    track: Track
-    judge: JudgeIdentity | None
-    prompts: tuple[str, ...] | None  # one for each of the track's types; None when not recorded
-    alone: str | None  # the entry's id, where nothing shows that another had the same conditions
-
-
-@dataclass(frozen=True)
-class Place:
-    """An entry's row in a ranking."""
-
-    entry: Entry
-    rank: int | None = None  # None for an entry that can be compared with no other
+    number: int
     shared: bool = False
     gap: Difference | None = None  # this entry less `compared_with`; None for the first
     compared_with: Entry | None = None  # the best entry of its rank, or else of the rank above
@@ -70,77 +68,59 @@ class Place:
 
 @dataclass(frozen=True)
 class Ranking:
-    """One table of the leaderboard."""
+    """A track's table. Each mapping has the best entry first."""
 
-    division: Division
-    places: tuple[Place, ...]  # the best first
-    notices: tuple[Message, ...] = ()  # how its entries' conditions differ all the same
-    number: int = 1  # among all the leaderboard's tables
-    differs_in: tuple[str, ...] = ()  # the conditions that part it from its track's first table
+    track: Track
+    among_all: dict[Entry, Rank]
+    among_standard: dict[Entry, Rank]
+    waiting: tuple[Entry, ...]  # for the board's judge
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The table's rows."""
+        return [*self.among_all, *self.waiting]
 
 
 def rank_entries(entries: Sequence[Entry]) -> tuple[Ranking, ...]:
-    """Rank each division. The full track comes first, and within a track the larger division."""
-    rankings: list[Ranking] = []
+    """Make a table for each track that has an entry.
+
+    All entries have the same questions, judge and weights, so all can be ranked together.
+    """
+    rankings = []
     for track in Track:
-        divisions = _divisions(entries, track)
-        for key, members in divisions.items():
-            ranked, conditions = zip(*members, strict=True)
-            _, first_conditions = next(iter(divisions.values()))[0]
-            division = _division(key, track, ranked[0])
-            places = (Place(ranked[0]),) if division.alone else _places(ranked, track)
-            differences = distinct_notices(mismatches(conditions, "rank"))
-            notices = tuple(Message("ranked_with_difference", difference=d) for d in differences)
-            differs_in = _separating_conditions(first_conditions, conditions[0])
-            rankings.append(Ranking(division, places, notices, len(rankings) + 1, differs_in))
+        members = [entry for entry in entries if track in entry.systems]
+        waiting = [entry for entry in members if track is Track.FULL and entry.is_waiting]
+        ranked = [entry for entry in members if entry not in waiting]
+        ranked.sort(key=lambda entry: (-entry.value(track), entry.id))
+        standard = [entry for entry in ranked if entry.systems[track].is_standard]
+        gap = cache(partial(_gap, track=track))  # the two rankings share many pairs
+        if members:
+            rankings.append(
+                Ranking(track, _ranks(ranked, gap), _ranks(standard, gap), tuple(waiting))
+            )
     return tuple(rankings)
 
 
-def _divisions(entries: Sequence[Entry], track: Track) -> dict[str, list[tuple[Entry, Conditions]]]:
-    """Group a track's entries by their conditions' key. One without a key is under its own id."""
-    divisions = defaultdict(list)
-    for entry in entries:
-        if track is Track.OBJECTIVE or entry.submission.track is track:
-            conditions = entry.scored.run.conditions(track.types)
-            divisions[conditions.key("rank") or entry.id].append((entry, conditions))
-    ids = {entry.id for entry in entries}  # an entry that stands alone comes last
-    keys = sorted(divisions, key=lambda key: (-len(divisions[key]), key in ids, key))
-    return {key: divisions[key] for key in keys}
-
-
-def _separating_conditions(first: Conditions, other: Conditions) -> tuple[str, ...]:
-    """Name the conditions that keep two entries from being ranked together."""
-    return tuple(dict.fromkeys(m.name for m in first.diff(other, "rank") if m.effect == "STOP"))
-
-
-def _division(key: str, track: Track, entry: Entry) -> Division:
-    origin = entry.scored.run.provenance
-    setups = [origin.setups.get(kind) for kind in track.types]
-    return Division(
-        id=f"{track}-{fingerprint(key)[:12]}",
-        track=track,
-        judge=origin.judge if track is Track.FULL else None,
-        prompts=tuple(setup.prompting for setup in setups if setup) if all(setups) else None,
-        alone=entry.id if key == entry.id else None,
-    )
-
-
-def _places(entries: Sequence[Entry], track: Track) -> tuple[Place, ...]:
+def _ranks(
+    entries: Sequence[Entry], gap_of: Callable[[Entry, Entry], Difference]
+) -> dict[Entry, Rank]:
     """Rank from the top: an entry joins the current rank unless it is really below its best.
 
     Comparing with the neighbour instead would let a chain of close entries tie the whole table.
     """
-    leader, *others = sorted(entries, key=lambda entry: (-entry.value(track), entry.id))
-    places = [Place(leader, 1)]
+    if not entries:
+        return {}
+    leader, *others = entries
+    ranks = {leader: Rank(1)}
     for position, entry in enumerate(others, 2):
-        gap = _gap(leader, entry, track)
+        gap = gap_of(leader, entry)
         is_below = gap.p_value < _RANK_LEVEL
-        rank = position if is_below else places[-1].rank
-        places.append(Place(entry, rank, gap=gap, compared_with=leader))
+        number = position if is_below else ranks[leader].number
+        ranks[entry] = Rank(number, gap=gap, compared_with=leader)
         if is_below:
             leader = entry
-    sizes = Counter(place.rank for place in places)
-    return tuple(replace(place, shared=sizes[place.rank] > 1) for place in places)
+    sizes = Counter(rank.number for rank in ranks.values())
+    return {entry: replace(rank, shared=sizes[rank.number] > 1) for entry, rank in ranks.items()}
 
 
 def _gap(leader: Entry, entry: Entry, track: Track) -> Difference:

@@ -1,5 +1,6 @@
 """A leaderboard as a static site. It shows no question, reference or reply."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import Any
 from pediabench_lm.core.files import json_text
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType
+from pediabench_lm.dataset.prompts import load_prompt_style
 from pediabench_lm.leaderboard import labels, site_folder
 from pediabench_lm.leaderboard.board import Leaderboard
 from pediabench_lm.leaderboard.downloads import leaderboard_csv, leaderboard_json
-from pediabench_lm.leaderboard.ranking import Entry, Place, Ranking
+from pediabench_lm.leaderboard.ranking import Entry, Ranking
 from pediabench_lm.leaderboard.submission import Track, check_repository, host_of
 from pediabench_lm.leaderboard.verification import rescoring_notices
 from pediabench_lm.report.figures import percent
@@ -28,6 +30,7 @@ from pediabench_lm.scoring.paper import paper_results
 from pediabench_lm.scoring.scorecard import Scorecard, Without
 
 _OWN_TEMPLATES = Path(__file__).parent / "templates"
+_ABOUT_ESSAYS = ("partial", "ungraded")  # the caveats that the objective track does not have
 # The report's tables that an entry's page has.
 _REPORT_TABLES = (
     *("types", "groups", "group_types", "levels", "replies", "strict", "rules"),
@@ -43,9 +46,9 @@ def write_site(board: Leaderboard, out: str | Path, *, repository: str | None = 
     check_repository(repository)
     folder = Path(out).expanduser()
     files = {
-        _page_of(place.entry, ranking.division.track): _model_page(place, ranking, board)
+        _page_of(entry, ranking.track): _model_page(entry, ranking, board)
         for ranking in board.rankings
-        for place in ranking.places
+        for entry in ranking.among_all
     }
     files[site_folder.SCORES_CSV] = leaderboard_csv(board)
     files[site_folder.SCORES_JSON] = leaderboard_json(board)
@@ -60,8 +63,10 @@ def write_site(board: Leaderboard, out: str | Path, *, repository: str | None = 
 def _page_of(entry: Entry, track: Track) -> str:
     """The path of an entry's page.
 
-    A full entry has a page in each track, so that a row leads to the figures that it shows.
+    A full entry has a page in each track, so that a row leads to the figures that it shows. While
+    it waits for the judge, it has only the objective one.
     """
+    track = Track.OBJECTIVE if entry.is_waiting else track
     suffix = "" if track is entry.submission.track else f"-{track}"
     return f"{site_folder.MODELS}/{entry.id}{suffix}.html"
 
@@ -86,8 +91,10 @@ def _index_page(board: Leaderboard, repository: str | None) -> str:
         scripts=[_OWN_TEMPLATES / "ranking.js"],
         title=labels.TITLE,
         repository=repository,
+        clone_from=shlex.quote(repository or ""),
         entries={entry.id: entry for entry in board.entries},
         groups=list(Group),
+        task_version=load_prompt_style().version,
         strategies=_strategies_table(board),
         paper_rows=among_the_papers(
             [(e.id, e.unweighted) for e in board.entries], "objective_total"
@@ -111,8 +118,8 @@ def _strategies_table(board: Leaderboard) -> Grid:
     return Grid(Message("trivial_strategies"), header, rows, [note], labels=2)
 
 
-def _model_page(place: Place, ranking: Ranking, board: Leaderboard) -> str:
-    entry, track = place.entry, ranking.division.track
+def _model_page(entry: Entry, ranking: Ranking, board: Leaderboard) -> str:
+    track = ranking.track
     card, name = _in_track(entry.scored.card, track), entry.submission.name
     lead = headline(card)
     if track is Track.OBJECTIVE:
@@ -124,7 +131,6 @@ def _model_page(place: Place, ranking: Ranking, board: Leaderboard) -> str:
         scripts=[_OWN_TEMPLATES / "model.js"],
         title=Message("site_page_title", name=name, title=labels.TITLE),
         entry=entry,
-        place=place,
         ranking=ranking,
         card=card,
         unweighted=_in_track(entry.unweighted, track),
@@ -143,7 +149,7 @@ def _model_page(place: Place, ranking: Ranking, board: Leaderboard) -> str:
 def _tables(card: Scorecard) -> dict[str, Grid]:
     tables = {table.name: grid for table, grid in built_tables(card, _REPORT_TABLES)}
     if "judge_check" in tables:
-        notes = [*tables["judge_check"].notes, Message("judge_check_as_submitted")]
+        notes = [*tables["judge_check"].notes, Message("board_judge_check")]
         tables["judge_check"] = replace(tables["judge_check"], notes=notes)
     return tables
 
@@ -170,7 +176,7 @@ def _in_track(card: Scorecard, track: Track) -> Scorecard:
         "jury": {},
         "without_flagged": _with_objective_count(card.without_flagged),
         "without_overlap": _with_objective_count(card.without_overlap),
-        "caveats": tuple(caveat for caveat in card.caveats if caveat.kind != "partial"),
+        "caveats": tuple(caveat for caveat in card.caveats if caveat.kind not in _ABOUT_ESSAYS),
         "paper_scale": card.paper_scale and card.paper_scale.model_copy(update={"total": None}),
         "provenance": card.provenance.model_copy(update=provenance),
     }

@@ -1,10 +1,13 @@
 """Submissions, their checks and their rankings as plain text."""
 
+from collections.abc import Sequence
+
 from pediabench_lm.leaderboard import labels
 from pediabench_lm.leaderboard.board import Leaderboard
 from pediabench_lm.leaderboard.ranking import Ranking
 from pediabench_lm.leaderboard.regrading import TOLERATED_MEAN_EXCESS, Regrading
 from pediabench_lm.leaderboard.submission import Submission, Track
+from pediabench_lm.leaderboard.systems import system_of
 from pediabench_lm.report import figures
 from pediabench_lm.report.grid import Cell, Grid, english, one_line
 from pediabench_lm.report.headline import headline
@@ -16,7 +19,12 @@ from pediabench_lm.scoring.scorecard import Scorecard
 def render_entry(submission: Submission, card: Scorecard) -> str:
     """Show a submission's name, claims, track, judge, weights and score."""
     lead = headline(card)
-    track = "full" if submission.track is Track.FULL else f"objective. {lead.scope.english}"
+    if submission.track is Track.OBJECTIVE:
+        track = f"objective. {lead.scope.english}"
+    else:
+        track = "full. The board's own judge will grade the essays and cases."
+    system = system_of(card.provenance, submission.track.types)
+    standard = f"no: {', '.join(system.departures)}" if system.departures else "yes"
     figure = f"{figures.total(lead.value)} / 100 (95% interval {figures.total_span(lead.interval)})"
     claims = labels.stated(submission.about).values()
     stated = [f"{name.english}: {english(value)}" for name, value in claims if value]
@@ -24,11 +32,12 @@ def render_entry(submission: Submission, card: Scorecard) -> str:
         "Name": submission.name,
         "Stated": one_line("; ".join(stated)),
         "Track": track,
+        "Standard": standard,
         "Judge": str(submission.judge) if submission.judge else "",
         "Weights": card.weighting,
         "Score": f"{lead.name.english} {figure}",
     }
-    return "\n".join(paragraph(text, f"{name}:".ljust(9)) for name, text in lines.items() if text)
+    return "\n".join(paragraph(text, f"{name}:".ljust(10)) for name, text in lines.items() if text)
 
 
 def render_regrading(regrading: Regrading) -> str:
@@ -63,33 +72,30 @@ def render_limits(submission: Submission, *, regraded: bool) -> str:
 
 
 def render_rankings(board: Leaderboard) -> str:
-    """Show a table for each ranking."""
+    """Show a table for each track."""
     return blocks(_ranking_table(ranking, board) for ranking in board.rankings)
 
 
 def _ranking_table(ranking: Ranking, board: Leaderboard) -> str:
-    track = ranking.division.track
-    terms = (
-        labels.table_name(ranking),
-        labels.judge_of(ranking.division),
-        labels.prompts_of(ranking),
+    track = ranking.track
+    judge = [f"judge: {labels.judge_of(board.judge)}"] if track is Track.FULL else []
+    title = "; ".join([labels.TRACKS[track], *judge, board.weighting])
+    rows: list[Sequence[Cell]] = []
+    notes = []
+    for entry in ranking.entries:
+        name, rank = labels.name_among(entry, board.entries), ranking.among_all.get(entry)
+        ranks = labels.shown_rank(ranking.among_standard.get(entry)), labels.shown_rank(rank)
+        if rank:
+            total, interval = entry.value(track), entry.interval(track)
+            rows.append((*ranks, name, figures.total(total), figures.total_span(interval)))
+        else:
+            rows.append((*ranks, name, "waiting", figures.ABSENT))
+        marks = [*labels.system_notes(entry, track), *labels.badges(entry)]
+        if marks:
+            notes.append(f"{name}: {'; '.join(marks)}.")
+    header = ("Standard", "All", "Model", labels.TRACK_FIGURES[track], INTERVAL)
+    legend = (
+        "Standard and All: the rank among the standard entries, and among all. With =, an entry "
+        "is not significantly below the best of that rank."
     )
-    title = "; ".join([*(term.english for term in terms if term), board.weighting])
-    rows = [
-        (
-            labels.shown_rank(place, ranking),
-            labels.name_among(place.entry, board.entries),
-            figures.total(place.entry.value(track)),
-            figures.total_span(place.entry.interval(track)),
-        )
-        for place in ranking.places
-    ]
-    header = ("Rank", "Model", labels.TRACK_FIGURES[track], INTERVAL)
-    apart = labels.apart_note(ranking, board.rankings)
-    notes: list[Cell] = [apart] if apart else []
-    notes += [*labels.rank_notes(ranking, board.entries), *ranking.notices]
-    for place in ranking.places:
-        badges = "; ".join(badge.english for badge in labels.badges(place.entry))
-        if badges:
-            notes.append(f"{labels.name_among(place.entry, board.entries)}: {badges}.")
-    return text_table(Grid(title, header, rows, notes, labels=2))
+    return text_table(Grid(title, header, rows, [legend, *notes], labels=3))

@@ -33,9 +33,10 @@ from pediabench_lm.leaderboard.submission import (
 )
 from pediabench_lm.runs.manifest import is_run_folder
 from pediabench_lm.scoring import rules
+from pediabench_lm.scoring.aggregate import build_scorecard
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.scorecard import Scorecard
-from pediabench_lm.scoring.scored import ScoredRun, score_run, weighting_of
+from pediabench_lm.scoring.scored import ScoredRun, grade_run, weighting_of
 
 # Another NumPy may draw other resamples. That moves an end by 1.5% of the interval's width, and by
 # 5% at the edge of the scale (standard deviations), so this share is never reached by chance.
@@ -47,12 +48,12 @@ class Verified:
     """A submission whose scores were computed again from its replies."""
 
     submission: Submission
-    scored: ScoredRun
+    scored: ScoredRun  # with the submitter's own grades and weights, and a brief card
     copied: tuple[str, ...]  # ids of the essays that repeat their reference
 
     @property
     def warnings(self) -> list[Message]:
-        warnings = [*rescoring_notices(self.submission), *self.scored.run.provenance.judge_warnings]
+        warnings = rescoring_notices(self.submission)
         if self.copied:
             ids = some(self.copied, 10)
             warnings.append(Message("copied_references", count=len(self.copied), ids=ids))
@@ -73,8 +74,11 @@ def verify_submission(folder: str | Path) -> Verified:
     folder = Path(folder).expanduser()
     submission, run, faults = _open(folder)
     is_older = bool(rescoring_notices(submission))
-    scored = score_run(_with_todays_empty_answers(run) if is_older else run)
-    lacking = gaps(scored.grades, submission.track.types)
+    weighting = weighting_of(run)
+    grades = grade_run(run, weighting)
+    card = build_scorecard(grades, run.provenance, weighting, brief=True)
+    scored = ScoredRun(run, grades, card)
+    lacking = gaps(grades, submission.track.types, graded=submission.judge is not None)
     faults = [*lacking, *grade_faults(scored.grades, submission.judge), *faults]
     mismatches = [] if is_older else list(false_claims(submission, scored.card))
     if mismatches and not faults and submission.scoring_version > rules.SCORING_VERSION:
@@ -144,6 +148,8 @@ def _open(folder: Path) -> tuple[Submission, Run, list[Message]]:
         raise SubmissionError(folder, reading.faults)
     run = _run_of(submission, reading.answers, str(folder))
     faults = [*_manifest_faults(submission), *_line_faults(reading.answers, run)]
+    if submission.judge and rescoring_notices(submission):
+        run = _with_todays_empty_answers(run)
     try:
         weighting_of(run)
     except InputError:

@@ -188,27 +188,29 @@ def _with_public_settings(cleaned: Provenance, original: Provenance) -> Provenan
     public |= {key: _public_label(str(given[key])) for key in NAMING_ARGUMENTS if given.get(key)}
     setups = {}
     for kind, setup in original.setups.items():
-        generation = _with_private_marked(setup.generation, public_setup(setup).generation)
+        generation = with_private_marked(setup.generation, public_setup(setup).generation)
         setups[kind] = setup.model_copy(update={"generation": generation})
-    model = cleaned.model.model_copy(update={"arguments": _with_private_marked(given, public)})
+    model = cleaned.model.model_copy(update={"arguments": with_private_marked(given, public)})
     return cleaned.model_copy(update={"model": model, "setups": setups})
 
 
-def _with_private_marked(settings: Mapping[str, Any], public: Mapping[str, Any]) -> dict[str, Any]:
-    """Put "private" in place of each value that is not in `public`.
+def with_private_marked(
+    settings: Mapping[str, Any], public: Mapping[str, Any], mark: str = "private"
+) -> dict[str, Any]:
+    """Put a mark in place of each value that is not in `public`.
 
     The setting keeps its name, or the methods would say that there was none.
     """
     marked: dict[str, Any] = {}
     for name, value in settings.items():
         if isinstance(value, Mapping):
-            marked[name] = _with_private_marked(value, public.get(name, {}))
+            marked[name] = with_private_marked(value, public.get(name, {}), mark)
         elif name in public:
             marked[name] = public[name]
         elif not value or value == REDACTED or isinstance(value, int | float):
             marked[name] = value
         elif kind_of(name).role != "operation":
-            marked[name] = "private"
+            marked[name] = mark
     return marked
 
 

@@ -80,7 +80,7 @@ def open_undecided(
 
 
 def load_run(inputs: Input | Iterable[Input]) -> Run:
-    """Read and merge run folders, lm-eval's output or results, and sheets of replies."""
+    """Read and merge run folders, lm-eval's output or results, sheets and submissions."""
     if inputs is None:
         raise InputError("The source is None. lm-eval returns results only in its first process.")
     given: list[Any] = [inputs] if isinstance(inputs, str | Path | Mapping) else list(inputs)
@@ -90,7 +90,9 @@ def load_run(inputs: Input | Iterable[Input]) -> Run:
     name = ", ".join([*map(str, paths), *([IN_MEMORY] if in_memory else [])])
     parts, harness_files = [], []
     for source in (source for path in paths for source in _sources(path)):
-        if source.is_dir():
+        if packed_folder(source):
+            parts.append(provided("run_reader", "read_packed")[0](source))
+        elif source.is_dir():
             parts.append(with_stored_direction(read_folder(source)))
         elif is_harness_file(source):
             harness_files.append(source)
@@ -109,6 +111,13 @@ def load_run(inputs: Input | Iterable[Input]) -> Run:
     unconfirmed = tuple(kind for kind in QuestionType if not _is_confirmed(run, kind))
     provenance = run.provenance.model_copy(update={"unconfirmed_types": unconfirmed})
     return replace(run, source=name, provenance=provenance)
+
+
+def packed_folder(path: Path) -> Path | None:
+    """Return the folder in a feature's own format, such as a submission, that a path names."""
+    with explain_read_errors(path):
+        found = (find(path) for find in provided("run_reader", "packed_folder"))
+        return next(filter(None, found), None)
 
 
 def read_difficulty(difficulty: Difficulty) -> DifficultyTable | None:
@@ -148,6 +157,9 @@ def _sources(path: Path) -> list[Path]:
     """Return the run folders and files that one input stands for."""
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
+    packed = packed_folder(path)
+    if packed:
+        return [packed]
     if not path.is_dir():
         in_folder = path.name in (MANIFEST, REPLIES, "report.json")
         return [path.parent if in_folder and is_run_folder(path.parent) else path]

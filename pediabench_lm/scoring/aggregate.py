@@ -60,6 +60,7 @@ def build_scorecard(
     *,
     excluded: frozenset[str] | None = None,
     reader: str | None = None,
+    brief: bool = False,
 ) -> Scorecard:
     """Compute every figure and warning of a report from a run's grades.
 
@@ -67,6 +68,7 @@ def build_scorecard(
         references: Complete runs' grades by their names, to sharpen a sample's estimates.
         excluded: The ids that the user also wants the scores without.
         reader: The judge that read the replies in which the rules found no answer.
+        brief: Save time: leave out the trivial strategies, and the scores without some questions.
     """
     references = references or {}
     gaps = Gaps.of(grades, provenance.failed, weighting.levels)
@@ -94,11 +96,11 @@ def build_scorecard(
         estimates = paper_scale(types, groups, intervals, design.scales)
 
     def without(ids: Container[str]) -> Without | None:
-        has_any = any(grade.question.id in ids for grade in grades)
+        has_any = not brief and any(grade.question.id in ids for grade in grades)
         return _without(grades, ids, design, seed) if has_any else None
 
     unblocked = without({key for part in types.values() for key in part.blocked})
-    trivial = baselines(grades)
+    trivial = () if brief else baselines(grades)
 
     all_caveats = [*caveats(types, provenance, weighting, unblocked), *constant_answers(grades)]
     read_by_judge = sum(grade.rule == "judge" for grade in grades)

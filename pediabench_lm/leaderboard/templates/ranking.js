@@ -1,4 +1,4 @@
-// Sorting and filtering. Neither changes a rank. The view is kept in the address.
+// Sorting, filtering and the switch between standard and all entries. The address keeps the view.
 (() => {
   const all = (selector, inside = document) => [...inside.querySelectorAll(selector)];
   const controls = all(".choosers input, .choosers select");
@@ -8,6 +8,9 @@
     rows: [...table.tBodies[0].rows],
     headers: all("th[data-column]", table),
   }));
+  const section = document.getElementById("rankings");
+  const switches = all(".choosers button");
+  const opening = section.dataset.entries;
   let view;
 
   // "qwen 72b" finds Qwen-72B.
@@ -15,42 +18,72 @@
 
   function sort({ table, key, rows, headers }) {
     const [column, asked] = (view.get(key) || "").split(".");
-    const chosen = headers.find((header) => header.dataset.column === column);
+    // A column that the other choice of scores hides cannot explain the order.
+    const hidden = section.dataset.columns === "types" ? "by-group" : "by-type";
+    const chosen = headers.find((h) => h.dataset.column === column && !h.classList.contains(hidden));
     const header = chosen || table.querySelector("th[data-default]");
     const isKnown = chosen && ["ascending", "descending"].includes(asked);
     const direction = isKnown ? asked : header.dataset.first;
     for (const other of headers) other.removeAttribute("aria-sort");
     header.setAttribute("aria-sort", direction);
+    const sign = table.closest("article").querySelector(".sorted-by");
+    const name = [...header.querySelector("button").childNodes].map((node) => node.cloneNode(true));
+    sign.lastElementChild.replaceChildren(...name, direction === "ascending" ? " ↑" : " ↓");
+    sign.hidden = !chosen;
 
-    const sign = direction === "ascending" ? 1 : -1;
+    const order = direction === "ascending" ? 1 : -1;
     function compare(...pair) {
-      const [a, b] = pair.map((row) => row.cells[header.cellIndex].dataset.value);
+      const [a, b] = pair.map((row) => row.cells[header.cellIndex]?.dataset.value ?? "");
       if (a === "" || b === "") return (a === "") - (b === ""); // no figure comes last
       const byName = header.dataset.column === "name";
-      return sign * (byName ? a.localeCompare(b, undefined, { numeric: true }) : a - b);
+      return order * (byName ? a.localeCompare(b, undefined, { numeric: true }) : a - b);
     }
     table.tBodies[0].append(...[...rows].sort(compare));
   }
 
+  // Scrolls a table sideways until a cell is whole, and clear of the pinned names.
+  function reveal(cell) {
+    const frame = cell.closest(".scroll");
+    const pinned = cell.closest("table").querySelector("thead .name");
+    if (cell.matches(".name")) return;
+    if (cell.matches(".rank")) return void (frame.scrollLeft = 0);
+    const [box, edge, names] = [cell, frame, pinned].map((part) => part.getBoundingClientRect());
+    if (box.left < names.right) frame.scrollLeft -= Math.ceil(names.right - box.left);
+    else if (box.right > edge.right) frame.scrollLeft += Math.ceil(box.right - edge.right);
+  }
+
   function filter() {
     const [search, track, columns] = controls.map((control) => control.value);
+    const entries = ["standard", "all"].find((name) => name === view.get("entries")) ?? opening;
+    Object.assign(section.dataset, { columns, entries });
+    for (const button of switches) button.setAttribute("aria-pressed", button.dataset.entries === entries);
+
+    const [matching, shown] = [new Set(), new Set()];
     for (const { table, rows } of tables) {
-      for (const row of rows) row.hidden = !plain(row.dataset.search).includes(plain(search));
       const card = table.closest("article");
       const otherTrack = track !== "" && track !== (card.dataset.track ?? track);
-      card.hidden = otherTrack || rows.every((row) => row.hidden);
+      for (const row of rows) {
+        const matches = plain(row.dataset.search).includes(plain(search));
+        row.hidden = !matches || otherTrack || (entries === "standard" && row.matches(".for-all"));
+        if (row.dataset.entry && matches) matching.add(row.dataset.entry);
+        if (row.dataset.entry && !row.hidden) shown.add(row.dataset.entry);
+      }
+      card.hidden = rows.every((row) => row.hidden);
     }
-    const isRanked = all(".ranking").some((card) => !card.hidden);
+    // Without a search, the choosers speak for themselves, unless they leave nothing.
+    const left = document.getElementById("hidden-entries");
+    left.querySelector("output").value = matching.size - shown.size;
+    left.hidden = matching.size === shown.size || (plain(search) === "" && shown.size > 0);
     const inPaper = all("#paper-models .reported").some((row) => !row.hidden);
-    document.getElementById("only-paper").hidden = isRanked || !inPaper;
-    document.getElementById("no-match").hidden = isRanked || inPaper;
-    document.getElementById("rankings").dataset.columns = columns;
+    document.getElementById("only-paper").hidden = matching.size > 0 || !inPaper;
+    document.getElementById("no-match").hidden = matching.size > 0 || inPaper;
   }
 
   function show() {
-    tables.forEach(sort);
     if (controls.length) filter();
+    tables.forEach(sort);
     for (const link of all(".scores .name > a")) link.search = view;
+    all("th[aria-sort]").forEach(reveal);
   }
 
   function change(name, value) {
@@ -83,6 +116,19 @@
   for (const control of controls) {
     control.addEventListener("input", () => change(control.id, control.value));
   }
+  for (const button of switches) {
+    button.addEventListener("click", () => change("entries", button.dataset.entries));
+  }
+  document.querySelector("#hidden-entries button")?.addEventListener("click", () => {
+    document.getElementById("track").value = "";
+    view.delete("track");
+    change("entries", "all");
+    document.getElementById("search").focus();
+  });
+  // Only for the keyboard: scrolling under a pressed pointer would make its click miss.
+  addEventListener("focusin", ({ target }) => {
+    if (target.matches(".scores th :focus-visible")) reveal(target.closest("th"));
+  });
   addEventListener("popstate", restore); // Back after a link within the page
   restore();
 })();
