@@ -176,6 +176,20 @@ def test_no_fault_while_grading_loses_the_replies(judge, fault, monkeypatch):
     assert pb.score(results).card.types["ca"].ungraded == metric(results, "ca", "ungraded") > 0
 
 
+def test_the_report_says_why_a_judge_gave_no_grade(judge):
+    judge.script = lambda _: "我不想评分。"
+    card = pb.score(evaluate(middling, TOTAL, metadata=judge.metadata, limit=1)).card
+    assert any("gives no score" in warning for warning in card.warnings)
+
+
+def test_predict_only_calls_no_judge_and_the_cache_no_model(judge, tmp_path):
+    options = {"metadata": judge.metadata, "limit": 2, "use_cache": str(tmp_path / "cache")}
+    predicted = evaluate(middling, TOTAL, predict_only=True, **options)
+    assert pb.score(predicted).card.types["es"].ungraded == 2 and not judge.requests
+    model = ScriptedModel(middling)
+    assert "total" in shown(evaluate(model, TOTAL, **options), TOTAL) and not model.requests
+
+
 def test_essays_that_would_be_thrown_away_are_refused_before_any_request():
     model = ScriptedModel(middling)
     with pytest.raises(InputError, match="--log_samples --output_path"):
@@ -183,11 +197,26 @@ def test_essays_that_would_be_thrown_away_are_refused_before_any_request():
     assert not model.requests
 
 
+@pytest.mark.parametrize("tasks", ["pediabench", "pediabench_objective"])
+def test_the_next_command_is_named_once(tasks, tmp_path, capsys):
+    evaluate(middling, tasks, out=tmp_path, limit=1)
+    said = capsys.readouterr().err
+    assert said.count(f"pediabench report {tmp_path} --out") == 1
+    assert (
+        ("2 answers are ungraded" in said) == ("--judge-model" in said) == (tasks == "pediabench")
+    )
+
+
 def test_essays_show_answered_only_if_some_are_not():
     results = evaluate(
         lambda q: "<think>想</think>" if q.id == "ca-0002" else "肺炎", "pediabench_ca"
     )
     assert 0 < metric(results, "ca", "answered") < 1
+
+
+def test_pediabench_run_takes_the_name_too(tmp_path):
+    plans = (make_plan(pb.RunSettings(tmp_path, tasks=name)) for name in (TOTAL, "pediabench"))
+    assert next(plans).specs == next(plans).specs
 
 
 def test_a_grade_does_not_pass_to_an_edited_reply(judge, tmp_path):
