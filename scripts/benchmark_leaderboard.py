@@ -48,10 +48,10 @@ def fill_board(folder: Path, count: int) -> None:
         run = scripted_run(f"model-{number}", 0.3 + 0.6 * number / count, graded=True)
         run = lifelike(run, reasons=number % 2 == 1)
         pack_run(run, run.source, folder / run.source)
-        grades = BoardGrades(folder / GRADES_FOLDER, BoardJudge(identity=run.provenance.judge))
-        # Not the entry's own grades, or the build could reuse the work of verifying them.
-        stricter = {key: replace(v, score=0.5 * v.score) for key, v in run.verdicts.items()}
-        grades.add(run.source, run, stricter)
+        # Other grades than the entry's own, so that no work of verifying those can be reused.
+        other = scripted_run(run.source, 0.3 + 0.6 * number / count, seed=1, graded=True)
+        grades = BoardGrades(folder / GRADES_FOLDER, BoardJudge(identity=other.provenance.judge))
+        grades.add(run.source, run, other.grades_given)
         grades.appoint()
 
 

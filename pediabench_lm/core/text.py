@@ -9,6 +9,7 @@ from collections.abc import Hashable, Sequence
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 _ZERO_WIDTH = re.compile("[\u200b-\u200d\u2060\ufeff]")
+_SORTED_JSON = json.JSONEncoder(sort_keys=True)  # json.dumps would build one for each call
 # Tokenizers differ, so these are round figures for one that was trained on Chinese.
 _TOKENS_PER_CHINESE_CHARACTER, _TOKENS_PER_ASCII_CHARACTER = 0.8, 0.35
 
@@ -62,7 +63,7 @@ def estimate_tokens(text: str) -> float:
 
 def fingerprint(value: object) -> str:
     """The SHA-256 of a JSON value, whatever the order of its keys."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_SORTED_JSON.encode(value).encode()).hexdigest()
 
 
 def shared_length(*lists: Sequence[Hashable]) -> int:

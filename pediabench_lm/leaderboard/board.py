@@ -4,20 +4,19 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import JUDGED_TYPES, OBJECTIVE_TYPES, Reply
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.leaderboard.board_grades import BoardGrades, BoardJudge, without_grades
 from pediabench_lm.leaderboard.eligibility import official_data, official_questions
-from pediabench_lm.leaderboard.intake import Intake, Rejection, map_in_processes
+from pediabench_lm.leaderboard.intake import Intake, Rejection
 from pediabench_lm.leaderboard.ranking import Entry, Ranking, rank_entries
 from pediabench_lm.leaderboard.verification import Verified
 from pediabench_lm.scoring.aggregate import build_scorecard
 from pediabench_lm.scoring.baselines import baselines
 from pediabench_lm.scoring.difficulty import calibrate_grades
+from pediabench_lm.scoring.paper import paper_scale
 from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.scorecard import Baseline, Scorecard
@@ -48,7 +47,6 @@ def build_leaderboard(
     *,
     table: DifficultyTable | None = None,
     calibrate: bool = False,
-    processes: int = 1,
 ) -> Leaderboard:
     """Score the accepted submissions, and rank them. A submitter's own grades never count.
 
@@ -59,7 +57,7 @@ def build_leaderboard(
         table = _calibrated([entry for _, entry in intake.accepted])
     weighting = board_weighting(table)
     grades = BoardGrades.kept_in(intake.home) if intake.home else None
-    entries = _entries(intake.accepted, grades, weighting, processes)
+    entries = _entries(intake.accepted, grades, weighting)
     warnings = [*weighting.warnings]
     warnings += [
         Message("about_entry", folder=name, notice=notice)
@@ -118,52 +116,43 @@ def _entries(
     accepted: Sequence[tuple[str, Verified]],
     grades: BoardGrades | None,
     weighting: Weighting,
-    processes: int,
 ) -> tuple[Entry, ...]:
     """Score each submission with the board's grades and weights, and give it an id."""
-    runs = []
-    for folder, entry in accepted:
-        graded = grades.applied_to(folder, entry.scored.run) if grades else None
-        runs.append(graded or without_grades(entry.scored.run))
-    parts = [
-        (_regraded(entry.scored.grades, run, weighting), run.provenance)
-        for run, (_, entry) in zip(runs, accepted, strict=True)
-    ]
-    cards = map_in_processes(partial(_cards, weighting), parts, processes)
     entries: dict[str, Entry] = {}
-    for (folder, entry), run, (part, _), (card, unweighted) in zip(
-        accepted, runs, parts, cards, strict=True
-    ):
+    for folder, entry in accepted:
+        own = entry.scored.run
+        run = (grades and grades.applied_to(folder, own)) or without_grades(own)
+        plain = _regraded(entry.scored.grades, run)
+        weighted = _weighted(plain, weighting)
+        card = unweighted = build_scorecard(weighted, run.provenance, weighting)
+        if weighting.levels:  # only an unweighted card has estimates on the paper's scale
+            unweighted = _with_estimates(_weighted(plain, UNWEIGHTED), run)
         key = stem = _page_name(entry.submission.name, folder)
         number = 2
         while key in entries:
             key = f"{stem}-{number}"
             number += 1
-        scored = ScoredRun(run, part, card)
+        scored = ScoredRun(run, weighted, card)
         entries[key] = Entry(key, folder, entry.submission, scored, entry.copied, unweighted)
     return tuple(entries.values())
 
 
-def _regraded(grades: Sequence[Grade], run: Run, weighting: Weighting) -> tuple[Grade, ...]:
-    """Give grades this run's verdicts and these weights. Verification has read the replies."""
-    judged = (
+def _regraded(grades: Sequence[Grade], run: Run) -> tuple[Grade, ...]:
+    """Give grades this run's verdicts. Verification has read the other replies already."""
+    return tuple(
         grade_reply(grade.question, grade.reply, run.verdicts.get(grade.question.id))
         if grade.question.type in JUDGED_TYPES
         else grade
         for grade in grades
     )
-    return _weighted(judged, weighting)
 
 
-def _cards(
-    weighting: Weighting, part: tuple[Sequence[Grade], Provenance]
-) -> tuple[Scorecard, Scorecard]:
-    """Build an entry's card, and the unweighted one, which alone has the paper's scale."""
-    grades, provenance = part
-    card = build_scorecard(grades, provenance, weighting)
-    if not weighting.levels:
-        return card, card
-    return card, build_scorecard(_weighted(grades, UNWEIGHTED), provenance, UNWEIGHTED, brief=True)
+def _with_estimates(grades: Sequence[Grade], run: Run) -> Scorecard:
+    """Build a brief unweighted card, and add the estimates on the paper's scale."""
+    card = build_scorecard(grades, run.provenance, UNWEIGHTED, brief=True)
+    intervals = {"total": card.total_interval, "objective_total": card.objective_total_interval}
+    estimates = paper_scale(card.types, card.groups, intervals, {})
+    return card.model_copy(update={"paper_scale": estimates})
 
 
 def _page_name(name: str, folder: str) -> str:

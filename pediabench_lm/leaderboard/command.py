@@ -237,7 +237,7 @@ def leaderboard(
         return
     failure = _grade(home, intake, judge) if judge and home else None
     with without_cycle_search():
-        board = build_leaderboard(intake, table=table, calibrate=calibrate, processes=processes)
+        board = build_leaderboard(intake, table=table, calibrate=calibrate)
         index = write_site(board, out, repository=repository) if out else None
     show(render_rankings(board))
     warn(*board.warnings)

@@ -123,7 +123,12 @@ def _graders(judge: JudgeIdentity | None) -> tuple[str | None, ...]:
 
 def _is_copy(question: Question, reply: str) -> bool:
     reference = _reference_letters(question.answer)
-    return len(reference) >= _MIN_REFERENCE_CHARACTERS and reference in _letters(reply)
+    if len(reference) < _MIN_REFERENCE_CHARACTERS:
+        return False
+    # A quick test first. Normalising changes few Chinese characters.
+    probes = [letter for letter in reference[:_MIN_REFERENCE_CHARACTERS] if letter >= "一"]
+    has_most = 2 * sum(map(reply.__contains__, probes)) >= len(probes)
+    return has_most and reference in _letters(reply)
 
 
 def _letters(text: str) -> str:

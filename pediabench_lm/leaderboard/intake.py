@@ -1,21 +1,24 @@
 """Finding a board's submissions, and deciding which of them are accepted."""
 
 import gc
+import io
 import multiprocessing
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+import pickle
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 from pathlib import Path
-from typing import TypeVar
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.files import explain_read_errors
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import Progress
+from pediabench_lm.core.records import Progress, Question, QuestionType, type_of_id
 from pediabench_lm.core.text import comparable
 from pediabench_lm.leaderboard.board_grades import GRADES_FOLDER, BoardGrades
+from pediabench_lm.leaderboard.eligibility import official_questions
 from pediabench_lm.leaderboard.site_folder import is_site
 from pediabench_lm.leaderboard.submission import ANSWERS, decoded_line, is_submission
 from pediabench_lm.leaderboard.verification import (
@@ -30,8 +33,7 @@ _ENTRIES_PER_PROCESS = 4  # with fewer, starting a process costs more than it sa
 # A copy may differ in this share of its replies. Two runs of one model often differ in 1%.
 _COPY_SLACK = 0.001
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
+_Outcome = Verified | tuple[Message, ...]  # or else the faults
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def take_in(
     given = [Path(folder).expanduser() for folder in folders]
     found, home = _find_submissions(given), home_of(given)
     grades = BoardGrades.kept_in(home) if home else None
-    results = map_in_processes(_verified_or_faults, found, processes, progress)
+    results = _verify_all(found, processes, progress)
     outcomes = dict(zip(found, results, strict=True))
     verified = {path: entry for path, entry in outcomes.items() if isinstance(entry, Verified)}
     for copy, original in _copies(verified, grades, newest).items():
@@ -109,34 +111,6 @@ def is_entry(path: Path) -> bool:
     return path.is_symlink() or (path.is_dir() and not is_site(path))
 
 
-def map_in_processes(
-    work: Callable[[_Item], _Result],
-    items: Sequence[_Item],
-    processes: int,
-    progress: Progress | None = None,
-) -> list[_Result]:
-    """Do the same work for each entry, in several processes if there are enough entries."""
-    processes = min(processes, len(items) // _ENTRIES_PER_PROCESS)
-    results = []
-    with ExitStack() as stack:
-        outcomes: Iterator[_Result] = map(work, items)
-        if processes > 1:
-            pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), gc.disable)
-            stack.callback(pool.shutdown, cancel_futures=True)
-            outcomes = pool.map(work, items)
-        try:
-            for result in outcomes:
-                results.append(result)
-                if progress:
-                    progress(len(results), len(items), "")
-        except BrokenExecutor:
-            raise PediaBenchError(
-                "A process that was reading submissions died, perhaps for lack of memory. "
-                "Try `processes=1`."
-            ) from None
-    return results
-
-
 @contextmanager
 def without_cycle_search() -> Iterator[None]:
     """Pause Python's search for reference cycles.
@@ -168,7 +142,50 @@ def _find_submissions(folders: Sequence[Path]) -> list[Path]:
     return sorted(set(found), key=lambda path: (path.name, path))
 
 
-def _verified_or_faults(folder: Path) -> Verified | tuple[Message, ...]:
+def _verify_all(
+    folders: Sequence[Path], processes: int, progress: Progress | None
+) -> list[_Outcome]:
+    processes = min(processes, len(folders) // _ENTRIES_PER_PROCESS)
+    results = []
+    with ExitStack() as stack:
+        outcomes: Iterator[_Outcome] = map(_verified_or_faults, folders)
+        if processes > 1:
+            pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), gc.disable)
+            stack.callback(pool.shutdown, cancel_futures=True)
+            outcomes = map(pickle.loads, pool.map(_pickled_outcome, folders))
+        try:
+            for outcome in outcomes:
+                results.append(outcome)
+                if progress:
+                    progress(len(results), len(folders), "")
+        except BrokenExecutor:
+            raise PediaBenchError(
+                "A process that was verifying submissions died, perhaps for lack of memory. "
+                "Try `processes=1`."
+            ) from None
+    return results
+
+
+def _pickled_outcome(folder: Path) -> bytes:
+    """Verify in another process. A question goes back as its id, since all entries share it."""
+    file = io.BytesIO()
+    pickler = pickle.Pickler(file)
+    pickler.dispatch_table = {Question: lambda question: (_official_question, (question.id,))}
+    pickler.dump(_verified_or_faults(folder))
+    return file.getvalue()
+
+
+@cache
+def _official_question(key: str) -> Question:
+    return _questions_of(type_of_id(key))[key]
+
+
+@cache
+def _questions_of(kind: QuestionType) -> dict[str, Question]:
+    return official_questions([kind])
+
+
+def _verified_or_faults(folder: Path) -> _Outcome:
     if folder.is_symlink():
         return (Message("fault_folder_is_link"),)
     if not is_submission(folder):

@@ -11,6 +11,7 @@ from pediabench_lm.leaderboard.submission import Submission, Track
 from pediabench_lm.leaderboard.systems import System, system_of
 from pediabench_lm.scoring.differences import Difference, paired_differences
 from pediabench_lm.scoring.intervals import Interval
+from pediabench_lm.scoring.paired_draws import ResampledRun
 from pediabench_lm.scoring.scorecard import Scorecard
 from pediabench_lm.scoring.scored import ScoredRun
 
@@ -41,6 +42,10 @@ class Entry:
         """How it was asked, in each of its tracks."""
         tracks = dict.fromkeys((self.submission.track, Track.OBJECTIVE))
         return {track: system_of(self.scored.run.provenance, track.types) for track in tracks}
+
+    @cached_property
+    def resampled(self) -> ResampledRun:
+        return ResampledRun(self.scored.grades)
 
     def value(self, track: Track) -> float:
         """The total that ranks it in a track, out of 100."""
@@ -124,11 +129,9 @@ def _ranks(
 
 
 def _gap(leader: Entry, entry: Entry, track: Track) -> Difference:
-    first, second = (
-        [grade for grade in side.scored.grades if grade.question.type in track.types]
-        for side in (leader, entry)
+    differences = paired_differences(
+        leader.resampled, entry.resampled, with_groups=False, types=track.types
     )
-    differences = paired_differences(first, second, with_groups=False)
     return _known(differences.total if track is Track.FULL else differences.objective_total)
 
 

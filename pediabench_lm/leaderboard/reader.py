@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,7 @@ from pediabench_lm.leaderboard.submission import (
 _MAX_DEPTH = 12
 _MAX_NUMBER = 2**64
 _MAX_BAD_LINES = 20
+_SHORT_LINE = 100  # characters
 
 
 @dataclass(frozen=True)
@@ -115,13 +116,23 @@ def _read_answers(text: str) -> tuple[list[Json], list[AnswerLine], list[Message
                 raise _UnreadableError(
                     Message("fault_long_line", where=where, most=MAX_ANSWER_CHARACTERS)
                 )
-            value = _parse_strictly(line, where)
-            answers.append(_validate(AnswerLine, value, where))
+            read = _read_short_line if len(line) <= _SHORT_LINE else _read_line
+            value, answer = read(line, where)
+            answers.append(answer)
             values.append(value)
         except _UnreadableError as error:
             faults.append(error.fault)
             bad_characters += len(line)
     return values, answers, faults
+
+
+def _read_line(line: str, where: str) -> tuple[Json, AnswerLine]:
+    value = _parse_strictly(line, where)
+    return value, _validate(AnswerLine, value, where)
+
+
+# Most entries give a question one of a few bare answers, and so have the same lines.
+_read_short_line = lru_cache(maxsize=30_000)(_read_line)
 
 
 @cache  # every submission has the same lines

@@ -124,7 +124,8 @@ def _model_page(entry: Entry, ranking: Ranking, board: Leaderboard) -> str:
     lead = headline(card)
     if track is Track.OBJECTIVE:
         lead = replace(lead, scope=labels.OBJECTIVE_SCOPE)
-    grades = [grade for grade in entry.scored.grades if grade.question.type in track.types]
+    types = track.types
+    grades = [grade for grade in entry.scored.grades if grade.question.type in types]
     return render_page(
         _OWN_TEMPLATES / "model.html",
         styles=[TEMPLATES / "report.css", _OWN_TEMPLATES / "leaderboard.css"],

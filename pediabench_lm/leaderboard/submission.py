@@ -47,6 +47,7 @@ SIZE_LIMITS = {MANIFEST: 2 * MEGABYTE, ANSWERS: 100 * MEGABYTE}
 MAX_ANSWER_LINES = 20_000
 MAX_ANSWER_CHARACTERS = 2_000_000
 MAX_NAME_CHARACTERS = 200
+_ALL_TYPES = tuple(QuestionType)
 
 # The fields that report.json has too, and that verification recomputes.
 CLAIMS = frozenset(
@@ -123,7 +124,7 @@ class Track(str, Enum):
 
     @property
     def types(self) -> tuple[QuestionType, ...]:
-        return tuple(QuestionType) if self is Track.FULL else OBJECTIVE_TYPES
+        return _ALL_TYPES if self is Track.FULL else OBJECTIVE_TYPES
 
     def __str__(self) -> str:
         return str(self.value)

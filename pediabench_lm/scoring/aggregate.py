@@ -68,7 +68,8 @@ def build_scorecard(
         references: Complete runs' grades by their names, to sharpen a sample's estimates.
         excluded: The ids that the user also wants the scores without.
         reader: The judge that read the replies in which the rules found no answer.
-        brief: Save time: leave out the trivial strategies, and the scores without some questions.
+        brief: Save time: leave out the trivial strategies, the estimates on the paper's scale, and
+            the scores without some questions.
     """
     references = references or {}
     gaps = Gaps.of(grades, provenance.failed, weighting.levels)
@@ -92,7 +93,7 @@ def build_scorecard(
 
     estimates = None
     is_official = not provenance.data.is_own and all(_is_official(k, provenance) for k in parts)
-    if is_official and not weighting.levels:
+    if is_official and not weighting.levels and not brief:
         estimates = paper_scale(types, groups, intervals, design.scales)
     if any(notice.code == "task_chose_rows" for notice in provenance.notices):
         estimates = None  # the published counts of each level say nothing of a chosen part

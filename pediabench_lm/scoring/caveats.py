@@ -76,9 +76,9 @@ def other_warnings(
     if provenance.shards and provenance.shards.absent:
         names = [f"{index}/{provenance.shards.count}" for index in provenance.shards.absent]
         yield Message("missing_shards", shards=some(names, 20))
+    cut_off = Counter(grade.question.type for grade in grades if grade.reply.finish == "cut_off")
     for kind, part in types.items():
-        cut = sum(g.reply.finish == "cut_off" for g in grades if g.question.type is kind)
-        setup = provenance.setups.get(kind)
+        cut, setup = cut_off[kind], provenance.setups.get(kind)
         # A base model is expected to reach its limit, after its answer.
         if cut > _MANY * part.questions and (not setup or setup.chat_template):
             yield Message("many_cut_off", count=cut, total=part.questions, type=kind.value)

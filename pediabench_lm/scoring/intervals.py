@@ -6,7 +6,6 @@ for the interval's lower end, and mostly the best for the upper. So a small or u
 an honest width, between Jeffreys' and Clopper and Pearson's.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -23,6 +22,7 @@ Interval = tuple[float, float]
 Draws = NDArray[np.float64]
 
 _BLOCK = 256  # distinct values at a time, which bounds memory
+_FEW_VALUES = 64  # the weights of up to so many distinct values are kept, to be used again
 FEWEST_ALONE = 20  # a stratum with fewer clusters shows too little spread, so those are pooled
 _WORSE_SHARE = 0.8  # the made-up question's share at the worse end
 
@@ -106,18 +106,28 @@ def _made_up_weights(effective_size: float, seed: int) -> Draws:
 
 def _draw_scores(clusters: NDArray[np.float64], seed: int, place: int) -> Draws:
     """Resample one stratum's score. `place` gives each stratum its own random numbers."""
-    return _draw_tally(tuple(sorted(Counter(map(tuple, clusters.tolist())).items())), seed, place)
-
-
-@lru_cache(maxsize=8)  # a group's score and its objective score share their strata
-def _draw_tally(tally: tuple[tuple[tuple[float, ...], int], ...], seed: int, place: int) -> Draws:
-    values = np.array([value for value, _ in tally])
-    counts = np.array([count for _, count in tally], dtype=np.float64)
-    random, sums = np.random.default_rng([seed, place]), np.zeros((RESAMPLES, 2))
-    for start in range(0, len(counts), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        # Clusters with equal points share one weight: a sum of exponentials is a gamma.
-        weights = random.standard_gamma(counts[block], (RESAMPLES, len(counts[block])))
-        sums += np.einsum("rv,vk->rk", weights, values[block])
+    # As complex numbers, the pairs are sorted and counted at once.
+    pairs, counts = np.unique(
+        np.ascontiguousarray(clusters).view(np.complex128), return_counts=True
+    )
+    values, sums = pairs.view(np.float64).reshape(-1, 2), np.zeros((RESAMPLES, 2))
+    if len(counts) <= _FEW_VALUES:
+        weights = _weights_of_few(tuple(counts.tolist()), seed, place)
+        sums += np.einsum("rv,vk->rk", weights, values)
+    else:
+        random = np.random.default_rng([seed, place])
+        for start in range(0, len(counts), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            sums += np.einsum("rv,vk->rk", _weights(random, counts[block].tolist()), values[block])
     ratios: Draws = sums[:, 0] / sums[:, 1]
     return ratios
+
+
+@lru_cache(maxsize=16)  # the totals share their strata, and so do a group's two scores
+def _weights_of_few(counts: tuple[int, ...], seed: int, place: int) -> Draws:
+    return _weights(np.random.default_rng([seed, place]), counts)
+
+
+def _weights(random: np.random.Generator, counts: Sequence[int]) -> Draws:
+    """Draw one weight for all the clusters with equal points: a sum of exponentials is a gamma."""
+    return random.standard_gamma(counts, (RESAMPLES, len(counts)))

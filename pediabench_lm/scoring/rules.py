@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 from pediabench_lm.core.messages import Message
@@ -49,6 +50,9 @@ _FORMATS = {
     "last": re.compile(rf"(?s:.*\n)?答案: ?{_ANSWER}[。.]?\Z"),
 }
 
+# Pairs are slow to read, and many models write the same right reply.
+_read_pairs = lru_cache(maxsize=1024)(read_pairs)
+
 
 @dataclass(frozen=True)
 class Grade:
@@ -64,19 +68,16 @@ class Grade:
     level: Level | None = None  # ToF and MC alone, when weighted
     rule: Rule | None = None  # how `reading` was found, or why there is none
     span: Span | None = None  # where in the reply's text
+    # These follow from the others. They are stored, since a scorecard reads them many times.
+    weight: float = field(init=False, repr=False)
+    points: float | None = field(init=False, repr=False)  # the credit times the weight
+    max_points: float = field(init=False, repr=False)
 
-    @property
-    def weight(self) -> float:
-        return self.level.weight if self.level else 1.0
-
-    @property
-    def points(self) -> float | None:
-        """The credit times the weight, or None while ungraded."""
-        return None if self.credit is None else self.credit * self.weight
-
-    @property
-    def max_points(self) -> float:
-        return self.question.type.max_points * self.weight
+    def __post_init__(self) -> None:
+        weight = self.level.weight if self.level else 1.0
+        points = None if self.credit is None else self.credit * weight
+        top = self.question.type.max_points * weight
+        vars(self).update(weight=weight, points=points, max_points=top)
 
     @property
     def cut_off(self) -> bool:
@@ -98,7 +99,7 @@ class Grade:
 def answer_in(reply: Reply) -> str:
     """Return what the judge is shown: nothing of a blocked reply, and never the thinking."""
     answer = "" if reply.finish == "blocked" else strip_thinking(reply.text).strip()
-    return answer if comparable(answer) else ""
+    return answer if answer[:1].isalnum() or comparable(answer) else ""  # the first test is quick
 
 
 def grade_reply(
@@ -145,7 +146,7 @@ def read_reply(question: Question, reply: Reply) -> Reading:
     if question.type is QuestionType.MC:
         return read_choice(text, question.options, question.multi, question.text, cut_off=cut_off)
     order_known = not question.has_own_key
-    _, reading = read_pairs(
+    _, reading = _read_pairs(
         text, question.blanks, question.candidates, order_known=order_known, cut_off=cut_off
     )
     return reading

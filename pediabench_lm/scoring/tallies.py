@@ -35,7 +35,9 @@ def split(grades: Iterable[Grade], key: Callable[[Grade], Key]) -> dict[Key, lis
 
 def by_type(grades: Iterable[Grade]) -> dict[QuestionType, list[Grade]]:
     """Group grades by question type, in the types' usual order."""
-    parts = split(grades, lambda grade: grade.question.type)
+    parts = defaultdict(list)
+    for grade in grades:
+        parts[grade.question.type].append(grade)
     return {kind: parts[kind] for kind in QuestionType if kind in parts}
 
 
@@ -43,8 +45,12 @@ def clusters(
     grades: Iterable[Grade], points: Callable[[Grade], float]
 ) -> list[tuple[float, float]]:
     """Sum the points and possible points of each case: its questions go right or wrong together."""
-    cases = split(grades, lambda grade: grade.question.case).values()
-    return [(sum(map(points, case)), sum(grade.max_points for grade in case)) for case in cases]
+    cases: dict[str, tuple[float, float]] = {}
+    for grade in grades:
+        case = grade.question.case
+        earned, possible = cases.get(case, (0, 0))
+        cases[case] = earned + points(grade), possible + grade.max_points
+    return list(cases.values())
 
 
 def by_shares(

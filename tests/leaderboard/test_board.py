@@ -52,6 +52,7 @@ def test_scripted_models_rank_by_skill_from_run_to_site(tmp_path):
                 finished = pediabench(*command)
                 assert finished.code == 0, finished.err
             assert "127.0.0.1" not in (packed / "submission.json").read_text("utf-8")
+        assert pediabench("leaderboard", tmp_path / "submissions", *judged).code == 0
 
     # One run of each track has come through the server. These need not take the same long way.
     for name, skill in {"scripted": SKILLS["good"], "fair": 0.5, "weak": 0.3}.items():
@@ -61,6 +62,7 @@ def test_scripted_models_rank_by_skill_from_run_to_site(tmp_path):
     full, objective = site_data(tmp_path / "site")["rankings"]
     ranks = {place["name"]: place["rank"] for place in objective["places"]}
     assert ranks == {"best": 1, "good": 2, "scripted": 2, "fair": 4, "weak": 5}
+    assert objective["standard_places"] == objective["places"]
     scores = [place["score"] for place in objective["places"]]
     assert scores == pytest.approx([90, 70, 70, 50, 30], abs=3)
     report = json.loads((tmp_path / "runs/best/report.json").read_bytes())
@@ -94,7 +96,7 @@ def test_bad_submissions_are_listed_and_do_not_stop_the_build(tmp_path):
         finished = pediabench("leaderboard", tmp_path, "--out", tmp_path / "site", *options)
         data = site_data(tmp_path / "site")
         assert finished.code == code
-        assert "bad does not verify" in finished.err
+        assert "bad is rejected" in finished.err
         assert [rejected["folder"] for rejected in data["rejected"]] == ["bad", *empty, "link"]
         assert [entry["folder"] for entry in data["entries"]] == ["good"]
     assert "unweighted" in finished.out
@@ -103,7 +105,7 @@ def test_bad_submissions_are_listed_and_do_not_stop_the_build(tmp_path):
 
 
 def test_a_fault_of_ours_in_one_entry_does_not_stop_the_build(tmp_path, monkeypatch):
-    monkeypatch.setattr("pediabench_lm.leaderboard.board.verify_submission", lambda _: 1 / 0)
+    monkeypatch.setattr("pediabench_lm.leaderboard.intake.verify_submission", lambda _: 1 / 0)
     submission(tmp_path / "odd", objective_only=True)
     finished = pediabench("leaderboard", tmp_path, "--out", tmp_path / "site")
     assert (finished.code, "could not be checked (ZeroDivisionError)" in finished.err) == (0, True)
@@ -128,6 +130,8 @@ def test_bad_input_exits_2(tmp_path):
         ([tmp_path, *out, "--difficulty", table, "--calibrate"], "weights have one source"),
         ([tmp_path, *out, "--repository", "owner/name"], "--repository must be an address"),
         ([tmp_path, "--out", tmp_path], "holds index.html"),
+        ([tmp_path, "--judge-dry-run"], "needs a judge"),
+        ([tmp_path, tmp_path.parent, "--judge-model", "j"], "Put those in one folder"),
     ]:
         finished = pediabench("leaderboard", *arguments)
         assert (finished.code, message in finished.err) == (2, True)

@@ -8,13 +8,12 @@ from pediabench_lm.core.provenance import ProbeResult
 from pediabench_lm.core.records import JUDGED_TYPES, JudgeIdentity, Verdict
 from pediabench_lm.dataset.key_points import key_points
 from pediabench_lm.judge.check import save_check
-from pediabench_lm.leaderboard.board import build_leaderboard
 from pediabench_lm.leaderboard.packing import pack_run
 from pediabench_lm.leaderboard.site import write_site
 from pediabench_lm.leaderboard.verification import SubmissionError, verify_submission
 from pediabench_lm.scoring.rules import answer_in
 from pediabench_lm.scoring.run import Judge
-from tests.support.submissions import contents_of, edit, graded_run, line
+from tests.support.submissions import contents_of, edit, graded_board, graded_run, line
 
 JUDGE = Judge(JudgeIdentity("hf", ("/home/me/judge",), rubric="points"), "private-origin")
 
@@ -37,13 +36,13 @@ def test_marks_and_the_check_are_packed_shown_and_verified(official, tmp_path):
     public = str([contents.manifest, [answer.get("verdict") for answer in contents.answers]])
     assert not any(key_points(v.reason)[0] in public for v in verdicts.values() if v.marks)
     assert not any(words in public for words in ("private-origin", "/home/me"))
-    board = build_leaderboard([folder])
+    board = graded_board(folder)
     [entry] = board.entries
     for key in ("es-0002", "es-0003"):
         assert entry.scored.run.verdicts[key] == replace(verdicts[key], judge="judge", reason="")
     assert "failed judge-check" in board.warnings[-1]
     page = write_site(board, tmp_path / "site").parent / f"models/{entry.id}.html"
-    assert "Verification does not repeat it" in page.read_text(encoding="utf-8")
+    assert "maintainer ran this check" in page.read_text(encoding="utf-8")
 
     def change(manifest, answers):
         manifest["judge_check"]["judge"]["rubric"] = "v1"

@@ -16,6 +16,7 @@ from pediabench_lm.core.records import (
     Reply,
     Verdict,
 )
+from pediabench_lm.core.redaction import REDACTED
 from pediabench_lm.leaderboard.exports import write_authors_workbook
 from pediabench_lm.leaderboard.packing import pack_run
 from pediabench_lm.leaderboard.verification import verify_submission
@@ -130,7 +131,7 @@ def test_nothing_private_and_no_official_text_is_packed(tmp_path):
         "pretrained": "base-7b",
     }
     kept = packed.submission.setups[QuestionType.MC].generation
-    assert (kept["max_gen_toks"], kept["extra"]) == (9, {"think": True})
+    assert (kept["max_gen_toks"], kept["extra"]) == (9, {"think": True, "at": REDACTED})
     assert verify_submission(tmp_path).submission.judge.models == ("judge",)
 
 
@@ -172,13 +173,15 @@ def test_packing_again_keeps_the_claims_that_it_does_not_change(tmp_path):
     }
 
 
-def test_an_ungraded_run_is_refused_but_may_enter_the_objective_track(tmp_path):
+def test_a_run_needs_no_judge_and_may_enter_the_objective_track_alone(tmp_path):
     run = graded_run()
     run = replace(run, verdicts={k: v for k, v in run.verdicts.items() if k != "ca-0005"})
-    refused = submit(run, tmp_path)
-    assert (refused.code, (tmp_path / "s").exists()) == (2, False)
-    assert "CA: 1 of 67 replies are ungraded: ca-0005" in refused.err
-    assert "--objective-only" in refused.err
+    finished = submit(run, tmp_path, "--model-card", tmp_path / "card.yaml")
+    assert (finished.code, "the submission has no grades" in finished.err) == (0, True)
+    packed = verify_submission(tmp_path / "s")
+    assert (packed.submission.track, packed.submission.total) == ("full", None)
+    assert not packed.scored.run.verdicts
+    assert "pediabench_es" not in (tmp_path / "card.yaml").read_text("utf-8")
 
     under_an_ascii_locale = "儿科".encode().decode("ascii", "surrogateescape")
     entered = submit(run, tmp_path, "--objective-only", name=under_an_ascii_locale)

@@ -8,7 +8,6 @@ import pytest
 from pediabench_lm import api
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import Reply
-from pediabench_lm.leaderboard.board import build_leaderboard
 from pediabench_lm.leaderboard.eligibility import official_questions
 from pediabench_lm.leaderboard.packing import pack_run
 from pediabench_lm.leaderboard.site import write_site
@@ -22,7 +21,7 @@ from tests.support.browser import (
     open_page,
     sideways_overflow,
 )
-from tests.support.submissions import edit, graded_run, made_up_table, submission
+from tests.support.submissions import edit, graded_board, graded_run, made_up_table, submission
 
 HOSTILE = (
     "=cmd|' /C calc'!A0;</title></script><img src=x onerror=alert(1)>\"{{7*7}}%s\u202e/../"
@@ -54,16 +53,16 @@ def board(tmp_path_factory, official_folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PEDIABENCH_DATA", str(official_folder))
         submission(folder / "a")
-        submission(folder / "b", objective_only=True)
+        pack_run(graded_run("twin"), "scripted", folder / "b")
         run = graded_run("CON", 0.9)
         always = {key: Reply("对", "stop") for key in official_questions(Track.FULL.types[:1])}
         run = replace(run, replies=run.replies | always)
         about = About(organisation="儿童医院", size="7B", open_weights=True)
         pack_run(run, "CON", folder / "c", objective_only=True, about=about)
-        edit(submission(folder / "d", weighted=True), make_hostile, forge=True)
+        edit(submission(folder / "d", "hostile", 0.8, weighted=True), make_hostile, forge=True)
         edit(submission(folder / "edited", objective_only=True), make_false)
         edit(submission(folder / "坏 & bad"), lambda manifest, _: manifest.update({HOSTILE: 1}))
-        yield build_leaderboard([folder], table=made_up_table())
+        yield graded_board(folder, waiting=["b"], table=made_up_table())
 
 
 @pytest.fixture(scope="module")
@@ -85,8 +84,7 @@ def test_every_entry_is_scored_with_the_one_table(site):
     data = json.loads((site / "leaderboard.json").read_bytes())
     entries = {entry["folder"]: entry for entry in data["entries"]}
     assert {entry["weighting"] for entry in entries.values()} == {expected.weighting}
-    assert entries["a"]["total"] == entries["d"]["total"] == expected.total
-    assert entries["b"]["objective_total"] == expected.objective_total
+    assert (entries["a"]["total"], entries["b"]["total"]) == (expected.total, None)
     assert entries["a"]["groups"] == expected.model_dump(mode="json")["groups"]
     assert [rejected["folder"] for rejected in data["rejected"]] == ["edited", "坏 & bad"]
     assert data["rejected"][0]["faults"][0].startswith("ToF: 1 of 258 replies are missing")
@@ -112,7 +110,7 @@ def test_csv_cells_stay_text(site, board):
 
 def test_file_names_are_safe_and_distinct(site):
     names = [path.name for path in (site / "models").iterdir()]
-    assert len(names) == 6  # a full entry has a page in each track
+    assert len(names) == 6  # a full entry has a page in each track, unless it waits
     assert all(
         re.fullmatch(r"[a-z0-9-]{1,40}-[0-9a-f]{8}(-objective)?\.html", name) for name in names
     )
@@ -153,10 +151,10 @@ def test_sorting_filtering_and_the_language_switch(chromium, site):  # noqa: F81
         assert sorted(names_in(table)) == ["CON", "scripted (a)", "scripted (b)"]
         assert table.locator("[aria-sort=ascending]").inner_text() == "Rank"
         assert "↑↓" in after(table.get_by_role("button", name="MC"))
-        assert table.locator("td.rank").all_inner_texts() == ["1", "2=", "2="]
+        assert table.locator("td.rank:visible").all_inner_texts() == ["1", "2=", "2="]
         for expected in (["1", "2=", "2="], ["2=", "2=", "1"]):
             table.get_by_role("button", name="MC").click()
-            assert table.locator("td.rank").all_inner_texts() == expected
+            assert table.locator("td.rank:visible").all_inner_texts() == expected
 
         page.select_option("#columns", "groups")
         table.get_by_role("button", name="DBS").click()
@@ -168,7 +166,14 @@ def test_sorting_filtering_and_the_language_switch(chromium, site):  # noqa: F81
         page.fill("#search", "医院")
         assert names_in(page.locator("#rankings")) == ["CON"]
         page.select_option("#track", "full")
-        assert page.is_visible("#no-match")
+        assert (page.is_visible("#no-match"), page.inner_text("#hidden-entries output")) == (
+            False,
+            "1",
+        )
+        page.get_by_role("button", name="Show them").click()
+        assert names_in(page.locator("#rankings")) == ["CON"]
+        page.fill("#search", "nobody")
+        assert (page.is_visible("#no-match"), page.is_visible("#hidden-entries")) == (True, False)
         page.fill("#search", "qwen 72")
         assert (page.is_visible("#no-match"), page.is_visible("#only-paper")) == (False, True)
         assert page.locator("#paper-models tbody th:visible").all_inner_texts() == ["Qwen-72B"]
@@ -184,6 +189,7 @@ def test_sorting_filtering_and_the_language_switch(chromium, site):  # noqa: F81
 def test_every_page_fits_speaks_its_language_and_keeps_text_inert(chromium, site, viewport, locale):  # noqa: F811
     shown = HOSTILE.replace("\u202e", "\\u202e")
     with open_page(chromium, site / "index.html", viewport, locale=locale) as page:
+        page.click("button[data-entries=all]")
         page.get_by_role("link", name=shown).first.click()
         assert page.inner_text("h1") == shown
         assert page.title().startswith(shown)
@@ -191,7 +197,7 @@ def test_every_page_fits_speaks_its_language_and_keeps_text_inert(chromium, site
         assert (link.inner_text().split()[0], link.get_attribute("href")) == ("example.org", LINK)
         assert {"nofollow", "noopener"} <= set(link.get_attribute("rel").split())
         page.locator("nav a").first.click()
-        assert page.url.endswith("/index.html")
+        assert page.url.endswith("/index.html?entries=all")
         for path in site.rglob("*.html"):
             page.goto(path.as_uri())
             assert page.locator("img, b").count() == 0
@@ -204,28 +210,35 @@ def test_every_page_fits_speaks_its_language_and_keeps_text_inert(chromium, site
 def test_the_index_explains_its_tables(chromium, site):  # noqa: F811
     with open_page(chromium, site / "index.html") as page:
         assert "5,749 questions" in page.inner_text("#about")
-        assert "To withdraw" in page.inner_text("#submit")
-        main, other = page.locator(".ranking[data-track=objective]").all()
-        assert main.locator("h3").inner_text().startswith("Table 3: Objective track")
-        assert other.locator("header + .notice").inner_text() == (
-            "Do not compare these ranks or scores with table 3. Different prompts."
-        )
-        assert other.locator("td.rank").inner_text() == "—"
+        steps = page.inner_text("#submit")
+        for words in ("pip install .", "scripted-judge (rubric 1)", "To be standard", "Send the"):
+            assert words in steps
+        full, main = page.locator(".ranking").all()
+        assert "judge: scripted-judge" in full.locator("h3").inner_text()
+        assert full.locator("td.rank:visible").all_inner_texts() == ["1", "—"]
+        assert "Waiting for the board's judge" in full.locator("tbody tr").last.inner_text()
         assert re.search(r"scripted \(.\) ties with scripted \(.\) for rank 2", main.inner_text())
-        assert "Submitter says: trained on PediaBench" in other.inner_text()
+
+        page.click("button[data-entries=all]")
+        assert full.locator("td.rank").all_inner_texts() == ["1", "2", "—"]
+        assert main.locator("td.rank").all_inner_texts() == ["1", "2", "3=", "3="]
+        assert re.search(r"ties with scripted \(.\) for rank 3", main.inner_text())
+        for words in ("Not standard: own prompt", "Submitter says: trained on PediaBench"):
+            assert words in main.locator("tbody tr").nth(1).inner_text()
         assert (
-            main.locator(".stated").inner_text() == "Submitter says: 儿童医院 · 7B · open weights"
+            main.locator(".stated").first.inner_text()
+            == "Submitter says: 儿童医院 · 7B · open weights"
         )
         for table in (main, page.locator("#paper-models")):
             marks = table.locator("tr", has_text="CON").locator(".gap").all_inner_texts()
             assert marks[-2:] == ["constant answers", "not clearly above a trivial strategy in ToF"]
-        assert main.locator(".gap").count() == 2
+        assert main.locator(".gap").count() == 3
         assert "objective_total is claimed as 91.23, and" in page.text_content("#rejected")
 
 
 def test_a_row_leads_to_a_page_with_its_figures(chromium, site):  # noqa: F811
     with open_page(chromium, site / "index.html") as page:
-        rows = page.locator(".ranking tbody tr").evaluate_all(
+        rows = page.locator(".ranking tbody tr:not(:has(.waiting))").evaluate_all(
             """(rows) => rows.map((row) => [
                 row.querySelector("a").href,
                 [...row.querySelectorAll(".strong, .by-type:not(.muted), .by-group")]
@@ -237,7 +250,7 @@ def test_a_row_leads_to_a_page_with_its_figures(chromium, site):  # noqa: F811
             page.goto(address)
             shown = page.locator(".lead-figure, #types td.strong, #groups td.strong")
             assert shown.all_inner_texts() == figures
-            assert "partial" not in page.locator(".chip").all_inner_texts()
+            assert not {"partial", "ungraded"} & set(page.locator(".chip").all_inner_texts())
             left_out = page.locator("#flagged td:nth-child(2)").all_inner_texts()
             count = sum(int(text) for text in left_out if text.isdigit())
             assert f"Flagged questions here: {count}." in page.inner_text("#flagged")
@@ -279,7 +292,12 @@ def test_the_view_survives_reload_back_and_the_link_back(chromium, site):  # noq
         page.wait_for_load_state()
         assert view() == chosen
 
-        page.goto(f"{page.url.partition('?')[0]}?track=x&columns=y&sort-paper-models=z")
+        table.get_by_role("link", name="scripted (a)").click()
+        page.click("#place-all a")
+        page.wait_for_load_state()
+        assert (view(), page.get_attribute("#rankings", "data-entries")) == (chosen, "all")
+
+        page.goto(f"{page.url.partition('?')[0]}?entries=w&track=x&columns=y&sort-paper-models=z")
         assert view()[:5] == ("", "", "types", "rank", "ascending")
 
 
@@ -297,6 +315,28 @@ def test_on_a_phone_a_wide_table_says_so_and_keeps_its_names_in_view(chromium, s
             assert name["x"] == pytest.approx(edge["x"], abs=1)
             assert name["x"] + name["width"] < cases["x"] <= width - cases["width"]
             assert sideways_overflow(page) == 0
+
+
+def test_the_focus_and_the_sorted_column_stay_in_view_on_a_phone(chromium, site):  # noqa: F811
+    with open_page(chromium, site / "index.html", PHONE) as page:
+        table = page.locator("#objective")
+
+        def is_clear(cell):
+            box, names = cell.bounding_box(), table.locator("thead .name").bounding_box()
+            return names["x"] + names["width"] - 1 <= box["x"] <= PHONE["width"] - box["width"]
+
+        page.select_option("#columns", "groups")
+        table.get_by_role("button", name="ND").click()
+        page.reload()
+        assert is_clear(table.locator("[aria-sort]"))
+        assert table.locator(".sorted-by").inner_text() == "Sorted by ND ↓"
+        table.get_by_role("button", name="ND").focus()
+        for _ in range(12):
+            page.keyboard.press("Shift+Tab")
+            assert is_clear(table.locator("th:focus-within"))
+
+        page.select_option("#columns", "types")  # the sorted column is gone, and so is its order
+        assert table.locator("[aria-sort]").get_attribute("data-column") == "rank"
 
 
 def test_a_darker_cell_means_more_in_both_themes(chromium, site):  # noqa: F811

@@ -9,7 +9,6 @@ import pytest
 
 from pediabench_lm.core.files import cache_folder
 from pediabench_lm.core.records import JUDGED_TYPES, Reply
-from pediabench_lm.leaderboard.board import build_leaderboard
 from pediabench_lm.leaderboard.packing import pack_run
 from pediabench_lm.leaderboard.site import write_site
 from pediabench_lm.leaderboard.verification import (
@@ -23,7 +22,7 @@ from pediabench_lm.scoring.aggregate import build_scorecard
 from pediabench_lm.scoring.weights import UNWEIGHTED
 from tests.support.command import pediabench
 from tests.support.runs import scripted_folder
-from tests.support.submissions import edit, graded_run, line, submission
+from tests.support.submissions import edit, graded_board, graded_run, line, submission
 
 pytestmark = pytest.mark.usefixtures("official")
 
@@ -265,8 +264,8 @@ def test_an_older_scorers_entry_is_rescored_and_ranked_with_a_note(tmp_path, new
     assert verified.scored.card.types["es"].points < verified.submission.types["es"].points
     assert [notice.code for notice in verified.warnings] == ["rescored"]
 
-    board = build_leaderboard([tmp_path / "entries"])
-    assert [len(ranking.places) for ranking in board.rankings] == [2, 2]
+    board = graded_board(tmp_path / "entries")
+    assert [len(ranking.among_all) for ranking in board.rankings] == [2, 2]
     index = write_site(board, tmp_path / "site").read_text("utf-8")
     assert index.count("已重新计分") == 3  # in each track, and among the paper's models
     pages = [page.read_text("utf-8") for page in (tmp_path / "site" / "models").iterdir()]

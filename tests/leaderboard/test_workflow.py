@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -64,9 +65,8 @@ def run_job(name, repository, workspace, base=None):
             refs = {None: "HEAD", "${{ github.event.pull_request.base.sha }}": base}
             folder, depth = workspace / options.get("path", ""), options.get("fetch-depth", 1)
             git(workspace, "init", "-q", folder)
-            git(folder, "fetch", f"--depth={depth}", repository.as_uri(), refs[options.get("ref")])
-            if "sparse-checkout" in options:
-                git(folder, "sparse-checkout", "set", options["sparse-checkout"])
+            shallow = [f"--depth={depth}"] if depth else []
+            git(folder, "fetch", *shallow, repository.as_uri(), refs[options.get("ref")])
             git(folder, "checkout", "FETCH_HEAD")
         elif action == "actions/upload-pages-artifact":
             uploaded = workspace / options["path"]
@@ -109,7 +109,7 @@ def test_the_test_workflow_makes_every_check_that_ci_makes():
 
 @on_linux
 @pytest.mark.usefixtures("official")
-def test_a_pull_request_is_checked_and_then_published(tmp_path):
+def test_a_pull_request_is_checked_and_then_published(tmp_path, monkeypatch):
     repository = tmp_path / "repository"
     folder = repository / "data/submissions"
     unwanted = shutil.ignore_patterns("__pycache__", "submissions")
@@ -118,46 +118,56 @@ def test_a_pull_request_is_checked_and_then_published(tmp_path):
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, repository)
     damaged(folder / "untouched")
-    damaged(folder / "withdrawn")
     base = commit(repository)
 
     git(repository, "switch", "-c", "request")
     submission(folder / "模型 $(touch ran)", objective_only=True)
     commit(repository)
-    shutil.rmtree(folder / "withdrawn")
+    (folder / "README.md").write_text("Entries live here.")
     commit(repository)
     git(repository, "switch", "main")
     git(repository, "merge", "--no-ff", "-m", "Merge", "request")
 
     output, _ = run_job("verify", repository, tmp_path / "check", base)
-    assert output.count("Verified:") == 1
+    assert "It adds the entry 模型 $(touch ran)." in output
     assert (tmp_path / "check-installed/bin/pediabench").exists()
     assert not list(tmp_path.rglob("ran"))
 
+    # A maintainer merges a copy all the same, a day later.
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(time.time()) + 86_400} +0000")
+    submission(folder / "a-copy", objective_only=True)
+    commit(repository)
     _, site = run_job("build", repository, tmp_path / "build")
     board = json.loads((site / "leaderboard.json").read_bytes())
     assert [entry["folder"] for entry in board["entries"]] == ["模型 $(touch ran)"]
-    assert [rejected["folder"] for rejected in board["rejected"]] == ["untouched"]
+    assert [rejected["folder"] for rejected in board["rejected"]] == ["a-copy", "untouched"]
     index = (site / "index.html").read_text("utf-8")
     assert "is not readable JSON" in index
     assert 'href="https://example.org/owner/name"' in index
 
 
 @on_linux
-@pytest.mark.slow
-def test_a_pull_request_fails_for_a_bad_submission_or_a_link(tmp_path):
+@pytest.mark.usefixtures("official")
+def test_a_pull_request_fails_for_a_bad_submission_a_grade_or_a_link(tmp_path):
     script = next(step["run"] for step in jobs()["verify"]["steps"] if "name" in step)
     repository = tmp_path / "untrusted"
     folder = repository / "data/submissions"
     damaged(folder / "untouched")
     commit(repository)
 
-    damaged(folder / "bad")
-    commit(repository)
-    finished = run_script(script, tmp_path)
-    assert (finished.returncode, "bad does not verify" in finished.stderr) == (1, True)
+    def check():
+        commit(repository)
+        finished = run_script(script, tmp_path)
+        git(repository, "worktree", "remove", "--force", tmp_path / "before")
+        assert finished.returncode == 1
+        return finished.stdout + finished.stderr
 
+    damaged(folder / "bad")
+    assert "- bad: submission.json is not readable JSON" in check()
+    damaged(folder / "board-grades")
     (folder / "link").symlink_to("untouched")
-    commit(repository)
-    finished = run_script(script, tmp_path)
-    assert (finished.returncode, "is a link" in finished.stdout) == (1, True)
+    said = check()
+    assert "Only the maintainer commits" in said and "link is a link" in said
+    folder.rename(repository / "elsewhere")
+    folder.symlink_to("../elsewhere")
+    assert "data/submissions is a link" in check()

@@ -14,6 +14,7 @@ import pytest
 import pediabench_lm as pb
 from tests.support.chat_server import Response, chat_server, error
 from tests.support.command import pediabench
+from tests.support.submissions import graded_board
 
 SAMPLES = Path(__file__).parent / "version-1"
 FOLDERS = [
@@ -262,14 +263,12 @@ def test_a_converted_dataset_has_the_same_rows(tmp_path):
 
 @pytest.mark.parametrize("name", SUBMISSIONS)
 def test_a_submission_verifies_and_is_packed_again(name, official, tmp_path):
-    from pediabench_lm.leaderboard.verification import verify_submission
-
     folder, expected = unpack(name, tmp_path), recorded(name)
     succeed("verify", folder)
     succeed("submit", folder, "--name", "Again", "--out", tmp_path / "again")
     claims = {key: expected["report"][key] for key in CLAIMS}
     assert sorted(changes(claims, read_json(tmp_path / "again" / "submission.json"))) == []
-    scored = verify_submission(tmp_path / "again").scored
+    scored = pb.score(tmp_path / "again")
     # Three more questions have been flagged since.
     then = expected["report"].pop("without_flagged")
     assert scored.card.without_flagged.removed == then["removed"] + 3
@@ -283,6 +282,7 @@ def test_the_site_is_rebuilt_over_its_listing(official, tmp_path):
         (site / name).parent.mkdir(exist_ok=True)
         (site / name).touch()
     entries = [unpack(name, tmp_path / "entries") for name in SUBMISSIONS]
+    graded_board(tmp_path / "entries")
     succeed("leaderboard", *entries, "--out", site, "--strict", "--processes", 1)
 
     def figures(board):

@@ -6,8 +6,11 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from pediabench_lm.core.records import WEIGHTED_TYPES
+from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
+from pediabench_lm.leaderboard.board import build_leaderboard
+from pediabench_lm.leaderboard.board_grades import GRADES_FOLDER, BoardGrades, BoardJudge
 from pediabench_lm.leaderboard.eligibility import official_data, official_questions
+from pediabench_lm.leaderboard.intake import take_in
 from pediabench_lm.leaderboard.packing import pack_run
 from pediabench_lm.leaderboard.submission import ANSWERS, MANIFEST, Contents, with_fingerprints
 from pediabench_lm.scoring.weights import DifficultyTable, PanelModel
@@ -44,6 +47,25 @@ def submission(folder, name="scripted", skill=0.7, *, weighted=False, objective_
     for file_name, content in _packed_files(name, skill, weighted, objective_only).items():
         (folder / file_name).write_bytes(content)
     return folder
+
+
+def asked_with(run, types=QuestionType, **fields):
+    """A run whose setups of some types have these fields."""
+    setups = run.provenance.setups
+    changed = {kind: setups[kind].model_copy(update=fields) for kind in types}
+    return replace(run, provenance=run.provenance.model_copy(update={"setups": setups | changed}))
+
+
+def graded_board(folder, waiting=(), **options):
+    """A leaderboard whose judge happened to give each entry the grades that it came with."""
+    intake = take_in([folder])
+    for name, run in intake.runs:
+        if run.provenance.judge and name not in waiting:
+            judge = BoardJudge(identity=run.provenance.judge, check=run.provenance.judge_check)
+            grades = BoardGrades(intake.home / GRADES_FOLDER, judge)
+            grades.add(name, run, run.grades_given)
+            grades.appoint()
+    return build_leaderboard(intake, **options)
 
 
 def contents_of(folder):
