@@ -6,7 +6,7 @@ what follows it shows that it is no part of a word or a term.
 
 import re
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from pediabench_lm.extract.cues import CLOSERS, OPENERS, REASON
@@ -55,13 +55,13 @@ class Options:
     def __init__(self, options: Mapping[str, str], multi: bool, question: str) -> None:
         self.labels = "".join(sorted(options))
         self.multi = multi
-        texts = (tighten(plain(options[label]), keep_bullets=True) for label in self.labels)
+        texts = (_spelt(options[label], keep_bullets=True) for label in self.labels)
         self.texts = [text.rstrip("。.;,") for text in texts]
         self._question = question
 
     @cached_property
     def stem(self) -> str:
-        return tighten(plain(self._question))
+        return _spelt(self._question, keep_bullets=False)
 
     @cached_property
     def phrases(self) -> Phrases:
@@ -76,6 +76,11 @@ class Options:
         """The label of a masked text, or "" if two options share that text."""
         index = self.phrases.index_of(placeholder) - 1
         return self.labels[index] if self.texts.count(self.texts[index]) == 1 else ""
+
+
+@lru_cache(maxsize=25_000)  # all stems and options, since every run has the same
+def _spelt(text: str, *, keep_bullets: bool) -> str:
+    return tighten(plain(text), keep_bullets)
 
 
 class Pick(NamedTuple):

@@ -122,6 +122,7 @@ def without_cycle_search() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # or the next search would walk them all
         if was_on:
             gc.enable()
 

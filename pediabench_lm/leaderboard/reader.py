@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ from pediabench_lm.leaderboard.submission import (
 _MAX_DEPTH = 12
 _MAX_NUMBER = 2**64
 _MAX_BAD_LINES = 20
+_FEW_BRACKETS = 100
 _SHORT_LINE = 100  # characters
 
 
@@ -161,16 +163,19 @@ def _parse_strictly(text: str, where: str) -> Any:
 
     A repeated key, for example, could show a reviewer another value.
     """
-    with _as_fault("fault_not_json", where=where):
-        value = parse_json(text, where)
-    _check_bounds(value, _MAX_DEPTH, where)
+    if text.count("{") + text.count("[") > _FEW_BRACKETS:  # then its size needs checking first
+        with _as_fault("fault_not_json", where=where):
+            parse_json(text, where)
     try:
-        _key_checker().decode(text)
+        value = _decoder().decode(text)
     except KeyError as error:
         key = excerpt(error.args[0])
         raise _UnreadableError(Message("fault_repeated_key", where=where, key=key)) from None
-    except RecursionError:  # in a value that a repeated key hid from the check above
+    except RecursionError:
         raise _UnreadableError(Message("fault_too_deep", where=where)) from None
+    except ValueError:
+        raise _UnreadableError(Message("fault_not_json", where=where)) from None
+    _check_bounds(value, _MAX_DEPTH, where)
     return value
 
 
@@ -181,7 +186,8 @@ def _check_bounds(value: object, depth: int, where: str) -> None:
             raise _UnreadableError(Message("fault_too_deep", where=where))
         items = [*value, *value.values()] if isinstance(value, dict) else value
         for item in items:
-            _check_bounds(item, depth - 1, where)
+            if type(item) is not str or not item.isascii():  # most are plain, and need no call
+                _check_bounds(item, depth - 1, where)
     elif isinstance(value, int | float) and not abs(value) <= _MAX_NUMBER:  # NaN too
         raise _UnreadableError(Message("fault_number", where=where))
     elif isinstance(value, str) and not value.isascii() and encodable(value) != value:
@@ -189,13 +195,12 @@ def _check_bounds(value: object, depth: int, where: str) -> None:
 
 
 @cache  # json.loads would build a decoder for each line
-def _key_checker() -> json.JSONDecoder:
-    return json.JSONDecoder(object_pairs_hook=_check_keys)
+def _decoder() -> json.JSONDecoder:
+    return json.JSONDecoder(object_pairs_hook=_without_repeated_keys)
 
 
-def _check_keys(pairs: list[tuple[str, object]]) -> None:
-    seen = set()
-    for key, _ in pairs:
-        if key in seen:
-            raise KeyError(key)
-        seen.add(key)
+def _without_repeated_keys(pairs: list[tuple[str, object]]) -> Json:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return found

@@ -63,8 +63,10 @@ class Gaps:
     ) -> "Gaps":
         """Find the gaps. `failed` has the group of each failed question, by its id."""
         gaps, stuck, only_range = [], {}, set()
-        for kind in QuestionType:
-            replies = {g.question.id: g.reply for g in grades if g.question.type is kind}
+        by_type: dict[QuestionType, dict[str, Reply]] = {kind: {} for kind in QuestionType}
+        for grade in grades:
+            by_type[grade.question.type][grade.question.id] = grade.reply
+        for kind, replies in by_type.items():
             failed_ids = [key for key in failed if type_of_id(key) is kind]
             for key in failed_ids:
                 weight = levels[key].weight if key in levels else 1

@@ -110,16 +110,14 @@ def _draw_scores(clusters: NDArray[np.float64], seed: int, place: int) -> Draws:
     pairs, counts = np.unique(
         np.ascontiguousarray(clusters).view(np.complex128), return_counts=True
     )
-    values, sums = pairs.view(np.float64).reshape(-1, 2), np.zeros((RESAMPLES, 2))
     if len(counts) <= _FEW_VALUES:
-        weights = _weights_of_few(tuple(counts.tolist()), seed, place)
-        sums += np.einsum("rv,vk->rk", weights, values)
+        sums = _sums(_weights_of_few(tuple(counts.tolist()), seed, place), pairs)
     else:
-        random = np.random.default_rng([seed, place])
+        random, sums = np.random.default_rng([seed, place]), np.zeros((2, RESAMPLES))
         for start in range(0, len(counts), _BLOCK):
             block = slice(start, start + _BLOCK)
-            sums += np.einsum("rv,vk->rk", _weights(random, counts[block].tolist()), values[block])
-    ratios: Draws = sums[:, 0] / sums[:, 1]
+            sums += _sums(_weights(random, counts[block].tolist()), pairs[block])
+    ratios: Draws = sums[0] / sums[1]
     return ratios
 
 
@@ -131,3 +129,8 @@ def _weights_of_few(counts: tuple[int, ...], seed: int, place: int) -> Draws:
 def _weights(random: np.random.Generator, counts: Sequence[int]) -> Draws:
     """Draw one weight for all the clusters with equal points: a sum of exponentials is a gamma."""
     return random.standard_gamma(counts, (RESAMPLES, len(counts)))
+
+
+def _sums(weights: Draws, pairs: NDArray[np.complex128]) -> Draws:
+    """Add up the points, and the possible points, in each resample."""
+    return np.array([np.einsum("rv,v->r", weights, v.copy()) for v in (pairs.real, pairs.imag)])

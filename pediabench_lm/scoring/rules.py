@@ -76,8 +76,9 @@ class Grade:
     def __post_init__(self) -> None:
         weight = self.level.weight if self.level else 1.0
         points = None if self.credit is None else self.credit * weight
-        top = self.question.type.max_points * weight
-        vars(self).update(weight=weight, points=points, max_points=top)
+        object.__setattr__(self, "weight", weight)
+        object.__setattr__(self, "points", points)
+        object.__setattr__(self, "max_points", self.question.type.max_points * weight)
 
     @property
     def cut_off(self) -> bool:

@@ -221,10 +221,10 @@ def test_the_index_explains_its_tables(chromium, site):  # noqa: F811
 
         page.click("button[data-entries=all]")
         assert full.locator("td.rank").all_inner_texts() == ["1", "2", "—"]
-        assert main.locator("td.rank").all_inner_texts() == ["1", "2", "3=", "3="]
+        assert main.locator("td.rank").all_inner_texts() == ["1=", "1=", "3=", "3="]
         assert re.search(r"ties with scripted \(.\) for rank 3", main.inner_text())
         for words in ("Not standard: own prompt", "Submitter says: trained on PediaBench"):
-            assert words in main.locator("tbody tr").nth(1).inner_text()
+            assert words in main.locator("tr.for-all").inner_text()
         assert (
             main.locator(".stated").first.inner_text()
             == "Submitter says: 儿童医院 · 7B · open weights"
@@ -310,7 +310,7 @@ def test_on_a_phone_a_wide_table_says_so_and_keeps_its_names_in_view(chromium, s
             page.wait_for_selector(".ranking[data-track=full] .too-wide")
             assert "Scroll sideways" in after(frame, "::before")
             frame.evaluate("(frame) => frame.scrollTo(1000, 0)")
-            parts = ("tbody .name", "tbody .by-type >> nth=-1")
+            parts = ("tbody .name >> nth=-1", "tbody .by-type >> nth=-1")
             edge, name, cases = (e.bounding_box() for e in (frame, *map(frame.locator, parts)))
             assert name["x"] == pytest.approx(edge["x"], abs=1)
             assert name["x"] + name["width"] < cases["x"] <= width - cases["width"]
