@@ -4,7 +4,7 @@ board-grades/judge.json names the judge. board-grades/JUDGE/ENTRY.jsonl holds on
 one entry. Lines are only added, and each counts only for its own reply and judge.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -124,7 +124,8 @@ class BoardGrades:
         write_json(self.folder / _JUDGE_FILE, self.judge.model_dump(mode="json"))
 
     def _path(self, name: str) -> Path:
-        return self.folder / self.judge.key() / f"{name}.jsonl"
+        # A folder's name may be as long as a file's can be. Entries can safely share a file.
+        return self.folder / self.judge.key() / f"{name[:60]}.jsonl"
 
 
 @dataclass
@@ -211,11 +212,12 @@ def _grades_by(settings: JudgeSettings, home: Path, runs: Runs) -> BoardGrades:
         identity=public_judge(named.identity),
         weights=named.origin if settings.backend == "hf" else None,
     )
-    checks: Iterator[JudgeCheck | None] = (
-        with_saved_check(without_grades(run).with_verdicts(named, {})).provenance.judge_check
-        for _, run in runs
-    )
-    check = next(checks, None)
+    check = None
+    if runs:  # the saved check is looked up for a run, and any will do
+        _, run = runs[0]
+        check = with_saved_check(
+            without_grades(run).with_verdicts(named, {})
+        ).provenance.judge_check
     if check:
         judge = judge.model_copy(update={"check": public_check(check)})
     elif former and former.judge.key(with_fallback=True) == judge.key(with_fallback=True):

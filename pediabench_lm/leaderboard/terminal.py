@@ -33,11 +33,11 @@ def render_entry(submission: Submission, card: Scorecard) -> str:
         "Stated": one_line("; ".join(stated)),
         "Track": track,
         "Standard": standard,
-        "Judge": str(submission.judge) if submission.judge else "",
+        "Own judge": str(submission.judge) if submission.judge else "",
         "Weights": card.weighting,
         "Score": f"{lead.name.english} {figure}",
     }
-    return "\n".join(paragraph(text, f"{name}:".ljust(10)) for name, text in lines.items() if text)
+    return "\n".join(paragraph(text, f"{name}:".ljust(11)) for name, text in lines.items() if text)
 
 
 def render_regrading(regrading: Regrading) -> str:

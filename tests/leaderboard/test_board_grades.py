@@ -9,7 +9,10 @@ import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.provenance import ProbeResult
 from pediabench_lm.core.records import JUDGED_TYPES, Reply, Verdict
+from pediabench_lm.judge.check import save_check
+from pediabench_lm.judge.grading import identify_judge
 from pediabench_lm.leaderboard.board_grades import BoardGrades, grade_board
 from pediabench_lm.leaderboard.packing import pack_run
 from tests.support.chat_server import Response, chat_server, error
@@ -156,6 +159,22 @@ def test_another_model_behind_the_judges_name_grades_nothing(tmp_path, runs):
     work, _ = grade(tmp_path, runs, lambda request: Response(HALF(request), model="small.gguf"))
     assert (work.ungraded, scores(tmp_path, runs)) == (3, [("fair", 2.5), None])
     assert "small.gguf" in work.cause
+
+
+def test_a_folder_of_the_longest_name_is_graded(tmp_path, runs):
+    runs = [("儿" * 85, runs[0][1])]
+    grade(tmp_path, runs, HALF)
+    assert scores(tmp_path, runs) == [("fair", 2.5)]
+
+
+def test_a_failed_check_of_the_judge_stays_with_the_board(tmp_path, runs, monkeypatch):
+    with chat_server(HALF) as server:
+        judge = pb.JudgeSettings("fair", server.url)
+        save_check(identify_judge(judge), ProbeResult(questions=20, values={"ordering": 0.5}))
+        for computer in ("one", "another"):
+            grade_board(tmp_path, runs, judge)
+            assert BoardGrades.kept_in(tmp_path).applied_to(*runs[0]).provenance.judge_warnings
+            monkeypatch.setenv("PEDIABENCH_CACHE", str(tmp_path / computer))
 
 
 def test_an_impossible_grade_is_named(tmp_path, runs):

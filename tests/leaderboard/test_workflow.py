@@ -40,7 +40,7 @@ def run_script(script, workspace):
     programs = [installed / "bin", Path(sys.executable).parent, os.environ["PATH"]]
     environment = os.environ | {
         "PATH": os.pathsep.join(map(str, programs)),
-        "PYTHONPATH": str(installed),
+        "PYTHONPATH": os.pathsep.join([str(installed), str(ROOT)]),
         "PIP_TARGET": str(installed),
         "PIP_NO_DEPS": "1",
         "PIP_NO_INDEX": "1",
