@@ -313,7 +313,7 @@ site_no_match:
   en: No model or organisation here has that name.
   zh: 这里没有这个名称的模型或机构。
 site_hidden:
-  en: "Entries that your choices above hide: "
+  en: "Entries hidden by the choices above: "
   zh: 被上方选项隐藏的条目数：
 site_show_them: {en: Show them, zh: 显示}
 site_sorted_by: {en: "Sorted by ", zh: 排序依据：}
@@ -387,9 +387,9 @@ site_how_to_be_standard:
 site_the_judge: {en: The judge, zh: 评分模型}
 site_how_judged:
   en: >-
-    You need none. The maintainer grades every entry with the board's judge ({judge}). Until then,
-    an entry is ranked in the objective track only.
-  zh: 无需自备。维护者用本榜的评分模型（{judge}）为每个条目评分。在此之前，条目只参加客观题赛道的排名。
+    You need none. The maintainer grades every entry, and until then it is ranked in the objective
+    track only. The board's judge is {judge}.
+  zh: 无需自备。维护者会为每个条目评分；在此之前，条目只参加客观题赛道的排名。本榜的评分模型：{judge}。
 site_how_to_send:
   en: >-
     This board has no public repository. Send the folder data/submissions/my-model to whoever gave
@@ -441,7 +441,7 @@ entry_details: {en: Details, zh: 详情}
 entry_may_have_seen_data: {en: . The model may have seen the data., zh: ，该模型可能见过这些数据。}
 entry_as_submitted: {en: As submitted, zh: 提交时的成绩}
 entry_own_weights: {en: with the submitter's weights, zh: 按提交者的权重}
-entry_own_judge: {en: by the submitter's judge, zh: 按提交者的评分模型}
+entry_own_judge: {en: "by the submitter's judge, ", zh: 按提交者的评分模型，}
 entry_among_standard: {en: Among standard entries, zh: 在标准条目中}
 entry_among_all: {en: Among all entries, zh: 在全部条目中}
 entry_system: {en: How it was asked, zh: 评测设置}

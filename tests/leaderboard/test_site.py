@@ -218,6 +218,7 @@ def test_the_index_explains_its_tables(chromium, site):  # noqa: F811
         assert full.locator("td.rank:visible").all_inner_texts() == ["1", "—"]
         assert "Waiting for the board's judge" in full.locator("tbody tr").last.inner_text()
         assert re.search(r"scripted \(.\) ties with scripted \(.\) for rank 2", main.inner_text())
+        assert page.locator("#paper-models .own:visible").count() == 3
 
         page.click("button[data-entries=all]")
         assert full.locator("td.rank").all_inner_texts() == ["1", "2", "—"]
