@@ -97,7 +97,7 @@ def widened(
     return Resampled(float(min(max(score, bottom), 1)), low, high)
 
 
-@lru_cache(maxsize=64)  # runs on the same questions have the same sizes
+@lru_cache(maxsize=256)  # runs on the same questions have the same sizes
 def _made_up_weights(effective_size: float, seed: int) -> Draws:
     """Draw the made-up question's weights at the worse and the better end, and the data's."""
     shares = [_WORSE_SHARE, 1 - _WORSE_SHARE, effective_size]
