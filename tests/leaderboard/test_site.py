@@ -233,7 +233,7 @@ def test_the_index_explains_its_tables(chromium, site):  # noqa: F811
         for table in (main, page.locator("#paper-models")):
             marks = table.locator("tr", has_text="CON").locator(".gap").all_inner_texts()
             assert marks[-2:] == ["constant answers", "not clearly above a trivial strategy in ToF"]
-        assert main.locator(".gap").count() == 3
+        assert main.locator("tr", has_text="scripted (a)").locator(".gap").count() == 0
         assert "objective_total is claimed as 91.23, and" in page.text_content("#rejected")
 
 
