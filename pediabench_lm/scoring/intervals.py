@@ -6,7 +6,6 @@ for the interval's lower end, and mostly the best for the upper. So a small or u
 an honest width, between Jeffreys' and Clopper and Pearson's.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -23,6 +22,7 @@ Interval = tuple[float, float]
 Draws = NDArray[np.float64]
 
 _BLOCK = 256  # distinct values at a time, which bounds memory
+_FEW_VALUES = 64  # the weights of up to so many distinct values are kept, to be used again
 FEWEST_ALONE = 20  # a stratum with fewer clusters shows too little spread, so those are pooled
 _WORSE_SHARE = 0.8  # the made-up question's share at the worse end
 
@@ -97,7 +97,7 @@ def widened(
     return Resampled(float(min(max(score, bottom), 1)), low, high)
 
 
-@lru_cache(maxsize=64)  # runs on the same questions have the same sizes
+@lru_cache(maxsize=256)  # runs on the same questions have the same sizes
 def _made_up_weights(effective_size: float, seed: int) -> Draws:
     """Draw the made-up question's weights at the worse and the better end, and the data's."""
     shares = [_WORSE_SHARE, 1 - _WORSE_SHARE, effective_size]
@@ -106,18 +106,31 @@ def _made_up_weights(effective_size: float, seed: int) -> Draws:
 
 def _draw_scores(clusters: NDArray[np.float64], seed: int, place: int) -> Draws:
     """Resample one stratum's score. `place` gives each stratum its own random numbers."""
-    return _draw_tally(tuple(sorted(Counter(map(tuple, clusters.tolist())).items())), seed, place)
-
-
-@lru_cache(maxsize=8)  # a group's score and its objective score share their strata
-def _draw_tally(tally: tuple[tuple[tuple[float, ...], int], ...], seed: int, place: int) -> Draws:
-    values = np.array([value for value, _ in tally])
-    counts = np.array([count for _, count in tally], dtype=np.float64)
-    random, sums = np.random.default_rng([seed, place]), np.zeros((RESAMPLES, 2))
-    for start in range(0, len(counts), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        # Clusters with equal points share one weight: a sum of exponentials is a gamma.
-        weights = random.standard_gamma(counts[block], (RESAMPLES, len(counts[block])))
-        sums += np.einsum("rv,vk->rk", weights, values[block])
-    ratios: Draws = sums[:, 0] / sums[:, 1]
+    # As complex numbers, the pairs are sorted and counted at once.
+    pairs, counts = np.unique(
+        np.ascontiguousarray(clusters).view(np.complex128), return_counts=True
+    )
+    if len(counts) <= _FEW_VALUES:
+        sums = _sums(_weights_of_few(tuple(counts.tolist()), seed, place), pairs)
+    else:
+        random, sums = np.random.default_rng([seed, place]), np.zeros((2, RESAMPLES))
+        for start in range(0, len(counts), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            sums += _sums(_weights(random, counts[block].tolist()), pairs[block])
+    ratios: Draws = sums[0] / sums[1]
     return ratios
+
+
+@lru_cache(maxsize=16)  # the totals share their strata, and so do a group's two scores
+def _weights_of_few(counts: tuple[int, ...], seed: int, place: int) -> Draws:
+    return _weights(np.random.default_rng([seed, place]), counts)
+
+
+def _weights(random: np.random.Generator, counts: Sequence[int]) -> Draws:
+    """Draw one weight for all the clusters with equal points: a sum of exponentials is a gamma."""
+    return random.standard_gamma(counts, (RESAMPLES, len(counts)))
+
+
+def _sums(weights: Draws, pairs: NDArray[np.complex128]) -> Draws:
+    """Add up the points, and the possible points, in each resample."""
+    return np.array([np.einsum("rv,v->r", weights, v.copy()) for v in (pairs.real, pairs.imag)])
