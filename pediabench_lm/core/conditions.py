@@ -24,10 +24,10 @@ from pediabench_lm.core.provenance import FUNCTION, Provenance, TemplateUse
 from pediabench_lm.core.records import DataVersion, QuestionType
 from pediabench_lm.core.redaction import REDACTED, is_secret
 from pediabench_lm.core.served_names import ServedAs
-from pediabench_lm.core.text import excerpt, fingerprint
+from pediabench_lm.core.text import excerpt
 
-Use = Literal["resume", "merge", "compare", "calibrate", "rank"]
-# STOP refuses to resume, merge or calibrate, makes runs not comparable, and splits a ranking.
+Use = Literal["resume", "merge", "compare", "calibrate"]
+# STOP refuses to resume, merge or calibrate, and makes runs not comparable.
 Effect = Literal["-", "warn", "STOP"]
 Kind = Literal["measure", "system", "operation"]
 _IN_A_COMPARISON: Mapping[Kind, Effect] = {"measure": "STOP", "system": "warn", "operation": "-"}
@@ -40,7 +40,6 @@ class Policy(NamedTuple):
     resume: Effect
     merge: Effect
     calibrate: Effect
-    rank: Effect
     argument: str = ""  # the argument of RunSettings that sets the condition
 
     @property
@@ -50,53 +49,51 @@ class Policy(NamedTuple):
 
 # fmt: off
 POLICY = {
-    #                            kind       resume  merge   calibr. rank
-    "model":              Policy("system",  "STOP", "STOP", "-",    "-",    "`model_args`"),
-    "revision":           Policy("system",  "STOP", "STOP", "-",    "-"),
-    "served_as":          Policy("system",  "-",    "STOP", "-",    "-"),
-    "checkpoint":         Policy("system",  "STOP", "STOP", "-",    "-",    "`model_args`"),
-    "backend":            Policy("system",  "STOP", "warn", "-",    "-",    "`model`"),
-    "server":             Policy("system",  "STOP", "warn", "-",    "-",    "`model_args`"),
-    "port":               Policy("operation", "warn", "warn", "-",    "-"),
-    "model_settings":     Policy("system",  "STOP", "warn", "-",    "-",    "`model_args`"),
-    "hidden_arguments":   Policy("system",  "warn", "warn", "-",    "-"),
-    "edition":            Policy("measure", "STOP", "STOP", "STOP", "STOP"),
-    "data":               Policy("measure", "STOP", "STOP", "STOP", "STOP"),
-    "tasks":              Policy("measure", "STOP", "-",    "-",    "-",    "`tasks`"),
+    #                            kind       resume  merge   calibrate
+    "model":              Policy("system",  "STOP", "STOP", "-",    "`model_args`"),
+    "revision":           Policy("system",  "STOP", "STOP", "-"),
+    "served_as":          Policy("system",  "-",    "STOP", "-"),
+    "checkpoint":         Policy("system",  "STOP", "STOP", "-",    "`model_args`"),
+    "backend":            Policy("system",  "STOP", "warn", "-",    "`model`"),
+    "server":             Policy("system",  "STOP", "warn", "-",    "`model_args`"),
+    "port":               Policy("operation", "warn", "warn", "-"),
+    "model_settings":     Policy("system",  "STOP", "warn", "-",    "`model_args`"),
+    "hidden_arguments":   Policy("system",  "warn", "warn", "-"),
+    "edition":            Policy("measure", "STOP", "STOP", "STOP"),
+    "data":               Policy("measure", "STOP", "STOP", "STOP"),
+    "tasks":              Policy("measure", "STOP", "-",    "-",    "`tasks`"),
     # A limit or a sample may grow.
-    "limit":              Policy("measure", "STOP", "-",    "-",    "-",    "`limit`"),
-    "sample":             Policy("measure", "STOP", "-",    "-",    "-",    "`sample`"),
-    "fair_sample":        Policy("measure", "-",    "warn", "-",    "-"),
-    "shard":              Policy("measure", "STOP", "-",    "-",    "-",    "`shard`"),
-    "shard_count":        Policy("measure", "-",    "STOP", "-",    "-"),
-    "seed":               Policy("system",  "STOP", "-",    "-",    "-",    "`seed`"),
-    "questions":          Policy("measure", "-",    "-",    "-",    "-"),
-    "task":               Policy("system",  "STOP", "STOP", "warn", "STOP"),
-    "prompt":             Policy("system",  "STOP", "STOP", "warn", "STOP", "`prompt_style`"),
-    "answer_place":       Policy("system",  "STOP", "warn", "-",    "-",    "`prompt_style`"),
-    "examples":           Policy("system",  "STOP", "STOP", "warn", "STOP", "`num_fewshot`"),
-    "example_seed":       Policy("system",  "STOP", "STOP", "warn", "STOP", "`seed`"),
-    "system_instruction": Policy("system",  "STOP", "STOP", "warn", "STOP", "`system_instruction`"),
-    "chat_template":      Policy("system",  "STOP", "warn", "-",    "STOP",
-                                 "`apply_chat_template`"),
-    "date":               Policy("system",  "STOP", "warn", "-",    "-"),
-    "system_in_user_turn": Policy("system", "-",    "-",    "-",    "-"),
-    "sampling":           Policy("system",  "STOP", "warn", "warn", "STOP", "`gen_kwargs`"),
-    "reasoning":          Policy("system",  "STOP", "-",    "-",    "-",    "`reasoning=True`"),
-    # A model that thinks needs more tokens, and is still ranked with the others.
-    "thinking":           Policy("system",  "STOP", "warn", "-",    "warn"),
-    "token_limit":        Policy("system",  "STOP", "warn", "-",    "warn", "`gen_kwargs`"),
-    "generation":         Policy("system",  "STOP", "warn", "-",    "warn", "`gen_kwargs`"),
-    "hidden_generation":  Policy("system",  "warn", "warn", "-",    "-"),
-    "graded":             Policy("measure", "-",    "-",    "-",    "-"),
-    "judge":              Policy("measure", "-",    "STOP", "-",    "STOP"),
-    "judge_served_as":    Policy("measure", "-",    "STOP", "-",    "-"),
-    "people":             Policy("measure", "-",    "-",    "-",    "STOP"),
-    "default_table":      Policy("measure", "-",    "STOP", "-",    "-"),
-    "column_meaning":     Policy("measure", "-",    "STOP", "-",    "-"),
-    "weights":            Policy("measure", "-",    "-",    "-",    "-"),
+    "limit":              Policy("measure", "STOP", "-",    "-",    "`limit`"),
+    "sample":             Policy("measure", "STOP", "-",    "-",    "`sample`"),
+    "fair_sample":        Policy("measure", "-",    "warn", "-"),
+    "shard":              Policy("measure", "STOP", "-",    "-",    "`shard`"),
+    "shard_count":        Policy("measure", "-",    "STOP", "-"),
+    "seed":               Policy("system",  "STOP", "-",    "-",    "`seed`"),
+    "questions":          Policy("measure", "-",    "-",    "-"),
+    "task":               Policy("system",  "STOP", "STOP", "warn"),
+    "prompt":             Policy("system",  "STOP", "STOP", "warn", "`prompt_style`"),
+    "answer_place":       Policy("system",  "STOP", "warn", "-",    "`prompt_style`"),
+    "examples":           Policy("system",  "STOP", "STOP", "warn", "`num_fewshot`"),
+    "example_seed":       Policy("system",  "STOP", "STOP", "warn", "`seed`"),
+    "system_instruction": Policy("system",  "STOP", "STOP", "warn", "`system_instruction`"),
+    "chat_template":      Policy("system",  "STOP", "warn", "-",    "`apply_chat_template`"),
+    "date":               Policy("system",  "STOP", "warn", "-"),
+    "system_in_user_turn": Policy("system", "-",    "-",    "-"),
+    "sampling":           Policy("system",  "STOP", "warn", "warn", "`gen_kwargs`"),
+    "reasoning":          Policy("system",  "STOP", "-",    "-",    "`reasoning=True`"),
+    "thinking":           Policy("system",  "STOP", "warn", "-"),
+    "token_limit":        Policy("system",  "STOP", "warn", "-",    "`gen_kwargs`"),
+    "generation":         Policy("system",  "STOP", "warn", "-",    "`gen_kwargs`"),
+    "hidden_generation":  Policy("system",  "warn", "warn", "-"),
+    "graded":             Policy("measure", "-",    "-",    "-"),
+    "judge":              Policy("measure", "-",    "STOP", "-"),
+    "judge_served_as":    Policy("measure", "-",    "STOP", "-"),
+    "people":             Policy("measure", "-",    "-",    "-"),
+    "default_table":      Policy("measure", "-",    "STOP", "-"),
+    "column_meaning":     Policy("measure", "-",    "STOP", "-"),
+    "weights":            Policy("measure", "-",    "-",    "-"),
     # Replies are always scored again, so the scoring version is no condition.
-    "software":           Policy("operation", "warn", "-",    "-",    "-"),
+    "software":           Policy("operation", "warn", "-",    "-"),
 }
 # fmt: on
 # These only choose the questions, the judge or the weights. A comparison goes by what they chose.
@@ -204,17 +201,6 @@ class Conditions:
                     found.append(Mismatch(name, effect, first, second, (kind,)))
         return found
 
-    def key(self, use: Use) -> str | None:
-        """A key that is equal for runs that may go together, or None if a value is unknown."""
-        deciding = {
-            f"{name} {kind}": value
-            for (name, kind), value in self.values.items()
-            if getattr(POLICY[name], use) == "STOP"
-        }
-        if any(isinstance(value, Unknown) for value in deciding.values()):
-            return None
-        return fingerprint(deciding)[:12]
-
     def describe(self, kind: QuestionType, names: Iterable[str] = HOW_ASKED) -> Message:
         """How one type's questions were asked, on one line. What is off or empty is left out."""
         parts = []
@@ -278,7 +264,7 @@ def _effect(name: str, use: Use, first: Any, second: Any) -> Effect:
     if effect == "-" or (use == "compare" and name in _CHOICES):
         return "-"
     if isinstance(first, Unknown) or isinstance(second, Unknown):
-        return effect if use in ("compare", "rank") else "warn"
+        return effect if use == "compare" else "warn"
     if first is None or second is None or first == second:
         return "-"
     return effect

@@ -27,6 +27,7 @@ _TRADITIONAL = "確為選項對錯誤題應該這個說斷結論終綜於無與�
 _SIMPLIFIED = "确为选项对错误题应该这个说断结论终综于无与属问释据们认择叙陈没则诊虑准会"
 # Private-use characters are dropped because the readers use them as placeholders.
 _INVISIBLE = "\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\ue000-\ue0ff\ufffd"
+_CONTROL = "".join(map(chr, (*range(9), *range(14, 32), 127)))
 _TO_SIMPLIFIED = dict(zip(_TRADITIONAL, _SIMPLIFIED, strict=True))
 _RESPELT = re.compile(f"[{_TRADITIONAL}{_INVISIBLE}]")
 _SAME_LENGTH = str.maketrans(_TO_SIMPLIFIED) | {c: chr(c - 0xFEE0) for c in range(0xFF01, 0xFF5F)}
@@ -37,6 +38,8 @@ _BLANK_RUN = re.compile(r"\s\s{39,}")
 
 # Each row: what a text must hold for the row to matter, the markup, and what takes its place.
 _MARKUP_ROWS = (
+    ("\x1b", r"\x1b\[[\d;?]{0,16}[A-Za-z]", ""),  # a terminal's colours
+    (_CONTROL, f"[{_CONTROL}]", ""),
     ("\r\x0b\x0c\x85\u2028\u2029", r"\r\n?|[\x0b\x0c\x85\u2028\u2029]", "\n"),
     ("\\", r"\\n(?![a-z])", "\n"),
     ("\\", r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm|it|sf)|bf|underline) ?\{([^{}]{0,200})\}", r"\1"),

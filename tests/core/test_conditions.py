@@ -39,23 +39,21 @@ def test_every_condition_has_a_row_and_a_name():
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
-        # resume, merge, compare, calibrate, rank
-        ({"generation": {"temperature": 1.5, "do_sample": True}}, "STOP warn warn warn STOP"),
-        ({"generation": {"repetition_penalty": 1.2}}, "STOP warn warn warn STOP"),
-        ({"chat_template": False}, "STOP warn warn - STOP"),
-        ({"generation": {"max_gen_toks": 8192}}, "STOP warn warn - warn"),
-        ({"generation": {"persona": "kind"}}, "warn warn warn - -"),
-        ({"system_instruction": "abc"}, "STOP STOP warn warn STOP"),
-        ({"task_version": "1.0"}, "STOP STOP warn warn STOP"),
-        ({"generation": {"temperature": 0, "top_p": 0.5}}, "- - - - -"),
-        ({"generation": {"api_key": "anything"}}, "- - - - -"),
-        ({"fewshot_seed": 7}, "- - - - -"),
+        # resume, merge, compare, calibrate
+        ({"generation": {"temperature": 1.5, "do_sample": True}}, "STOP warn warn warn"),
+        ({"generation": {"repetition_penalty": 1.2}}, "STOP warn warn warn"),
+        ({"chat_template": False}, "STOP warn warn -"),
+        ({"generation": {"max_gen_toks": 8192}}, "STOP warn warn -"),
+        ({"generation": {"persona": "kind"}}, "warn warn warn -"),
+        ({"system_instruction": "abc"}, "STOP STOP warn warn"),
+        ({"task_version": "1.0"}, "STOP STOP warn warn"),
+        ({"generation": {"temperature": 0, "top_p": 0.5}}, "- - - -"),
+        ({"generation": {"api_key": "anything"}}, "- - - -"),
+        ({"fewshot_seed": 7}, "- - - -"),
     ],
 )
 def test_what_a_difference_means(change, expected):
     assert effects(asked(), asked(**change)) == effects(asked(**change), asked()) == expected
-    same_ranking = asked().conditions().key("rank") == asked(**change).conditions().key("rank")
-    assert same_ranking == (not expected.endswith("STOP"))
 
 
 def test_a_comparison_names_each_difference_in_both_languages():
@@ -72,7 +70,6 @@ def test_a_comparison_names_each_difference_in_both_languages():
 def test_parts_that_were_sampled_differently_pass_for_neither():
     merged = merge_runs([asked(), asked({"temperature": 1.5})])
     assert "temperature=1.5" in merged.provenance.notices[0]
-    assert merged.conditions().key("rank") is None
     comparison = pb.compare([merged, asked()])
     assert comparison.changes(comparison.pairs[0]) == [
         "sampling: temperature=0.0 instead of not recorded"

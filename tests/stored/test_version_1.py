@@ -5,6 +5,7 @@ Never regenerate a sample: add a new one.
 
 import gzip
 import json
+import re
 import socket
 import zipfile
 from pathlib import Path
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import pediabench_lm as pb
+from pediabench_lm.core.thinking import strip_thinking
 from tests.support.chat_server import Response, chat_server, error
 from tests.support.command import pediabench
 from tests.support.submissions import graded_board
@@ -41,6 +43,16 @@ def faults_as_then(monkeypatch):
     for module in ("folder", "lm_eval_output"):
         monkeypatch.setattr(f"pediabench_lm.runs.{module}.is_old_fault", lambda *_: False)
     monkeypatch.setattr("pediabench_lm.runs.folder.as_planned", lambda run, *_: run)
+
+
+@pytest.fixture(autouse=True)
+def misread_as_then(monkeypatch):
+    """Some answers just after a terminal's colour code were missed then, and are read now."""
+    missed = re.compile(r"\x1b\[31m\x00?(?:[对错A]|1\. [A-J])\b")
+    monkeypatch.setattr(
+        "pediabench_lm.extract.text.strip_thinking",
+        lambda reply: missed.sub("", strip_thinking(reply)),
+    )
 
 
 def unpack(name, parent):
