@@ -65,6 +65,12 @@ ExtractOption = Annotated[
         help="Have the judge read the ToF, MC and PA replies in which the rules find no answer.",
     ),
 ]
+JudgeDryRunOption = Annotated[
+    bool,
+    typer.Option(
+        "--judge-dry-run", "--dry-run", help="Count the judge's calls and tokens, and stop."
+    ),
+]
 DryRunOption = Annotated[
     bool, typer.Option("--dry-run", help="Count the calls and tokens still needed, and stop.")
 ]

@@ -10,6 +10,7 @@ from pediabench_lm.cli.options import (
     ColumnOption,
     DifficultyOption,
     ExtractOption,
+    JudgeDryRunOption,
     QuestionTextOption,
     ReferenceOption,
     SeedOption,
@@ -60,12 +61,7 @@ def report(
         ),
     ] = None,
     extract_with_judge: ExtractOption = False,
-    dry_run: Annotated[
-        bool,
-        typer.Option(
-            "--judge-dry-run", "--dry-run", help="Count the judge's calls and tokens, and stop."
-        ),
-    ] = False,
+    dry_run: JudgeDryRunOption = False,
     judge: JudgeSettings | None = None,
 ) -> None:
     """Score a model's replies, and write the report."""

@@ -19,7 +19,12 @@ from pediabench_lm.cli.console import (
     show,
     warn,
 )
-from pediabench_lm.cli.options import ColumnOption, DifficultyOption, column_meaning
+from pediabench_lm.cli.options import (
+    ColumnOption,
+    DifficultyOption,
+    JudgeDryRunOption,
+    column_meaning,
+)
 from pediabench_lm.cli.settings import with_judge_options
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.messages import Message
@@ -198,18 +203,13 @@ def leaderboard(
     processes: Annotated[
         int, typer.Option(metavar="N", min=1, max=32, help="Submissions to verify at a time.")
     ] = min(os.cpu_count() or 1, 4),
-    dry_run: Annotated[
-        bool,
-        typer.Option(
-            "--judge-dry-run", "--dry-run", help="Count the judge's calls and tokens, and stop."
-        ),
-    ] = False,
+    dry_run: JudgeDryRunOption = False,
     judge: JudgeSettings | None = None,
 ) -> None:
     """Verify submissions, rank them, and write a static site. A judge grades them first."""
     from pediabench_lm.leaderboard.board import board_weighting, build_leaderboard
     from pediabench_lm.leaderboard.board_grades import estimate_board_cost
-    from pediabench_lm.leaderboard.intake import take_in, without_cycle_search
+    from pediabench_lm.leaderboard.intake import take_in
     from pediabench_lm.leaderboard.site import write_site
     from pediabench_lm.leaderboard.site_folder import check_site_folder
     from pediabench_lm.leaderboard.submission import check_repository
@@ -229,16 +229,15 @@ def leaderboard(
     home = _home_for_grades(folders) if judge else None
     changes = _changes(base, folders, judge) if base else None
 
-    with without_cycle_search(), progress("Verifying") as update:
+    with progress("Verifying") as update:
         newest = changes.names if changes else ()
         intake = take_in(folders, newest=newest, processes=processes, progress=update)
     if judge and home and dry_run:
         show(str(estimate_board_cost(home, intake.runs, judge)))
         return
     failure = _grade(home, intake, judge) if judge and home else None
-    with without_cycle_search():
-        board = build_leaderboard(intake, table=table, calibrate=calibrate)
-        index = write_site(board, out, repository=repository) if out else None
+    board = build_leaderboard(intake, table=table, calibrate=calibrate)
+    index = write_site(board, out, repository=repository) if out else None
     show(render_rankings(board))
     warn(*board.warnings)
     for rejection in board.rejections:

@@ -1,12 +1,11 @@
 """Finding a board's submissions, and deciding which of them are accepted."""
 
-import gc
 import io
 import multiprocessing
 import pickle
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
@@ -111,22 +110,6 @@ def is_entry(path: Path) -> bool:
     return path.is_symlink() or (path.is_dir() and not is_site(path))
 
 
-@contextmanager
-def without_cycle_search() -> Iterator[None]:
-    """Pause Python's search for reference cycles.
-
-    A board has millions of small objects and no cycles, and the search would walk them many times.
-    """
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()  # or the next search would walk them all
-        if was_on:
-            gc.enable()
-
-
 def _name(folder: Path) -> str:
     return decoded_line(folder.name)
 
@@ -151,7 +134,7 @@ def _verify_all(
     with ExitStack() as stack:
         outcomes: Iterator[_Outcome] = map(_verified_or_faults, folders)
         if processes > 1:
-            pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), gc.disable)
+            pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"))
             stack.callback(pool.shutdown, cancel_futures=True)
             outcomes = map(pickle.loads, pool.map(_pickled_outcome, folders))
         try:
