@@ -51,11 +51,7 @@ jobs:
             exit 1
           fi
           mkdir -p "$board" before/data/submissions
-          weights=()
-          if [ -f "$board/difficulty.json" ]; then
-            weights=(--difficulty "$board/difficulty.json")
-          fi
-          pediabench leaderboard "$board" --out site "${weights[@]}" --base before/data/submissions
+          pediabench leaderboard "$board" --out site --base before/data/submissions
 
   # A rejected submission is listed on the site, and the command still exits with 0. It needs no
   # key: the maintainer has committed the judge's grades.
@@ -84,11 +80,7 @@ jobs:
             merged="$(git --literal-pathspecs log --first-parent -1 --format=%ct -- "$file")"
             touch -h -d "@$merged" "$file"
           done
-          weights=()
-          if [ -f data/submissions/difficulty.json ]; then
-            weights=(--difficulty data/submissions/difficulty.json)
-          fi
-          pediabench leaderboard data/submissions --out site "${weights[@]}" \
+          pediabench leaderboard data/submissions --out site \
             --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
           echo "::$resume::"
       - uses: actions/upload-pages-artifact@v5

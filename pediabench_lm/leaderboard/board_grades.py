@@ -41,7 +41,7 @@ class BoardJudge(Document):
     """judge.json. It holds no address or key."""
 
     identity: JudgeIdentity
-    weights: str | None = None  # a local judge's fingerprint, since its name does not show them
+    weights: str | None = None  # a fingerprint of what its public name hides: weights, or a path
     check: JudgeCheck | None = None
 
     def key(self, *, with_fallback: bool = False) -> str:
@@ -167,7 +167,12 @@ def estimate_board_cost(home: Path, runs: Runs, settings: JudgeSettings) -> Cost
 
 
 def grade_board(
-    home: Path, runs: Runs, settings: JudgeSettings, progress: Progress | None = None
+    home: Path,
+    runs: Runs,
+    settings: JudgeSettings,
+    progress: Progress | None = None,
+    *,
+    is_whole_board: bool = True,
 ) -> BoardGrading:
     """Have a judge grade what it has not graded yet, and make it the board's judge.
 
@@ -198,7 +203,8 @@ def grade_board(
         work.ungraded += len(_to_grade(run, verdicts))
 
     unfinished = (e for e, verdicts in zip(runs, known, strict=True) if _to_grade(e[1], verdicts))
-    if former and any(former.applied_to(*entry) for entry in unfinished):
+    may_unrank = former and not is_whole_board and former.judge.key() != grades.judge.key()
+    if former and (may_unrank or any(former.applied_to(*entry) for entry in unfinished)):
         work.warnings += (Message("board_judge_kept", judge=former.judge.identity.name),)
     elif (any(known) or not work.ungraded) and grades != former:
         grades.appoint()
@@ -208,10 +214,13 @@ def grade_board(
 def _grades_by(settings: JudgeSettings, home: Path, runs: Runs) -> BoardGrades:
     """Open the grades of the judge that these settings name."""
     named, former = identify_judge(settings), BoardGrades.kept_in(home)
-    judge = BoardJudge(
-        identity=public_judge(named.identity),
-        weights=named.origin if settings.backend == "hf" else None,
-    )
+    identity, weights = public_judge(named.identity), None
+    whole_names = sorted(juror.model for juror in settings.jurors())
+    if settings.backend == "hf":
+        weights = named.origin
+    elif whole_names != sorted(identity.models):
+        weights = fingerprint(whole_names)[:16]
+    judge = BoardJudge(identity=identity, weights=weights)
     check = None
     if runs:  # the saved check is looked up for a run, and any will do
         _, run = runs[0]

@@ -222,12 +222,12 @@ def leaderboard(
     if out:
         check_site_folder(out)
     check_repository(repository)
-    table = read_difficulty(difficulty)
+    changes = _changes(base, folders, judge) if base else None
+    table = read_difficulty(difficulty or (None if calibrate else _own_table(folders)))
     if table and calibrate:
         raise InputError("Give `table` or `calibrate=True`: weights have one source.")
     board_weighting(table)
     home = _home_for_grades(folders) if judge else None
-    changes = _changes(base, folders, judge) if base else None
 
     with progress("Verifying") as update:
         newest = changes.names if changes else ()
@@ -263,6 +263,15 @@ def leaderboard(
         raise PediaBenchError(f"The board is built, but it lists these as rejected: {names}.")
 
 
+def _own_table(folders: list[Path]) -> Path | None:
+    """The difficulty table that a board's folder holds, if one such folder is given."""
+    from pediabench_lm.leaderboard.site_folder import TABLE, is_site
+
+    folder = folders[0].expanduser()
+    is_own = len(folders) == 1 and (folder / TABLE).is_file() and not is_site(folder)
+    return folder / TABLE if is_own else None
+
+
 def _home_for_grades(folders: list[Path]) -> Path:
     from pediabench_lm.leaderboard.intake import home_of
 
@@ -277,7 +286,7 @@ def _grade(home: Path, intake: "Intake", judge: JudgeSettings) -> str | None:
     from pediabench_lm.leaderboard.board_grades import GRADES_FOLDER, grade_board
 
     with explain_interruption(), bar_per_stage() as update:
-        work = grade_board(home, intake.runs, judge, update)
+        work = grade_board(home, intake.runs, judge, update, is_whole_board=intake.is_whole_board)
     kept = f" Commit {home / GRADES_FOLDER}." if work.graded else ""
     say(f"{work}{kept}\n")
     warn(*work.warnings)
@@ -290,11 +299,8 @@ def _grade(home: Path, intake: "Intake", judge: JudgeSettings) -> str | None:
 
 
 def _changes(base: Path, folders: list[Path], judge: JudgeSettings | None) -> "Changes":
-    """Find what a pull request changes. A difficulty table that the build would refuse stops it."""
-    from pediabench_lm.leaderboard.board import board_weighting
+    """Find what a pull request changes, and refuse what only the maintainer may change."""
     from pediabench_lm.leaderboard.pull_request import changes_between
-    from pediabench_lm.leaderboard.site_folder import TABLE
-    from pediabench_lm.runs.inputs import read_difficulty
 
     if len(folders) > 1 or judge:
         raise InputError("With --base, give one folder of submissions, and no judge.")
@@ -302,8 +308,6 @@ def _changes(base: Path, folders: list[Path], judge: JudgeSettings | None) -> "C
     changes = changes_between(base.expanduser(), folder)
     if changes.forbidden:  # before anything that they touch is read
         _refuse_request(changes.forbidden)
-    if (folder / TABLE).is_file():
-        board_weighting(read_difficulty(folder / TABLE))
     return changes
 
 

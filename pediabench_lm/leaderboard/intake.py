@@ -50,6 +50,7 @@ class Intake:
     accepted: tuple[tuple[str, Verified], ...]  # each with its folder's name
     rejections: tuple[Rejection, ...]
     home: Path | None  # the folder that holds the board's grades, or would
+    is_whole_board: bool  # whether every entry in that folder was given
 
     @property
     def runs(self) -> list[tuple[str, Run]]:
@@ -80,6 +81,7 @@ def take_in(
         tuple((_name(path), o) for path, o in outcomes.items() if isinstance(o, Verified)),
         tuple(Rejection(_name(path), o) for path, o in outcomes.items() if isinstance(o, tuple)),
         home,
+        not home or all(path in outcomes for path in home.iterdir() if is_submission(path)),
     )
 
 

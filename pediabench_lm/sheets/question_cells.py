@@ -18,6 +18,9 @@ from pediabench_lm.sheets.question_columns import Part, key_column, option_colum
 _INVISIBLE = re.compile("[\u200b-\u200d\u2060\ufeff]")
 _NUMBERING = re.compile(r"(?:问题)?[(（]?(\d{1,2})(?:[)）、]|[.．:：](?!\d))\s*")
 _SINGLE_CHOICE = re.compile("单选|单项|single")
+_SEVERAL_CHOICES = re.compile("多选|多项")
+_PASTED_KEY = re.compile(r"(?:^|[\s【\[(（。])(?:正确|参考|标准)?(?:答案|解析)[:：】\]]+\s*\w")
+_NO_GAP = "Leave no gap between options."
 _WHERE_OPTIONS_GO = "Put each option on its own line, as 'A. text', or in the columns A to E."
 
 
@@ -35,6 +38,12 @@ def read_question(row: Row, kind: QuestionType, group: Group | None) -> Question
     elif options:
         column = Part.OPTIONS if row.has(Part.OPTIONS) else next(iter(options))
         row.fail(column, f"is filled, but a {kind.chinese} has no options. Correct the row's type.")
+    if any(map(_PASTED_KEY.search, (question.text, *question.options.values()))):
+        row.fail(
+            Part.QUESTION,
+            "or its options hold an answer or an explanation, which the model would see. "
+            "Move that to its own column.",
+        )
     case = cell_text(row, Part.CASE)
     if case and kind is QuestionType.PA:
         row.fail(Part.CASE, "is filled, but a pairing set has no case. Put it in each line.")
@@ -47,7 +56,7 @@ def cell_text(row: Row, column: str) -> str:
     if len(text) > 1 and is_garbled(text):
         row.fail(column, f"is {excerpt(text)}. {GARBLED_ADVICE}")
     if row.origin.record:
-        text = _json_as_lines(text)
+        text = _json_as_lines(row, column, text)
     lines = _INVISIBLE.sub("", text).replace("\xa0", " ").splitlines()
     return "\n".join(line.strip() for line in lines if line.strip())
 
@@ -68,7 +77,7 @@ def read_options(row: Row) -> dict[str, str]:
         return _labelled_options(row, Part.OPTIONS, cell) or _unlabelled_options(row, cell)
     for label in LABELS[: len(labels)]:
         if label not in labels:
-            row.fail(label, "is empty, but a later option is not. Leave no gap between options.")
+            row.fail(label, f"is empty, but a later option is not. {_NO_GAP}")
     options = {label: _one_line(cell_text(row, label)) for label in labels}
     marks = [re.match(_label(label), text) for label, text in options.items()]
     if all(marks):  # each cell repeats its letter
@@ -76,14 +85,18 @@ def read_options(row: Row) -> dict[str, str]:
     return options
 
 
-def _json_as_lines(text: str) -> str:
+def _json_as_lines(row: Row, column: str, text: str) -> str:
+    value = None
     with suppress(ValueError, RecursionError):
         value = json.loads(text)
-        if isinstance(value, list):
-            return "\n".join(_one_line(str(item)) for item in value if is_filled(item))
-        if isinstance(value, dict):
-            items = ((key, item) for key, item in sorted(value.items()) if is_filled(item))
-            return "\n".join(_one_line(f"{key}. {item}") for key, item in items)
+    if isinstance(value, list):
+        filled = [item for item in value if is_filled(item)]
+        if column == Part.OPTIONS and filled != value[: len(filled)]:
+            row.fail(column, f"has an empty item, so its letters are unclear. {_NO_GAP}")
+        return "\n".join(_one_line(str(item)) for item in filled)
+    if isinstance(value, dict):
+        items = ((key, item) for key, item in sorted(value.items()) if is_filled(item))
+        return "\n".join(_one_line(f"{key}. {item}") for key, item in items)
     return text
 
 
@@ -97,6 +110,10 @@ def _label(letter: str) -> str:
     return rf"[(（]?[{forms}] ?[.．、:：)）]\s*"
 
 
+def _label_in_line(letter: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![A-Za-z])(?<!维生素){_label(letter)}")
+
+
 def _labelled_options(row: Row, column: str, text: str) -> dict[str, str]:
     """Split a text that starts with option A. Without that label, there are no options."""
     first = re.match(_label("A"), text)
@@ -107,7 +124,7 @@ def _labelled_options(row: Row, column: str, text: str) -> dict[str, str]:
         start = marks[-1].end()
         mark = re.compile(rf"(?<=\n){_label(letter)}").search(text, start)
         if not mark:
-            mark = re.compile(rf"(?<![A-Za-z])(?<!维生素){_label(letter)}").search(text, start)
+            mark = _label_in_line(letter).search(text, start)
             if mark and not _is_surely_a_label(mark, marks):
                 row.fail(
                     column,
@@ -119,7 +136,13 @@ def _labelled_options(row: Row, column: str, text: str) -> dict[str, str]:
         marks.append(mark)
     ends = [mark.start() for mark in marks[1:]] + [len(text)]
     texts = [text[mark.end() : end] for mark, end in zip(marks, ends, strict=True)]
-    if any(re.search(rf"\n{_label(letter)}", part) for part in texts for letter in LABELS):
+    later = (
+        _label_in_line(letter).search(text, marks[-1].end()) for letter in LABELS[len(marks) :]
+    )
+    skips_a_letter = any(mark and _is_surely_a_label(mark, marks) for mark in later)
+    if skips_a_letter or any(
+        re.search(rf"\n{_label(letter)}", part) for part in texts for letter in LABELS
+    ):
         row.fail(
             column, "has a label that is repeated or out of order. Label them A, B, C in turn."
         )
@@ -132,7 +155,7 @@ def _is_surely_a_label(mark: re.Match[str], earlier: list[re.Match[str]]) -> boo
     if len(earlier) > 1 and all(text[other.start() - 1] == "\n" for other in earlier[1:]):
         return False  # the others have a line each
     label, first = (nfkc(found[0]).strip() for found in (mark, earlier[0]))
-    is_alike = label[-1] == first[-1] and label.isupper() == first.isupper()
+    is_alike = len({(one.startswith("("), one.isupper(), one[-1]) for one in (label, first)}) == 1
     return is_alike and (label.endswith(".") or text[mark.start() - 1] in " \t\u3000;；|")
 
 
@@ -140,6 +163,9 @@ def _unlabelled_options(row: Row, cell: str) -> dict[str, str]:
     lines = cell.split("\n")
     if len(lines) > len(LABELS) or any(re.match(_label("B"), line) for line in lines):
         row.fail(Part.OPTIONS, f"is not 2 to {len(LABELS)} options from A on. {_WHERE_OPTIONS_GO}")
+    gaps = re.findall(r"\s*\n\s*", row.text(Part.OPTIONS).strip())
+    if len({gap.count("\n") for gap in gaps}) > 1:
+        row.fail(Part.OPTIONS, f"has an empty line, so its letters are unclear. {_NO_GAP}")
     options = dict(zip(LABELS, lines, strict=False))
     rest = {k: line[2:].strip() for k, line in options.items() if re.match(rf"{k}\s", line)}
     # Only a space follows each letter. In "A 群链球菌, B 群链球菌" the letters are no labels.
@@ -160,17 +186,21 @@ def _with_choices(row: Row, question: Question, options: dict[str, str]) -> Ques
     """Add an MC question's options, which may stand at the end of its text, and check its key."""
     text, column = question.text, Part.OPTIONS
     start = re.search(rf"\n{_label('A')}", text) or re.search(rf"\s{_label('A')}", text)
-    if start and not options:
-        column = Part.QUESTION
-        text, options = (
-            text[: start.start()],
-            _labelled_options(row, column, text[start.start() + 1 :]),
-        )
+    if start:
+        in_text = _labelled_options(row, Part.QUESTION, text[start.start() + 1 :])
+        if not options or in_text == options:
+            text, options, column = text[: start.start()], in_text, Part.QUESTION
+        elif len(set(in_text.values()) & set(options.values())) > 1:
+            row.fail(Part.QUESTION, "ends in options that differ from the row's own. Keep one set.")
     if len(options) < 2 or not all(options.values()):
         row.fail(column, f"does not hold two or more options with text. {_WHERE_OPTIONS_GO}")
     key = _choice_key(row, question.answer, options)
     if len(key) > 1 and _SINGLE_CHOICE.search(short_text(row, Column.TYPE)):
         row.fail(key_column(row), f"is {key}, but the type allows one answer. Correct one of them.")
+    if len(key) == 1 and _SEVERAL_CHOICES.search(short_text(row, Column.TYPE)):
+        row.fail(
+            key_column(row), f"is {key}, but the type has several answers. Correct one of them."
+        )
     return replace(question, text=text.strip(), answer=key, options=options)
 
 
@@ -198,8 +228,11 @@ def _choice_key(row: Row, key: str, options: dict[str, str]) -> str:
 
 def _with_pairs(row: Row, question: Question, options: dict[str, str]) -> Question:
     """Read a PA set: its blanks and their answers, a line each, and the candidates if given."""
-    blanks, answers = _lines(question.text), _lines(question.answer)
+    blanks = _lines(row, Part.QUESTION, question.text)
+    answers = _lines(row, key_column(row), question.answer)
     candidates = tuple(options.values())
+    if not candidates and all(re.match(r"[A-J][.．、]\s*\S", answer) for answer in answers):
+        row.fail(key_column(row), f"has letters. Remove them, or list them in {Part.OPTIONS}.")
     if not 2 <= len(blanks) <= len(LABELS):
         row.fail(Part.QUESTION, f"must list a set's 2 to {len(LABELS)} questions, a line each.")
     offered = {comparable(text): text for text in candidates}
@@ -229,12 +262,14 @@ def _with_pairs(row: Row, question: Question, options: dict[str, str]) -> Questi
     )
 
 
-def _lines(text: str) -> tuple[str, ...]:
-    """A cell's lines, without their numbers if they count from 1."""
+def _lines(row: Row, column: str, text: str) -> tuple[str, ...]:
+    """A cell's lines, without their numbers if each has one."""
     lines = text.split("\n")
     marks = [mark for mark in map(_NUMBERING.match, lines) if mark]
-    if [int(mark[1]) for mark in marks] != list(range(1, len(lines) + 1)):
+    if len(marks) < len(lines):
         return tuple(lines)
+    if len({int(mark[1]) - place for place, mark in enumerate(marks)}) > 1:
+        row.fail(column, "has numbered lines that are out of order. Put them in turn.")
     return tuple(line[mark.end() :] for line, mark in zip(lines, marks, strict=True))
 
 

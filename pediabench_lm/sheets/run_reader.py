@@ -24,6 +24,7 @@ from pediabench_lm.core.rows import Row
 from pediabench_lm.core.text import encodable, excerpt
 from pediabench_lm.core.xlsx import Unreadable
 from pediabench_lm.core.xlsx_writer import CUT_MARK, MAX_CELL_LENGTH
+from pediabench_lm.extract.pairs import read_pairs
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.sheets.entries import (
     QuestionRow,
@@ -40,7 +41,8 @@ from pediabench_lm.sheets.formats import Notes, read_rows
 from pediabench_lm.sheets.linking import link_questions, open_workbooks
 from pediabench_lm.sheets.names import Column
 from pediabench_lm.sheets.official import has_own_questions
-from pediabench_lm.sheets.question_columns import AnyReplyLayout
+from pediabench_lm.sheets.question_cells import read_options
+from pediabench_lm.sheets.question_columns import AnyReplyLayout, Part
 from pediabench_lm.sheets.question_reader import own_questions
 
 PEOPLE = JudgeIdentity("people")
@@ -115,8 +117,22 @@ def _with_own_questions(
     own, linked = own_questions(path, rows, notes)
     entries = [entry for entry, _ in linked]
     check_garbled(entries, notes)
+    for entry, question in linked:
+        if question.blanks and not read_options(entry.row):
+            _refuse_letters(entry.row, question)
     answered = {entry.type for entry in _without_empty_types(entries, notes)}
     return own.data, [(entry, question) for entry, question in linked if entry.type in answered]
+
+
+def _refuse_letters(row: Row, question: Question) -> None:
+    """Refuse a PA reply that depends on the candidates' order, which the sheet does not give."""
+    reply, offered = row.text(Column.REPLY), question.candidates
+    first, second = (
+        read_pairs(reply, question.blanks, order)[0]
+        for order in (offered, offered[1:] + offered[:1])
+    )
+    if first != second:
+        row.fail(Column.REPLY, f"answers with letters. List what they stand for in {Part.OPTIONS}.")
 
 
 def _is_filled_in(entry: QuestionRow) -> bool:

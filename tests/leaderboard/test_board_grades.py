@@ -20,7 +20,7 @@ from tests.support.command import pediabench
 from tests.support.judges import asked, judge_by
 from tests.support.reports import with_provenance
 from tests.support.runs import scripted_run
-from tests.support.submissions import asked_with, edit, graded_run, line
+from tests.support.submissions import asked_with, edit, graded_run, line, made_up_table
 
 ANSWERED = ("es-0002", "es-0003", "ca-0002")
 HALF = judge_by(lambda task: 0.5)
@@ -103,6 +103,26 @@ def scores(home, runs):
     return [
         run and (run.provenance.judge.models[0], run.verdicts["es-0002"].score) for run in graded
     ]
+
+
+def test_a_judge_is_not_replaced_by_one_that_saw_only_some_entries(official, tmp_path):
+    board = tmp_path / "board"
+    for name, skill in (("a", 0.5), ("b", 0.9)):
+        pack_run(with_few_essays(graded_run(name, skill)), name, board / name)
+    (board / "difficulty.json").write_text(made_up_table().model_dump_json())
+    with chat_server(HALF) as server:
+        for folder, judge in ((board, "first"), (board / "a", "second")):
+            options = ["--judge-model", judge, "--judge-url", server.url]
+            finished = pediabench("leaderboard", folder, *options)
+            assert ("unweighted" in finished.out) is (folder != board)
+    assert "still first" in finished.err
+    assert BoardGrades.kept_in(board).judge.identity.models == ("first",)
+
+
+def test_judges_whose_private_paths_end_alike_are_two_judges(tmp_path, runs):
+    grade(tmp_path, runs, HALF, "/home/me/strict/checkpoint-500")
+    grade(tmp_path, runs, judge_by(lambda task: 1), "/home/me/kind/checkpoint-500")
+    assert scores(tmp_path, runs) == [("checkpoint-500", 5)] * 2
 
 
 def test_a_grade_is_bound_to_its_reply(tmp_path, runs):

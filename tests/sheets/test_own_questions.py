@@ -161,7 +161,8 @@ def test_absent_types_are_not_missing_and_there_may_be_no_groups(server):
         [r[0], *r[2:]] for r in exam_rows() if r[0] == "简答题" or r[:2] == ["选择题", "儿外科"]
     ]
     sheet = save(Path("two.csv"), rows, [HEADER[0], *HEADER[2:]])
-    shown = run(server, "a", *judge(server), sheet=sheet)
+    options = "--questions", sheet, *model(server), *judge(server), "--out", "a"
+    shown = pediabench("run", *options).out
     card = pb.score("a").card
     assert card.total == pytest.approx((40 * 100 + 30 * 200 / 3) / 70)
     assert card.total_interval[0] < card.total < card.total_interval[1]

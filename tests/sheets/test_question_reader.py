@@ -185,11 +185,42 @@ def test_options_and_keys_as_people_type_them(options, key, texts, letters, tmp_
         (["配对题", "", "甲\n乙", "", "子"], "must give 2 answers"),
         (["配对题", "", "甲\n乙", "", "B\nA"], "letters that are not in"),
         (["配对题", "", "甲\n乙", "A. 子\nB. 丑\nC. 寅", "BA"], "spare"),
+        (["配对题", "", "1. 甲\n2. 乙", "", "2. 丑\n1. 子"], "out of order"),
+        (["配对题", "", "甲\n乙", "", "B. 丑\nA. 子"], "has letters"),
+        (["选择题", "", "问", "甲\n\n丙\n丁", "C"], "empty line"),
+        (["选择题", "", "问", "A. 甲\nB. 乙\n答案：B", "B"], "the model would see"),
+        (["判断题", "", "水痘会传染。【答案】对", "", "对"], "the model would see"),
+        (["选择题", "", "问", "A. 甲 B. 乙 C. 丙 D. 杆菌(E. coli)", "A"], "may or may not"),
+        (["选择题", "", "问", "A. 甲 B. 乙 D. 丁 E. 戊", "A"], "out of order"),
+        (["选择题", "", "问\nA. 乙\nB. 甲", "A. 甲\nB. 乙", "A"], "Keep one set"),
+        (["多选题", "", "问", "A. 甲\nB. 乙", "A"], "several answers"),
     ],
 )
 def test_a_faulty_row_is_named(row, problem, tmp_path):
     with pytest.raises(InputError, match=f"exam.csv, row 2.*{problem}"):
         one(tmp_path, *row)
+
+
+def test_an_empty_item_in_a_list_never_moves_the_key(tmp_path):
+    path = tmp_path / "exam.jsonl"
+    row = {"type": "mc", "question": "问", "options": ["甲", "", "丙", "丁"], "answer": "C"}
+    path.write_text(json.dumps(row))
+    with pytest.raises(InputError, match="empty item"):
+        read_questions(path)
+
+
+def test_options_that_the_question_repeats_are_shown_once(tmp_path):
+    assert one(tmp_path, "选择题", "", "问\nA. 甲\nB. 乙", "A. 甲\nB. 乙", "A").text == "问"
+
+
+def test_a_pairing_reply_in_letters_needs_the_options(tmp_path):
+    def read(options, reply):
+        row = ["配对题", "", "41. 甲\n42. 乙", options, "41. 麻疹\n42. 水痘", reply]
+        return read_sheet(save(tmp_path / "exam.csv", [row], [*HEADER, "reply"]))
+
+    assert read("A. 水痘\nB. 麻疹", "1-B 2-A").replies and read("", "1. 麻疹\n2. 水痘").replies
+    with pytest.raises(InputError, match="answers with letters"):
+        read("", "1-B 2-A")
 
 
 def test_a_pairing_set_never_shows_its_key_unless_the_user_orders_it(tmp_path):
