@@ -1,4 +1,4 @@
-"""Finding a board's submissions, and deciding which of them are accepted."""
+"""Finding a board's submissions, and rejecting those that fail or copy another."""
 
 import io
 import multiprocessing
