@@ -103,9 +103,8 @@ def write_report(
         review: Sheets in which people graded answers. Their grades are kept in `out`.
         extract_with_judge: Have the judge read the ToF, MC and PA replies that the rules cannot.
     """
-    from pediabench_lm.judge.check import with_saved_check
+    from pediabench_lm.judge.saved_check import with_saved_check
     from pediabench_lm.report.outputs import write_outputs
-    from pediabench_lm.runs.readings import read_by_judge
 
     folder = Path(out).expanduser()
     if packed_folder(folder):
@@ -127,6 +126,8 @@ def write_report(
             store_judge(folder, JudgeRequest(**judge.to_store()))
         reading = None
         if judge and extract_with_judge:
+            from pediabench_lm.runs.readings import read_by_judge
+
             run, reading = read_by_judge(run, judge, folder, progress)
         for work in filter(None, (grading, reading)):
             # The scorecard makes these warnings again, from all the grades.

@@ -113,8 +113,8 @@ def _show_result(judge: JudgeSettings, edition: Edition, grading: "Grading", res
 
 def _save(judge: JudgeSettings, **results: Any) -> None:
     """Save a result for later reports. It has been shown, so a failure is only a warning."""
-    from pediabench_lm.judge.check import save_check
     from pediabench_lm.judge.grading import identify_judge
+    from pediabench_lm.judge.saved_check import save_check
 
     try:
         path = save_check(identify_judge(judge), **results)

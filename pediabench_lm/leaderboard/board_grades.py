@@ -22,8 +22,8 @@ from pediabench_lm.core.records import (
     Verdict,
 )
 from pediabench_lm.core.text import fingerprint
-from pediabench_lm.judge.check import with_saved_check
 from pediabench_lm.judge.grading import CostEstimate, estimate_cost, grade_answers, identify_judge
+from pediabench_lm.judge.saved_check import with_saved_check
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.report.privacy import public_check, public_judge, public_verdict
 from pediabench_lm.runs.logs import Log, reply_fingerprint

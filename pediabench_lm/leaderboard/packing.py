@@ -22,7 +22,7 @@ from pediabench_lm.core.records import JUDGED_TYPES, Verdict
 from pediabench_lm.core.redaction import REDACTED
 from pediabench_lm.core.text import encodable, list_some
 from pediabench_lm.dataset.sources import official_hash
-from pediabench_lm.judge.check import with_saved_check
+from pediabench_lm.judge.saved_check import with_saved_check
 from pediabench_lm.leaderboard.board_grades import without_grades
 from pediabench_lm.leaderboard.eligibility import gaps, grade_faults, official_data
 from pediabench_lm.leaderboard.reader import read_submission

@@ -17,10 +17,9 @@ from pediabench_lm.judge.check import (
     estimate_self_check,
     first_half,
     run_self_check,
-    save_check,
-    with_saved_check,
     with_wrong_numbers,
 )
+from pediabench_lm.judge.saved_check import save_check, with_saved_check
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.report.setup_tables import judge_check_table
 from pediabench_lm.scoring.run import Judge

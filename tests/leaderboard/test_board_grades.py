@@ -11,8 +11,8 @@ import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.provenance import ProbeResult
 from pediabench_lm.core.records import JUDGED_TYPES, Reply, Verdict
-from pediabench_lm.judge.check import save_check
 from pediabench_lm.judge.grading import identify_judge
+from pediabench_lm.judge.saved_check import save_check
 from pediabench_lm.leaderboard.board_grades import BoardGrades, grade_board
 from pediabench_lm.leaderboard.packing import pack_run
 from tests.support.chat_server import Response, chat_server, error

@@ -7,7 +7,7 @@ import pytest
 from pediabench_lm.core.provenance import ProbeResult
 from pediabench_lm.core.records import JUDGED_TYPES, JudgeIdentity, Verdict
 from pediabench_lm.dataset.key_points import key_points
-from pediabench_lm.judge.check import save_check
+from pediabench_lm.judge.saved_check import save_check
 from pediabench_lm.leaderboard.packing import pack_run
 from pediabench_lm.leaderboard.site import write_site
 from pediabench_lm.leaderboard.verification import SubmissionError, verify_submission
