@@ -15,7 +15,7 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MAX_LINE_BYTES, decode_text, not_text, parse_json, read_bytes
 from pediabench_lm.core.garbled import GARBLED_ADVICE, is_garbled
 from pediabench_lm.core.messages import Message, some
-from pediabench_lm.core.rows import HEADER_SEARCH_ROWS, Origin, Row
+from pediabench_lm.core.rows import HEADER_SEARCH_ROWS, Origin, Row, is_filled
 from pediabench_lm.core.text import excerpt
 from pediabench_lm.core.xlsx import (
     CELLS,
@@ -44,6 +44,7 @@ class Notes:
     """The warnings about one file, each with the rows that it applies to."""
 
     file_name: str
+    unread_tables: list[str] = field(default_factory=list)  # sheets with no header that we know
     _places: dict[Message, list[str]] = field(default_factory=dict)
 
     def add(self, note: Message, row: Row | None = None) -> None:
@@ -105,6 +106,8 @@ def _workbook_rows(content: bytes, path: Path, notes: Notes, layout: ReplyLayout
             tables.append(rows)
         elif sheet.rows and sheet.name not in layout.other_sheets:
             notes.add(Message("sheet_without_header", name=name))
+            if any(sum(map(is_filled, row)) > 1 for row in sheet.rows):
+                notes.unread_tables.append(name)
     if hidden and not tables:
         raise InputError(f"{path} has its table on the hidden sheet {hidden[0]}. Unhide it.")
     if not tables:

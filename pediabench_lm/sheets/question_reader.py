@@ -45,6 +45,11 @@ def own_questions(
     path: Path, rows: Sequence[Row], notes: Notes
 ) -> tuple[OwnQuestions, list[tuple[QuestionRow, Question]]]:
     """Read a sheet's questions. Also return each one beside its row."""
+    if notes.unread_tables:  # the total would leave its questions out, and still look whole
+        raise InputError(
+            f"{path}, sheet {notes.unread_tables[0]}: no header was found. If it holds questions, "
+            "give it the header of the other sheets. If not, hide it or remove it."
+        )
     typed = _without_examples(list(_typed_rows(rows, notes)), notes)
     if not typed:
         raise InputError(f"{path} has no questions under its header. Write one in each row.")

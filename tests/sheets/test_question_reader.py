@@ -201,6 +201,17 @@ def test_a_faulty_row_is_named(row, problem, tmp_path):
         one(tmp_path, *row)
 
 
+def test_a_sheet_of_questions_is_never_left_out_for_its_header(tmp_path):
+    path, exam = tmp_path / "exam.xlsx", Table("客观题", HEADER, exam_rows())
+    write_workbook(path, [exam, Table("说明", ["请在一小时内作答。"], [])])
+    assert len(read_questions(path).questions) == 30
+    write_workbook(
+        path, [exam, Table("简答题", ["考什么", "要点"], [["如何补液？", "先快后慢。"]])]
+    )
+    with pytest.raises(InputError, match="sheet 简答题: no header"):
+        read_questions(path)
+
+
 def test_an_empty_item_in_a_list_never_moves_the_key(tmp_path):
     path = tmp_path / "exam.jsonl"
     row = {"type": "mc", "question": "问", "options": ["甲", "", "丙", "丁"], "answer": "C"}
