@@ -68,9 +68,9 @@ not_clinical_note:
   zh: 基准测试的成绩不能证明模型可以安全地用于临床。
 text_left_out_note:
   en: >-
-    Questions, references and judges' reasons are left out. Where a reply quotes them, it is masked
-    with ▇. A reply may still say the same in other words.
-  zh: 已略去题目、参考答案和评分理由。回答中引用它们的文字以 ▇ 遮蔽，但改写的内容无法遮蔽。
+    Questions, references and judges' reasons are left out. ▇ masks what a reply quotes of them, and
+    all of a pairing reply. A reply may still say the same in other words.
+  zh: 已略去题目、参考答案和评分理由。回答中引用它们的文字和配对题的全部回答以 ▇ 遮蔽，但改写的内容无法遮蔽。
 
 # The headline
 unnamed_model: {en: Unnamed model, zh: 未命名的模型}

@@ -19,7 +19,7 @@ from pediabench_lm.core.files import (
 from pediabench_lm.core.formats import Json
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.outputs import copy_aside, keep_beside
-from pediabench_lm.core.records import WEIGHTED_TYPES, Reply, Verdict
+from pediabench_lm.core.records import Reply, Verdict
 from pediabench_lm.core.text import encodable
 from pediabench_lm.dataset.convert import to_document
 from pediabench_lm.dataset.quotes import masked_line
@@ -95,9 +95,6 @@ class Destination:
         if self._is_own:
             is_private = run.provenance.data.is_own
             notices.append(Message("own_questions_kept" if is_private else "replies_kept"))
-        own = sum(q.has_own_key and q.type not in WEIGHTED_TYPES for q, _ in run.answers())
-        if own:
-            notices.append(Message("own_references_kept", count=own))
         verdicts = (v for _, part in run.all_verdicts for v in part.values())
         if keeps_reasons and any(isinstance(v, Verdict) and v.reason for v in verdicts):
             notices.append(Message("reasons_kept"))

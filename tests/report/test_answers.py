@@ -2,17 +2,20 @@
 
 import json
 import re
+from collections import defaultdict
 from dataclasses import replace
 
 import pytest
 
 from pediabench_lm import InputError, api
 from pediabench_lm.core.messages import verbatim
-from pediabench_lm.core.records import QuestionType, Reply, Ungraded
+from pediabench_lm.core.records import Question, QuestionType, Reply, Ungraded
+from pediabench_lm.core.text import nfkc
 from pediabench_lm.core.thinking import thinking_of
-from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.dataset.quotes import masked
+from pediabench_lm.dataset.workbooks import data_version, load_questions
 from pediabench_lm.runs.inputs import load_run
-from tests.support.reports import workbook_text
+from tests.support.reports import sheet_records, workbook_text
 from tests.support.runs import scripted_run
 
 
@@ -69,6 +72,70 @@ def test_no_file_quotes_a_question_and_the_copy_opens_whole(official, tmp_path):
     assert api.score(again).card.types == shared.card.types
 
 
+def letters(text):
+    return "".join(filter(str.isalnum, nfkc(text).casefold()))
+
+
+def shared_replies(folder):
+    """Each question's reply and thinking, as every file of a copy shows them."""
+    shown = defaultdict(list)
+    for line in (folder / "replies.jsonl").read_text("utf-8").splitlines():
+        record = json.loads(line)
+        shown[record["id"]] += [record["reply"], record.get("thinking", "")]
+    page = (folder / "report.html").read_text("utf-8")
+    for record in json.loads(re.search('id="answer-data">(.*?)</script>', page)[1]):
+        shown[record["id"]] += [record.get(name, "") for name in ("reply", "thinkingEnd")]
+    for key, record in sheet_records(folder / "report.xlsx", "Answers").items():
+        shown[key] += [record[n] or "" for n in ("Reply", "Passage read", "End of the thinking")]
+    return shown
+
+
+def test_no_file_shows_a_candidate_however_short_or_loosely_copied(official, tmp_path):
+    run = scripted_run(types=[QuestionType.PA], skill=1)
+    replies = {}
+    for number, (question, reply) in enumerate(run.answers()):
+        near_copies = "\n".join(f"{answer}钠"[1:] for answer in question.pair_answers)
+        forms = (reply.text, near_copies, json.dumps(question.pair_answers, ensure_ascii=False))
+        replies[question.id] = Reply(forms[number % 3], "stop", thinking_of(forms[number % 2]))
+    run = replace(run, replies=replies)
+    api.write_report(run, tmp_path, question_text=False)
+    shown = shared_replies(tmp_path)
+    assert len(shown) == 283
+    left = {re.sub(r"(?m)^\d\. |[▇\s]", "", text) for texts in shown.values() for text in texts}
+    assert left == {""}
+    assert load_run(tmp_path).replies == run.replies
+
+
+def test_every_official_option_is_masked_however_it_is_written(official):
+    data, leaks = data_version([QuestionType.MC]), []
+    for question in load_questions(QuestionType.MC):
+        option = min(question.options.values(), key=len)
+        rewritten = " ".join(nfkc(option).swapcase()) if letters(option) else option
+        shown = masked(f"§{option}§{rewritten}§", question, data)
+        if letters(shown) or "+" in shown:
+            leaks.append((question.id, shown))
+    assert leaks == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "shown"),
+    [
+        ("B", "B"),
+        ("B. ＣＴ", "B. ▇▇"),
+        ("选C：III期，不是肝。", "选C：▇▇▇▇，不是▇。"),
+        ("D. （-）", "D. ▇▇▇"),
+        ("因 hb 60 g/l, mcv 84 偏低", "因 ▇▇ ▇▇ ▇▇▇▇ ▇▇▇ ▇▇ 偏低"),
+        ("1.面色苍白 2.食欲减退。", "1.▇▇▇▇ ▇▇▇▇▇▇。"),
+        ("面色苍白，想到贫血。", "面色苍白，想到贫血。"),
+    ],
+)
+def test_what_counts_as_a_quotation(reply, shown):
+    options = {"A": "肝", "B": "CT", "C": "Ⅲ期", "D": "（-）"}
+    text = "女婴面色苍白、食欲减退，Hb60g/L，MCV84fl。"
+    question = Question("mc-0002", QuestionType.MC, None, text, "B", options)
+    assert masked(reply, question, data_version([QuestionType.MC])) == shown
+
+
 def test_the_authors_sample(official, sample_folder, tmp_path):
     shared = api.write_report(sample_folder / "sample.xlsx", tmp_path, question_text=False)
     run = shared.scored.run
@@ -80,15 +147,19 @@ def test_the_authors_sample(official, sample_folder, tmp_path):
     for path in tmp_path.iterdir():
         text = workbook_text(path) if path.suffix == ".xlsx" else path.read_text("utf-8")
         assert not passages(chinese(text), 16) & longer, path.name
+    for line in (tmp_path / "questions.jsonl").read_text("utf-8").splitlines():
+        assert not letters("".join(json.loads(line).get("candidates", ())))
     again = load_run(tmp_path)
     assert (again.replies, again.questions) == (run.replies, run.questions)
 
 
-def test_an_edit_of_masked_text_is_refused(tmp_path):
+@pytest.mark.parametrize("edit", ["reply", "hidden"])
+def test_an_edit_of_masked_text_is_refused(tmp_path, edit):
     api.write_report(echoing_run(limit=2), tmp_path, question_text=False)
     path = tmp_path / "replies.jsonl"
     first, *rest = path.read_text("utf-8").splitlines()
-    edited = json.loads(first) | {"reply": "对"}
+    edited = json.loads(first)
+    (edited if edit == "reply" else edited["quotes"])[edit] = "对"
     path.write_text("\n".join([json.dumps(edited), *rest]), "utf-8")
     with pytest.raises(InputError, match="line 1: its masked text was edited"):
         load_run(tmp_path)
