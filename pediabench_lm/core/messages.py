@@ -1,6 +1,7 @@
 """The one catalogue of wording in English and Chinese: warnings, labels, titles and notes.
 
 Each folder keeps its own part, by code, in its messages.yaml. Free text is never translated.
+A warning that asks nothing of the user is marked `detail: true`, and goes to a report's details.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -80,13 +81,13 @@ def some(items: Sequence[str], most: int = 5) -> Message:
 
 
 @cache
-def catalog() -> dict[str, dict[Language, str]]:
+def catalog() -> dict[str, dict[str, str]]:
     """The text of every code. A released code keeps its values, since files hold them."""
     import yaml
 
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     files = sorted(Path(__file__).parents[1].glob("*/messages.yaml"))
-    texts: dict[str, dict[Language, str]] = {}
+    texts: dict[str, dict[str, str]] = {}
     for file in files:
         texts |= yaml.load(file.read_bytes(), loader)
     return texts

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 from lm_eval.api.metrics import mean
 
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import JUDGED_TYPES, QuestionType, Reply, Verdict
+from pediabench_lm.core.records import JUDGED_TYPES, WEIGHTED_TYPES, QuestionType, Reply, Verdict
 from pediabench_lm.harness import task_config
 from pediabench_lm.harness.asking import AskingTask
 from pediabench_lm.harness.metrics import (
@@ -22,6 +23,7 @@ from pediabench_lm.harness.options import Options
 from pediabench_lm.harness.questions import Document
 from pediabench_lm.harness.task_config import Config
 from pediabench_lm.scoring.gaps import is_too_many, stuck_in_thinking
+from pediabench_lm.scoring.paper import is_near_chance
 from pediabench_lm.scoring.rules import Grade, grade_reply
 
 
@@ -43,6 +45,10 @@ class PediaBenchTask(AskingTask):
         if self._stuck:
             self.say(Message("stuck_remedy"))
         self._wanted = self._metrics_to_give()
+        if self._kind in WEIGHTED_TYPES and self.replies:
+            accuracy = fmean(self._grade_of(key).outcome == "right" for key in self.replies)
+            if is_near_chance(self._kind, accuracy):
+                self._wanted.discard("estimated_weighted_score")
         blocked = sum(reply.finish == "blocked" for reply in self.replies.values())
         return [
             *gap_marks(self.failed, blocked, len(self._stuck), only_range=self._has_only_range),

@@ -25,7 +25,6 @@ def render_entry(submission: Submission, card: Scorecard) -> str:
         track = "full. The board's own judge will grade the essays and cases."
     system = system_of(card.provenance, submission.track.types)
     standard = f"no: {', '.join(system.departures)}" if system.departures else "yes"
-    figure = f"{figures.total(lead.value)} / 100 (95% interval {figures.total_span(lead.interval)})"
     claims = labels.stated(submission.about).values()
     stated = [f"{name.english}: {english(value)}" for name, value in claims if value]
     lines = {
@@ -35,7 +34,7 @@ def render_entry(submission: Submission, card: Scorecard) -> str:
         "Standard": standard,
         "Own judge": str(submission.judge) if submission.judge else "",
         "Weights": card.weighting,
-        "Score": f"{lead.name.english} {figure}",
+        "Score": f"{lead.name} {lead.figure}",
     }
     return "\n".join(paragraph(text, f"{name}:".ljust(11)) for name, text in lines.items() if text)
 

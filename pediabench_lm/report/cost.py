@@ -54,7 +54,7 @@ def parse_price(text: str, flag: str) -> Price:
     )
 
 
-@table("usage", 310, terminal=10, page=OnPage("diagnostics", 60, wide=True), caveats="none")
+@table("usage", 310, page=OnPage("diagnostics", 60, wide=True), caveats="none")
 def usage_table(card: Scorecard) -> Grid | None:
     """What the tested model took, and for a partial run what the whole would take."""
     usage = card.usage

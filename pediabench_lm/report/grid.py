@@ -91,8 +91,8 @@ class ReportTable:
 
     build: Build
     name: str  # its id on the page
-    position: int  # in the Markdown and the workbook
-    terminal: int | None  # its position in the terminal, if it is shown there
+    position: int  # in the Markdown, the workbook and the verbose terminal
+    main: bool  # part of the answer; the other tables are details
     page: OnPage | None
     caveats: Caveats
 
@@ -113,12 +113,12 @@ def table(
     name: str,
     position: int,
     *,
-    terminal: int | None = None,
+    main: bool = False,
     page: OnPage | None = None,
     caveats: Caveats = "all",
 ) -> Callable[[Build], ReportTable]:
-    """Put a table in the Markdown and the workbook, and also in the terminal or on the page."""
-    return lambda build: ReportTable(build, name, position, terminal, page, caveats)
+    """Put a table in the Markdown, the workbook and the verbose terminal, and also on the page."""
+    return lambda build: ReportTable(build, name, position, main, page, caveats)
 
 
 def english(cell: Cell) -> str:

@@ -1,20 +1,20 @@
 """The figure that a report leads with, and what must be said beside it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pediabench_lm.core.conditions import Conditions
-from pediabench_lm.core.messages import Message, verbatim
-from pediabench_lm.core.records import QuestionType
+from pediabench_lm.core.messages import Message, catalog, verbatim
+from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
 from pediabench_lm.report import figures
 from pediabench_lm.report.wording import (
     CAVEAT_LABELS,
-    OBJECTIVE_TOTAL,
-    TOTAL,
     Bilingual,
     listed,
     total_formula,
     type_labels,
 )
+from pediabench_lm.scoring.caveats import missing_counts
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.rules import totals_of
 from pediabench_lm.scoring.scorecard import Scorecard, TypeScore
@@ -22,60 +22,55 @@ from pediabench_lm.scoring.scorecard import Scorecard, TypeScore
 _SETTINGS_BY_LINE = (("sampling", "chat_template", "examples", "thinking"), ("token_limit",))
 
 
+# The headline's own line says these.
+_IN_SCOPE = ("partial", "estimated", "unweighted")
+
+
 @dataclass(frozen=True)
-class Headline:
-    """The figure that a report leads with, out of 100."""
+class Lead:
+    """A scorecard's headline in words."""
 
     name: Message
     value: float | None
     interval: Interval | None
-    paper_bounds: Interval | None
-    scope: Message  # what it is made from
+    possible_range: Interval | None  # only where there is no value
+    figure: Message  # the value with its interval, or else the range
+    scope: Message  # the one line that says what it is
+    labels: list[Message]  # the caveats in a word or two, to stand after the figure
+    cautions: list[Bilingual]  # what else a reader must know before quoting it
 
 
-def headline(card: Scorecard) -> Headline:
-    """Choose the figure to lead with: the total, the objective total, or the main type's score."""
-    data = card.provenance.data
-    if card.total is not None:
-        code = "own_scope_of_total" if data.is_own else "scope_of_total"
-        scope = Message(code, formula=total_formula(data.types))
-        return Headline(TOTAL, card.total, card.total_interval, card.total_paper_bounds, scope)
-
-    unscored = type_labels(kind for kind, part in types_of(card).items() if part.score is None)
-    if card.objective_total is not None:
-        scope = Message("scope_of_objective_total", unscored=unscored)
-        if data.is_own:
-            formula = total_formula(totals_of(data)["objective_total"])
-            scope = Message("own_scope_of_objective_total", formula=formula, unscored=unscored)
-        return Headline(
-            OBJECTIVE_TOTAL,
-            card.objective_total,
-            card.objective_total_interval,
-            card.objective_total_paper_bounds,
-            scope,
-        )
-
-    no_total = Message("scope_without_total", unscored=unscored)
-    scores = {kind: part.score for kind, part in card.types.items() if part.score is not None}
-    if not scores:
-        return Headline(TOTAL, None, None, None, no_total)
-    main = max(scores, key=lambda kind: kind.share)
-    return Headline(
-        Message("one_type_score", type=main),
-        100 * scores[main],
-        _times_100(card.types[main].interval),
-        _times_100(card.types[main].paper_bounds),
-        Message("scope_of_one_type", type=main, no_total=no_total),
+def headline(card: Scorecard) -> Lead:
+    """Put the one figure to quote in words, with what must be said beside it."""
+    head, totals = card.headline, totals_of(card.provenance.data)
+    if head.name in totals:
+        name, kinds = Message(head.name), totals[head.name]
+    else:
+        name, kinds = Message("one_type_score", type=head.name), (QuestionType(head.name),)
+    if head.value is not None:
+        value, interval = figures.total(head.value), figures.total_span(head.interval)
+        figure = Message("headline_figure", value=value, interval=interval)
+    elif head.possible_range:
+        figure = Message("headline_range", ends=figures.total_span(head.possible_range))
+    else:
+        figure = Message("headline_absent")
+    cautions = [caveat for caveat in card.caveats if caveat.kind not in _IN_SCOPE]
+    return Lead(
+        name,
+        head.value,
+        head.interval,
+        head.possible_range,
+        figure,
+        _scope(card, kinds),
+        caveat_labels(card, weighted=True),
+        [*cautions, *_near_trivial(card)],
     )
 
 
 def headline_sentence(card: Scorecard) -> str:
     """Write the headline with its interval and caveats, in English."""
     lead = headline(card)
-    if lead.value is None:
-        return with_caveats("No total", card)
-    figure = f"{figures.total(lead.value)} / 100 (95% interval {figures.total_span(lead.interval)})"
-    return with_caveats(f"{lead.name.english}: {figure}", card)
+    return with_caveats(f"{lead.name}: {lead.figure}", card, weighted=True)
 
 
 def report_title(card: Scorecard) -> Message:
@@ -142,8 +137,7 @@ def with_caveats(text: str, card: Scorecard, *, weighted: bool = False) -> str:
 
 def beside_the_score(card: Scorecard) -> list[Bilingual]:
     """List the caveats, and the warning that a trivial strategy does as well."""
-    near_trivial = [warning for warning in card.warnings if warning.code == "near_trivial"]
-    return [*card.caveats, *near_trivial]
+    return [*card.caveats, *_near_trivial(card)]
 
 
 def other_warnings(card: Scorecard) -> list[Message]:
@@ -153,12 +147,63 @@ def other_warnings(card: Scorecard) -> list[Message]:
     return [warning for warning in card.warnings if warning not in said]
 
 
+def warnings_to_act_on(card: Scorecard) -> list[Message]:
+    """List the other warnings that ask something of the user."""
+    return [warning for warning in other_warnings(card) if not _is_detail(warning)]
+
+
+def remarks(card: Scorecard) -> list[Message]:
+    """List the other warnings that ask for nothing, and so belong to the details."""
+    return [warning for warning in other_warnings(card) if _is_detail(warning)]
+
+
+def _is_detail(warning: Message) -> bool:
+    """Whether the catalogue marks it so. A note about a file is judged by the note inside."""
+    inner = warning.values.get("note")
+    return _is_detail(inner) if isinstance(inner, Message) else "detail" in catalog()[warning.code]
+
+
+def _near_trivial(card: Scorecard) -> list[Message]:
+    return [warning for warning in card.warnings if warning.code == "near_trivial"]
+
+
+def _scope(card: Scorecard, kinds: Sequence[QuestionType]) -> Message:
+    """Say which types and questions the headline covers, and what the total still needs."""
+    data = card.provenance.data
+    if len(kinds) == 1:
+        types = Message("scope_one_type", type=kinds[0])
+    elif data.is_own:
+        types = total_formula(kinds)
+    elif len(kinds) == len(QuestionType):
+        types = Message("scope_all_types")
+    else:
+        types = type_labels(kinds)
+
+    caveats = {caveat.kind for caveat in card.caveats}
+    count = sum(card.types[kind].questions for kind in kinds)
+    missing = missing_counts(card.types, card.provenance)
+    size = count + sum(missing.get(kind, 0) for kind in kinds)
+    if count == size:
+        questions = Message("scope_questions", count=count)
+    elif "estimated" in caveats:
+        questions = Message("scope_sample", count=count, size=size)
+    else:
+        questions = Message("scope_some_questions", count=count, size=size)
+
+    weights = ""
+    if any(kind in card.levels for kind in kinds):
+        weights = Message("scope_weighted")
+    elif "unweighted" in caveats and set(kinds) & set(WEIGHTED_TYPES):
+        weights = Message("scope_unweighted")
+    parts = [Message("scope", types=types, questions=questions, weights=weights)]
+    unscored = [k for k, part in types_of(card).items() if part.score is None and k not in kinds]
+    if unscored:
+        parts.append(Message("scope_total_needs", types=type_labels(unscored)))
+    return Message("sentences", parts=parts)
+
+
 def _for_types(text: Bilingual, kinds: list[QuestionType], asked: list[QuestionType]) -> Bilingual:
     """Name the types that a text is true of, unless it is true of all that were asked."""
     if kinds == asked:
         return text
     return Message("settings_of_types", settings=text, types=type_labels(kinds))
-
-
-def _times_100(ends: Interval | None) -> Interval | None:
-    return None if ends is None else (100 * ends[0], 100 * ends[1])

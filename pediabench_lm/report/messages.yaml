@@ -74,14 +74,25 @@ text_left_out_note:
 
 # The headline
 unnamed_model: {en: Unnamed model, zh: 未命名的模型}
-scope_of_total: {en: "All five types: {formula}.", zh: "涵盖五种题型：{formula}。"}
-scope_of_objective_total:
-  en: ToF, MC and PA only. It is not the PediaBench total, which needs scores for {unscored} too.
-  zh: 仅含判断题、选择题和配对题。PediaBench 总分还需要{unscored}的成绩。
-scope_without_total:
-  en: There is no total without scores for {unscored}.
-  zh: "{unscored}没有成绩，因此没有总分。"
-scope_of_one_type: {en: "{type:type} only. {no_total}", zh: "仅含{type:type}。{no_total}"}
+headline_figure:
+  en: "{value} / 100 (95% interval {interval})"
+  zh: "{value} / 100（95% 区间 {interval}）"
+headline_range: {en: "only a range, {ends}", zh: "只有可能的范围：{ends}"}
+headline_absent: {en: no score, zh: 没有成绩}
+sentences: {en: "{parts:sentences}", zh: "{parts:sentences}"}
+scope: {en: "{types}: {questions}{weights}.", zh: "{types}：{questions}{weights}。"}
+scope_all_types: {en: All five types, zh: 全部五种题型}
+scope_one_type: {en: "{type:type} only", zh: "仅含{type:type}"}
+scope_questions: {en: "{count:,} questions", zh: "共 {count:,} 道题"}
+scope_some_questions:
+  en: only {count:,} of the {size:,} questions
+  zh: "{size:,} 道题中只有 {count:,} 道"
+scope_sample:
+  en: estimated from {count:,} of the {size:,} questions
+  zh: 由 {size:,} 道题中的 {count:,} 道估计
+scope_weighted: {en: ", weighted by difficulty", zh: ，按难度加权}
+scope_unweighted: {en: ", unweighted", zh: ，未加权}
+scope_total_needs: {en: "The total needs {types} too.", zh: "总分还需要{types}的成绩。"}
 one_type_score: {en: "{type:type} score", zh: "{type:type}得分"}
 asked_with: {en: Asked with, zh: 提问设置}
 settings_of_types: {en: "{settings} ({types})", zh: "{settings}（{types}）"}
@@ -114,6 +125,18 @@ groups_title: {en: Disease groups, zh: 各疾病组成绩}
 groups_title_some_types: {en: "Disease groups ({types} only)", zh: "各疾病组成绩（仅含{types}）"}
 group_has_no_questions: {en: no questions, zh: 没有题目}
 group_lacks_types: {en: "no {types}", zh: "无{types}"}
+group_weaker: {en: weaker, zh: 较弱}
+group_stronger: {en: stronger, zh: 较强}
+group_and_score: {en: "{group} {score}", zh: "{group} {score}"}
+groups_weakest: {en: "Weakest: {groups}.", zh: "最弱：{groups}。"}
+groups_strongest: {en: "Strongest: {groups}.", zh: "最强：{groups}。"}
+groups_alike:
+  en: No disease group differs from the others by more than chance.
+  zh: 各疾病组之间的差异都在偶然范围之内。
+groups_too_few:
+  en: There are too few questions to compare the disease groups.
+  zh: 题目太少，无法比较各疾病组。
+groups_unscored: {en: No disease group has a score., zh: 各疾病组都没有成绩。}
 group_gaps: {en: Gaps, zh: 缺项}
 groups_scope_none:
   en: No question here has a disease group.
@@ -195,6 +218,10 @@ group_estimates_note:
 lead_estimate:
   en: "{name} {value} ({interval})"
   zh: "{name} {value}（{interval}）"
+value_and_interval: {en: "{value} ({interval})", zh: "{value}（{interval}）"}
+estimate_line:
+  en: "Only for comparing with the paper: about {estimate} on its scale, {place}."
+  zh: "仅用于与论文比较：按论文权重估计为 {estimate}，在 {place}。"
 rank_of:
   en: rank {rank} of {size}{spread}
   zh: "{size} 个中第 {rank} 名{spread}"
@@ -208,9 +235,9 @@ paper_differences_note:
   zh: 论文的提示词、识别答案的方法和评分模型（{paper_judge}）也与这里不同，因此名次仅供参考。
 not_placed_note:
   en: >-
-    This run is not placed among them. That needs unweighted scores on the official MC questions:
-    all of them, or a fair sample.
-  zh: 本次评测未列入其中：这需要官方选择题（全部题目或按比例抽取的样本）的未加权成绩。
+    This run is not placed among them. That needs an unweighted score above chance on the official
+    MC questions: all of them, or a fair sample of 100 questions or more.
+  zh: 本次评测未列入其中：这需要官方选择题（全部题目，或按比例抽取的至少 100 道题）的未加权成绩，且高于随机水平。
 
 # How replies ended
 replies_title: {en: Replies, zh: 回答情况}
@@ -527,10 +554,6 @@ report_official_text:
 
 # A report on a user's own questions
 own_report_heading: {en: 'Report on own questions "{name}"', zh: "自备题目“{name}”评测报告"}
-own_scope_of_total: {en: "All types of these questions: {formula}.", zh: "涵盖这些题目的全部题型：{formula}。"}
-own_scope_of_objective_total:
-  en: "{formula}. The total needs scores for {unscored} too."
-  zh: "{formula}。总分还需要{unscored}的成绩。"
 own_totals_note:
   en: >-
     The total gives each type a fixed share, whatever its number of questions. The objective total

@@ -26,7 +26,6 @@ from pediabench_lm.report.tables import built_tables, lead_figures, page_places
 from pediabench_lm.report.wording import (
     INTERVAL,
     JUDGE,
-    PAPER_BOUNDS,
     SCORING,
     SUB_SCORE_LABELS,
     WEIGHTS,
@@ -97,7 +96,6 @@ def _key_facts(card: Scorecard) -> Grid:
     lead = headline(card)
     spans = (
         (INTERVAL, lead.interval),
-        (PAPER_BOUNDS, None if card.paper_scale else lead.paper_bounds),
         (Message("total_possible_range"), card.total_range),
     )
     rows: list[tuple[Cell, Cell]] = [

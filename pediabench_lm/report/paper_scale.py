@@ -46,7 +46,7 @@ class PaperRow(NamedTuple):
     interval: Interval | None = None
 
 
-@table("estimates", 30, terminal=150, page=OnPage("scores", 10, wide=True), caveats="weighted")
+@table("estimates", 30, page=OnPage("scores", 10, wide=True), caveats="weighted")
 def estimates_table(card: Scorecard) -> Grid | None:
     """The unweighted ToF and MC scores and the totals, each beside its estimate."""
     scale = card.paper_scale
@@ -73,15 +73,18 @@ def estimates_table(card: Scorecard) -> Grid | None:
     for name, measured, estimate, ends in totals:
         if estimate is not None:
             rows.append((name, total(measured), total(estimate), total_span(ends)))
-    return Grid(TITLE, ("", *_HEADER), rows, [METHOD])
+    notes = [METHOD]
+    if scale.near_chance:
+        notes.append(Message("estimate_near_chance", types=[k.value for k in scale.near_chance]))
+    return Grid(TITLE, ("", *_HEADER), rows, notes) if rows else None
 
 
-@table("group_estimates", 90, terminal=30, page=OnPage("groups", 10, wide=True), caveats="weighted")
+@table("group_estimates", 90, page=OnPage("groups", 10, wide=True), caveats="weighted")
 def group_estimates_table(card: Scorecard) -> Grid | None:
     """Each disease group's unweighted score, beside its estimate."""
-    if not card.paper_scale:
-        return None
     view = group_view(card.groups)
+    if not card.paper_scale or not card.paper_scale.ranked_by:
+        return None
     rows = []
     for row in view.rows:
         estimate = card.paper_scale.groups[row.group]
@@ -118,12 +121,25 @@ def paper_table(runs: Sequence[tuple[Bilingual, Scorecard]]) -> Grid:
 
 
 def lead_estimate(card: Scorecard) -> Message | None:
-    """Write the widest estimate that the run has, with its interval."""
-    for name in NAMES:
-        score = estimate_of(card, _MEASURES[name])
-        if score:
-            value, interval = total(score.value), total_span(score.interval)
-            return Message("lead_estimate", name=NAMES[name], value=value, interval=interval)
+    """Write the estimate by which the run is placed among the paper's models, if it is."""
+    name = card.paper_scale.ranked_by if card.paper_scale else None
+    score = estimate_of(card, _MEASURES[name]) if name else None
+    if not name or not score:
+        return None
+    value, interval = total(score.value), total_span(score.interval)
+    # Under the headline, it needs a name only if it is another figure's.
+    if name == card.headline.name:
+        return Message("value_and_interval", value=value, interval=interval)
+    return Message("lead_estimate", name=NAMES[name], value=value, interval=interval)
+
+
+def estimate_line(card: Scorecard) -> Message | None:
+    """Write what stands under the headline: the estimate and the rank, or why there are none."""
+    estimate, scale = lead_estimate(card), card.paper_scale
+    if estimate:
+        return Message("estimate_line", estimate=estimate, place=place_of(card))
+    if scale and QuestionType.MC in scale.near_chance:
+        return Message("estimate_near_chance", types=[QuestionType.MC.value])
     return None
 
 

@@ -41,7 +41,7 @@ _ACCURACY = Message("accuracy_percent")
 DIFFERENCE = Message("difference")
 
 
-@table("robustness_calibration", 150, terminal=120, page=OnPage("diagnostics", 30, wide=True))
+@table("robustness_calibration", 150, page=OnPage("diagnostics", 30, wide=True))
 def calibration_table(card: Scorecard) -> Grid | None:
     """How well the model's probabilities match its accuracy, by type."""
     if not card.calibration:
@@ -95,7 +95,7 @@ def bins_table(card: Scorecard) -> Grid | None:
     return Grid(Message("confidence_bins_title"), header, rows, labels=2)
 
 
-@table("replies", 170, terminal=40, page=OnPage("diagnostics", 50, wide=True))
+@table("replies", 170, page=OnPage("diagnostics", 50, wide=True))
 def replies_table(card: Scorecard) -> Grid:
     """How many replies each type has, and how many are missing, unanswered or cut off."""
     missing = missing_counts(card.types, card.provenance)

@@ -1,4 +1,4 @@
-"""The tables of scores: totals, types, groups, levels, and the scores without some questions."""
+"""The tables of scores: totals, types, groups, levels and trivial strategies."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType
 from pediabench_lm.core.text import list_some
 from pediabench_lm.report import figures
-from pediabench_lm.report.figures import ABSENT, count, percent, percent_span, total, total_span
+from pediabench_lm.report.figures import count, percent, percent_span, total, total_span
 from pediabench_lm.report.grid import Cell, Grid, OnPage, table
 from pediabench_lm.report.headline import types_of
 from pediabench_lm.report.wording import (
@@ -34,11 +34,14 @@ from pediabench_lm.report.wording import (
     type_name,
 )
 from pediabench_lm.scoring.caveats import missing_counts
+from pediabench_lm.scoring.diagnostics import groups_apart
 from pediabench_lm.scoring.intervals import Interval
-from pediabench_lm.scoring.scorecard import GroupScore, Scorecard, Tally, Without
+from pediabench_lm.scoring.scorecard import GroupScore, Scorecard, Tally
 
 GROUPED_TYPES = (*OBJECTIVE_TYPES, QuestionType.ES)  # those that have groups in PediaBench
+_FEWEST_IN_GROUP = 5  # questions, on average; with fewer, a table of groups shows only noise
 _ONLY_RANGE = Message("only_a_range")
+_WEAKER, _STRONGER = Message("group_weaker"), Message("group_stronger")
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class GroupRow:
     score: float | None
     interval: Interval | None
     lacks: Message | None  # what the other groups' scores cover and this one does not
+    standing: Message | None  # "weaker" or "stronger", if the gap to the others is no chance
 
 
 @dataclass(frozen=True)
@@ -61,8 +65,43 @@ class GroupView:
     rows: tuple[GroupRow, ...]
     scope: Message
 
+    @property
+    def has_enough(self) -> bool:
+        """Whether there are enough questions to show the groups."""
+        questions = sum(row.questions for row in self.rows)
+        return questions >= _FEWEST_IN_GROUP * len(self.rows) > 0
 
-@table("totals", 10, terminal=140, page=OnPage("context", 20))
+    @property
+    def weakest(self) -> list[GroupRow]:
+        """The groups that are clearly below the others, the lowest first."""
+        rows = [row for row in self.rows if row.standing == _WEAKER]
+        return sorted(rows, key=lambda row: row.score or 0)
+
+    @property
+    def strongest(self) -> list[GroupRow]:
+        """The groups that are clearly above the others, the highest first."""
+        rows = [row for row in self.rows if row.standing == _STRONGER]
+        return sorted(rows, key=lambda row: -(row.score or 0))
+
+    @property
+    def finding(self) -> Message:
+        """What can be said of the groups, in one sentence."""
+        if not self.has_enough:
+            return Message("groups_too_few")
+        if all(row.score is None for row in self.rows):
+            return Message("groups_unscored")
+        sides = [
+            Message(code, groups=[_named_score(row) for row in rows[:3]])
+            for code, rows in (
+                ("groups_weakest", self.weakest),
+                ("groups_strongest", self.strongest),
+            )
+            if rows
+        ]
+        return Message("sentences", parts=sides) if sides else Message("groups_alike")
+
+
+@table("totals", 10, page=OnPage("context", 20))
 def totals_table(card: Scorecard) -> Grid | None:
     """The total, the objective total and the raw total."""
     if card.total is None and card.objective_total is None and not card.objective_total_range:
@@ -91,7 +130,7 @@ def totals_table(card: Scorecard) -> Grid | None:
     ).without_empty_columns()
 
 
-@table("types", 20, terminal=130)
+@table("types", 20, main=True)
 def types_table(card: Scorecard) -> Grid:
     """Each question type's points and score."""
     missing = missing_counts(card.types, card.provenance)
@@ -126,7 +165,7 @@ def types_table(card: Scorecard) -> Grid:
     ).without_empty_columns()
 
 
-@table("groups", 80, terminal=20)
+@table("groups", 80, main=True)
 def groups_table(card: Scorecard) -> Grid | None:
     """Each disease group's score."""
     if not card.groups:
@@ -230,38 +269,6 @@ def baselines_table(card: Scorecard) -> Grid | None:
     ).without_empty_columns()
 
 
-@table("flagged", 230, page=OnPage("diagnostics", 110))
-def flagged_table(card: Scorecard) -> Grid | None:
-    """The scores without the questions that are flagged as flawed."""
-    kept = card.without_flagged
-    if not kept:
-        return None
-    note = Message("without_flagged_note", removed=kept.removed)
-    return _without_table(card, kept, Message("without_flagged_title"), note)
-
-
-@table("overlap", 240, page=OnPage("diagnostics", 100))
-def overlap_table(card: Scorecard) -> Grid | None:
-    """The scores without the questions that are also in other public sets."""
-    kept = card.without_overlap
-    if not kept:
-        return None
-    title = Message("without_overlap_title")
-    note = Message("without_overlap_note", removed=kept.removed)
-    return _without_table(card, kept, title, note)
-
-
-@table("excluded", 250, terminal=70, page=OnPage("scores", 30, wide=True))
-def excluded_table(card: Scorecard) -> Grid | None:
-    """The scores without the questions in the user's own list."""
-    kept = card.without_excluded
-    if not kept:
-        return None
-    title = Message("without_excluded_title")
-    note = Message("without_excluded_note", removed=kept.removed)
-    return _without_table(card, kept, title, note)
-
-
 def grouped_types(card: Scorecard) -> Sequence[QuestionType]:
     """List the types that have groups. A user's own questions may have them in any type."""
     return _types_in(card.groups) if card.provenance.data.is_own else GROUPED_TYPES
@@ -275,10 +282,10 @@ def group_view(groups: Mapping[Group, GroupScore]) -> GroupView:
     ungraded = any(part.ungraded for part in groups.values())
     types = _types_in(groups)
     objective_types = [kind for kind in types if kind in OBJECTIVE_TYPES]
-    objective = ungraded and bool(objective_types)
-    if objective:
+    if ungraded and objective_types:
         types = objective_types
-    rows = tuple(_group_row(group, part, types, objective) for group, part in groups.items())
+    gaps = groups_apart(groups, types)
+    rows = tuple(_group_row(name, part, types, gaps.get(name)) for name, part in groups.items())
     return GroupView(_groups_title(types), tuple(types), rows, _groups_scope(types, ungraded))
 
 
@@ -308,57 +315,26 @@ def _questions_cell(replies: int, missing: int) -> Cell:
     return count(replies)
 
 
-def _without_table(card: Scorecard, kept: Without, title: Message, note: Message) -> Grid:
-    """Set the scores on all questions beside the scores without some of them."""
-    rows: list[tuple[Cell, ...]] = [
-        (
-            type_label(kind),
-            count(kept.left_out[kind].questions if kind in kept.left_out else 0),
-            score_or_reason(part),
-            score_or_reason(kept.types.get(kind)),
-            percent_span(kept.intervals.get(kind)),
-            score_or_reason(kept.left_out.get(kind)),
-        )
-        for kind, part in card.types.items()
-        if part.questions
-    ]
-    totals = (
-        (OBJECTIVE_TOTAL, card.objective_total, kept.objective_total, "objective_total"),
-        (TOTAL, card.total, kept.total, "total"),
-    )
-    for label, before, after, name in totals:
-        if before is not None:
-            interval = total_span(kept.intervals.get(name))
-            rows.append((label, ABSENT, total(before), total(after), interval, ABSENT))
-    header = (
-        "",
-        Message("left_out_count"),
-        Message("all_percent"),
-        Message("without_percent"),
-        INTERVAL,
-        Message("only_those_percent"),
-    )
-    notes = [note, Message("still_counted_note")]
-    if card.references:
-        notes.append(Message("only_all_corrected_note"))
-    return Grid(title, header, rows, notes).without_empty_columns()
-
-
 def _group_row(
-    group: Group, part: GroupScore, types: list[QuestionType], objective: bool
+    group: Group, part: GroupScore, types: list[QuestionType], gap: float | None
 ) -> GroupRow:
-    questions = sum(part.types[kind].questions for kind in types if kind in part.types)
-    score = part.objective_score if objective else part.score
+    present = [part.types[kind] for kind in types if kind in part.types]
+    questions = sum(tally.questions for tally in present)
+    score, interval = part.on(types)
     absent = [type_label(kind) for kind in types if kind not in part.types]
     lacks = None
     if not part.questions:
         lacks = Message("group_has_no_questions")
     elif questions and score is None:
-        lacks = UNGRADED if part.ungraded and not objective else _ONLY_RANGE
+        lacks = UNGRADED if any(t.ungraded for t in present) else _ONLY_RANGE
     elif absent:
         lacks = Message("group_lacks_types", types=listed(absent))
-    interval = part.objective_interval if objective else part.interval
-    return GroupRow(group, questions, score, interval, lacks)
+    standing = None if gap is None else _WEAKER if gap < 0 else _STRONGER
+    return GroupRow(group, questions, score, interval, lacks, standing)
+
+
+def _named_score(row: GroupRow) -> Message:
+    return Message("group_and_score", group=row.group, score=percent(row.score))
 
 
 def _groups_title(types: list[QuestionType]) -> Message:

@@ -86,7 +86,7 @@ def judge_check_table(card: Scorecard) -> Grid | None:
     return Grid(title, header, rows, notes, labels=2).without_empty_columns()
 
 
-@table("harm", 280, terminal=60, page=OnPage("diagnostics", 130))
+@table("harm", 280, page=OnPage("diagnostics", 130))
 def harm_table(card: Scorecard) -> Grid | None:
     """How many answers the judge flagged as harmful."""
     rows = []
@@ -103,7 +103,7 @@ def harm_table(card: Scorecard) -> Grid | None:
     return Grid(title, header, rows, [note]) if rows else None
 
 
-@table("jury", 290, terminal=50, page=OnPage("diagnostics", 140))
+@table("jury", 290, page=OnPage("diagnostics", 140))
 def jury_table(card: Scorecard) -> Grid | None:
     """Each juror's own scores, and how far the jurors disagree."""
     if not card.jury:

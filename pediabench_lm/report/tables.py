@@ -12,12 +12,19 @@ from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from pediabench_lm.core.features import feature_modules, provided
-from pediabench_lm.report import cost, paper_scale, reply_tables, score_tables, setup_tables
+from pediabench_lm.report import (
+    cost,
+    paper_scale,
+    reply_tables,
+    score_tables,
+    setup_tables,
+    subset_tables,
+)
 from pediabench_lm.report.grid import Grid, LeadFigure, OnPage, ReportTable, english
 from pediabench_lm.report.headline import with_caveats
 from pediabench_lm.scoring.scorecard import Scorecard
 
-_MODULES = (score_tables, paper_scale, reply_tables, cost, setup_tables)
+_MODULES = (score_tables, subset_tables, paper_scale, reply_tables, cost, setup_tables)
 
 
 def declared_tables() -> list[ReportTable]:
@@ -41,19 +48,13 @@ def built_tables(
             yield table, grid
 
 
-def captioned_tables(card: Scorecard) -> list[Grid]:
-    """Build this run's tables with the caveats in their titles, since one may be copied alone."""
-    return [_captioned(table, grid, card) for table, grid in built_tables(card)]
+def captioned_tables(card: Scorecard, *, main: bool | None = None) -> list[Grid]:
+    """Build this run's tables with the caveats in their titles, since one may be copied alone.
 
-
-def terminal_tables(card: Scorecard) -> list[Grid]:
-    """Build the tables that the terminal shows, in its order, with the caveats in their titles."""
-    shown = [
-        (table.terminal, _captioned(table, grid, card))
-        for table, grid in built_tables(card)
-        if table.terminal is not None
-    ]
-    return [grid for _, grid in sorted(shown, key=lambda pair: pair[0])]
+    The main tables come first. `main` chooses only those, or only the details.
+    """
+    tables = sorted(built_tables(card), key=lambda pair: not pair[0].main)
+    return [_captioned(table, grid, card) for table, grid in tables if main in (None, table.main)]
 
 
 def page_places() -> list[tuple[ReportTable, OnPage]]:

@@ -17,7 +17,7 @@ from pediabench_lm.report.headline import (
     with_caveats,
 )
 from pediabench_lm.report.plain_text import blocks, paragraph, text_table
-from pediabench_lm.report.tables import captioned_tables, lead_figures, terminal_tables
+from pediabench_lm.report.tables import captioned_tables, lead_figures
 from pediabench_lm.report.wording import NOT_CLINICAL
 from pediabench_lm.scoring.scorecard import Scorecard
 
@@ -36,7 +36,7 @@ def render_terminal(card: Scorecard) -> str:
 
     The details come first, so that the headline and its caveats are what stays on screen.
     """
-    grids = terminal_tables(card)
+    grids = captioned_tables(card)
     warnings = "\n".join(paragraph(warning, "Warning: ") for warning in other_warnings(card))
     return blocks([*map(text_table, grids), warnings, _facts(card), _result(card)])
 

@@ -53,7 +53,7 @@ def measures_judge(card: Scorecard) -> bool:
     return bool(review and review.agreement)
 
 
-@table("corrected", 40, terminal=160, page=OnPage(_SECTION, 10, wide=True))
+@table("corrected", 40, main=True, page=OnPage(_SECTION, 10, wide=True))
 def corrected_table(card: Scorecard) -> Grid | None:
     """The judge's scores beside the estimates of people's."""
     review = _review_of(card)
@@ -84,7 +84,7 @@ def corrected_table(card: Scorecard) -> Grid | None:
     return Grid(title, header, rows, notes).without_empty_columns()
 
 
-@table("agreement", 50, terminal=100, page=OnPage(_SECTION, 20, wide=True))
+@table("agreement", 50, page=OnPage(_SECTION, 20, wide=True))
 def agreement_table(card: Scorecard) -> Grid | None:
     """The judge's agreement with people."""
     review = _review_of(card)
@@ -107,7 +107,7 @@ def agreement_table(card: Scorecard) -> Grid | None:
     return Grid(title, header, rows, notes)
 
 
-@table("rater_agreement", 60, terminal=90, page=OnPage(_SECTION, 30, wide=True))
+@table("rater_agreement", 60, page=OnPage(_SECTION, 30, wide=True))
 def raters_table(card: Scorecard) -> Grid | None:
     """The raters' agreement with each other."""
     review = _review_of(card)
@@ -124,7 +124,7 @@ def raters_table(card: Scorecard) -> Grid | None:
     return Grid(title, header, rows, [note], labels=2)
 
 
-@table("disagreements", 70, terminal=80, page=OnPage(_SECTION, 40, wide=True))
+@table("disagreements", 70, page=OnPage(_SECTION, 40, wide=True))
 def disagreements_table(card: Scorecard) -> Grid | None:
     """The answers on which the judge and people differ most."""
     review = _review_of(card)

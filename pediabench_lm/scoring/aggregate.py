@@ -9,6 +9,7 @@ from pediabench_lm import __version__
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import (
+    JUDGED_TYPES,
     OBJECTIVE_TYPES,
     WEIGHTED_TYPES,
     Group,
@@ -116,9 +117,6 @@ def build_scorecard(
         *provenance.notices,
         *other_warnings(types, grades, provenance),
     ]
-    if estimates and estimates.near_chance:
-        names = [kind.value for kind in estimates.near_chance]
-        warnings.append(Message("estimate_near_chance", types=names))
     if references and not design.predicted:
         warnings.append(Message("references_unused"))
     rows_without_id = sum(grade.question.has_own_key for grade in grades)
@@ -184,6 +182,7 @@ def _type_score(
     # The fields that only some types have.
     own_fields: dict[str, Any] = {
         "sub_scores": diagnostics.mean_sub_scores(grades),
+        "mean_length": diagnostics.mean_length(grades) if kind in JUDGED_TYPES else None,
         "harmful": diagnostics.harmful_share(grades, seed),
     }
     tally = design.tally(grades, types=[kind])

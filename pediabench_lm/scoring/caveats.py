@@ -16,8 +16,8 @@ from pediabench_lm.core.text import excerpt
 from pediabench_lm.dataset.quotes import masked_message
 from pediabench_lm.scoring.baselines import avoided_letters
 from pediabench_lm.scoring.gaps import is_too_many
-from pediabench_lm.scoring.rules import Grade
-from pediabench_lm.scoring.scorecard import Caveat, CaveatKind, TypeScore, Without
+from pediabench_lm.scoring.rules import TOTALS, Grade
+from pediabench_lm.scoring.scorecard import Caveat, CaveatKind, TypeScore, Without, headline_name
 from pediabench_lm.scoring.tallies import is_sample
 from pediabench_lm.scoring.weights import UNWEIGHTED, Weighting
 
@@ -36,10 +36,16 @@ def caveats(
         yield Message("sample", count=count, total=sum(map(provenance.data.size, QuestionType)))
         yield Message("estimated")
     else:
-        missing = _counts(missing_counts(types, provenance))
+        # A type that was never asked takes nothing from the scores of the others.
+        lacking = missing_counts(types, provenance).items()
+        missing = _counts({k: n for k, n in lacking if types[k].questions or types[k].failed})
         if missing:
             yield Message("partial", counts=missing)
-    yield from _gap_caveats(types, unblocked)
+    yield from _gap_caveats(types)
+    if unblocked:
+        counts = _counts({kind: len(part.blocked) for kind, part in types.items()})
+        without = _score_without_blocked(unblocked, headline_name(types, provenance.data))
+        yield Message("blocked", counts=counts, without=without)
     if provenance.unconfirmed_types:
         yield Message("unconfirmed", types=[kind.value for kind in provenance.unconfirmed_types])
     ungraded = _counts({kind: part.ungraded for kind, part in types.items()})
@@ -113,7 +119,7 @@ def verdict_notices(verdicts: Iterable[Verdict | Ungraded]) -> list[Message]:
     ]
 
 
-def _gap_caveats(types: _Types, unblocked: Without | None) -> Iterator[Message]:
+def _gap_caveats(types: _Types) -> Iterator[Message]:
     failed = _counts({kind: part.failed for kind, part in types.items()})
     if failed:
         ranged = [
@@ -124,22 +130,16 @@ def _gap_caveats(types: _Types, unblocked: Without | None) -> Iterator[Message]:
     stuck = _counts({kind: part.stuck for kind, part in types.items()})
     if stuck:
         yield Message("stuck", counts=stuck, remedy=Message("stuck_remedy"))
-    if unblocked:
-        counts = _counts({kind: len(part.blocked) for kind, part in types.items()})
-        yield Message("blocked", counts=counts, without=_score_without_blocked(unblocked))
 
 
-def _score_without_blocked(scores: Without) -> Message:
+def _score_without_blocked(scores: Without, name: str) -> Message:
     """Say what the headline figure would be without the blocked questions."""
-    if scores.total is not None:
-        return Message("blocked_total", value=scores.total)
-    if scores.objective_total is not None:
-        return Message("blocked_objective_total", value=scores.objective_total)
-    found = {kind: part.score for kind, part in scores.types.items() if part.score is not None}
-    if not found:
+    value = scores.figure(name)
+    if value is None:
         return Message("blocked_no_score")
-    kind = max(found, key=lambda kind: kind.share)
-    return Message("blocked_type", type=kind.value, value=100 * found[kind])
+    if name in TOTALS:
+        return Message(f"blocked_{name}", value=value)
+    return Message("blocked_type", type=name, value=value)
 
 
 def _shortened(reason: Message) -> Message:

@@ -1,14 +1,16 @@
-"""The figures that explain a score: levels, chosen letters, flawed questions and the jury."""
+"""The figures that explain a score: levels, groups, chosen letters, lengths and the jury."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
+from statistics import NormalDist, fmean
 
-from pediabench_lm.core.records import DataVersion, QuestionType, Verdict
+from pediabench_lm.core.records import DataVersion, Group, QuestionType, Verdict
 from pediabench_lm.dataset.sources import flagged_questions, only_official
-from pediabench_lm.scoring.intervals import Stratum, resample
-from pediabench_lm.scoring.rules import Grade
-from pediabench_lm.scoring.scorecard import Confusion, Harmful, JuryAgreement, Tally
+from pediabench_lm.scoring.intervals import CONFIDENCE, Stratum, resample
+from pediabench_lm.scoring.rules import Grade, answer_in
+from pediabench_lm.scoring.sampling import NORMAL_95
+from pediabench_lm.scoring.scorecard import Confusion, GroupScore, Harmful, JuryAgreement, Tally
 from pediabench_lm.scoring.tallies import AS_THEY_ARE, split
 from pediabench_lm.scoring.weights import Level
 
@@ -34,6 +36,26 @@ def by_level(
     return tallies
 
 
+def groups_apart(
+    groups: Mapping[Group, GroupScore], types: Sequence[QuestionType]
+) -> dict[Group, float]:
+    """Find the groups that score below or above the others by more than chance, with their gaps.
+
+    The others' score is taken on a group's own mix of `types`, since some types are harder. Some
+    group always comes last by luck, so the 5% risk of a false finding is shared among them all.
+    """
+    found = {}
+    for group, part in groups.items():
+        others = [other for name, other in groups.items() if name != group]
+        gap = _gap_to_others(part, others, types)
+        if gap:
+            found[group] = gap
+    if not found:
+        return {}
+    limit = NormalDist().inv_cdf(1 - (1 - CONFIDENCE) / 2 / len(found))
+    return {group: gap for group, (gap, error) in found.items() if abs(gap) > limit * error}
+
+
 def confusion(grades: Sequence[Grade]) -> Confusion:
     """Count what was chosen for each key, in the questions that have one answer."""
     pairs = Counter((g.question.answer, _choice_of(g)) for g in grades if not g.question.multi)
@@ -51,6 +73,12 @@ def flags_for(data: DataVersion) -> Mapping[str, str]:
 
 def mean_sub_scores(grades: Sequence[Grade]) -> dict[str, float]:
     return _means(verdict.sub_scores for verdict in verdicts_of(grades))
+
+
+def mean_length(grades: Sequence[Grade]) -> float | None:
+    """Return the mean number of characters in the answers, as a judge is shown them."""
+    lengths = [len(answer_in(grade.reply)) for grade in grades if grade.answered]
+    return fmean(lengths) if lengths else None
 
 
 def harmful_share(grades: Sequence[Grade], seed: int) -> Harmful | None:
@@ -81,6 +109,28 @@ def jury_agreement(
             disputed=sum(spread >= _DISPUTED_SHARE * kind.max_points for spread in spreads),
         )
     return agreement
+
+
+def _gap_to_others(
+    group: GroupScore, others: Sequence[GroupScore], types: Sequence[QuestionType]
+) -> tuple[float, float] | None:
+    """Return how far a group's score lies above the others', and that gap's standard error."""
+    score, interval = group.on(types)
+    gained = possible = noise = 0.0
+    for kind in types:
+        own = group.types.get(kind)
+        rest = [other.types[kind] for other in others if kind in other.types]
+        if own and rest:
+            theirs = sum(part.max_points for part in rest)
+            gained += own.points - own.max_points * sum(part.points for part in rest) / theirs
+            possible += own.max_points
+            noise += own.max_points**2 / theirs
+    if score is None or interval is None or not possible:
+        return None
+    low, high = interval
+    error = (high - score if gained < 0 else score - low) / NORMAL_95
+    # The others' score has an error too, which is larger the fewer questions they have.
+    return gained / possible, error * math.sqrt(1 + noise / possible)
 
 
 def _choice_of(grade: Grade) -> str:

@@ -83,8 +83,8 @@ exclude_needs_ids:
   en: "Rows without an id could not be checked against --exclude: {count:,}. They all still count in the scores without the excluded questions."
   zh: "有 {count:,} 行没有题目编号，无法与 --exclude 的清单核对。去除指定题目后的成绩仍包含这些行。"
 estimate_near_chance:
-  en: "{types:type} accuracy is near chance. Lucky answers are not mostly on easy questions, so the estimate on the paper's scale is likely too low. Its interval reaches up to the unweighted score."
-  zh: "{types:type}的正确率接近随机水平。猜对的题目并不集中在简单题上，因此按论文权重估计的成绩可能偏低，其区间已向上延伸到未加权的成绩。"
+  en: "{types:type} accuracy is too near chance for an estimate on the paper's scale."
+  zh: "{types:type}的正确率太接近随机水平，无法按论文权重估计。"
 many_cut_off:
   en: "{count:,} of {total:,} {type:type} replies were cut off at the token limit that was set for this run."
   zh: "{total:,} 道{type:type}中有 {count:,} 道的回答在本次评测设定的词元上限处被截断。"

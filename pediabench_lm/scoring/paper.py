@@ -38,6 +38,7 @@ PAPER_MAX_POINTS: Mapping[QuestionType, float] = {
 # easier or harder than the rest. scripts/validate_estimates.py fits both.
 OWN_ERROR, GROUP_ERROR = 0.0059, 0.0243
 _NEAR_CHANCE = {QuestionType.TOF: 0.55, QuestionType.MC: 0.3}  # guessing gives 0.5 and 0.2
+_FEWEST_TO_RANK = 100  # questions; with fewer, the interval spans half of the paper's models
 
 Measure = QuestionType | str  # a type, or a total's name in a Scorecard
 MEASURES: tuple[Measure, ...] = (*QuestionType, "objective_total", "total")
@@ -115,10 +116,20 @@ class _Part:
         counts = PAPER_LEVEL_COUNTS.get(self.kind)
         return estimate_weighted_score(score, counts) if counts else score
 
+    @property
+    def doubt(self) -> float:
+        """Half the way from the estimate to the score, if luck may put the truth between them."""
+        return (self.score - self.estimate()) / 2 if self.may_be_luck else 0
+
+
+def is_near_chance(kind: QuestionType, accuracy: float) -> bool:
+    """Whether a type has no estimate: lucky answers, unlike known ones, are not mostly easy."""
+    return accuracy < _NEAR_CHANCE.get(kind, 0)
+
 
 def estimate_type(kind: QuestionType, accuracy: float, ends: Interval | None) -> _Estimate:
-    """Estimate the ToF or MC score and its interval, from the accuracy and its interval."""
-    return _estimate([_Part(kind, accuracy, 1, _is_near_chance(kind, accuracy))], accuracy, ends)
+    """Estimate the ToF or MC score and its interval, from an accuracy that is above chance."""
+    return _estimate([_Part(kind, accuracy, 1, may_be_luck=False)], accuracy, ends)
 
 
 def paper_scale(
@@ -135,16 +146,18 @@ def paper_scale(
     scores = scores_of(types)
     if not scores.keys() & WEIGHTED_TYPES:
         return None
-    lucky = [kind for kind, score in scores.items() if _is_near_chance(kind, score)]
+    lucky = [kind for kind, score in scores.items() if is_near_chance(kind, score)]
+    # Luck in ToF moves a total by half a point at most, and luck in MC by two or more.
+    has_totals = QuestionType.MC not in lucky
 
     estimates: dict[Measure, _Estimate] = {
         kind: estimate_type(kind, scores[kind], types[kind].interval)
         for kind in WEIGHTED_TYPES
-        if kind in scores
+        if kind in scores and kind not in lucky
     }
     for name, kinds in TOTALS.items():
         ends = total_intervals[name]
-        if ends:
+        if ends and has_totals:
             parts = [_Part(kind, scores[kind], kind.share, kind in lucky) for kind in kinds]
             measured = total_of(scores, kinds) / 100
             value, (low, high) = _estimate(parts, measured, (ends[0] / 100, ends[1] / 100))
@@ -153,12 +166,15 @@ def paper_scale(
     # Only whole types and fair samples are ranked, by the first of these measures that they have.
     ranked_by, rank, rank_range = None, None, None
     for measure, kinds in _RANKED_BY.items():
-        if measure in estimates and (scales or not any(types[kind].missing for kind in kinds)):
+        is_fair = scales or not any(types[kind].missing for kind in kinds)
+        asked = sum(types[kind].questions + types[kind].failed for kind in kinds)
+        if measure in estimates and is_fair and asked >= _FEWEST_TO_RANK:
             value, (low, high) = estimates[measure]
             ranked_by, rank = measure, _rank(measure, value)
             rank_range = _rank(measure, high), _rank(measure, low)
             break
 
+    has_estimates = has_totals and bool(estimates)
     tof, tof_interval = estimates.get(QuestionType.TOF, _NO_ESTIMATE)
     mc, mc_interval = estimates.get(QuestionType.MC, _NO_ESTIMATE)
     total, total_interval = estimates.get("total", _NO_ESTIMATE)
@@ -176,7 +192,10 @@ def paper_scale(
         rank=rank,
         rank_range=rank_range,
         near_chance=tuple(lucky),
-        groups={group: _group_estimate(part, scales, lucky) for group, part in groups.items()},
+        groups={
+            group: _group_estimate(part, scales, lucky) if has_estimates else GroupEstimate()
+            for group, part in groups.items()
+        },
     )
 
 
@@ -223,11 +242,6 @@ def reported(result: PaperResult, measure: Measure) -> Score | None:
         return out_of_100(result.scores[measure])
     totals = {"total": result.total, "objective_total": result.objective_total}
     return Score(totals[measure])
-
-
-def _is_near_chance(kind: QuestionType, accuracy: float) -> bool:
-    """Whether the estimate is likely too low: lucky answers are no likelier on easy questions."""
-    return accuracy < _NEAR_CHANCE.get(kind, 0)
 
 
 def _rank(measure: RankedBy, value: float) -> int:
@@ -284,10 +298,10 @@ def _estimate(
     # A model's errors on ToF and MC go the same way, so they add up.
     weighted = [part for part in parts if part.kind in WEIGHTED_TYPES]
     own = sum(part.weight * own_error(part.score, error) for part in weighted) / whole
-    luck = sum(p.weight * (p.score - p.estimate()) for p in weighted if p.may_be_luck) / whole
+    doubt = sum(part.weight * part.doubt for part in weighted) / whole
     below = math.hypot(value - at_low, own)
-    above = math.hypot(at_high - value, own) + luck
-    return value, (max(value - below, 0), min(value + above, 1))
+    above = math.hypot(at_high - value, own) + 2 * doubt
+    return value + doubt, (max(value - below, 0), min(value + above, 1))
 
 
 def _total_in(figures: Scorecard | PaperScale, name: str) -> Score | None:

@@ -3,7 +3,7 @@
 Scores are 0 to 1 and totals 0 to 100. A figure that cannot be given is None, never zero.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, PlainSerializer, computed_field, model_validator
@@ -11,10 +11,11 @@ from pydantic import ConfigDict, PlainSerializer, computed_field, model_validato
 from pediabench_lm.core.formats import AnyGroup, Document, EnglishText, Json, Record
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import AnswerPlace, Provenance
-from pediabench_lm.core.records import Edition, Group, QuestionType
+from pediabench_lm.core.records import OBJECTIVE_TYPES, DataVersion, Edition, Group, QuestionType
 from pediabench_lm.extract.reading import Rule
 from pediabench_lm.scoring.confidence import Confidence
 from pediabench_lm.scoring.intervals import Interval
+from pediabench_lm.scoring.rules import totals_of
 from pediabench_lm.scoring.usage import RunUsage
 from pediabench_lm.scoring.weights import Level
 
@@ -97,6 +98,7 @@ class TypeScore(Tally):
     strict_score: float | None = None
     strict_interval: Interval | None = None
     sub_scores: Mapping[str, float] = {}  # ES: the judge's mean sub-scores, 0 to 5
+    mean_length: float | None = None  # ES and CA: characters in an answer, without its thinking
     harmful: Harmful | None = None  # ES and CA, under a rubric that asks
 
 
@@ -108,6 +110,12 @@ class GroupScore(Tally):
     objective_interval: Interval | None
     types: Mapping[QuestionType, Tally]  # only the types that the group has here
 
+    def on(self, types: Iterable[QuestionType]) -> tuple[float | None, Interval | None]:
+        """Return the score and its interval on the objective types, or on all if any is not."""
+        if set(types) <= set(OBJECTIVE_TYPES):
+            return self.objective_score, self.objective_interval
+        return self.score, self.interval
+
 
 class Totals(Record):
     """The three totals, which rules.py defines."""
@@ -117,6 +125,30 @@ class Totals(Record):
     objective_total: float | None  # the same for ToF, MC and PA
 
 
+class Headline(Record):
+    """The one figure to quote, out of 100."""
+
+    name: str  # "total", "objective_total", or a type such as "mc"; lm-eval's metric has it too
+    value: float | None
+    interval: Interval | None
+    possible_range: Interval | None  # only where there is no value
+
+
+def headline_name(types: Mapping[QuestionType, Tally], data: DataVersion) -> str:
+    """Choose the figure to quote: the total, the objective total, or the type that weighs most.
+
+    Failed calls that leave the objective total only a range do not put one type in its place.
+    """
+    scored = [kind for kind, part in types.items() if part.score is not None]
+    asked = [kind for kind, part in types.items() if kind in scored or part.score_range]
+    graded = [kind for kind in asked if not types[kind].ungraded]
+    for present in (scored, graded):
+        for name, kinds in totals_of(data).items():
+            if set(kinds) <= set(present):
+                return name
+    return max(graded or asked, key=lambda kind: kind.share).value if asked else "total"
+
+
 class Without(Totals):
     """The scores without some questions."""
 
@@ -124,6 +156,13 @@ class Without(Totals):
     types: Mapping[QuestionType, Tally]
     intervals: Mapping[str, Interval] = {}  # by the name of the type or the total
     left_out: Mapping[QuestionType, Tally] = {}  # the scores on those questions alone
+
+    def figure(self, name: str) -> float | None:
+        """Return the total or the type's score that a headline names, out of 100."""
+        if name in Totals.model_fields:
+            return self.total if name == "total" else self.objective_total
+        part = self.types.get(QuestionType(name))
+        return None if part is None or part.score is None else 100 * part.score
 
 
 class Baseline(Record):
@@ -180,12 +219,16 @@ class PaperScale(Record):
     ranked_by: RankedBy | None = None
     rank: int | None = None
     rank_range: tuple[int, int] | None = None
-    near_chance: tuple[QuestionType, ...] = ()  # the types whose estimates are likely too low
+    near_chance: tuple[QuestionType, ...] = ()  # the types that are too near it for an estimate
     groups: Mapping[Group, GroupEstimate]
 
 
 def _from_version_1(card: Json) -> Json:
     return card | {"scoring_version": 1, "scored_by": "0.1.0"}
+
+
+def _times_100(ends: Interval | None) -> Interval | None:
+    return None if ends is None else (100 * ends[0], 100 * ends[1])
 
 
 def _in_english(notices: tuple[Message, ...]) -> list[str]:
@@ -236,17 +279,38 @@ class Scorecard(Document, Totals):
     bootstrap_seed: int
     provenance: Provenance
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def headline(self) -> Headline:
+        """The one figure to quote."""
+        name = headline_name(self.types, self.provenance.data)
+        if name == "total":
+            value, interval, ends = self.total, self.total_interval, self.total_range
+        elif name == "objective_total":
+            value, interval = self.objective_total, self.objective_total_interval
+            ends = self.objective_total_range
+        else:
+            part = self.types[QuestionType(name)]
+            value = None if part.score is None else 100 * part.score
+            interval, ends = _times_100(part.interval), _times_100(part.score_range)
+        ends = ends if value is None else None
+        return Headline(name=name, value=value, interval=interval, possible_range=ends)
+
     @computed_field
     def notices(self) -> tuple[Message, ...]:
         return self.warnings
 
     @model_validator(mode="before")
     @classmethod
-    def _read_warnings_by_code(cls, value: Any) -> Any:
-        """Take the warnings from `notices`. In report.json, `warnings` has only their sentences."""
-        if not isinstance(value, dict) or "notices" not in value:
+    def _read_stored(cls, value: Any) -> Any:
+        """Take the warnings from `notices`, and leave the headline to be worked out again.
+
+        In report.json, `warnings` has only their sentences.
+        """
+        if not isinstance(value, dict):
             return value
-        return {k: v for k, v in value.items() if k != "notices"} | {"warnings": value["notices"]}
+        fields = {name: part for name, part in value.items() if name not in ("headline", "notices")}
+        return fields | {"warnings": value["notices"]} if "notices" in value else fields
 
     def with_field(self, name: str, value: Record | None, *warnings: Message) -> "Scorecard":
         """Return a copy with a feature's figures and warnings added."""

@@ -34,7 +34,7 @@ def test_every_code_has_one_text_in_each_language_with_the_same_values():
     files = PACKAGE.glob("*/messages.yaml")
     assert sum(len(yaml.compose(file.read_bytes()).value) for file in files) == len(catalog())
     for code, text in catalog().items():
-        assert text.keys() == {"en", "zh"}, code
+        assert text.keys() - {"detail"} == {"en", "zh"}, code
         assert fields(text["en"]) >= fields(text["zh"]), code
         assert re.search("[一-鿿]", text["zh"]) or not re.search(r"\w \w", text["en"]), code
 
