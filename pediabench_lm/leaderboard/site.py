@@ -26,14 +26,13 @@ from pediabench_lm.report.tables import built_tables
 from pediabench_lm.report.wording import SCORE, TYPE, type_name
 from pediabench_lm.scoring.caveats import other_warnings
 from pediabench_lm.scoring.difficulty import SMALL_PANEL
-from pediabench_lm.scoring.paper import paper_results
 from pediabench_lm.scoring.scorecard import Scorecard, Without
 
 _OWN_TEMPLATES = Path(__file__).parent / "templates"
 _ABOUT_ESSAYS = ("partial", "ungraded")  # the caveats that the objective track does not have
 # The report's tables that an entry's page has.
 _REPORT_TABLES = (
-    *("types", "groups", "group_types", "levels", "replies", "strict", "rules"),
+    *("types", "groups", "levels", "replies", "strict", "rules"),
     *("flagged", "overlap", "judge", "judge_check", "harm", "jury", "setup"),
 )
 
@@ -78,7 +77,6 @@ def _shared_context(board: Leaderboard) -> dict[str, Any]:
         "files": site_folder,
         "page_of": _page_of,
         "host_of": host_of,
-        "paper": paper_results(),
         "small_panel": board.table is not None and len(board.table.panel) < SMALL_PANEL,
         "Track": Track,
     }

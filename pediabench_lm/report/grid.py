@@ -76,7 +76,7 @@ class Section(NamedTuple):
 class OnPage(NamedTuple):
     """Where the report's page shows a table."""
 
-    section: Literal["scores", "groups", "context", "diagnostics"] | Section
+    section: Literal["scores", "context", "diagnostics"] | Section
     position: int
     wide: bool = False
     chart: str | None = None  # the macro of report_charts.html that draws it, if it is no table

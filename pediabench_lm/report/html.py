@@ -5,6 +5,7 @@ A page's template extends base.html, and imports its tables and charts from part
 
 import base64
 import hashlib
+import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -17,13 +18,14 @@ from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import printable
 from pediabench_lm.report import figures, paper_scale, wording
 from pediabench_lm.report.grid import Cell, in_language
-from pediabench_lm.report.headline import types_of
-from pediabench_lm.report.score_tables import GROUPED_TYPES, group_view, grouped_types
+from pediabench_lm.report.headline import caveat_labels
+from pediabench_lm.report.score_tables import group_view, score_or_reason
 from pediabench_lm.scoring.caveats import missing_counts
 
 TEMPLATES = Path(__file__).parent / "templates"
 
 _HEAT_STEPS = 10
+_COMMAND_OR_FLAG = re.compile(r"`([^`\n]+)`|(?<![\w-])(--[a-z][a-z_-]+)", re.ASCII)
 
 
 def render_page(
@@ -62,11 +64,10 @@ def _environment(folder: Path) -> Environment:
         wording=wording,
         paper_scale=paper_scale,
         group_view=group_view,
+        score_or_reason=score_or_reason,
         missing_counts=missing_counts,
         QuestionType=QuestionType,
-        grouped_types=grouped_types,
-        types_of=types_of,
-        GROUPED_TYPES=GROUPED_TYPES,
+        caveat_labels=caveat_labels,
     )
     environment.filters.update(
         percent=figures.percent,
@@ -86,9 +87,16 @@ def _in_both_languages(text: Cell) -> Markup:
     """Write a text in both languages, of which the stylesheet shows one."""
     english = printable(in_language(text, "en"))
     chinese = printable(in_language(text, "zh"))
-    if english == chinese:
+    if english == chinese:  # such as a name or a figure, which is shown as it is
         return Markup.escape(english)
-    return Markup('<span class="en">{}</span><span class="zh">{}</span>').format(english, chinese)
+    return Markup('<span class="en">{}</span><span class="zh">{}</span>').format(
+        _with_code(english), _with_code(chinese)
+    )
+
+
+def _with_code(text: str) -> Markup:
+    """Escape one of our texts, and set its commands and flags as code."""
+    return Markup(_COMMAND_OR_FLAG.sub(r"<code>\1\2</code>", str(Markup.escape(text))))
 
 
 def _heat_class(score: float) -> str:

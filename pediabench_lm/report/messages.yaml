@@ -323,8 +323,8 @@ choices_note:
   en: Columns are what the model chose. Single-answer questions only.
   zh: 各列为模型所选的答案，只统计单一答案的题目。
 choices_shading_note:
-  en: Right answers are in bold. A darker cell is a larger share of its row.
-  zh: 粗体为答对的题数；颜色越深，占该行的比例越高。
+  en: Right answers are in bold. A stronger blue is a larger share of its row.
+  zh: 粗体为答对的题数；蓝色越浓，占该行的比例越高。
 
 # The judge, harmful answers and the jury
 grading_title: {en: Grading of essays and cases, zh: 简答题与案例题的评分}
@@ -459,50 +459,43 @@ report_page_title:
   en: "{model}: {title}"
   zh: "{model}：{title}"
 report_heading: {en: PediaBench report, zh: PediaBench 评测报告}
-no_total: {en: No total, zh: 没有总分}
 scores_section: {en: Scores, zh: 成绩}
 groups: {en: Groups, zh: 疾病组}
 context_section: {en: Context, zh: 参照}
-diagnostics_section: {en: Diagnostics, zh: 结果分析}
+details_section: {en: Details, zh: 详细信息}
+remarks_section: {en: Notes, zh: 说明}
 answers_section: {en: Answers, zh: 逐题查看}
-groups_section_title: {en: Disease groups and difficulty, zh: 疾病组与难度}
+groups_section_title: {en: Strengths and weaknesses, zh: 强项与弱项}
 context_section_title:
   en: Beside the paper and trivial strategies
   zh: 与论文结果和简单策略对照
 choose_group_note:
-  en: Choose a group to see the answers that lost marks there.
-  zh: 点击疾病组，可查看该组失分的回答。
+  en: Choose a group or a cell to see its answers. If some lost marks, those are shown.
+  zh: 点击疾病组或格子可查看其回答；如有失分的回答，则只显示这些。
 
 # Its charts
 n_questions: {en: "n = {count}", zh: "{count} 题"}
 count_of_gap: {en: "{count:,} {gap}", zh: "{gap} {count:,}"}
 gap_missing: {en: missing, zh: 缺失}
 gap_unanswered: {en: unanswered, zh: 未作答}
-under_paper_weights: {en: paper weights, zh: 论文权重下}
+characters_on_average: {en: "mean length {count:,.0f} characters", zh: "平均 {count:,.0f} 字"}
+judge_and_length_note:
+  en: "Essays and cases were graded by {judge}. Judges favour long answers, so read those scores with the mean length."
+  zh: "简答题和案例题的评分者：{judge}。评分者往往偏爱长答案，请结合平均字数看这两项成绩。"
+group_lowest: {en: lowest, zh: 最低}
 could_be: {en: could be, zh: 可能为}
 legend_score: {en: Score and 95% interval, zh: 得分率及 95% 区间}
-legend_paper_models:
-  en: The paper's 20 models (its weights and judge)
-  zh: 论文中的 20 个模型（按论文的权重和评分）
 legend_baseline: {en: Best trivial strategy, zh: 最好的简单策略}
 legend_estimate:
   en: 95% interval of this run's estimate
   zh: 本次评测估计值的 95% 区间
 levels_source: {en: "Levels and weights come from: ", zh: 难度和权重的来源：}
-no_levels_note:
-  en: >-
-    No question here has a difficulty level. The authors never published the levels, and we do not
-    invent them.
-  zh: 这里的题目都没有难度等级：原作者未公开每题的难度，本工具也不会凭空设定。
-how_to_weight_note:
-  en: "To weight ToF and MC, make a table from several models' runs, and give it to the report:"
-  zh: 如需为判断题和选择题加权，请先用多个模型的评测结果生成难度表，再用它生成报告：
 
 # Its list of answers: the filters and the columns
 filter_all: {en: All, zh: 全部}
 outcome: {en: Outcome, zh: 结果}
 filter_lost_marks: {en: Lost marks, zh: 有失分}
-filter_search: {en: Search text or id, zh: 搜索文字或编号}
+filter_search: {en: "Search text or id (commas between terms)", zh: 搜索文字或编号（多个词用逗号分隔）}
 clear_filters: {en: Clear filters, zh: 清除筛选}
 pager_showing: {en: Showing, zh: 第}
 pager_of: {en: of, zh: 条，共}
@@ -562,7 +555,6 @@ own_totals_note:
 own_format_note:
   en: The prompt is not recorded, so it is assumed to ask for the answer first.
   zh: 提示词没有记录，因此假定它要求先写答案。
-own_no_levels_note: {en: No question here has a difficulty level., zh: 这里的题目都没有难度等级。}
 own_text_note:
   en: This file holds your own questions and their answers. To share it without them, write the report with --no-question-text.
   zh: 本文件含有自备题目和答案。如需分享而不泄露题目，请加 --no-question-text 重新生成报告。

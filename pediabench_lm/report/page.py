@@ -7,30 +7,21 @@ from pydantic_core import to_json
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.text import printable
 from pediabench_lm.extract.text import Span
-from pediabench_lm.report import figures, paper_scale
+from pediabench_lm.report import figures
 from pediabench_lm.report.answers import AnswerRow
-from pediabench_lm.report.grid import Cell, Grid, Section
+from pediabench_lm.report.grid import Section
 from pediabench_lm.report.headline import (
-    beside_the_score,
     headline,
-    how_asked,
     model_name,
-    other_warnings,
+    remarks,
     report_title,
-    scorer_name,
+    warnings_to_act_on,
 )
 from pediabench_lm.report.html import TEMPLATES, render_page
 from pediabench_lm.report.reply_tables import RULE_LABELS
-from pediabench_lm.report.setup_tables import GRADERS, weights_name
+from pediabench_lm.report.setup_tables import GRADERS
 from pediabench_lm.report.tables import built_tables, lead_figures, page_places
-from pediabench_lm.report.wording import (
-    INTERVAL,
-    JUDGE,
-    SCORING,
-    SUB_SCORE_LABELS,
-    WEIGHTS,
-)
-from pediabench_lm.scoring.paper import paper_results
+from pediabench_lm.report.wording import SUB_SCORE_LABELS
 from pediabench_lm.scoring.scorecard import Scorecard
 
 TEXT_BUDGET = 4_000_000  # characters of replies and judges' reasons on one page
@@ -67,11 +58,9 @@ def render_report_page(
         card=card,
         model=model,
         lead=headline(card),
-        key_facts=_key_facts(card),
-        cautions=beside_the_score(card),
         rules=RULE_LABELS,
-        warnings=other_warnings(card),
-        paper=paper_results(),
+        warnings=warnings_to_act_on(card),
+        remarks=remarks(card),
         tables=tables,
         places=places,
         feature_sections=list(dict.fromkeys(sections)),
@@ -89,28 +78,6 @@ def render_report_page(
         record = record.replace(b"<", rb"\u003c")  # so that no tag can end the script
         yield b"," + record if number else record
     yield f"]{end}".encode()
-
-
-def _key_facts(card: Scorecard) -> Grid:
-    """Build the table that stands beside the headline figure."""
-    lead = headline(card)
-    spans = (
-        (INTERVAL, lead.interval),
-        (Message("total_possible_range"), card.total_range),
-    )
-    rows: list[tuple[Cell, Cell]] = [
-        (name, figures.total_span(ends)) for name, ends in spans if ends
-    ]
-    place = paper_scale.place_of(card)
-    if place:
-        rows.append((Message("estimated_place"), place))
-    rows.append((WEIGHTS, weights_name(card)))
-    if card.provenance.judge:
-        rows.append((JUDGE, card.provenance.judge.name))
-    for number, line in enumerate(how_asked(card)):
-        rows.append((Message("asked_with") if number == 0 else "", line))
-    rows.append((SCORING, scorer_name(card)))
-    return Grid("", (), rows, labels=2)
 
 
 def _answer_record(row: AnswerRow, longest: int) -> dict[str, object]:

@@ -46,7 +46,7 @@ class PaperRow(NamedTuple):
     interval: Interval | None = None
 
 
-@table("estimates", 30, page=OnPage("scores", 10, wide=True), caveats="weighted")
+@table("estimates", 30, page=OnPage("context", 5), caveats="weighted")
 def estimates_table(card: Scorecard) -> Grid | None:
     """The unweighted ToF and MC scores and the totals, each beside its estimate."""
     scale = card.paper_scale
@@ -79,7 +79,7 @@ def estimates_table(card: Scorecard) -> Grid | None:
     return Grid(TITLE, ("", *_HEADER), rows, notes) if rows else None
 
 
-@table("group_estimates", 90, page=OnPage("groups", 10, wide=True), caveats="weighted")
+@table("group_estimates", 90, caveats="weighted")
 def group_estimates_table(card: Scorecard) -> Grid | None:
     """Each disease group's unweighted score, beside its estimate."""
     view = group_view(card.groups)

@@ -136,7 +136,7 @@ def mc_choices_table(card: Scorecard) -> Grid | None:
     return _choices_table(card, QuestionType.MC)
 
 
-@table("strict", 200, page=OnPage("scores", 20, wide=True))
+@table("strict", 200, page=OnPage("diagnostics", 6, wide=True))
 def strict_table(card: Scorecard) -> Grid | None:
     """Each type's usual score beside its strict one."""
     rows: list[tuple[Cell, ...]] = []

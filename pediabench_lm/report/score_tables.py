@@ -101,7 +101,7 @@ class GroupView:
         return Message("sentences", parts=sides) if sides else Message("groups_alike")
 
 
-@table("totals", 10, page=OnPage("context", 20))
+@table("totals", 10, page=OnPage("diagnostics", 3, wide=True))
 def totals_table(card: Scorecard) -> Grid | None:
     """The total, the objective total and the raw total."""
     if card.total is None and card.objective_total is None and not card.objective_total_range:

@@ -1,22 +1,27 @@
-
-// Shows the card of the two runs that are chosen.
+// Shows the card of the two runs that are chosen. The address keeps the choice.
 (() => {
   const [second, first] = document.querySelectorAll("#chooser select");
   if (!first) return;
-  let shown = document.querySelector(".pair.chosen");
+  const cards = [...document.querySelectorAll(".pair")];
+  const cardOf = (run, against) => cards.find(({ dataset }) => dataset.second === run && dataset.first === against);
+  let shown;
 
-  function show() {
-    // A run against itself says nothing, so that choice swaps the two.
-    if (first.value === second.value) {
-      [first.value, second.value] = [shown.dataset.second, shown.dataset.first];
-    }
-    const card = document.querySelector(`.pair[data-first="${first.value}"][data-second="${second.value}"]`);
-    shown.classList.remove("chosen");
-    card.classList.add("chosen");
+  function show(card) {
     shown = card;
+    for (const other of cards) other.classList.toggle("chosen", other === card);
+    [second.value, first.value] = [card.dataset.second, card.dataset.first];
   }
 
-  first.addEventListener("change", show);
-  second.addEventListener("change", show);
-  addEventListener("pageshow", show); // the browser may bring back an earlier choice
+  function fromAddress() {
+    const view = new URLSearchParams(location.search);
+    show(cardOf(view.get("run"), view.get("against")) ?? cards[0]);
+  }
+
+  document.getElementById("chooser").addEventListener("change", () => {
+    // A run against itself says nothing, so that choice swaps the two.
+    show(cardOf(second.value, first.value) ?? cardOf(shown.dataset.first, shown.dataset.second));
+    keepInAddress(new URLSearchParams({ run: second.value, against: first.value }), "differences");
+  });
+  addEventListener("popstate", fromAddress);
+  fromAddress();
 })();

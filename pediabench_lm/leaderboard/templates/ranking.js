@@ -86,12 +86,10 @@
     all("th[aria-sort]").forEach(reveal);
   }
 
-  function change(name, value) {
+  function change(name, value, place = section.id) {
     if (value) view.set(name, value);
     else view.delete(name);
-    const address = new URL(location.href);
-    address.search = view;
-    history.replaceState(null, "", address);
+    keepInAddress(view, place);
     show();
   }
 
@@ -109,7 +107,7 @@
       header.addEventListener("click", () => {
         const opposite = { ascending: "descending", descending: "ascending" };
         const direction = opposite[header.getAttribute("aria-sort")] || header.dataset.first;
-        change(key, `${header.dataset.column}.${direction}`);
+        change(key, `${header.dataset.column}.${direction}`, header.closest("article").id);
       });
     }
   }

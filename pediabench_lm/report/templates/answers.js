@@ -7,9 +7,9 @@
   const answers = JSON.parse(byId("answer-data").textContent);
   const controls = [...all("#filters [name]")];
   const searchable = new Map();
-  let found = answers;
   let words = [];
   let start = 0;
+  let drawn; // the address's query when the rows were last drawn or opened
 
   function element(tag, className, ...children) {
     const made = Object.assign(document.createElement(tag), className && { className });
@@ -17,8 +17,9 @@
     return made;
   }
 
-  // Search ignores spacing, width and case: the workbooks write both 维生素D and 维生素 D.
-  const fold = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, "");
+  // Search ignores spaces, width and case: the workbooks write both 维生素D and 维生素 D.
+  // Line breaks stay, or an option that ends in 维生素 would run on into option D.
+  const fold = (text) => text.normalize("NFKC").toLowerCase().replace(/[\t\p{Zs}\p{Cf}]+/gu, "");
 
   function textOf(answer) {
     if (!searchable.has(answer)) {
@@ -91,7 +92,7 @@
     return filled("answer-body", values);
   }
 
-  function row(answer) {
+  function row(answer, isOpen) {
     const brief = (text) => (["tof", "mc"].includes(answer.type) ? text ?? "—" : "");
     const made = filled("answer-row", {
       ...answer,
@@ -100,25 +101,35 @@
       briefKey: brief(answer.key),
     });
     made.querySelector(".tags").append(...answer.tags.map(label));
-    made.addEventListener("toggle", () => made.append(body(answer)), { once: true });
+    made.dataset.id = answer.id;
+    // An open one is filled at once, so that the page has its full height when the browser scrolls.
+    const fill = () => made.open && !made.querySelector("dl") && made.append(body(answer));
+    made.open = isOpen;
+    fill();
+    made.addEventListener("toggle", () => {
+      fill();
+      if (made.open !== isOpen) remember();
+      isOpen = made.open;
+    });
     return made;
   }
 
-  function draw(page) {
-    const { type, group, outcome, rule, q } = Object.fromEntries(controls.map((control) => [control.name, control.value]));
-    words = q.split(/[\s,;，；、。！？：]+/).map(fold).filter(Boolean);
-    found = answers.filter(
-      (answer) =>
-        (!type || answer.type === type) &&
-        (!group || answer.group === group) &&
-        (!outcome || (outcome === "lost" ? answer.lost : answer.tags.includes(outcome))) &&
-        (!rule || answer.rule === rule) &&
-        words.every((word) => textOf(answer).includes(word)),
-    );
+  const fits = (answer, { type, group, outcome, rule }) =>
+    (!type || answer.type === type) &&
+    (!group || answer.group === group) &&
+    (!outcome || (outcome === "lost" ? answer.lost : answer.tags.includes(outcome))) &&
+    (!rule || answer.rule === rule);
+  const anyFits = (view) => answers.some((answer) => fits(answer, view));
+  const openIds = () => [...all(".answer[open]")].map((opened) => opened.dataset.id);
+
+  function draw(page, open) {
+    const view = Object.fromEntries(controls.map((control) => [control.name, control.value]));
+    words = fold(view.q).split(/[,;、。!?:]/).filter(Boolean);
+    const found = answers.filter((answer) => fits(answer, view) && words.every((word) => textOf(answer).includes(word)));
     start = PAGE_SIZE * Math.max(0, Math.min(page, Math.ceil(found.length / PAGE_SIZE)) - 1);
     const rows = found.slice(start, start + PAGE_SIZE);
     const number = (value) => value.toLocaleString("en");
-    byId("answer-list").replaceChildren(...rows.map(row));
+    byId("answer-list").replaceChildren(...rows.map((answer) => row(answer, open.includes(answer.id))));
     byId("shown").textContent = `${number(start + 1)}–${number(start + rows.length)}`;
     byId("found").textContent = number(found.length);
     byId("some-found").hidden = !found.length;
@@ -129,55 +140,73 @@
   }
 
   // The address holds the view, so that Back, reload and a copied link all show it again.
+  function remember() {
+    const view = new URLSearchParams(controls.filter((c) => c.value).map((c) => [c.name, c.value]));
+    if (start) view.set("page", start / PAGE_SIZE + 1);
+    for (const id of openIds()) view.append("open", id);
+    keepInAddress(view, "answers");
+    drawn = location.search;
+  }
+
   function fromAddress() {
-    const view = new URLSearchParams(location.search);
+    if (location.search === drawn) return; // only the section has changed
+    drawn = location.search;
+    const view = new URLSearchParams(drawn);
     for (const control of controls) {
       control.value = view.get(control.name) ?? "";
       control.value ||= ""; // a choice that this report does not have
     }
-    draw(parseInt(view.get("page")) || 1);
+    draw(parseInt(view.get("page")) || 1, view.getAll("open"));
   }
 
   function change(page = 1) {
-    draw(page);
-    const view = new URLSearchParams(controls.filter((c) => c.value).map((c) => [c.name, c.value]));
-    if (start) view.set("page", start / PAGE_SIZE + 1);
-    history.replaceState(null, "", Object.assign(new URL(location), { search: view }));
+    draw(page, openIds());
+    remember();
   }
 
-  // Each group's name, and each cell of the heat map, leads to the answers that lost marks there.
-  function link(cell, view) {
-    const href = `?${new URLSearchParams({ ...view, outcome: "lost" })}#answers`;
-    cell.append(Object.assign(element("a", "to-answers", ...cell.childNodes), { href }));
+  // Takes the keyboard along to the rows that were just drawn.
+  function goToRows({ scroll }) {
+    if (scroll) byId("answers").scrollIntoView();
+    byId("answer-list").querySelector("summary")?.focus();
   }
-  const types = byId("answer-list").dataset.groupedTypes.split(" ");
-  for (const line of all("#group-chart tbody tr, #heat-map tbody tr")) {
-    const group = line.querySelector("th small").textContent;
-    link(line.querySelector("th"), { group });
-    if (!line.closest("#heat-map")) continue;
-    line.querySelectorAll("td").forEach((cell, at) => cell.matches(".heat-none, .heat-ungraded") || link(cell, { group, type: types[at] }));
+
+  for (const option of all("#filters option")) {
+    if (option.value && !anyFits({ [option.parentElement.name]: option.value })) option.remove();
   }
-  for (const anchor of all(".to-answers")) {
-    anchor.addEventListener("click", (event) => {
+
+  // A group's name and its cells lead to the answers that lost marks there, or else to all of them.
+  for (const cell of all("[data-group]")) {
+    const view = [{ ...cell.dataset, outcome: "lost" }, { ...cell.dataset }].find(anyFits);
+    if (!view) continue;
+    const link = Object.assign(element("a", "to-answers", ...cell.childNodes), { href: `?${new URLSearchParams(view)}#answers` });
+    cell.append(link);
+  }
+  all(".to-answers").forEach((link, place) => {
+    link.addEventListener("click", (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
-      history.pushState(null, "", anchor.href);
+      history.replaceState({ link: place }, ""); // for Back to put the keyboard here again
+      history.pushState(null, "", link.href);
       fromAddress();
-      byId("answers").scrollIntoView();
+      goToRows({ scroll: true });
     });
-  }
+  });
 
   byId("filters").addEventListener("input", () => change());
   byId("clear").addEventListener("click", () => {
     for (const control of controls) control.value = "";
     change();
+    goToRows({ scroll: false });
   });
   for (const button of all("[data-step]")) {
     button.addEventListener("click", () => {
       change(start / PAGE_SIZE + 1 + Number(button.dataset.step));
-      if (button.closest(".below")) byId("answers").scrollIntoView();
+      goToRows({ scroll: button.closest(".below") });
     });
   }
-  addEventListener("popstate", fromAddress);
+  addEventListener("popstate", ({ state }) => {
+    fromAddress();
+    all(".to-answers")[state?.link]?.focus({ preventScroll: true });
+  });
   fromAddress();
 })();

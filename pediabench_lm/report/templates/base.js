@@ -43,9 +43,17 @@
   });
 })();
 
-// Marks each table that is wider than its frame.
+// Keeps a view in the address, with the id of the section that shows it, where a copied link opens.
+function keepInAddress(view, section) {
+  history.replaceState(null, "", Object.assign(new URL(location), { search: view, hash: section }));
+}
+
+// Marks each table that is wider than its frame, and lets the keyboard scroll it.
 for (const frame of document.querySelectorAll(".scroll")) {
-  const mark = () => frame.classList.toggle("too-wide", frame.scrollWidth > frame.clientWidth + 1);
+  const mark = () => {
+    if (frame.classList.toggle("too-wide", frame.scrollWidth > frame.clientWidth + 1)) frame.tabIndex = 0;
+    else frame.removeAttribute("tabindex");
+  };
   const observer = new ResizeObserver(() => requestAnimationFrame(mark));
   for (const element of [frame, ...frame.children]) observer.observe(element);
   mark();
