@@ -71,6 +71,9 @@ JudgeDryRunOption = Annotated[
         "--judge-dry-run", "--dry-run", help="Count the judge's calls and tokens, and stop."
     ),
 ]
+VerboseOption = Annotated[
+    bool, typer.Option("--verbose", help="Print every table and warning, as the report has them.")
+]
 DryRunOption = Annotated[
     bool, typer.Option("--dry-run", help="Count the calls and tokens still needed, and stop.")
 ]

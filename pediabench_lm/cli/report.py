@@ -1,7 +1,8 @@
 """`pediabench report`, and how any command shows a report that it wrote."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,6 +15,7 @@ from pediabench_lm.cli.options import (
     QuestionTextOption,
     ReferenceOption,
     SeedOption,
+    VerboseOption,
     column_meaning,
 )
 from pediabench_lm.cli.settings import with_judge_options
@@ -22,7 +24,6 @@ from pediabench_lm.judge.settings import JudgeSettings
 
 if TYPE_CHECKING:
     from pediabench_lm.api import Report
-    from pediabench_lm.judge.grading import Grading
     from pediabench_lm.scoring.run import Run
 
 
@@ -62,6 +63,7 @@ def report(
     ] = None,
     extract_with_judge: ExtractOption = False,
     dry_run: JudgeDryRunOption = False,
+    verbose: VerboseOption = False,
     judge: JudgeSettings | None = None,
 ) -> None:
     """Score a model's replies, and write the report."""
@@ -89,46 +91,69 @@ def report(
             exclude=exclude,
             extract_with_judge=extract_with_judge,
         )
-    announce(written)
+    announce(written, verbose=verbose)
 
 
-def announce(written: "Report") -> None:
-    """Show a report and what to do next. A named judge's missing grades are a failure."""
-    from pediabench_lm.report.cost import describe_time
-    from pediabench_lm.report.text import render_terminal
+def announce(
+    written: "Report", *, verbose: bool, costs: Sequence[str] = (), problem: str | None = None
+) -> None:
+    """Show a report's answer, where its files are and what to do next, all on one screen.
 
-    show(render_terminal(written.card))
-    pace = describe_time(written.scored.run)
-    if pace:
-        say(f"\n{pace}")
-    if written.grading and (written.grading.verdicts or not written.reading):
-        say(f"\n{written.grading}")
-    if written.reading:
-        say(f"\nReading replies: {written.reading}")
-    say_files(written)
+    A named judge's missing grades, or the run's own `problem`, then make the command fail.
+    """
+    from pediabench_lm.report.plain_text import height, paragraph
+    from pediabench_lm.report.text import COLUMNS, LINES, render_terminal
+
+    facts = [*_work_done(written, verbose=verbose), *costs]
+    ending = ["", *(paragraph(fact, width=COLUMNS) for fact in facts), _page_line(written)]
     ungraded = sum(part.ungraded for part in written.card.types.values())
-    if ungraded and written.grading:
-        _fail(written.grading, f"{ungraded:,} answers are ungraded, so there is no total.")
-    if written.reading and written.reading.failures:
-        failed = list(written.reading.failures.values())
-        _fail(written.reading, f"The judge failed to read {len(failed):,} replies ({failed[0]}).")
-    if ungraded:
+    if ungraded and not written.grading:
         folder = shell_words(str(written.folder))
-        say(
-            f"\nTo grade the {ungraded:,} essay and case answers, name a judge:\n"
-            f"  pediabench report {folder} --out {folder} --judge-model MODEL --judge-url URL"
-        )
+        ending += [
+            f"To grade the {ungraded:,} essay and case answers, name a judge:",
+            f"  pediabench report {folder} --judge-model MODEL --judge-url URL",
+        ]
+    failure = "\n".join(filter(None, (_judges_failure(written, ungraded), problem)))
+    after = [*ending, f"Error: {failure}"] if failure else ending
+    room = LINES - height("\n".join(after), COLUMNS)
+    show(render_terminal(written.card, verbose=verbose, lines=room))
+    say("\n".join(ending))
+    if failure:
+        raise PediaBenchError(failure)
 
 
 def say_files(written: "Report") -> None:
-    """Say which page to open, and which files lie beside it."""
-    page = next(path for path in written.files if path.suffix == ".html")
-    say(f"\nOpen {page}\nBeside it: {', '.join(p.name for p in written.files if p != page)}")
+    """Say which page to open."""
+    say(f"\n{_page_line(written)}")
 
 
-def _fail(work: "Grading", problem: str) -> NoReturn:
+def _page_line(written: "Report") -> str:
+    return f"Open {next(path for path in written.files if path.suffix == '.html')}"
+
+
+def _work_done(written: "Report", *, verbose: bool) -> Iterator[str]:
+    """Say what the judge was asked, since that is paid for, and how long a full run would take."""
+    from pediabench_lm.report.cost import describe_time
+
+    if written.grading and (written.grading.verdicts or not written.reading):
+        yield f"Judge: {written.grading}"
+    if written.reading:
+        yield f"Reading replies: {written.reading}"
+    pace = describe_time(written.scored.run, by_type=verbose)
+    if pace:
+        yield pace
+
+
+def _judges_failure(written: "Report", ungraded: int) -> str | None:
+    if ungraded and written.grading:
+        work, problem = written.grading, f"{ungraded:,} answers are ungraded, so there is no total."
+    elif written.reading and written.reading.failures:
+        work, failed = written.reading, list(written.reading.failures.values())
+        problem = f"The judge failed to read {len(failed):,} replies ({failed[0]})."
+    else:
+        return None
     cause = f"{work.stopped} " if work.stopped else ""
-    raise PediaBenchError(f"{cause}{problem} The same command asks only for those.")
+    return f"{cause}{problem} The same command asks only for those."
 
 
 def _show_judge_forecast(

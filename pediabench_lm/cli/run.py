@@ -12,6 +12,7 @@ from pediabench_lm.cli.options import (
     PriceOption,
     QuestionTextOption,
     ReferenceOption,
+    VerboseOption,
     option,
     with_demo_model,
 )
@@ -49,6 +50,7 @@ def run(
     judge_price: Annotated[
         str | None, option("judge-price", "IN,OUT", "The same for the judge.")
     ] = None,
+    verbose: VerboseOption = False,
     judge: JudgeSettings | None = None,
 ) -> None:
     """Ask a model the questions, and write the report."""
@@ -104,6 +106,7 @@ def run(
             _finish(
                 outcome,
                 prices,
+                verbose=verbose,
                 difficulty=difficulty,
                 judge=judge,
                 reference=references,
@@ -149,7 +152,11 @@ def _settings(
 
 
 def _finish(
-    outcome: "RunOutcome", prices: "tuple[Price | None, Price | None]", **report_options: Any
+    outcome: "RunOutcome",
+    prices: "tuple[Price | None, Price | None]",
+    *,
+    verbose: bool,
+    **report_options: Any,
 ) -> None:
     """Write and show the report on whatever replies there are. Then fail if any is missing."""
     from pediabench_lm.api import write_report
@@ -157,28 +164,26 @@ def _finish(
     folder = outcome.folder
     if not outcome.planned:
         warn(Message("empty_shard", folder=str(folder)))
+    if not outcome.answered:
+        if outcome.problem:
+            raise PediaBenchError(outcome.problem)
+        return
     try:
-        if outcome.answered:
-            with progress("Judging") as update:
-                written = write_report(folder, folder, progress=update, **report_options)
-            try:
-                announce(written)
-            finally:  # the money is spent even if some answers are ungraded
-                _say_costs(written, *prices)
+        with progress("Judging") as update:
+            written = write_report(folder, folder, progress=update, **report_options)
     except PediaBenchError as error:
         message = f"{error}\n{outcome.problem}" if outcome.problem else str(error)
         raise type(error)(message) from None
-    if outcome.problem:
-        raise PediaBenchError(outcome.problem)
+    announce(written, verbose=verbose, costs=_costs(written, *prices), problem=outcome.problem)
 
 
-def _say_costs(written: "Report", price: "Price | None", judge_price: "Price | None") -> None:
+def _costs(written: "Report", price: "Price | None", judge_price: "Price | None") -> list[str]:
     from pediabench_lm.report.cost import describe_cost, describe_judge_cost
     from pediabench_lm.scoring.usage import Usage, sum_of
 
-    if price:
-        say(describe_cost(written.card.usage, price))
+    costs = [describe_cost(written.card.usage, price)] if price else []
     if judge_price:
         works = filter(None, (written.grading, written.reading))
         used = sum_of([Usage.model_validate(vars(work)) for work in works])
-        say(describe_judge_cost(used, judge_price))
+        costs.append(describe_judge_cost(used, judge_price))
+    return costs

@@ -217,5 +217,5 @@ def _generation(scored: ScoredRun, kinds: tuple[QuestionType, ...]) -> Json:
         value = settings[0].get(name)
         if type(value) in (int, float) and all(other.get(name) == value for other in settings):
             shared[name] = value
-    details = {name: clause.english for name, clause in conditions.clauses().items()}
+    details = {name: value.english for name, value in conditions.stated().items()}
     return {"generation_args": shared, "additional_details": details}

@@ -101,38 +101,73 @@ model_names: {en: "{others} and {last}", zh: "{others}、{last}"}
 methods_opening:
   en: >-
     We evaluated {names} on PediaBench (Zhang et al., arXiv 2412.06287), a Chinese pediatric
-    benchmark of true-or-false (ToF), multiple-choice (MC), pairing (PA), essay (ES) and
-    case-analysis (CA) questions.
-  zh: 我们在中文儿科基准 PediaBench（Zhang 等，arXiv 2412.06287）上评测了 {names}。该基准包含判断题、选择题、配对题、简答题和案例题。
+    benchmark, with pediabench-lm {release}.
+  zh: 我们用 pediabench-lm {release} 在中文儿科基准 PediaBench（Zhang 等，arXiv 2412.06287）上评测了 {names}。
 methods_opening_demo:
-  en: We evaluated {names} on the demo set of pediabench-lm.
-  zh: 我们在 pediabench-lm 的演示数据上评测了 {names}。
-clause_as_sentence: {en: "{clause:capital}.", zh: "{clause}。"}
-clauses_for_runs:
-  en: "For {names}: {clauses:semicolons}."
-  zh: 对于 {names}：{clauses:semicolons}。
+  en: We evaluated {names} on the model-written demo set of pediabench-lm {release}.
+  zh: 我们在 pediabench-lm {release} 的演示数据（题目由模型编写）上评测了 {names}。
+methods_questions:
+  en: We used {questions} {types} questions.
+  zh: 题目为{types}，{questions}。
+methods_type: {en: "{name:lower} ({label})", zh: "{name}"}
+methods_all: {en: "all {count:,}", zh: "共 {count:,} 道"}
+methods_some: {en: "{count:,} of the {size:,}", zh: "取 {size:,} 道中的 {count:,} 道"}
+methods_sample:
+  en: a stratified sample of {count:,} of the {size:,}
+  zh: 从 {size:,} 道中分层抽取 {count:,} 道
+methods_asked: {en: "Prompts were {how}.", zh: "提问采用{how}。"}
+methods_zero_shot: {en: zero-shot, zh: 零样本提示}
+methods_few_shot: {en: "{count}-shot", zh: " {count} 个示例"}
+methods_chat_template: {en: in the chat template, zh: 对话模板}
+methods_greedy: {en: with greedy decoding, zh: 贪心解码}
+methods_temperature: {en: "with sampling at temperature {value}", zh: "温度为 {value} 的采样"}
+methods_thinking: {en: with thinking switched on, zh: 思考模式}
+methods_likelihood: {en: with options scored by likelihood, zh: 按似然度选择答案的方式}
 methods_scoring:
-  en: >-
-    Replies were scored by the rules of {scorer}: a type's score is its points over its possible
-    points, and a reply that gives no answer earns 0.
-  zh: 回答按计分规则{scorer}计分：题型得分率为得分占满分的比例，未给出答案的回答得 0 分。
-methods_pairing:
-  en: A pairing set earns 3 points if all its pairs are right, 1 if some are, and else 0.
-  zh: 配对题全部正确得 3 分，部分正确得 1 分，否则得 0 分。
-methods_totals:
-  en: >-
-    The total is {formula}. The objective total is not the paper's figure: it keeps those
-    proportions for ToF, MC and PA alone.
-  zh: 总分为{formula}。客观题总分不是论文的指标：它只含判断题、选择题和配对题，比例不变。
-methods_intervals:
-  en: >-
-    Intervals are 95% Bayesian bootstrap intervals ({resamples:,} resamples, seed {seed}).
-  zh: 区间为 95% 贝叶斯自助法区间（重抽样 {resamples:,} 次，随机种子 {seed}）。
+  en: Objective answers were read by rule, and a reply without one earned 0.
+  zh: 客观题的答案按规则识别，未给出答案的回答得 0 分。
+methods_judge:
+  en: Written answers were graded against the references by {judge}.
+  zh: 主观题由 {judge} 对照参考答案评分。
+methods_people:
+  en: Written answers were graded by people.
+  zh: 主观题由人工评分。
+methods_unweighted:
+  en: Unlike in the original paper, questions were not weighted by difficulty.
+  zh: 与原论文不同，题目未按难度加权。
+methods_weighted:
+  en: Questions were weighted by difficulty, with other weights than the original paper's.
+  zh: 题目按难度加权，但权重与原论文不同。
+methods_figure:
+  en: We report {figure}, with a 95% Bayesian bootstrap interval.
+  zh: 我们报告{figure}及其 95% 贝叶斯自助法区间。
+methods_total: {en: "the {name:lower} ({formula})", zh: "{name}（{formula}）"}
+methods_one_type: {en: "the {type:lower} score", zh: "{type}得分"}
+methods_failed:
+  en: "{count:,} questions got no reply, and the intervals allow for any outcome of them."
+  zh: 有 {count:,} 道题没有得到回答，区间已涵盖它们的任何结果。
+methods_blocked:
+  en: "The provider's filter blocked {count:,} questions, which earned 0."
+  zh: 服务商的内容过滤拦截了 {count:,} 道题，这些题得 0 分。
 methods_tests:
-  en: >-
-    Runs were compared two at a time, by a paired bootstrap over the questions that both have
-    graded, at p < 0.05 with Holm's correction among the types and among the disease groups.
-  zh: 各评测两两比较，在共有的已评分题目上做配对自助法检验，显著性水平为 0.05，并在各题型之间、各疾病组之间分别做 Holm 校正。
+  en: Differences were tested by a paired bootstrap, with Holm's correction.
+  zh: 差异用配对自助法检验，并做 Holm 校正。
+methods_see_table: {en: The table gives all settings., zh: 全部设置见表。}
+methods_see_differences:
+  en: The table gives all settings, and how the runs differ.
+  zh: 全部设置及各评测之间的差异见表。
+methods_settings_title: {en: Settings, zh: 设置}
+methods_setting: {en: Setting, zh: 设置项}
+methods_value: {en: Value, zh: 取值}
+methods_runs: {en: Runs, zh: 评测}
+methods_all_runs: {en: all, zh: 全部}
+methods_setting_name: {en: "{name:capital}", zh: "{name}"}
+methods_other_settings: {en: other settings, zh: 其他设置}
+methods_bootstrap: {en: bootstrap, zh: 自助法}
+methods_resamples:
+  en: "{resamples:,} resamples, seed {seed}"
+  zh: 重抽样 {resamples:,} 次，随机种子 {seed}
+methods_notes_title: {en: To mention with the results, zh: 报告结果时应说明}
 methods_sets_differ:
   en: >-
     These sets of runs are not comparable with each other: {sets:semicolons}. They differ, or may
@@ -174,10 +209,5 @@ own_types_chart_title: {en: Scores by question type, zh: 各题型成绩}
 own_groups_chart_title: {en: Scores by group, zh: 各组成绩}
 own_comparison_page_title: {en: Comparison on own questions, zh: 自备题目评测对比}
 own_methods_opening:
-  en: >-
-    We evaluated {names} with pediabench-lm, which takes true-or-false (ToF), multiple-choice (MC),
-    pairing (PA), essay (ES) and case-analysis (CA) questions.
-  zh: 我们用 pediabench-lm 评测了 {names}。该工具支持判断题、选择题、配对题、简答题和案例题。
-own_methods_totals:
-  en: The total on our own questions is {formula}. The objective total leaves out essays and cases.
-  zh: 自备题目的总分为{formula}。客观题总分不含简答题和案例题。
+  en: We evaluated {names} on our own questions, with pediabench-lm {release}.
+  zh: 我们用 pediabench-lm {release} 在自备题目上评测了 {names}。

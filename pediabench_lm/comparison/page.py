@@ -131,6 +131,7 @@ def render_comparison_page(
         cards=cards,
         test=METHOD,
         methods=methods.methods_of(comparison),
+        settings=methods.settings_table(comparison),
         warnings=methods.warnings_of(comparison),
     )
 

@@ -19,7 +19,7 @@ from pediabench_lm.core.arguments import (
     kind_of,
     without_operation,
 )
-from pediabench_lm.core.messages import Message, catalog
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import FUNCTION, Provenance, TemplateUse
 from pediabench_lm.core.records import DataVersion, QuestionType
 from pediabench_lm.core.redaction import REDACTED, is_secret
@@ -106,7 +106,7 @@ HOW_ASKED = (
     *("sampling", "thinking", "token_limit", "generation", "hidden_generation"),
 )
 
-# A methods paragraph gives these under "task", "shard" and "weights".
+# A table of settings gives these under "task", "shard" and "weights".
 _STATED_ELSEWHERE = ("tasks", "shard_count", "default_table")
 
 _SAMPLING = re.compile(r"temperature|do_sample|num_beams|(top|min|typical)_[kpa]|\w+_penalty")
@@ -212,13 +212,13 @@ class Conditions:
                 parts.append(Message("condition", what=what, value=_display(value)))
         return Message("items", items=parts)
 
-    def clauses(self) -> dict[str, Message]:
-        """Every condition with its whole value, as a clause for a methods paragraph."""
+    def stated(self) -> dict[str, Message]:
+        """Every condition's whole value in words, by its name, for a table of settings."""
         found = {}
         for name in POLICY:
             values = {kind: value for (n, kind), value in self.values.items() if n == name}
             if values and name not in _STATED_ELSEWHERE:
-                found[name] = _clause(name, values, self.types)
+                found[name] = _in_words(name, values, self.types)
         checkpoint = self.values.get(("checkpoint", None))
         model = self.values.get(("model", None))
         if checkpoint and all(value in ("main", model) for value in checkpoint.values()):
@@ -228,14 +228,14 @@ class Conditions:
         return found
 
 
-def other_settings(provenance: Provenance) -> Message | None:
-    """A methods clause for the recorded settings that should change no reply, if there are any."""
+def other_settings(provenance: Provenance) -> str:
+    """The recorded settings that should change no reply, in words. It may be empty."""
     arguments = provenance.model.arguments
     settings = {k: v for k, v in arguments.items() if kind_of(k).role == "operation"}
     for setup in provenance.setups.values():
         settings |= {k: v for k, v in setup.generation.items() if k in STREAMING_FIELDS}
     known, _ = _flatten(settings)
-    return Message("method_other", value=_display(known, whole=True)) if known else None
+    return _display(known, whole=True) if known else ""
 
 
 def mismatches(runs: Sequence[Conditions], use: Use) -> Iterator[tuple[int, int, Mismatch]]:
@@ -274,39 +274,18 @@ def _unrecorded_names(unknown: Iterable[Unknown]) -> list[str]:
     return sorted({name for value in unknown for name in value.names})
 
 
-def _clause(
+def _in_words(
     name: str, values: Mapping[QuestionType | None, Any], types: Sequence[QuestionType]
 ) -> Message:
-    """State one condition for a methods paragraph, from its value for each question type."""
-    what, code = Message(f"condition_{name}"), f"method_{name}"
-    unknown = [value for value in values.values() if isinstance(value, Unknown)]
-    if names := _unrecorded_names(unknown):
-        return Message("method_hidden", names=names)
-    if len(unknown) == len(values):
-        return Message("method_unknown", what=_for_types(what, list(values), types))
-
-    states = {_switch_state(value) for value in values.values()}
-    if len(states) == 1:
-        state_code = f"{code}_{states.pop()}"
-        if state_code in catalog():
-            return Message(state_code)
-
+    """Write one condition's value, with the question types where it differs between them."""
     types_by_text: dict[str, list[QuestionType | None]] = {}
     for kind, value in values.items():
         text = _display(value[:12] if name == "data" else value, whole=True)
+        if isinstance(value, Unknown) and value.names:
+            text = Message("not_stored", names=list(value.names))
         types_by_text.setdefault(text, []).append(kind)
     parts = [_for_types(text, kinds, types) for text, kinds in types_by_text.items()]
-    if code not in catalog():  # a condition is stated even before it has words of its own
-        return Message("condition", what=what, value=parts)
-    return Message(code, value=parts)
-
-
-def _switch_state(value: Any) -> str:
-    if value is True:
-        return "on"
-    if not value or value == "unweighted":
-        return "off"
-    return "set"
+    return Message("items", items=parts)
 
 
 def _for_types(

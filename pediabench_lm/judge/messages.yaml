@@ -1,19 +1,24 @@
 # On a verdict. Each is a clause, which a count of answers completes.
 judge_refuses_temperature:
+  detail: true
   en: "{judge} refuses temperature 0, so its grades vary more between calls"
   zh: "{judge} 不接受温度 0，因此各次评分的波动更大"
 judge_prompt_cut:
   en: "the server of {judge} seems to have cut the grading prompt to its context"
   zh: "{judge} 的服务器似乎把评分提示词截断到了其上下文长度"
 judge_prefers_no_score:
-  en: "{judge} would more likely have written something other than a score"
-  zh: "{judge} 更可能写出的并不是分数"
+  en: >-
+    {judge} would more likely have written something other than a score, so test it with
+    judge-check
+  zh: "{judge} 更可能写出的并不是分数，请用 judge-check 检验它"
 judge_fallback_graded:
+  detail: true
   en: "{fallback} graded what the content filter of {judge} blocked"
   zh: "被 {judge} 的内容审核拦截的答案改由 {fallback} 评分"
 
 # The cache, and judge-check
 judge_cache_damaged:
+  detail: true
   en: >-
     The verdict cache was damaged. {count:,} verdicts were recovered, and the rest are asked for
     again. The old file is kept in the cache folder as {name}.
@@ -29,8 +34,8 @@ judge_check_unreadable:
     This judge's saved check, {name} in the cache folder, cannot be read. Run judge-check again.
   zh: 缓存目录中该评分模型的自检结果 {name} 无法读取。请重新运行 judge-check。
 judge_failed_check:
-  en: "The judge failed judge-check on {count} of its checks. Do not trust the ES and CA scores."
-  zh: "评分模型在 judge-check 中有 {count} 项未通过，简答题和案例题的得分不可信。"
+  en: "The judge failed judge-check on {count} of its checks. Name another judge."
+  zh: "评分模型在 judge-check 中有 {count} 项未通过。请换一个评分模型。"
 
 # Why an answer has no grade
 ungraded_not_asked: {en: "not asked, because grading had stopped", zh: 评分已中止，未发出请求}

@@ -124,7 +124,7 @@ def submit(
     if workbook:
         warnings += exports.write_authors_workbook(packed.scored, workbook)
     if model_card:
-        exports.write_model_card(packed.submission, model_card)
+        exports.write_model_card(packed.submission, packed.scored.card, model_card)
     warn(*warnings)
     show(render_entry(packed.submission, packed.scored.card))
     say(

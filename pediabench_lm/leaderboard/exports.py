@@ -1,7 +1,6 @@
 """A submission in other people's formats: the authors' workbook, and a model card's metadata."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
@@ -15,8 +14,10 @@ from pediabench_lm.core.records import JUDGED_TYPES, QuestionType, Reply
 from pediabench_lm.core.text import comparable
 from pediabench_lm.core.xlsx_writer import CUT_MARK, Cell, Table, cell_text, write_workbook
 from pediabench_lm.leaderboard.submission import Submission
+from pediabench_lm.report.figures import total_span
 from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.run import Run
+from pediabench_lm.scoring.scorecard import Headline, Scorecard
 from pediabench_lm.scoring.scored import ScoredRun
 
 _COLUMNS = {  # with their widths
@@ -68,12 +69,12 @@ def write_authors_workbook(scored: ScoredRun, path: Path) -> list[Message]:
     return warnings
 
 
-def write_model_card(submission: Submission, path: Path) -> None:
+def write_model_card(submission: Submission, card: Scorecard, path: Path) -> None:
     """Write Hugging Face `model-index` metadata: front matter in a .md file, else plain YAML."""
     result = {
         "task": {"type": "text-generation", "name": "Text Generation"},
         "dataset": {"type": "pediabench", "name": "PediaBench", "split": "test"},
-        "metrics": list(_metrics(submission)),
+        "metrics": _metrics(submission, card.headline),
     }
     index = {"model-index": [{"name": submission.name, "results": [result]}]}
 
@@ -123,13 +124,13 @@ def _coefficient(question_id: str, run: Run) -> float:
     return round(1 - value if run.column_meaning == "pass-rate" else value, 9)
 
 
-def _metrics(submission: Submission) -> Iterator[Json]:
-    """Yield the scores. The Hub shows only names and values, so a name says what it rests on."""
+def _metrics(submission: Submission, headline: Headline) -> list[Json]:
+    """List the headline, and then the other scores.
+
+    The Hub shows only names and values, so a name says what its value rests on.
+    """
     weights, judged = submission.weighting, f"judge {submission.judge or 'none'}"
-    figures = [
-        ("total", "Total", submission.total, f"{weights}; {judged}"),
-        ("objective_total", "Objective total: ToF, MC, PA", submission.objective_total, weights),
-    ]
+    figures = {"total": ("Total", submission.total, f"{weights}; {judged}")}
     for kind in submission.track.types:
         if kind is QuestionType.PA:
             basis = "3/1/0"
@@ -138,11 +139,18 @@ def _metrics(submission: Submission) -> Iterator[Json]:
         else:
             basis = weights
         score = submission.types[kind].score
-        figures.append((kind.value, kind.english, None if score is None else 100 * score, basis))
-    for key, name, value, basis in figures:
-        if value is not None:
-            yield {
-                "type": f"pediabench_{key}",
-                "name": f"{name} ({basis})",
-                "value": round(value, 2),
-            }
+        figures[kind.value] = (kind.english, None if score is None else 100 * score, basis)
+    figures["objective_total"] = (
+        "Objective total: ToF, MC, PA",
+        submission.objective_total,
+        weights,
+    )
+
+    name, value, basis = figures.pop(headline.name)
+    interval = f"95% interval {total_span(headline.interval)}"
+    figures = {headline.name: (name, value, f"{interval}; {basis}"), **figures}
+    return [
+        {"type": f"pediabench_{key}", "name": f"{name} ({basis})", "value": round(value, 2)}
+        for key, (name, value, basis) in figures.items()
+        if value is not None
+    ]

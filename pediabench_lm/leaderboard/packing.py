@@ -44,6 +44,7 @@ from pediabench_lm.leaderboard.submission import (
 )
 from pediabench_lm.report import privacy
 from pediabench_lm.runs.logs import reply_record
+from pediabench_lm.scoring.gaps import untrusted
 from pediabench_lm.scoring.rules import Grade, answer_in
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.scored import ScoredRun, score_run, weighting_of
@@ -87,6 +88,11 @@ def pack_run(
             dropped.append(Message("own_grades_left_out"))
         run = without_grades(run)
     run = with_saved_check(run)
+    if run.provenance.judge_warnings:
+        dropped += run.provenance.judge_warnings
+        run = without_grades(run)
+    if untrusted(run.provenance):
+        raise InputError(f"{run.source} cannot be submitted. {' '.join(untrusted(run.provenance))}")
     scored = score_run(_public_run(run, track))
     _check_complete(scored, track)
     answers = [_answer_line(grade, scored.run) for grade in scored.grades]

@@ -78,18 +78,16 @@ def usage_table(card: Scorecard) -> Grid | None:
     return Grid(title, _HEADER, rows, notes).without_empty_columns()
 
 
-def describe_time(run: Run) -> str | None:
+def describe_time(run: Run, *, by_type: bool) -> str | None:
     """Say how long all the questions would take. Return None if the run has them all."""
     paces, size = seconds_per_reply(run), run.provenance.data.size
     if all(len(run.answers(kind)) >= size(kind) for kind in paces):
         return None
     whole = {kind: pace * size(kind) for kind, pace in paces.items()}
     parts = ", ".join(f"{kind.label} {_duration(seconds)}" for kind, seconds in whole.items())
-    return (
-        f"At this pace, all questions of these types would take about "
-        f"{_duration(sum(whole.values()))} ({parts}). That is an estimate, and a very small trial "
-        "overstates it."
-    )
+    time = _duration(sum(whole.values()))
+    text = f"At this pace, all questions of these types would take about {time}"
+    return f"{text} ({parts}). A very small trial overstates it." if by_type else f"{text}."
 
 
 def describe_cost(usage: RunUsage, price: Price) -> str:

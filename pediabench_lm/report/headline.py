@@ -13,6 +13,7 @@ from pediabench_lm.report.wording import (
     listed,
     total_formula,
     type_labels,
+    type_name,
 )
 from pediabench_lm.scoring.caveats import missing_counts
 from pediabench_lm.scoring.intervals import Interval
@@ -24,6 +25,16 @@ _SETTINGS_BY_LINE = (("sampling", "chat_template", "examples", "thinking"), ("to
 
 # The headline's own line says these.
 _IN_SCOPE = ("partial", "estimated", "unweighted")
+# These warnings are no caveats, but they change what the number means.
+_BESIDE = (
+    "task_gave_other_rows",
+    "task_chose_rows",
+    "by_likelihood",
+    "keys_replaced",
+    "near_trivial",
+)
+
+_FEWEST_TO_BEAT_GUESSING = 20  # questions; with fewer, hardly any model is shown to
 
 
 @dataclass(frozen=True)
@@ -53,8 +64,13 @@ def headline(card: Scorecard) -> Lead:
     elif head.possible_range:
         figure = Message("headline_range", ends=figures.total_span(head.possible_range))
     else:
-        figure = Message("headline_absent")
+        figure = Message("no_score")
+    count, size = questions_in(card, kinds)
+    caveats = dict.fromkeys(caveat.kind for caveat in card.caveats if caveat.kind != "unweighted")
+    if count == size or "estimated" in caveats:
+        caveats.pop("partial", None)
     cautions = [caveat for caveat in card.caveats if caveat.kind not in _IN_SCOPE]
+    cautions.sort(key=lambda caveat: caveat.kind not in ("withheld", "blocked"))
     return Lead(
         name,
         head.value,
@@ -62,15 +78,22 @@ def headline(card: Scorecard) -> Lead:
         head.possible_range,
         figure,
         _scope(card, kinds),
-        caveat_labels(card, weighted=True),
-        [*cautions, *_near_trivial(card)],
+        [CAVEAT_LABELS[kind] for kind in caveats],
+        [*cautions, *_warnings_beside(card)],
     )
 
 
 def headline_sentence(card: Scorecard) -> str:
     """Write the headline with its interval and caveats, in English."""
     lead = headline(card)
-    return with_caveats(f"{lead.name}: {lead.figure}", card, weighted=True)
+    return _with_labels(f"{lead.name}: {lead.figure}", lead.labels)
+
+
+def questions_in(card: Scorecard, kinds: Sequence[QuestionType]) -> tuple[int, int]:
+    """Count the questions that a run has of some types, and those that the data has."""
+    count = sum(card.types[kind].questions for kind in kinds)
+    missing = missing_counts(card.types, card.provenance)
+    return count, count + sum(missing.get(kind, 0) for kind in kinds)
 
 
 def report_title(card: Scorecard) -> Message:
@@ -123,7 +146,7 @@ def scorer_name(card: Scorecard) -> Message:
 
 def caveat_labels(card: Scorecard, *, weighted: bool = False) -> list[Message]:
     """Name each caveat in a word or two. `weighted` is for estimates of the weighted scores."""
-    kinds = [caveat.kind for caveat in card.caveats]
+    kinds = list(dict.fromkeys(caveat.kind for caveat in card.caveats))
     if weighted:
         kinds = [kind for kind in kinds if kind != "unweighted"]
     return [CAVEAT_LABELS[kind] for kind in kinds]
@@ -131,20 +154,20 @@ def caveat_labels(card: Scorecard, *, weighted: bool = False) -> list[Message]:
 
 def with_caveats(text: str, card: Scorecard, *, weighted: bool = False) -> str:
     """Add the caveats' labels to an English text, in brackets."""
-    labels = ", ".join(caveat_labels(card, weighted=weighted))
-    return f"{text} [{labels}]" if labels else text
+    return _with_labels(text, caveat_labels(card, weighted=weighted))
 
 
 def beside_the_score(card: Scorecard) -> list[Bilingual]:
-    """List the caveats, and the warning that a trivial strategy does as well."""
-    return [*card.caveats, *_near_trivial(card)]
+    """List the caveats, and the warnings that change what the score means."""
+    return [*card.caveats, *_warnings_beside(card)]
 
 
 def other_warnings(card: Scorecard) -> list[Message]:
     """List the warnings that do not stand beside the score."""
     # Each caveat is among the warnings too, and only its text tells which one it is.
     said = {caveat.english for caveat in beside_the_score(card)}
-    return [warning for warning in card.warnings if warning not in said]
+    inside = [warning.values["reason"] for warning in card.warnings if warning.code == "withheld"]
+    return [warning for warning in card.warnings if warning not in said and warning not in inside]
 
 
 def warnings_to_act_on(card: Scorecard) -> list[Message]:
@@ -152,26 +175,34 @@ def warnings_to_act_on(card: Scorecard) -> list[Message]:
     return [warning for warning in other_warnings(card) if not _is_detail(warning)]
 
 
-def remarks(card: Scorecard) -> list[Message]:
-    """List the other warnings that ask for nothing, and so belong to the details."""
-    return [warning for warning in other_warnings(card) if _is_detail(warning)]
+def remarks(card: Scorecard) -> list[Bilingual]:
+    """List what asks for nothing, and so belongs to the details."""
+    in_scope = [caveat for caveat in card.caveats if caveat.kind in _IN_SCOPE]
+    return [*in_scope, *filter(_is_detail, other_warnings(card))]
 
 
 def _is_detail(warning: Message) -> bool:
-    """Whether the catalogue marks it so. A note about a file is judged by the note inside."""
-    inner = warning.values.get("note")
+    """Whether the catalogue marks it so. One that only wraps another is judged by that."""
+    inner = warning.values.get("note") or warning.values.get("notice")
     return _is_detail(inner) if isinstance(inner, Message) else "detail" in catalog()[warning.code]
 
 
-def _near_trivial(card: Scorecard) -> list[Message]:
-    return [warning for warning in card.warnings if warning.code == "near_trivial"]
+def _warnings_beside(card: Scorecard) -> list[Message]:
+    found = [warning for code in _BESIDE for warning in card.warnings if warning.code == code]
+    if sum(part.questions for part in card.types.values()) < _FEWEST_TO_BEAT_GUESSING:
+        return [warning for warning in found if warning.code != "near_trivial"]
+    return found
+
+
+def _with_labels(text: str, labels: Sequence[Message]) -> str:
+    return f"{text} [{', '.join(labels)}]" if labels else text
 
 
 def _scope(card: Scorecard, kinds: Sequence[QuestionType]) -> Message:
     """Say which types and questions the headline covers, and what the total still needs."""
     data = card.provenance.data
     if len(kinds) == 1:
-        types = Message("scope_one_type", type=kinds[0])
+        types = type_name(kinds[0])
     elif data.is_own:
         types = total_formula(kinds)
     elif len(kinds) == len(QuestionType):
@@ -180,9 +211,7 @@ def _scope(card: Scorecard, kinds: Sequence[QuestionType]) -> Message:
         types = type_labels(kinds)
 
     caveats = {caveat.kind for caveat in card.caveats}
-    count = sum(card.types[kind].questions for kind in kinds)
-    missing = missing_counts(card.types, card.provenance)
-    size = count + sum(missing.get(kind, 0) for kind in kinds)
+    count, size = questions_in(card, kinds)
     if count == size:
         questions = Message("scope_questions", count=count)
     elif "estimated" in caveats:
@@ -197,7 +226,7 @@ def _scope(card: Scorecard, kinds: Sequence[QuestionType]) -> Message:
         weights = Message("scope_unweighted")
     parts = [Message("scope", types=types, questions=questions, weights=weights)]
     unscored = [k for k, part in types_of(card).items() if part.score is None and k not in kinds]
-    if unscored:
+    if unscored and len(kinds) > 1:
         parts.append(Message("scope_total_needs", types=type_labels(unscored)))
     return Message("sentences", parts=parts)
 

@@ -15,6 +15,7 @@ caveat_label_unconfirmed: {en: unconfirmed, zh: 未经核实}
 caveat_label_failed: {en: failed calls, zh: 有调用失败}
 caveat_label_stuck: {en: stuck in thinking, zh: 思考未结束}
 caveat_label_blocked: {en: blocked questions, zh: 有题目被拦截}
+caveat_label_withheld: {en: score withheld, zh: 部分成绩不予给出}
 caveat_label_ungraded: {en: ungraded, zh: 未评分}
 caveat_label_unweighted: {en: unweighted, zh: 未加权}
 caveat_label_constant: {en: constant answers, zh: 答案单一}
@@ -78,11 +79,9 @@ headline_figure:
   en: "{value} / 100 (95% interval {interval})"
   zh: "{value} / 100（95% 区间 {interval}）"
 headline_range: {en: "only a range, {ends}", zh: "只有可能的范围：{ends}"}
-headline_absent: {en: no score, zh: 没有成绩}
 sentences: {en: "{parts:sentences}", zh: "{parts:sentences}"}
 scope: {en: "{types}: {questions}{weights}.", zh: "{types}：{questions}{weights}。"}
 scope_all_types: {en: All five types, zh: 全部五种题型}
-scope_one_type: {en: "{type:type} only", zh: "仅含{type:type}"}
 scope_questions: {en: "{count:,} questions", zh: "共 {count:,} 道题"}
 scope_some_questions:
   en: only {count:,} of the {size:,} questions
@@ -92,6 +91,12 @@ scope_sample:
   zh: 由 {size:,} 道题中的 {count:,} 道估计
 scope_weighted: {en: ", weighted by difficulty", zh: ，按难度加权}
 scope_unweighted: {en: ", unweighted", zh: ，未加权}
+headline_judge: {en: "Graded by {judge}.", zh: "评分者：{judge}。"}
+headline_without_excluded:
+  en: "Without the {count:,} questions that you excluded: {value}."
+  zh: "去除指定的 {count:,} 道题后：{value}。"
+name_and_value: {en: "{name}: {value}.", zh: "{name}：{value}。"}
+details_title: {en: Details, zh: 详细结果}
 scope_total_needs: {en: "The total needs {types} too.", zh: "总分还需要{types}的成绩。"}
 one_type_score: {en: "{type:type} score", zh: "{type:type}得分"}
 asked_with: {en: Asked with, zh: 提问设置}
@@ -113,6 +118,13 @@ totals_note:
   zh: 客观题总分是本工具自定的指标，只含判断题、选择题和配对题。原始总分是论文初版的算法：全部得分除以全部满分。
 types_title: {en: Question types, zh: 各题型成绩}
 questions_of_size: {en: "{questions:,} of {size:,}", zh: "{questions:,}（共 {size:,}）"}
+could_be_within: {en: "could be {ends}", zh: "可能为 {ends}"}
+no_score: {en: no score, zh: 没有成绩}
+mean_length: {en: Length, zh: 平均字数}
+mean_length_note:
+  en: "Length: an answer's characters, on average. Judges favour long answers."
+  zh: 平均字数不含思考过程。评分模型往往偏爱较长的回答。
+points_title: {en: Points by question type, zh: 各题型得分}
 only_a_range: {en: only a range, zh: 只有范围}
 references_note:
   en: >-
@@ -131,12 +143,12 @@ group_and_score: {en: "{group} {score}", zh: "{group} {score}"}
 groups_weakest: {en: "Weakest: {groups}.", zh: "最弱：{groups}。"}
 groups_strongest: {en: "Strongest: {groups}.", zh: "最强：{groups}。"}
 groups_alike:
-  en: No disease group differs from the others by more than chance.
-  zh: 各疾病组之间的差异都在偶然范围之内。
+  en: No group differs from the others by more than chance.
+  zh: 各组之间的差异都在偶然范围之内。
 groups_too_few:
-  en: There are too few questions to compare the disease groups.
-  zh: 题目太少，无法比较各疾病组。
-groups_unscored: {en: No disease group has a score., zh: 各疾病组都没有成绩。}
+  en: There are too few questions to compare the groups.
+  zh: 题目太少，无法比较各组。
+groups_unscored: {en: No group has a score., zh: 各组都没有成绩。}
 group_gaps: {en: Gaps, zh: 缺项}
 groups_scope_none:
   en: No question here has a disease group.
@@ -147,8 +159,8 @@ groups_scope:
 groups_scope_all_types: {en: . CA has no groups., zh: 案例题不分疾病组。}
 groups_scope_with_cases: {en: ., zh: ""}
 groups_scope_no_essays:
-  en: " only: essays are left out while any is ungraded."
-  zh: 简答题尚有未评分的，故未计入。
+  en: " only: essays are left out while they have no score."
+  zh: 简答题尚无成绩，故未计入。
 groups_scope_some_types: {en: " only.", zh: 不含其他题型。}
 group_types_title: {en: Groups by question type (%), zh: 各疾病组分题型得分率（%）}
 objective_score: {en: Objective, zh: 客观题}
@@ -380,7 +392,7 @@ probes_note:
   en: "{result} It graded answers of known quality to {questions:,} questions of {data}."
   zh: "{result}检查使用了{data}中 {questions:,} 道题的已知质量的答案。"
 probes_failed:
-  en: "Failed: do not trust this judge's grades."
+  en: "Failed: this judge's grades are not to be trusted."
   zh: 未通过：该评分模型的评分不可信。
 probes_passed:
   en: Passed. That does not show that it agrees with clinicians.

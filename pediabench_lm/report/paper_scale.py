@@ -21,7 +21,13 @@ from pediabench_lm.report.wording import (
     type_name,
 )
 from pediabench_lm.scoring.intervals import Interval
-from pediabench_lm.scoring.paper import PAPER_JUDGE, estimate_of, paper_results, reported
+from pediabench_lm.scoring.paper import (
+    FEWEST_TO_RANK,
+    PAPER_JUDGE,
+    estimate_of,
+    paper_results,
+    reported,
+)
 from pediabench_lm.scoring.scorecard import Scorecard
 
 TITLE = Message("paper_scale_title")
@@ -138,7 +144,8 @@ def estimate_line(card: Scorecard) -> Message | None:
     estimate, scale = lead_estimate(card), card.paper_scale
     if estimate:
         return Message("estimate_line", estimate=estimate, place=place_of(card))
-    if scale and QuestionType.MC in scale.near_chance:
+    has_enough = sum(part.questions for part in card.types.values()) >= FEWEST_TO_RANK
+    if scale and has_enough and QuestionType.MC in scale.near_chance:
         return Message("estimate_near_chance", types=[QuestionType.MC.value])
     return None
 

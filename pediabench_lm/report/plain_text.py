@@ -1,8 +1,10 @@
 """Paragraphs and tables for a terminal. Rich lays them out, as text with no markup or colour."""
 
 import io
+import math
 from collections.abc import Iterable
 
+from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.rule import Rule
 from rich.table import Column, Table
@@ -16,14 +18,14 @@ _GAP = "  "
 _DASHES = str.maketrans("–—", "--")
 
 
-def paragraph(text: Cell, lead: str = "") -> str:
+def paragraph(text: Cell, lead: str = "", width: int = WIDTH) -> str:
     """Wrap a text. Its first line starts with `lead`, and the others are indented as far."""
-    lines = _lines(_text(text), WIDTH - len(lead))
+    lines = _lines(_text(text), width - len(lead))
     line_break = "\n" + " " * len(lead)
     return lead + line_break.join(lines)
 
 
-def text_table(grid: Grid) -> str:
+def text_table(grid: Grid, width: int = WIDTH) -> str:
     """Draw a table in English, with its title above and its notes below."""
     lines = [[_text(cell) for cell in line] for line in grid.lines()]
     columns = (
@@ -35,13 +37,19 @@ def text_table(grid: Grid) -> str:
         drawn.add_row(*line)
         if grid.header and number == 0:
             drawn.add_row(*[Rule(characters="-")] * len(line))
-    notes = (paragraph(note, _GAP) for note in grid.notes)
-    return "\n".join([paragraph(grid.title), *_lines(drawn, WIDTH), *notes])
+    title = [paragraph(grid.title, width=width)] if grid.title else []
+    notes = (paragraph(note, _GAP, width) for note in grid.notes)
+    return "\n".join([*title, *_lines(drawn, width), *notes])
 
 
 def blocks(parts: Iterable[str]) -> str:
     """Join the parts that are not empty, with a blank line between them."""
     return "\n\n".join(part for part in parts if part)
+
+
+def height(text: str, width: int) -> int:
+    """Count the rows that a text fills in a terminal, which breaks a long line by itself."""
+    return sum(max(1, math.ceil(cell_len(line) / width)) for line in text.split("\n"))
 
 
 def _text(cell: Cell) -> Text:

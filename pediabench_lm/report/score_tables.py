@@ -9,7 +9,6 @@ from pediabench_lm.core.text import list_some
 from pediabench_lm.report import figures
 from pediabench_lm.report.figures import count, percent, percent_span, total, total_span
 from pediabench_lm.report.grid import Cell, Grid, OnPage, table
-from pediabench_lm.report.headline import types_of
 from pediabench_lm.report.wording import (
     BOUNDS_NOTE,
     GROUP,
@@ -23,7 +22,6 @@ from pediabench_lm.report.wording import (
     QUESTIONS,
     RANGE_NOTE,
     SCORE,
-    STRICT,
     TOTAL,
     TYPE,
     UNGRADED,
@@ -36,7 +34,7 @@ from pediabench_lm.report.wording import (
 from pediabench_lm.scoring.caveats import missing_counts
 from pediabench_lm.scoring.diagnostics import groups_apart
 from pediabench_lm.scoring.intervals import Interval
-from pediabench_lm.scoring.scorecard import GroupScore, Scorecard, Tally
+from pediabench_lm.scoring.scorecard import GroupScore, Scorecard, Tally, TypeScore
 
 GROUPED_TYPES = (*OBJECTIVE_TYPES, QuestionType.ES)  # those that have groups in PediaBench
 _FEWEST_IN_GROUP = 5  # questions, on average; with fewer, a table of groups shows only noise
@@ -125,52 +123,64 @@ def totals_table(card: Scorecard) -> Grid | None:
     return Grid(
         Message("totals_title"),
         ("", Message("out_of_100"), INTERVAL, POSSIBLE_RANGE, PAPER_BOUNDS),
-        [(name, total(value), *map(total_span, spans)) for name, value, *spans in totals],
+        [
+            (name, total(value), *map(total_span, spans))
+            for name, value, *spans in totals
+            if value is not None or any(spans)
+        ],
         notes,
     ).without_empty_columns()
 
 
 @table("types", 20, main=True)
 def types_table(card: Scorecard) -> Grid:
-    """Each question type's points and score."""
+    """The score of each type that was asked, and how long the written answers are."""
     missing = missing_counts(card.types, card.provenance)
+    parts = {kind: part for kind, part in card.types.items() if part.questions or part.failed}
     rows = [
         (
             type_name(kind),
             _questions_cell(part.questions, missing.get(kind, 0)),
-            figures.points_of(part),
             score_or_reason(part),
-            percent_span(part.interval),
-            percent(part.strict_format.score if part.strict_format else part.strict_score),
+            _interval_or_range(part),
+            count(round(part.mean_length) if part.mean_length else None),
+        )
+        for kind, part in parts.items()
+    ]
+    notes = [Message("mean_length_note")] if any(p.mean_length for p in parts.values()) else []
+    if card.references:
+        notes.append(references_note(card))
+    header = (TYPE, QUESTIONS, SCORE, INTERVAL, Message("mean_length"))
+    return Grid(Message("types_title"), header, rows, notes).without_empty_columns()
+
+
+@table("points", 25)
+def points_table(card: Scorecard) -> Grid | None:
+    """Each type's points, and how low or high its score could be."""
+    parts = {kind: part for kind, part in card.types.items() if part.questions}
+    rows = [
+        (
+            type_label(kind),
+            figures.points_of(part),
             percent_span(part.score_range),
             percent_span(part.paper_bounds),
         )
-        for kind, part in types_of(card).items()
+        for kind, part in parts.items()
     ]
-    parts = card.types.values()
-    notes = []
-    # The table of totals has these two notes if it needs them, and they are not repeated.
-    totals_have_range = card.total_range or card.objective_total_range
-    if not totals_have_range and any(part.score_range for part in parts):
-        notes.append(RANGE_NOTE)
-    if not card.objective_total_paper_bounds and any(part.paper_bounds for part in parts):
+    notes = [RANGE_NOTE] if any(part.score_range for part in parts.values()) else []
+    if any(part.paper_bounds for part in parts.values()):
         notes.append(BOUNDS_NOTE)
-    if card.references:
-        notes.append(references_note(card))
-    return Grid(
-        Message("types_title"),
-        (TYPE, QUESTIONS, POINTS, SCORE, INTERVAL, STRICT, POSSIBLE_RANGE, PAPER_BOUNDS),
-        rows,
-        notes,
-    ).without_empty_columns()
+    header = (TYPE, POINTS, POSSIBLE_RANGE, PAPER_BOUNDS)
+    grid = Grid(Message("points_title"), header, rows, notes).without_empty_columns()
+    return grid if len(grid.header) > 1 else None
 
 
 @table("groups", 80, main=True)
 def groups_table(card: Scorecard) -> Grid | None:
     """Each disease group's score."""
-    if not card.groups:
-        return None
     view = group_view(card.groups)
+    if not view.has_enough:
+        return None
     rows = [
         (
             group_label(row.group),
@@ -186,7 +196,7 @@ def groups_table(card: Scorecard) -> Grid | None:
         view.title,
         (GROUP, GROUP.chinese, "n", "%", "95% CI", Message("group_gaps")),
         rows,
-        [view.scope],
+        [view.finding, view.scope],
         labels=2,
     ).without_empty_columns()
 
@@ -194,7 +204,7 @@ def groups_table(card: Scorecard) -> Grid | None:
 @table("group_types", 100)
 def group_types_table(card: Scorecard) -> Grid | None:
     """Each disease group's score in each question type."""
-    if not card.groups:
+    if not group_view(card.groups).has_enough:
         return None
     types = grouped_types(card)
     rows = [
@@ -277,9 +287,14 @@ def grouped_types(card: Scorecard) -> Sequence[QuestionType]:
 def group_view(groups: Mapping[Group, GroupScore]) -> GroupView:
     """Choose the score that each disease group shows.
 
-    While any essay is ungraded, every group shows its objective score, so that all are alike.
+    While the essays have no score, every group shows its objective score, so that all are alike.
     """
-    ungraded = any(part.ungraded for part in groups.values())
+    ungraded = any(
+        tally.score is None
+        for part in groups.values()
+        for kind, tally in part.types.items()
+        if kind not in OBJECTIVE_TYPES
+    )
     types = _types_in(groups)
     objective_types = [kind for kind in types if kind in OBJECTIVE_TYPES]
     if ungraded and objective_types:
@@ -295,8 +310,8 @@ def score_or_reason(part: Tally | None) -> Cell:
         return percent(None)
     if part.ungraded:
         return UNGRADED
-    if part.score is None and part.score_range:
-        return _ONLY_RANGE
+    if part.score is None and (part.questions or part.score_range):
+        return _ONLY_RANGE if part.score_range else Message("no_score")
     return percent(part.score)
 
 
@@ -307,6 +322,12 @@ def references_note(card: Scorecard) -> Message:
 
 def _types_in(groups: Mapping[Group, GroupScore]) -> list[QuestionType]:
     return [kind for kind in QuestionType if any(kind in part.types for part in groups.values())]
+
+
+def _interval_or_range(part: TypeScore) -> Cell:
+    if part.score is None and part.score_range:
+        return Message("could_be_within", ends=percent_span(part.score_range))
+    return percent_span(part.interval)
 
 
 def _questions_cell(replies: int, missing: int) -> Cell:
@@ -326,7 +347,7 @@ def _group_row(
     if not part.questions:
         lacks = Message("group_has_no_questions")
     elif questions and score is None:
-        lacks = UNGRADED if any(t.ungraded for t in present) else _ONLY_RANGE
+        lacks = UNGRADED if any(t.ungraded for t in present) else Message("no_score")
     elif absent:
         lacks = Message("group_lacks_types", types=listed(absent))
     standing = None if gap is None else _WEAKER if gap < 0 else _STRONGER

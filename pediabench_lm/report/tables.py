@@ -12,16 +12,18 @@ from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from pediabench_lm.core.features import feature_modules, provided
+from pediabench_lm.core.messages import Message
 from pediabench_lm.report import (
     cost,
+    figures,
     paper_scale,
     reply_tables,
     score_tables,
     setup_tables,
     subset_tables,
 )
-from pediabench_lm.report.grid import Grid, LeadFigure, OnPage, ReportTable, english
-from pediabench_lm.report.headline import with_caveats
+from pediabench_lm.report.grid import Cell, Grid, LeadFigure, OnPage, ReportTable, english
+from pediabench_lm.report.headline import headline, with_caveats
 from pediabench_lm.scoring.scorecard import Scorecard
 
 _MODULES = (score_tables, subset_tables, paper_scale, reply_tables, cost, setup_tables)
@@ -67,6 +69,22 @@ def lead_figures(card: Scorecard) -> list[LeadFigure]:
     """Collect the totals that the features show under the headline."""
     figures = (lead_figure(card) for lead_figure in provided("report_tables", "lead_figure"))
     return list(filter(None, figures))
+
+
+def under_the_headline(card: Scorecard) -> list[Cell]:
+    """List the lines under the headline: what it is, and the figures that go with it."""
+    lines: list[Cell | None] = [headline(card).scope]
+    judge, kept = card.provenance.judge, card.without_excluded
+    if judge and card.graded_by:
+        lines.append(Message("headline_judge", judge=judge.name))
+    lines.append(paper_scale.estimate_line(card))
+    if kept:
+        value = figures.total(kept.figure(card.headline.name))
+        lines.append(Message("headline_without_excluded", count=kept.removed, value=value))
+    for figure in lead_figures(card):
+        span = Message("value_and_interval", value=figure.value, interval=figure.interval)
+        lines.append(Message("name_and_value", name=figure.name, value=span))
+    return list(filter(None, lines))
 
 
 def _captioned(table: ReportTable, grid: Grid, card: Scorecard) -> Grid:

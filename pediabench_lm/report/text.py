@@ -1,25 +1,28 @@
 """A scorecard as terminal text and as Markdown. Neither holds question text."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 
-from pediabench_lm.core.messages import Language
-from pediabench_lm.report import paper_scale
-from pediabench_lm.report.grid import Cell, Grid, Strong, in_language, one_line
+from pediabench_lm.core.messages import Language, Message
+from pediabench_lm.core.text import excerpt
+from pediabench_lm.report.grid import Cell, Grid, Strong, english, in_language, one_line
 from pediabench_lm.report.headline import (
-    beside_the_score,
     headline,
     headline_sentence,
-    how_asked,
     model_name,
-    other_warnings,
+    remarks,
     report_title,
-    scorer_name,
-    with_caveats,
+    warnings_to_act_on,
 )
-from pediabench_lm.report.plain_text import blocks, paragraph, text_table
-from pediabench_lm.report.tables import captioned_tables, lead_figures
+from pediabench_lm.report.plain_text import blocks, height, paragraph, text_table
+from pediabench_lm.report.score_tables import group_view, types_table
+from pediabench_lm.report.tables import captioned_tables, under_the_headline
 from pediabench_lm.report.wording import NOT_CLINICAL
 from pediabench_lm.scoring.scorecard import Scorecard
+
+COLUMNS, LINES = 80, 30  # of one screen
+_LONGEST_NAME, _LONGEST_FACT = 70, 150  # characters; a model's or judge's name has no limit
 
 _MARKDOWN_SYNTAX = re.compile(
     r"[\\`*<>|&~$#@]"
@@ -31,31 +34,50 @@ _MARKDOWN_SYNTAX = re.compile(
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
-def render_terminal(card: Scorecard) -> str:
-    """Write a scorecard as plain text.
+def render_terminal(card: Scorecard, *, verbose: bool = False, lines: int = LINES) -> str:
+    """Write a scorecard's answer as plain text, in at most `lines` lines of 80 columns.
 
-    The details come first, so that the headline and its caveats are what stays on screen.
+    With `verbose`, every table and warning comes first, so that the answer stays on the screen.
     """
-    grids = captioned_tables(card)
-    warnings = "\n".join(paragraph(warning, "Warning: ") for warning in other_warnings(card))
-    return blocks([*map(text_table, grids), warnings, _facts(card), _result(card)])
+    cautions = [paragraph(text, "  ! ", COLUMNS) for text in headline(card).cautions]
+    warnings = [paragraph(text, "Warning: ", COLUMNS) for text in warnings_to_act_on(card)]
+    lead = _lead(card)
+    if verbose:
+        grids = [*captioned_tables(card, main=False), *captioned_tables(card, main=True)]
+        notes = "\n".join(paragraph(text, "Note: ") for text in remarks(card))
+        answer = "\n".join([lead, *cautions])
+        return blocks([notes, *map(text_table, grids), answer, "\n".join(warnings)])
+
+    def screen(scores: str, shown: int) -> str:
+        """Draw the screen with only the first so many cautions and warnings."""
+        hidden = len(cautions) + len(warnings) - shown
+        more = [f"More warnings: {hidden:,}. See the report, or add --verbose."] if hidden else []
+        ending = [*warnings[: max(0, shown - len(cautions))], *more]
+        return blocks(["\n".join([lead, *cautions[:shown]]), scores, "\n".join(ending)])
+
+    # To make room, the last warnings go first, and the types go before the first warning does.
+    most = min(len(cautions) + len(warnings), lines)
+    counts = range(most, 0, -1) or [0]
+    screens = (screen(scores, shown) for scores in (_scores(card), "") for shown in counts)
+    return next((text for text in screens if height(text, COLUMNS) <= lines), screen("", 0))
 
 
 def render_markdown(card: Scorecard) -> str:
-    """Write a scorecard as Markdown, with every table that it has."""
+    """Write a scorecard as Markdown: the answer, and then the details."""
     parts = [
         f"# {escape(report_title(card))}: {escape(model_name(card))}",
         f"**{escape(headline_sentence(card))}**",
-        escape(headline(card).scope),
+        *map(escape, under_the_headline(card)),
     ]
-    for caveat in beside_the_score(card):
-        parts.append(f"> **{escape(caveat.english)}**\\\n> {escape(caveat.chinese)}")
-    warnings = other_warnings(card)
+    for caution in headline(card).cautions:
+        parts.append(f"> **{escape(caution.english)}**\\\n> {escape(caution.chinese)}")
+    warnings = warnings_to_act_on(card)
     if warnings:
-        parts += ["## Warnings", "\n".join(f"- {escape(warning)}" for warning in warnings)]
-    for grid in captioned_tables(card):
-        parts += [f"## {escape(grid.title)}", markdown_table(grid), *map(escape, grid.notes)]
-    return "\n\n".join([*parts, escape(NOT_CLINICAL)]) + "\n"
+        parts += ["## Warnings", _markdown_list(warnings)]
+    parts += (_markdown_section(grid, "##") for grid in captioned_tables(card, main=True))
+    parts += [f"## {Message('details_title')}", _markdown_list(remarks(card))]
+    parts += (_markdown_section(grid, "###") for grid in captioned_tables(card, main=False))
+    return blocks([*parts, escape(NOT_CLINICAL)]) + "\n"
 
 
 def markdown_table(grid: Grid, language: Language = "en") -> str:
@@ -77,34 +99,40 @@ def escape(text: Cell, language: Language = "en") -> str:
     return _LIST_NUMBER.sub(r"\1\\\2", inline)
 
 
-def _facts(card: Scorecard) -> str:
-    """Say whose scores these are, and how they were made."""
-    facts: list[tuple[str, Cell]] = [("Model:", model_name(card)), ("Weights:", card.weighting)]
-    if card.levels:
-        facts.append(("", "A harder ToF or MC question is worth more: 0.5 to 2 points."))
-    if card.provenance.judge:
-        facts.append(("Judge:", str(card.provenance.judge)))
-    for number, line in enumerate(how_asked(card)):
-        facts.append(("Asked:" if number == 0 else "", line))
-    facts.append(("Scoring:", scorer_name(card)))
-    return "\n".join(paragraph(text, name.ljust(len("Weights: "))) for name, text in facts)
+def _lead(card: Scorecard) -> str:
+    """Give the model's name, the headline and the lines under it."""
+    lead, sentence = headline(card), headline_sentence(card)
+    lines = [paragraph(sentence)]
+    if len(sentence) > COLUMNS:
+        labels = f"[{', '.join(lead.labels)}]"
+        lines = [paragraph(f"{lead.name}: {lead.figure}"), paragraph(labels, "  ", COLUMNS)]
+    facts = (excerpt(english(line), _LONGEST_FACT) for line in under_the_headline(card))
+    return "\n".join(
+        [
+            paragraph(excerpt(model_name(card), _LONGEST_NAME), "Model: ", COLUMNS),
+            *lines,
+            *(paragraph(fact, "  ", COLUMNS) for fact in facts),
+        ]
+    )
 
 
-def _result(card: Scorecard) -> str:
-    """Give the headline, the other totals and the caveats."""
-    lines = [paragraph(headline_sentence(card)), paragraph(headline(card).scope, "  ")]
-    estimate, place = paper_scale.lead_estimate(card), paper_scale.place_of(card)
-    if estimate:
-        lines.append(paragraph(f"{paper_scale.TITLE}: {estimate}"))
-    if place:
-        among = f"Among the paper's models: {place}. {paper_scale.OTHER_DIFFERENCES}"
-        lines.append(paragraph(among, "  "))
-    for figure in lead_figures(card):
-        sentence = f"{figure.name.english}: {figure.value} (95% interval {figure.interval})"
-        lines.append(paragraph(with_caveats(sentence, card)))
-    for caveat in beside_the_score(card):
-        lines += [paragraph(caveat.english, "  ! "), paragraph(caveat.chinese, "    ")]
-    return "\n".join(lines)
+def _scores(card: Scorecard) -> str:
+    """Give the types' scores, unless the headline is all there is, and the groups that differ."""
+    types, view = types_table(card), group_view(card.groups)
+    parts = []
+    if types and (len(types.rows) > 1 or types.notes):
+        parts.append(text_table(replace(types, title=""), COLUMNS))
+    if view.has_enough and len(view.rows) > 1:
+        parts.append(paragraph(view.finding, "  ", COLUMNS))
+    return "\n".join(parts)
+
+
+def _markdown_section(grid: Grid, mark: str) -> str:
+    return blocks([f"{mark} {escape(grid.title)}", markdown_table(grid), *map(escape, grid.notes)])
+
+
+def _markdown_list(items: Iterable[Cell]) -> str:
+    return "\n".join(f"- {escape(item)}" for item in items)
 
 
 def _markdown_cell(cell: Cell, language: Language) -> str:

@@ -18,6 +18,7 @@ CAVEAT_LABELS: Mapping[CaveatKind, Message] = {
     "failed": Message("caveat_label_failed"),
     "stuck": Message("caveat_label_stuck"),
     "blocked": Message("caveat_label_blocked"),
+    "withheld": Message("caveat_label_withheld"),
     "ungraded": Message("caveat_label_ungraded"),
     "unweighted": Message("caveat_label_unweighted"),
     "constant_answer": Message("caveat_label_constant"),
@@ -75,6 +76,13 @@ def listed(items: Iterable[Bilingual | str]) -> Message:
     return Message("items", items=list(items))
 
 
+def joined_with_and(items: Sequence[Bilingual]) -> Message:
+    """Join items with commas, and the last with "and"."""
+    if len(items) < 2:
+        return listed(items)
+    return Message("items_and_last", items=list(items[:-1]), last=items[-1])
+
+
 def type_label(kind: QuestionType) -> Message:
     """Name a type briefly, as in "MC"."""
     return Message(f"type_{kind}")
@@ -87,10 +95,7 @@ def type_name(kind: QuestionType) -> Message:
 
 def type_labels(kinds: Iterable[QuestionType]) -> Message:
     """Name some types briefly, as in "ToF, MC and PA"."""
-    labels = list(map(type_label, kinds))
-    if len(labels) < 2:
-        return listed(labels)
-    return Message("items_and_last", items=labels[:-1], last=labels[-1])
+    return joined_with_and(list(map(type_label, kinds)))
 
 
 def group_label(group: Group) -> Message:

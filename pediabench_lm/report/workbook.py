@@ -10,13 +10,12 @@ from pediabench_lm.report.figures import ABSENT, Figure
 from pediabench_lm.report.grid import Cell, Grid, english
 from pediabench_lm.report.headline import (
     beside_the_score,
-    headline,
     headline_sentence,
     model_name,
     other_warnings,
     report_title,
 )
-from pediabench_lm.report.tables import captioned_tables
+from pediabench_lm.report.tables import captioned_tables, under_the_headline
 from pediabench_lm.report.wording import NOT_CLINICAL, SUB_SCORE_LABELS
 from pediabench_lm.scoring.scorecard import Scorecard
 
@@ -94,7 +93,7 @@ def _value(cell: Cell) -> Value:
 
 
 def _summary_rows(card: Scorecard, notice: list[str]) -> Iterator[Sequence[Value]]:
-    lines = [headline_sentence(card), headline(card).scope.english]
+    lines = [headline_sentence(card), *map(english, under_the_headline(card))]
     for caveat in beside_the_score(card):
         lines += [caveat.english, caveat.chinese]
     lines += [f"Warning: {warning}" for warning in other_warnings(card)]

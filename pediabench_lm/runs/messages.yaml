@@ -1,6 +1,7 @@
 # Warnings that only earlier releases stored, and that are still true of what they stored.
 stored_phrase: {en: "{text}", zh: "{text}"}
 harness_calls_failed:
+  detail: true
   en: "{file}: lm-eval's model gave no reply to {count:,} questions, which are left missing: {ids}."
   zh: "{file}：lm-eval 的模型对 {count:,} 道题没有给出回复，这些题计为缺失：{ids}。"
 harness_thinking_cut:
@@ -10,10 +11,11 @@ harness_thinking_cut:
   zh: lm-eval 已在 think_end_token 处删去思考内容，因此被 token 上限截断的思考可能被当作答案。请用当前版本重新运行，它能区分两者。
 prompts_cut:
   en: >-
-    {count:,} {type:type} prompts are cut at the start, to fit {room:,} tokens: {ids}. Raise
-    max_length in --model_args if the model allows it, or lower max_gen_toks or --num_fewshot.
-  zh: "{count:,} 道{type:type}的提示词被截去开头，以放入 {room:,} 个 token：{ids}。如果模型允许，请调高 --model_args 中的 max_length，或调低 max_gen_toks 或 --num_fewshot。"
+    {count:,} {type:type} prompts were cut at the start, to fit {room:,} tokens: {ids}. Run the
+    model again into a new --out, with more context.
+  zh: "{count:,} 道{type:type}的提示词被截去开头，以放入 {room:,} 个 token：{ids}。请加大上下文长度，并另选 --out 重新评测。"
 temperature_forced:
+  detail: true
   en: >-
     lm-eval's backend forces temperature {sent:g} for a model of this name, so replies vary. If
     the model allows {asked:g}, set --model to local-chat-completions.
@@ -29,8 +31,10 @@ unlogged_task:
   en: "{file} has scores for {task} and no replies. Run lm_eval again with --log_samples --output_path FOLDER."
   zh: "{file} 只有 {task} 的分数，没有回答。请加上 --log_samples --output_path FOLDER 重新运行 lm_eval。"
 sample_count_differs:
-  en: "{file} holds {count:,} replies, and lm-eval scored {scored:,}."
-  zh: "{file} 中有 {count:,} 个回答，而 lm-eval 计分的有 {scored:,} 个。"
+  en: >-
+    {file} holds {count:,} replies, and lm-eval scored {scored:,}. Check that the file was copied
+    whole.
+  zh: "{file} 中有 {count:,} 个回答，而 lm-eval 计分的有 {scored:,} 个。请检查文件是否完整。"
 task_gave_other_rows:
   en: The YAML of {task} gave questions or keys that differ from the workbooks', so these are not PediaBench scores.
   zh: "{task} 的 YAML 给出的题目或答案与工作簿不同，因此这不是 PediaBench 的成绩。"
@@ -38,9 +42,12 @@ task_chose_rows:
   en: The YAML of {task} chose which {type:type} questions to ask. The scores hold for those alone, and say nothing of the others.
   zh: "{task} 的 YAML 选取了部分{type:type}。成绩只适用于这些题目，不能代表其余题目。"
 harness_cache:
-  en: lm-eval ran with --use_cache, which can give one model another's replies.
-  zh: lm-eval 运行时使用了 --use_cache，可能把一个模型的回答当作另一个模型的。
+  en: >-
+    lm-eval ran with --use_cache, which can give one model another's replies. Run it again with
+    this release, which keeps them apart.
+  zh: "lm-eval 运行时使用了 --use_cache，可能把一个模型的回答当作另一个模型的。请用当前版本重新运行，它能区分两者。"
 likelihood_left_out:
+  detail: true
   en: "{task} is left out, since written {type:type} replies are here too. To report it, give its samples file as the input."
   zh: 输入中已有模型写出的{type:type}回答，因此未计入 {task}。如需报告该任务，请把它的 samples 文件作为输入。
 keys_replaced:
@@ -97,5 +104,6 @@ review_comments_kept:
   en: reviews.jsonl keeps the raters' comments, which may quote the references. Leave that file out of what you share.
   zh: reviews.jsonl 保留了评分人的备注，其中可能引用参考答案。分享时请不要包含该文件。
 shuffled_left_out:
+  detail: true
   en: "{task} is left out, since its options are not in the official order. For its difference from the usual score, use `pediabench robustness`."
   zh: "{task} 的选项不是官方顺序，因此未计入。如需它与通常成绩的差值，请使用 `pediabench robustness`。"

@@ -19,7 +19,7 @@ from pediabench_lm.core.records import (
 from pediabench_lm.dataset.sources import official_hash, seen_elsewhere
 from pediabench_lm.scoring import diagnostics, rules
 from pediabench_lm.scoring.baselines import baselines, constant_answers, near_trivial
-from pediabench_lm.scoring.caveats import as_caveat, caveats, other_warnings
+from pediabench_lm.scoring.caveats import as_caveat, caveats, other_warnings, withheld_caveats
 from pediabench_lm.scoring.confidence import confidence_of
 from pediabench_lm.scoring.gaps import Gaps
 from pediabench_lm.scoring.intervals import SEED, Interval, Resampled, Stratum, resample
@@ -61,6 +61,7 @@ def build_scorecard(
     *,
     excluded: frozenset[str] | None = None,
     reader: str | None = None,
+    doubts: Mapping[Message, Sequence[QuestionType]] | None = None,
     brief: bool = False,
 ) -> Scorecard:
     """Compute every figure and warning of a report from a run's grades.
@@ -69,11 +70,13 @@ def build_scorecard(
         references: Complete runs' grades by their names, to sharpen a sample's estimates.
         excluded: The ids that the user also wants the scores without.
         reader: The judge that read the replies in which the rules found no answer.
+        doubts: The types that get no score, by the reason.
         brief: Save time: leave out the trivial strategies, the estimates on the paper's scale, and
             the scores without some questions.
     """
     references = references or {}
-    gaps = Gaps.of(grades, provenance.failed, weighting.levels)
+    withheld = {kind for kinds in (doubts or {}).values() for kind in kinds}
+    gaps = Gaps.of(grades, provenance.failed, weighting.levels, withheld)
     design = design_of(grades, provenance, list(references.values()))
     design = replace(design, gaps=gaps, totalled=totals_of(provenance.data))
 
@@ -106,7 +109,11 @@ def build_scorecard(
     unblocked = without({key for part in types.values() for key in part.blocked})
     trivial = () if brief else baselines(grades)
 
-    all_caveats = [*caveats(types, provenance, weighting, unblocked), *constant_answers(grades)]
+    all_caveats = [
+        *withheld_caveats(types, doubts or {}),
+        *caveats(types, provenance, weighting, unblocked),
+        *constant_answers(grades),
+    ]
     read_by_judge = sum(grade.rule == "judge" for grade in grades)
     if read_by_judge:
         all_caveats.append(Message("judge_read", count=read_by_judge, judge=reader))
@@ -153,7 +160,7 @@ def build_scorecard(
         without_blocked=unblocked,
         baselines=trivial,
         graded_by=Counter(verdict.judge for verdict in diagnostics.verdicts_of(grades)),
-        jury=diagnostics.jury_agreement(parts),
+        jury=diagnostics.jury_agreement({k: parts[k] for k in parts if k not in withheld}),
         calibration=confidence_of(grades, seed),
         usage=usage_of(((grade.question, grade.reply) for grade in grades), provenance),
         bootstrap_seed=seed,
@@ -180,13 +187,13 @@ def _type_score(
     seed: int,
 ) -> TypeScore:
     # The fields that only some types have.
+    has_figures = kind not in design.gaps.only_range
     own_fields: dict[str, Any] = {
-        "sub_scores": diagnostics.mean_sub_scores(grades),
+        "sub_scores": diagnostics.mean_sub_scores(grades) if has_figures else {},
         "mean_length": diagnostics.mean_length(grades) if kind in JUDGED_TYPES else None,
         "harmful": diagnostics.harmful_share(grades, seed),
     }
     tally = design.tally(grades, types=[kind])
-    has_figures = kind not in design.gaps.only_range
     if kind in WEIGHTED_TYPES:
         correct = sum(grade.outcome == "right" for grade in grades)
         accuracy = correct / len(grades) if grades and has_figures else None

@@ -57,6 +57,16 @@ def caveats(
         yield Message("unweighted")
 
 
+def withheld_caveats(
+    types: _Types, doubts: Mapping[Message, Sequence[QuestionType]]
+) -> Iterator[Message]:
+    """Say which types have no score because their replies or grades cannot be trusted, and why."""
+    for reason, kinds in doubts.items():
+        asked = [kind.value for kind in kinds if types[kind].questions]
+        if asked:
+            yield Message("withheld", types=asked, reason=reason)
+
+
 def missing_counts(types: _Types, provenance: Provenance) -> dict[QuestionType, int]:
     """Count each type's missing questions.
 

@@ -1,19 +1,33 @@
 """Questions that have no answer for a reason other than the model's knowledge.
 
 They are no random draw: slow calls are the hard questions. So a few widen a score's interval, and
-many leave only a range.
+many leave only a range. Replies or grades that cannot be trusted leave no score at all.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pediabench_lm.core.records import Group, QuestionType, Reply, type_of_id
+from pediabench_lm.core.messages import Message
+from pediabench_lm.core.provenance import Provenance
+from pediabench_lm.core.records import JUDGED_TYPES, Group, QuestionType, Reply, type_of_id
 from pediabench_lm.core.thinking import has_words
 from pediabench_lm.scoring.rules import Grade
 from pediabench_lm.scoring.weights import Level
 
 _MOST_GAPS = 0.05  # of a type's questions
+# Faults of earlier releases. Their files do not show which replies were spoiled.
+_SPOILED_REPLIES = ("harness_cache", "harness_thinking_cut", "prompts_cut", "server_cuts_prompts")
+
+
+def untrusted(provenance: Provenance) -> dict[Message, tuple[QuestionType, ...]]:
+    """Return each reason to doubt a run's replies or grades, with the types that get no score."""
+    found = dict.fromkeys(provenance.judge_warnings, tuple(JUDGED_TYPES))
+    for notice in provenance.notices:
+        if notice.code in _SPOILED_REPLIES:
+            named = notice.values.get("type")
+            found[notice] = tuple(kind for kind in QuestionType if named in (None, kind))
+    return found
 
 
 def is_too_many(gaps: int, questions: int) -> bool:
@@ -52,7 +66,7 @@ class Gaps:
     failed: Sequence[Gap] = ()  # the questions that have no reply
     # Where there are too many of them, the stuck replies of each type. A few count as unanswered.
     stuck: Mapping[QuestionType, Sequence[str]] = field(default_factory=dict)
-    only_range: frozenset[QuestionType] = frozenset()  # the types with too many gaps for a score
+    only_range: frozenset[QuestionType] = frozenset()  # the types that get no score
 
     @classmethod
     def of(
@@ -60,9 +74,10 @@ class Gaps:
         grades: Sequence[Grade],
         failed: Mapping[str, Group | None],
         levels: Mapping[str, Level],
+        withheld: Iterable[QuestionType] = (),
     ) -> "Gaps":
         """Find the gaps. `failed` has the group of each failed question, by its id."""
-        gaps, stuck, only_range = [], {}, set()
+        gaps, stuck, only_range = [], {}, set(withheld)
         by_type: dict[QuestionType, dict[str, Reply]] = {kind: {} for kind in QuestionType}
         for grade in grades:
             by_type[grade.question.type][grade.question.id] = grade.reply

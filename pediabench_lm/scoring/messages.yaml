@@ -12,9 +12,11 @@ one_candidate:
   en: one candidate for every blank in {count:,} of {total:,} PA answers
   zh: "{total:,} 道配对题中有 {count:,} 道每空都填同一个答案"
 avoided_letters:
+  detail: true
   en: "The model avoids {letters}: chosen {chosen:,} times in {total:,} MC answers, and the key {keyed:,} times."
   zh: 模型回避选项 {letters}：在 {total:,} 道已作答的选择题中只选了 {chosen:,} 次，而它们是其中 {keyed:,} 道的正确答案。
 near_trivial:
+  detail: true  # unless it stands beside the headline
   en: "Not significantly better than a trivial strategy: {scores}."
   zh: 成绩没有显著高于不看题的简单策略：{scores}。
 beside_trivial:
@@ -62,6 +64,9 @@ blocked_type:
   en: "Without them the {type:type} score is {value:.2f}."
   zh: "不计这些题时{type:type}得分为 {value:.2f}。"
 blocked_no_score: {en: Without them there is no score., zh: 不计这些题则没有成绩。}
+withheld:
+  en: "There is no score for {types:type}. {reason}"
+  zh: "{types:type}没有成绩。{reason}"
 ungraded:
   en: Answers are ungraded ({counts}), so there is no total.
   zh: 尚有答案未评分（{counts}），因此没有总分。
@@ -74,8 +79,8 @@ judge_read:
 
 # Other warnings about a run
 missing_shards:
-  en: "Missing shards: {shards}."
-  zh: 缺少分片：{shards}。
+  en: "Missing shards: {shards}. Give their folders too."
+  zh: "缺少分片：{shards}。请一并给出它们的文件夹。"
 references_unused:
   en: "--reference has no effect: it sharpens only a fair sample with 10 or more graded questions of a type."
   zh: "--reference 没有作用：它只能改进按比例抽样的估计，且某一题型至少要有 10 道已评分的题目。"
@@ -83,14 +88,19 @@ exclude_needs_ids:
   en: "Rows without an id could not be checked against --exclude: {count:,}. They all still count in the scores without the excluded questions."
   zh: "有 {count:,} 行没有题目编号，无法与 --exclude 的清单核对。去除指定题目后的成绩仍包含这些行。"
 estimate_near_chance:
+  detail: true
   en: "{types:type} accuracy is too near chance for an estimate on the paper's scale."
   zh: "{types:type}的正确率太接近随机水平，无法按论文权重估计。"
 many_cut_off:
-  en: "{count:,} of {total:,} {type:type} replies were cut off at the token limit that was set for this run."
-  zh: "{total:,} 道{type:type}中有 {count:,} 道的回答在本次评测设定的词元上限处被截断。"
+  en: >-
+    {count:,} of {total:,} {type:type} replies were cut off at the token limit that was set for
+    this run. Without that limit, each reply gets the room that it needs.
+  zh: "{total:,} 道{type:type}中有 {count:,} 道的回答在本次评测设定的词元上限处被截断。不设上限时，每条回答都会得到所需的长度。"
 many_unanswered:
-  en: "{count:,} of {total:,} {type:type} replies give no answer, and earn 0."
-  zh: "{total:,} 道{type:type}中有 {count:,} 道的回答没有给出答案，得 0 分。"
+  en: >-
+    {count:,} of {total:,} {type:type} replies give no answer, and earn 0. Read some of them in the
+    report.
+  zh: "{total:,} 道{type:type}中有 {count:,} 道的回答没有给出答案，得 0 分。请在报告中抽看这些回答。"
 growth_unfinished:
   en: "These scores are for the {count:,} questions that the run had. Continue it to reach {wanted:,}."
   zh: "这些成绩基于原有的 {count:,} 道题。继续评测即可达到 {wanted:,} 道。"
@@ -109,18 +119,23 @@ harness_weights_differ:
   en: lm-eval's weighted_score used {table}, and this report does not. Give that file to --difficulty for the same figure.
   zh: lm-eval 的 weighted_score 使用了{table}，本报告没有使用。把该文件传给 --difficulty 即可得到相同的数值。
 small_panel:
+  detail: true
   en: "The difficulty panel is small: {count} where the paper had 20 models, so many questions' levels would change with another panel."
   zh: 难度表只用了 {count} 个模型（论文用了 20 个），换一组模型，许多题目的难度等级会改变。
 own_small_panel:
+  detail: true
   en: "The difficulty panel is small: with {count} models, many questions' levels would change with another panel."
   zh: 难度表只用了 {count} 个模型，换一组模型，许多题目的难度等级会改变。
 panel_near_chance:
+  detail: true
   en: "{count} of the difficulty panel's {total} models are near chance ({chance:.0%}) or below it, and add luck to the weights: {names}."
   zh: 难度表所用的 {total} 个模型中，有 {count} 个接近或低于随机水平（{chance:.0%}），使权重带有偶然性：{names}。
 partial_table:
+  detail: true
   en: "The difficulty table is partial: the panel's runs share {count:,} of the {total:,} ToF and MC questions."
   zh: 难度表不完整：{total:,} 道判断题和选择题中，各模型都作答的只有 {count:,} 道。
 panel_repeats:
+  detail: true
   en: "{count} of the difficulty panel's runs repeat another's replies, and count again."
   zh: 难度表所用的评测中，有 {count} 次与另一次的回答完全相同，被重复计入。
 

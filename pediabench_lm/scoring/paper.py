@@ -38,7 +38,7 @@ PAPER_MAX_POINTS: Mapping[QuestionType, float] = {
 # easier or harder than the rest. scripts/validate_estimates.py fits both.
 OWN_ERROR, GROUP_ERROR = 0.0059, 0.0243
 _NEAR_CHANCE = {QuestionType.TOF: 0.55, QuestionType.MC: 0.3}  # guessing gives 0.5 and 0.2
-_FEWEST_TO_RANK = 100  # questions; with fewer, the interval spans half of the paper's models
+FEWEST_TO_RANK = 100  # questions; with fewer, the interval spans half of the paper's models
 
 Measure = QuestionType | str  # a type, or a total's name in a Scorecard
 MEASURES: tuple[Measure, ...] = (*QuestionType, "objective_total", "total")
@@ -168,7 +168,7 @@ def paper_scale(
     for measure, kinds in _RANKED_BY.items():
         is_fair = scales or not any(types[kind].missing for kind in kinds)
         asked = sum(types[kind].questions + types[kind].failed for kind in kinds)
-        if measure in estimates and is_fair and asked >= _FEWEST_TO_RANK:
+        if measure in estimates and is_fair and asked >= FEWEST_TO_RANK:
             value, (low, high) = estimates[measure]
             ranked_by, rank = measure, _rank(measure, value)
             rank_range = _rank(measure, high), _rank(measure, low)

@@ -29,6 +29,7 @@ CaveatKind = Literal[
     "failed",
     "stuck",
     "blocked",
+    "withheld",
     "ungraded",
     "unweighted",
     "constant_answer",
@@ -140,13 +141,14 @@ def headline_name(types: Mapping[QuestionType, Tally], data: DataVersion) -> str
     Failed calls that leave the objective total only a range do not put one type in its place.
     """
     scored = [kind for kind, part in types.items() if part.score is not None]
-    asked = [kind for kind, part in types.items() if kind in scored or part.score_range]
-    graded = [kind for kind in asked if not types[kind].ungraded]
-    for present in (scored, graded):
+    asked = [kind for kind, part in types.items() if part.questions or part.score_range]
+    ranged = [kind for kind in asked if types[kind].score_range and not types[kind].ungraded]
+    candidates = [*scored, *ranged] or asked
+    for present in (scored, candidates):
         for name, kinds in totals_of(data).items():
             if set(kinds) <= set(present):
                 return name
-    return max(graded or asked, key=lambda kind: kind.share).value if asked else "total"
+    return max(candidates, key=lambda kind: kind.share).value if asked else "total"
 
 
 class Without(Totals):
@@ -228,7 +230,7 @@ def _from_version_1(card: Json) -> Json:
 
 
 def _times_100(ends: Interval | None) -> Interval | None:
-    return None if ends is None else (100 * ends[0], 100 * ends[1])
+    return None if ends is None else (round(100 * ends[0], 10), round(100 * ends[1], 10))
 
 
 def _in_english(notices: tuple[Message, ...]) -> list[str]:
@@ -291,7 +293,7 @@ class Scorecard(Document, Totals):
             ends = self.objective_total_range
         else:
             part = self.types[QuestionType(name)]
-            value = None if part.score is None else 100 * part.score
+            value = None if part.score is None else round(100 * part.score, 10)
             interval, ends = _times_100(part.interval), _times_100(part.score_range)
         ends = ends if value is None else None
         return Headline(name=name, value=value, interval=interval, possible_range=ends)

@@ -13,6 +13,7 @@ from pediabench_lm.core.records import (
 )
 from pediabench_lm.scoring.aggregate import build_scorecard
 from pediabench_lm.scoring.difficulty import direction_warnings
+from pediabench_lm.scoring.gaps import untrusted
 from pediabench_lm.scoring.intervals import SEED
 from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.run import Run, model_labels
@@ -55,6 +56,7 @@ def score_run(run: Run, seed: int = SEED) -> ScoredRun:
         references,
         excluded=run.excluded,
         reader=run.reader,
+        doubts=untrusted(run.provenance),
     )
     for add_figures in provided("figures", "add_figures"):
         card = add_figures(card, run)
