@@ -16,7 +16,7 @@ from pediabench_lm.comparison.tables import METHOD, ComparisonTables
 from pediabench_lm.core.messages import Language, Message
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.report.grid import Cell, Grid, in_language, one_line
-from pediabench_lm.report.headline import caveat_labels
+from pediabench_lm.report.headline import caveat_labels, headline
 from pediabench_lm.report.html import render_page
 from pediabench_lm.report.score_tables import GroupView
 from pediabench_lm.report.wording import group_label
@@ -97,7 +97,9 @@ def charts_of(comparison: Comparison) -> dict[str, Chart]:
             [_LEGEND, *scopes, *labels.changes, *labels.notes],
         ),
     }
-    return {name: chart for name, chart in charts.items() if name == "types" or groups}
+    if not any(view.has_enough for view in views):
+        del charts["groups"]
+    return charts
 
 
 def render_comparison_page(
@@ -106,6 +108,7 @@ def render_comparison_page(
     """Write comparison.html: the verdicts, any two runs in detail, the results and the methods."""
     tables = ComparisonTables(comparison)
     caveats = [caveat_labels(run.card) for run in comparison.runs]
+    cautions = [headline(run.card).cautions for run in comparison.runs]
     cards = []
     for pair in (*comparison.pairs, *(pair.reversed() for pair in comparison.pairs)):
         of_both = list(dict.fromkeys(caveats[pair.first] + caveats[pair.second]))
@@ -120,6 +123,7 @@ def render_comparison_page(
         own=comparison.has_own_questions,
         labels=labels_of(comparison),
         sets=[Message("sets_not_comparable")] if incomparable(comparison) else [],
+        cautions=[*incomparable(comparison), *by_run(comparison.names, cautions)],
         objections=list(tables.objections()),
         results=results,
         order=_totals_first(results),

@@ -16,16 +16,17 @@ from pediabench_lm.leaderboard.downloads import leaderboard_csv, leaderboard_jso
 from pediabench_lm.leaderboard.ranking import Entry, Ranking
 from pediabench_lm.leaderboard.submission import Track, check_repository, host_of
 from pediabench_lm.leaderboard.verification import rescoring_notices
-from pediabench_lm.report.figures import percent
+from pediabench_lm.report import paper_scale
+from pediabench_lm.report.figures import percent, total, total_span
 from pediabench_lm.report.grid import Grid
-from pediabench_lm.report.headline import headline
+from pediabench_lm.report.headline import headline, remarks, warnings_to_act_on
 from pediabench_lm.report.html import TEMPLATES, render_page
-from pediabench_lm.report.paper_scale import among_the_papers
 from pediabench_lm.report.privacy import public_table
 from pediabench_lm.report.tables import built_tables
 from pediabench_lm.report.wording import SCORE, TYPE, type_name
 from pediabench_lm.scoring.caveats import other_warnings
 from pediabench_lm.scoring.difficulty import SMALL_PANEL
+from pediabench_lm.scoring.paper import estimate_of
 from pediabench_lm.scoring.scorecard import Scorecard, Without
 
 _OWN_TEMPLATES = Path(__file__).parent / "templates"
@@ -94,7 +95,7 @@ def _index_page(board: Leaderboard, repository: str | None) -> str:
         groups=list(Group),
         task_version=load_prompt_style().version,
         strategies=_strategies_table(board),
-        paper_rows=among_the_papers(
+        paper_rows=paper_scale.among_the_papers(
             [(e.id, e.unweighted) for e in board.entries], "objective_total"
         ),
         **_shared_context(board),
@@ -119,11 +120,11 @@ def _strategies_table(board: Leaderboard) -> Grid:
 def _model_page(entry: Entry, ranking: Ranking, board: Leaderboard) -> str:
     track = ranking.track
     card, name = _in_track(entry.scored.card, track), entry.submission.name
+    grades = [grade for grade in entry.scored.grades if grade.question.type in track.types]
+    # Not the card's own warnings, which repeat a table's: those may name local folders.
+    warnings = (*labels.score_warnings(entry), *other_warnings(card.types, grades, card.provenance))
+    card = card.model_copy(update={"warnings": warnings})
     lead = headline(card)
-    if track is Track.OBJECTIVE:
-        lead = replace(lead, scope=labels.OBJECTIVE_SCOPE)
-    types = track.types
-    grades = [grade for grade in entry.scored.grades if grade.question.type in types]
     return render_page(
         _OWN_TEMPLATES / "model.html",
         styles=[TEMPLATES / "report.css", _OWN_TEMPLATES / "leaderboard.css"],
@@ -132,17 +133,23 @@ def _model_page(entry: Entry, ranking: Ranking, board: Leaderboard) -> str:
         entry=entry,
         ranking=ranking,
         card=card,
-        unweighted=_in_track(entry.unweighted, track),
         lead=lead,
+        lead_lines=[lead.scope, *_estimate(entry, track)],
         tables=_tables(card),
-        rescored=rescoring_notices(entry.submission),
-        # Not the card's own warnings, which repeat a table's: those may name local folders.
-        warnings=[
-            *labels.score_warnings(entry),
-            *other_warnings(card.types, grades, card.provenance),
-        ],
+        warnings=[*rescoring_notices(entry.submission), *warnings_to_act_on(card)],
+        remarks=remarks(card),
         **_shared_context(board),
     )
+
+
+def _estimate(entry: Entry, track: Track) -> list[Message]:
+    """Write the track's figure on the paper's scale, if it can be estimated."""
+    score = estimate_of(entry.unweighted, "total" if track is Track.FULL else "objective_total")
+    if not score:
+        return []
+    value, interval = total(score.value), total_span(score.interval)
+    figure = Message("value_and_interval", value=value, interval=interval)
+    return [Message("name_and_value", name=paper_scale.TITLE, value=figure)]
 
 
 def _tables(card: Scorecard) -> dict[str, Grid]:
@@ -176,7 +183,6 @@ def _in_track(card: Scorecard, track: Track) -> Scorecard:
         "without_flagged": _with_objective_count(card.without_flagged),
         "without_overlap": _with_objective_count(card.without_overlap),
         "caveats": tuple(caveat for caveat in card.caveats if caveat.kind not in _ABOUT_ESSAYS),
-        "paper_scale": card.paper_scale and card.paper_scale.model_copy(update={"total": None}),
         "provenance": card.provenance.model_copy(update=provenance),
     }
     return card.model_copy(update=changes)

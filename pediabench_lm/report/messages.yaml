@@ -490,10 +490,7 @@ n_questions: {en: "n = {count}", zh: "{count} 题"}
 count_of_gap: {en: "{count:,} {gap}", zh: "{gap} {count:,}"}
 gap_missing: {en: missing, zh: 缺失}
 gap_unanswered: {en: unanswered, zh: 未作答}
-characters_on_average: {en: "mean length {count:,.0f} characters", zh: "平均 {count:,.0f} 字"}
-judge_and_length_note:
-  en: "Essays and cases were graded by {judge}. Judges favour long answers, so read those scores with the mean length."
-  zh: "简答题和案例题的评分者：{judge}。评分者往往偏爱长答案，请结合平均字数看这两项成绩。"
+characters_on_average: {en: "length {count:,.0f} characters", zh: "平均 {count:,.0f} 字"}
 group_lowest: {en: lowest, zh: 最低}
 could_be: {en: could be, zh: 可能为}
 legend_score: {en: Score and 95% interval, zh: 得分率及 95% 区间}

@@ -20,7 +20,7 @@ from pediabench_lm.report.headline import (
 from pediabench_lm.report.html import TEMPLATES, render_page
 from pediabench_lm.report.reply_tables import RULE_LABELS
 from pediabench_lm.report.setup_tables import GRADERS
-from pediabench_lm.report.tables import built_tables, lead_figures, page_places
+from pediabench_lm.report.tables import built_tables, page_places, under_the_headline
 from pediabench_lm.report.wording import SUB_SCORE_LABELS
 from pediabench_lm.scoring.scorecard import Scorecard
 
@@ -58,13 +58,13 @@ def render_report_page(
         card=card,
         model=model,
         lead=headline(card),
+        lead_lines=under_the_headline(card),
         rules=RULE_LABELS,
         warnings=warnings_to_act_on(card),
         remarks=remarks(card),
         tables=tables,
         places=places,
         feature_sections=list(dict.fromkeys(sections)),
-        lead_figures=lead_figures(card),
         tags=_TAGS,
         text_notice=text_notice,
         question_text=question_text,

@@ -242,6 +242,10 @@ def test_any_two_runs_can_be_chosen_and_print_has_all_against_the_baseline(writt
         page.select_option("#choose_second", "2")  # the same run twice swaps the two
         assert [page.input_value(f"#choose_{side}") for side in ("second", "first")] == ["2", "1"]
         assert page.locator(".pair:visible td").nth(1).inner_text() == f"{-gain:+.2f}"
+        chosen = titles()
+        assert page.url.endswith("#differences")
+        page.reload()
+        assert titles() == chosen
         page.emulate_media(media="print")
         assert not page.is_visible("#chooser")
         assert len(titles()) == 4 and sum(f"minus {NAMES[0]}" in t for t in titles()) == 3

@@ -16,6 +16,7 @@ from tests.support.browser import (
     DESKTOP,
     PHONE,
     chromium,  # noqa: F401
+    cut_choices,
     english_phrases,
     go_back,
     open_page,
@@ -201,7 +202,7 @@ def test_every_page_fits_speaks_its_language_and_keeps_text_inert(chromium, site
         for path in site.rglob("*.html"):
             page.goto(path.as_uri())
             assert page.locator("img, b").count() == 0
-            assert sideways_overflow(page) == 0
+            assert (sideways_overflow(page), cut_choices(page)) == (0, [])
             if locale == "zh-CN":
                 phrases = english_phrases(page, words=2)
                 assert [text for text in phrases if not NOT_A_SENTENCE.fullmatch(text)] == []
@@ -251,6 +252,7 @@ def test_a_row_leads_to_a_page_with_its_figures(chromium, site):  # noqa: F811
             page.goto(address)
             shown = page.locator(".lead-figure, #types td.strong, #groups td.strong")
             assert shown.all_inner_texts() == figures
+            assert "Estimate on the paper's scale: " in page.inner_text(".headline")
             assert not {"partial", "ungraded"} & set(page.locator(".chip").all_inner_texts())
             left_out = page.locator("#flagged td:nth-child(2)").all_inner_texts()
             count = sum(int(text) for text in left_out if text.isdigit())
@@ -275,6 +277,7 @@ def test_the_view_survives_reload_back_and_the_link_back(chromium, site):  # noq
         chosen = view()
         assert chosen[:5] == ("scripted", "objective", "groups", "DBS", "ascending")
         assert len(chosen[5]) == 2
+        assert page.url.endswith("#objective")  # where a copied address opens
         page.reload()
         assert view() == chosen
 
@@ -340,16 +343,16 @@ def test_the_focus_and_the_sorted_column_stay_in_view_on_a_phone(chromium, site)
         assert table.locator("[aria-sort]").get_attribute("data-column") == "rank"
 
 
-def test_a_darker_cell_means_more_in_both_themes(chromium, site):  # noqa: F811
+def test_a_higher_score_stands_out_more_from_the_card_in_both_themes(chromium, site):  # noqa: F811
     with open_page(chromium, site / "index.html") as page:
-        for _ in ("light", "dark"):
+        for theme in ("light", "dark"):
             colours = page.evaluate(
                 """() => ["none", ...Array(10).keys()].map((step) => {
                     const cell = document.body.appendChild(document.createElement("i"));
-                    cell.className = `heat-${step}`;
+                    cell.className = step === "none" ? "card" : `heat-${step}`;
                     return getComputedStyle(cell).backgroundColor.match(/\\d+/g).map(Number);
                 })"""
             )
             lightness = [sum(colour) for colour in colours]
-            assert lightness == sorted(set(lightness), reverse=True)
+            assert lightness == sorted(set(lightness), reverse=theme == "light")
             page.click("#theme")

@@ -131,3 +131,16 @@ def sideways_overflow(page):
     return page.evaluate(
         "document.documentElement.scrollWidth - document.documentElement.clientWidth"
     )
+
+
+def cut_choices(page):
+    """The choices that are too wide for their list."""
+    return page.evaluate(
+        """() => [...document.querySelectorAll("select")].flatMap((list) => {
+          const pen = document.createElement("canvas").getContext("2d");
+          const style = getComputedStyle(list);
+          pen.font = `${style.fontSize} ${style.fontFamily}`;
+          const room = list.clientWidth - 2 * parseFloat(style.paddingLeft) - 16; // its arrow
+          return [...list.options].map((o) => o.text).filter((t) => pen.measureText(t).width > room);
+        })"""
+    )
