@@ -192,7 +192,7 @@ def test_the_judges_reasons_and_the_jury_are_shown(report):
 def test_nothing_overflows_a_phone_or_a_tablet(report, locale):
     run = jury_run(ungraded=1)
     # The rule for these replies has the longest name.
-    restated = {q.id: Reply(f"我认为{q.text}") for q, _ in run.answers(QuestionType.TOF)}
+    restated = {q.id: Reply(f"答案：\n{q.text}") for q, _ in run.answers(QuestionType.TOF)}
     run = replace(run, replies={**run.replies, **restated})
     with report(pb.score(run), locale=locale) as page:
         assert page.locator("option[value=restated]").count() == 1
