@@ -486,11 +486,11 @@ choose_group_note:
   zh: 点击疾病组或格子可查看其回答；如有失分的回答，则只显示这些。
 
 # Its charts
-n_questions: {en: "n = {count}", zh: "{count} 题"}
+n_questions: {en: "n = {count}", zh: "题数 {count}"}
 count_of_gap: {en: "{count:,} {gap}", zh: "{gap} {count:,}"}
 gap_missing: {en: missing, zh: 缺失}
 gap_unanswered: {en: unanswered, zh: 未作答}
-characters_on_average: {en: "length {count:,.0f} characters", zh: "平均 {count:,.0f} 字"}
+characters_on_average: {en: "mean length {count:,.0f} characters", zh: "平均 {count:,.0f} 字"}
 group_lowest: {en: lowest, zh: 最低}
 could_be: {en: could be, zh: 可能为}
 legend_score: {en: Score and 95% interval, zh: 得分率及 95% 区间}

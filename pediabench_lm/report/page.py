@@ -1,6 +1,7 @@
 """A scored run as one offline page."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from pydantic_core import to_json
 
@@ -83,26 +84,30 @@ def render_report_page(
 def _answer_record(row: AnswerRow, longest: int) -> dict[str, object]:
     """Collect what answers.js shows for one question. An empty field is left out."""
     grade = row.grade
-    question, reply = grade.question, grade.reply
+    question, reply, outcome = grade.question, grade.reply, grade.outcome
+    shown_reply = _shown(row.reply, longest)
     record: dict[str, object] = {
         "id": printable(question.id),
-        "type": question.type.value,
-        "group": question.group.value if question.group else None,
-        "level": grade.level.value if grade.level else None,
+        "type": question.type,
+        "group": question.group and str(question.group),
+        "level": grade.level,
         "question": printable(row.question),
-        "reply": _shown(row.reply, longest),
-        "span": _shown_span(row.reply, grade.span, longest),
+        "reply": shown_reply,
+        "span": grade.span and _shown_span(row.reply, grade.span, shown_reply),
         "rule": grade.rule,
         "reading": printable(row.reading),
         "key": printable(row.key),
-        "points": f"{figures.points(grade.points)} / {figures.points(grade.max_points)}",
-        "strict": "" if grade.strict_points is None else str(grade.strict_points),
-        "reason": _shown_in_both_languages(row.reason, longest),
-        "marks": [(mark, printable(text)) for mark, text in row.marks],
-        "flag": _shown_in_both_languages(row.flag, TEXT_BUDGET),
-        "lost": grade.outcome in ("partial", "wrong", "unanswered"),
-        "tags": _tags_of(row),
+        "points": _points_of(grade.points, grade.max_points),
+        "tags": _tags_of(row, outcome),
     }
+    if grade.strict_points is not None:
+        record["strict"] = str(grade.strict_points)
+    if row.reason:
+        record["reason"] = _shown_in_both_languages(row.reason, longest)
+    if row.marks:
+        record["marks"] = [(mark, printable(text)) for mark, text in row.marks]
+    if row.flag:
+        record["flag"] = _shown_in_both_languages(row.flag, TEXT_BUDGET)
     if reply.thinking:
         record["thinking"] = "finished" if reply.thinking.finished else "unfinished"
         record["thinkingLength"] = f"{reply.thinking.characters:,}"
@@ -119,19 +124,22 @@ def _answer_record(row: AnswerRow, longest: int) -> dict[str, object]:
     return {name: value for name, value in record.items() if value}
 
 
-def _tags_of(row: AnswerRow) -> list[str]:
-    grade = row.grade
+@lru_cache(maxsize=256)  # every answer has points, and few differ
+def _points_of(points: float | None, possible: float) -> str:
+    return f"{figures.points(points)} / {figures.points(possible)}"
+
+
+def _tags_of(row: AnswerRow, outcome: str) -> list[str]:
+    grade, verdict = row.grade, row.verdict
     applies = {
-        grade.outcome: True,
+        "unanswered": not grade.answered,
         "cut-off": grade.cut_off,
         "blocked": grade.reply.finish == "blocked",
-        "flagged": bool(row.flag),
-        "harmful": bool(row.verdict and row.verdict.harmful),
+        "flagged": row.flag,
+        "harmful": verdict and verdict.harmful,
         "judge-read": grade.rule == "judge",
     }
-    if not grade.answered:
-        applies["unanswered"] = True
-    return [tag for tag in applies if applies[tag]]
+    return [outcome, *[tag for tag in applies if applies[tag] and tag != outcome]]
 
 
 def _longest_shown(lengths: list[int]) -> int:
@@ -162,12 +170,11 @@ def _shown_in_both_languages(text: str, longest: int) -> str | tuple[str, str]:
     return _shown(text, longest)
 
 
-def _shown_span(text: str, span: Span | None, longest: int) -> list[int] | None:
+def _shown_span(text: str, span: Span, shown: str) -> list[int] | None:
     """Find a span in the text as it is shown, in the UTF-16 units that JavaScript counts."""
-    if not span:
-        return None
     start, end = span
-    shown = _shown(text, longest)
+    if shown == text:
+        return [_utf16_length(text[:start]), _utf16_length(text[:end])]
     passage = printable(text[start:end])
     # The passage lies before the cut in the middle, or after it.
     from_start = len(printable(text[:start]))

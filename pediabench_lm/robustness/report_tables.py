@@ -19,7 +19,7 @@ def extra_files(card: Scorecard) -> dict[str, Robustness | None]:
     return {"robustness.json": _robustness_in(card)}
 
 
-@table("robustness", 130, main=True, page=OnPage("diagnostics", 10, wide=True))
+@table("robustness", 130, main=True, page=OnPage("scores", 40, wide=True))
 def differences_table(card: Scorecard) -> Grid | None:
     """Accuracy in each other way of asking, beside the usual one."""
     found = _robustness_in(card)

@@ -236,6 +236,8 @@ def test_the_index_explains_its_tables(chromium, site):  # noqa: F811
             assert marks[-2:] == ["constant answers", "not clearly above a trivial strategy in ToF"]
         assert main.locator("tr", has_text="scripted (a)").locator(".gap").count() == 0
         assert "objective_total is claimed as 91.23, and" in page.text_content("#rejected")
+        page.emulate_media(media="print")
+        assert not page.is_visible(".choosers")
 
 
 def test_a_row_leads_to_a_page_with_its_figures(chromium, site):  # noqa: F811

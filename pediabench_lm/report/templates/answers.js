@@ -2,6 +2,7 @@
 (() => {
   const PAGE_SIZE = 20;
   const GIST_LENGTH = 160;
+  const LOST = ["partial", "wrong", "unanswered"]; // of the outcomes. An answer's is its first tag
   const byId = (id) => document.getElementById(id);
   const all = (selector) => document.querySelectorAll(selector);
   const answers = JSON.parse(byId("answer-data").textContent);
@@ -46,10 +47,10 @@
     return hits;
   }
 
-  // Marks the search's matches, and the passage that the answer was read from.
+  // Marks the search's matches, the passage that the answer was read from, and masked text.
   function marked(text, [from, to] = [0, 0]) {
     const hits = matches(text);
-    const kind = (at) => [hits[at] && "match", from <= at && at < to && "read"].filter(Boolean).join(" ");
+    const kind = (at) => [hits[at] && "match", from <= at && at < to && "read", text[at] === "▇" && "masked"].filter(Boolean).join(" ");
     const fragment = document.createDocumentFragment();
     for (let begin = 0, end = 0; begin < text.length; begin = end) {
       while (end < text.length && kind(end) === kind(begin)) end++;
@@ -117,7 +118,7 @@
   const fits = (answer, { type, group, outcome, rule }) =>
     (!type || answer.type === type) &&
     (!group || answer.group === group) &&
-    (!outcome || (outcome === "lost" ? answer.lost : answer.tags.includes(outcome))) &&
+    (!outcome || (outcome === "lost" ? LOST.includes(answer.tags[0]) : answer.tags.includes(outcome))) &&
     (!rule || answer.rule === rule);
   const anyFits = (view) => answers.some((answer) => fits(answer, view));
   const openIds = () => [...all(".answer[open]")].map((opened) => opened.dataset.id);
