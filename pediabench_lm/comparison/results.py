@@ -171,7 +171,7 @@ def group_views(comparison: Comparison) -> list[GroupView]:
     While any run has an ungraded essay, essays are left out for all, so that all are alike.
     """
     groups, runs = comparison.groups, group_scores(comparison)
-    update = {"ungraded": any(part.ungraded for parts in runs for part in parts)}
+    update = {"ungraded": any(part.lacks_grades for parts in runs for part in parts)}
     return [
         group_view(
             {g: part.model_copy(update=update) for g, part in zip(groups, parts, strict=True)}

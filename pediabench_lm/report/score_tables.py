@@ -289,12 +289,7 @@ def group_view(groups: Mapping[Group, GroupScore]) -> GroupView:
 
     While the essays have no score, every group shows its objective score, so that all are alike.
     """
-    ungraded = any(
-        tally.score is None
-        for part in groups.values()
-        for kind, tally in part.types.items()
-        if kind not in OBJECTIVE_TYPES
-    )
+    ungraded = any(part.lacks_grades for part in groups.values())
     types = _types_in(groups)
     objective_types = [kind for kind in types if kind in OBJECTIVE_TYPES]
     if ungraded and objective_types:

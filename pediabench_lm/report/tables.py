@@ -24,6 +24,7 @@ from pediabench_lm.report import (
 )
 from pediabench_lm.report.grid import Cell, Grid, LeadFigure, OnPage, ReportTable, english
 from pediabench_lm.report.headline import headline, with_caveats
+from pediabench_lm.report.wording import WEIGHTS
 from pediabench_lm.scoring.scorecard import Scorecard
 
 _MODULES = (score_tables, subset_tables, paper_scale, reply_tables, cost, setup_tables)
@@ -77,6 +78,8 @@ def under_the_headline(card: Scorecard) -> list[Cell]:
     judge, kept = card.provenance.judge, card.without_excluded
     if judge and card.graded_by:
         lines.append(Message("headline_judge", judge=judge.name))
+    if card.levels:
+        lines.append(Message("name_and_value", name=WEIGHTS, value=card.weighting))
     lines.append(paper_scale.estimate_line(card))
     if kept:
         value = figures.total(kept.figure(card.headline.name))

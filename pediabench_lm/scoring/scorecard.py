@@ -111,6 +111,12 @@ class GroupScore(Tally):
     objective_interval: Interval | None
     types: Mapping[QuestionType, Tally]  # only the types that the group has here
 
+    @property
+    def lacks_grades(self) -> bool:
+        """Whether it has essays or cases that have no score."""
+        judged = (part for kind, part in self.types.items() if kind not in OBJECTIVE_TYPES)
+        return bool(self.ungraded) or any(part.score is None for part in judged)
+
     def on(self, types: Iterable[QuestionType]) -> tuple[float | None, Interval | None]:
         """Return the score and its interval on the objective types, or on all if any is not."""
         if set(types) <= set(OBJECTIVE_TYPES):

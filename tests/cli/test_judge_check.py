@@ -122,6 +122,8 @@ def test_a_report_shows_the_check_of_its_judge_and_the_run_keeps_it(tmp_path):
         assert "failed judge-check on 4 of its checks" in " ".join(
             pediabench("report", folder).text.split()
         )
+        card = json.loads((folder / "report.json").read_bytes())
+        assert (card["total"], card["headline"]["name"]) == (None, "objective_total")
         assert "The judge's check" in (folder / "report.md").read_text(encoding="utf-8")
         shutil.rmtree(cache_folder() / "judge-checks", ignore_errors=True)
 

@@ -54,7 +54,7 @@ def test_without_a_judge_the_report_warns_and_says_how_to_go_on(tmp_path):
     card = read_report(out)
     assert (finished.code, card["total"], card["types"]["es"]["ungraded"]) == (0, None, 3)
     assert "--judge-model MODEL" in finished.err
-    assert all(word in finished.out for word in ("Partial", "unweighted", "not PediaBench scores"))
+    assert all(word in finished.out for word in ("partial", "unweighted", "not PediaBench scores"))
 
 
 @pytest.mark.parametrize("data", ["demo", "official"])

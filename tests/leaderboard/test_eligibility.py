@@ -29,8 +29,11 @@ def all_covered(question, reply):
 def test_marks_and_the_check_are_packed_shown_and_verified(official, tmp_path):
     run, folder = graded_run(), tmp_path / "entry"
     verdicts = {q.id: all_covered(q, reply) for q, reply in run.answers(*JUDGED_TYPES)}
-    save_check(JUDGE, ProbeResult(questions=20, values={"ordering": 0.5}))
+    save_check(JUDGE, ProbeResult(questions=20, values={"ordering": 1}))
     pack_run(run.with_verdicts(JUDGE, verdicts), "marked", folder)
+    save_check(JUDGE, ProbeResult(questions=20, values={"ordering": 0.5}))
+    failed = pack_run(run.with_verdicts(JUDGE, verdicts), "failed", tmp_path / "failed")
+    assert failed.submission.total is None and "failed judge-check" in failed.warnings[0]
 
     contents = contents_of(folder)
     public = str([contents.manifest, [answer.get("verdict") for answer in contents.answers]])

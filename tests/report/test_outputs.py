@@ -1,12 +1,13 @@
 import errno
 import json
+import re
 from dataclasses import replace
 
 import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.errors import PediaBenchError
-from pediabench_lm.core.messages import verbatim
+from pediabench_lm.core.messages import Message, verbatim
 from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType, Reply, Ungraded
 from pediabench_lm.core.thinking import thinking_of
 from pediabench_lm.core.xlsx import read_sheets
@@ -34,7 +35,7 @@ from tests.support.sheets import save_csv
 
 def written(scored, folder, **options):
     """Each output's text by suffix, without whitespace, backslashes or HTML's apostrophes."""
-    texts = {"terminal": render_terminal(scored.card)}
+    texts = {"terminal": render_terminal(scored.card, verbose=True)}
     for path in write_outputs(scored, folder, **options):
         is_workbook = path.suffix == ".xlsx"
         texts[path.suffix] = workbook_text(path) if is_workbook else path.read_text("utf-8")
@@ -42,6 +43,7 @@ def written(scored, folder, **options):
 
 
 def squeezed(text):
+    text = re.sub("</?code>", "", text)
     return "".join(text.replace("&#39;", "'").replace("\\", "").split())
 
 
@@ -54,7 +56,7 @@ def test_report_json_is_the_scorecard(tmp_path):
 
 
 @pytest.mark.parametrize("edition", ["demo", "modified"])
-def test_every_caveat_is_in_every_output_in_both_languages(tmp_path, edition):
+def test_every_caveat_is_in_every_output(tmp_path, edition):
     run = scripted_run(limit=20)
     constant = {key: Reply("A" if key.startswith("mc") else "？") for key in run.replies}
     constant["es-0002"] = Reply("", "blocked")
@@ -64,12 +66,16 @@ def test_every_caveat_is_in_every_output_in_both_languages(tmp_path, edition):
         run, replies=constant, reader="j", readings=dict.fromkeys(list(constant)[:2], "对")
     )
     data = replace(run.provenance.data, edition=edition)
-    scored = pb.score(with_provenance(run, data=data, unconfirmed_types=(QuestionType.MC,)))
+    cut = Message("prompts_cut", count=1, type="pa", room=9, ids="pa-0002")
+    scored = pb.score(
+        with_provenance(run, data=data, unconfirmed_types=(QuestionType.MC,), notices=[cut])
+    )
     assert len(scored.card.caveats) == len(CAVEAT_LABELS) - 3  # one edition, and no sample
     for name, text in written(scored, tmp_path).items():
         for caveat in scored.card.caveats:
             assert squeezed(caveat.english) in text, name
-            assert squeezed(caveat.chinese) in text, name
+            if name in (".html", ".xlsx", ".json"):
+                assert squeezed(caveat.chinese) in text, name
 
 
 @pytest.mark.parametrize("types", [[kind] for kind in QuestionType] + [OBJECTIVE_TYPES])

@@ -62,7 +62,7 @@ def test_the_users_own_list_is_left_out_of_one_more_table(tmp_path):
     wrong = [grade.question.id for grade in api.score(run).grades if grade.outcome == "wrong"]
     (tmp_path / "ids.txt").write_text("\n".join(wrong))
     done = pediabench("report", tmp_path / "run", "--exclude", tmp_path / "ids.txt")
-    assert "Without the questions that you excluded" in done.text
+    assert f"Without the {len(wrong)} questions that you excluded: 100.00." in done.out
     card = json.loads((tmp_path / "run" / "report.json").read_bytes())
     assert card["without_excluded"]["types"]["mc"]["score"] == 1 > card["types"]["mc"]["score"]
     assert api.score(tmp_path / "run").card.without_excluded is None

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 from pediabench_lm import api
-from pediabench_lm.core.records import Group, QuestionType, Reply
+from pediabench_lm.core.records import QuestionType, Reply
 from pediabench_lm.report.grid import Grid, one_line
 from pediabench_lm.report.text import escape, markdown_table, render_markdown, render_terminal
 from tests.support.reports import HOSTILE_NAME, essay_ids, hostile_run, jury_run
@@ -21,7 +21,7 @@ MARKUP = st.lists(st.sampled_from(PIECES), max_size=12).map("".join).filter(str.
 
 
 def shown(run):
-    return render_terminal(api.score(run).card)
+    return render_terminal(api.score(run).card, verbose=True)
 
 
 def row(text, title, name):
@@ -36,16 +36,17 @@ def inline_tokens(markdown):
 
 def test_the_headline_and_tables_give_the_cards_figures():
     card = api.score(scripted_run(graded=True)).card
-    text = render_terminal(card)
+    text = render_terminal(card, verbose=True)
     low, high = card.total_interval
     figure = f"{card.total:.2f} / 100 (95% interval {low:.2f}-{high:.2f})"
-    assert f"Total: {figure} [demo set, unweighted]" in text
+    assert f"Total: {figure} [demo set]" in text
     mc = card.types[QuestionType.MC]
     assert row(text, "Question types", "Multiple choice (MC)") == [
-        *f"{mc.questions} {mc.correct} / {mc.questions} {100 * mc.score:.1f}".split(),
+        *f"{mc.questions} {100 * mc.score:.1f}".split(),
         "{:.1f}-{:.1f}".format(*(100 * end for end in mc.interval)),
-        f"{100 * mc.strict_format.score:.1f}",
+        "-",
     ]
+    assert row(text, "Points", "MC") == [str(mc.correct), "/", str(mc.questions)]
     for group, part in card.groups.items():
         cells = row(text, "Disease groups", f"{group} {group.english}")
         assert cells[:3] == [group.chinese, str(part.questions), f"{100 * part.score:.1f}"]
@@ -72,39 +73,26 @@ def test_cut_off_counts_say_when_they_are_unknown():
 
 def test_what_has_no_score_is_never_a_zero():
     text = shown(scripted_run(types=[QuestionType.MC], limit=1, skill=0))
-    assert "No total [demo set, partial, ungraded]" in shown(
-        scripted_run(types=[QuestionType.ES], limit=1)
-    )
-    assert row(text, "Question types", "Pairing (PA)")[3:] == ["-"] * 4
-    assert row(text, "Question types", "Multiple choice (MC)")[-3] == "0.0"
-    scores = [row(text, "Disease groups (MC only)", f"{g} {g.english}")[2] for g in Group]
-    assert sorted(scores) == ["-"] * 11 + ["0.0"]
+    assert "ES score: only a range" in shown(scripted_run(types=[QuestionType.ES], limit=1))
+    assert "Pairing" not in text and row(text, "Replies", "PA")[2:] == ["-"] * 3
+    assert row(text, "Question types", "Multiple choice (MC)")[-2] == "0.0"
 
 
 def test_an_ungraded_answer_gives_a_range_and_no_total():
     card = api.score(jury_run(ungraded=1)).card
-    text = render_terminal(card)
+    text = render_terminal(card, verbose=True)
     assert row(text, "Totals", "Total") == ["-", "-", "{:.2f}-{:.2f}".format(*card.total_range)]
     assert f"Objective total: {card.objective_total:.2f}" in text
     assert "Disease groups (ToF, MC and PA only)" in text
-    assert "juror-a + juror-b, fallback spare (rubric v7)" in text
+    assert "Graded by juror-a + juror-b, fallback spare (rubric v7)." in text
     assert row(text, "The jury", "juror-a (%)") == ["80.0", "40.0"]
 
 
 @pytest.mark.parametrize("make", [hostile_run, jury_run, lambda: scripted_run("名" * 300, limit=2)])
-def test_it_fits_100_columns_without_control_characters(make):
+def test_the_details_fit_100_columns_without_control_characters(make):
     lines = shown(make()).split("\n")
     assert max(map(cell_len, lines)) <= 100
     assert all(line.isprintable() for line in lines)
-
-
-def test_a_run_of_one_type_ends_on_that_types_score():
-    card = api.score(scripted_run(types=[QuestionType.MC], skill=0.9)).card
-    mc, ending = card.types[QuestionType.MC], render_terminal(card).split("\n\n")[-1]
-    figure = "{:.2f} / 100 (95% interval {:.2f}-{:.2f})".format(
-        *(100 * x for x in (mc.score, *mc.interval))
-    )
-    assert ending.startswith(f"MC score: {figure} [demo set, partial, unweighted]\n  MC only.")
 
 
 @given(MARKUP)

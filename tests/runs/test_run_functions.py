@@ -8,7 +8,7 @@ import pytest
 import pediabench_lm as pb
 from pediabench_lm import InputError, RunSettings, run_model, score
 from pediabench_lm.comparison.compare import Comparison
-from pediabench_lm.comparison.methods import methods_of
+from pediabench_lm.comparison.methods import render_methods
 from tests.support.runs import right_reply
 from tests.support.servers import demo_questions, replies_in
 
@@ -112,6 +112,6 @@ def test_an_empty_text_is_missing_and_is_asked_again(tmp_path):
 
 def test_the_methods_claim_no_decoding_for_a_function(tmp_path):
     run(tmp_path, knows_all)
-    methods = methods_of(Comparison.of_one(pb.score(tmp_path))).english
-    assert "the decoding settings were the function's own" in methods.lower()
-    assert "temperature" not in methods and "token limit was the function's own" in methods
+    methods = render_methods(Comparison.of_one(pb.score(tmp_path)))
+    assert "| Sampling | the function's own |" in methods and "greedy" not in methods
+    assert "temperature" not in methods and "| Token limit | the function's own |" in methods

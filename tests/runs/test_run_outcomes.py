@@ -315,10 +315,8 @@ def test_the_record_says_what_was_sent_and_counted(server, tmp_path):
     usage = {"prompt_tokens": 100, "completion_tokens": 1, "total_tokens": 901}  # as at Gemini
     choice = {"message": {"content": "C"}, "finish_reason": "stop"}
     script = lambda _: Response(body={"choices": [choice], "usage": usage})  # noqa: E731
-    for kind, said in (
-        ("enabled", "Thinking was switched on"),
-        ("disabled", "No setting switched"),
-    ):
+    for kind in ("enabled", "disabled"):
         card = ask(server, script, out=tmp_path / kind, thinking={"type": kind})
         assert card.usage.output_tokens == 801 * LIMIT
-        assert said in methods_of(Comparison.of_one(pb.score(tmp_path / kind))).english
+        methods = methods_of(Comparison.of_one(pb.score(tmp_path / kind)))
+        assert ("thinking switched on" in methods) == (kind == "enabled")

@@ -202,6 +202,7 @@ def test_output_of_the_first_release_is_read_by_its_prompts(arguments, tmp_path,
     assert len(scored.grades) == 2
     if arguments:
         assert "harness_thinking_cut" in [notice.code for notice in scored.card.warnings]
+        assert scored.card.types["mc"].score is None
     else:
         check(scored.grades, None)
 

@@ -41,7 +41,7 @@ def habits(run):
 def test_a_constant_answer_is_a_caveat_beside_the_score(official, kind, reply, said):
     card = api.score(answering(kind, reply, 24)).card
     assert card.caveats[-1].kind == "constant_answer"
-    ending = " ".join(render_terminal(card).split("\n\n")[-1].split())
+    ending = " ".join(render_terminal(card).split("\n\n")[0].split())
     assert "constant answers]" in ending
     assert said in ending
     assert "Not significantly better than a trivial strategy" in ending

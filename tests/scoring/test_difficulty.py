@@ -114,7 +114,7 @@ def test_both_forms_give_the_true_score_and_the_folder_keeps_the_form(
 def test_replies_that_show_neither_are_unweighted_also_in_their_folder(tmp_path):
     path, out = sheet(tmp_path / "a.csv", knows=guesses), tmp_path / "out"
     said = " ".join(pediabench("report", path, "--out", out).out.split())
-    assert "Weights: unweighted" in said and "--difficulty-column pass-rate" in said
+    assert "questions, unweighted" in said and "--difficulty-column pass-rate" in said
     assert pb.score(out).card.weighting == "unweighted"
     assert "a pass rate" in pb.score(out, difficulty_column="pass-rate").card.weighting
 

@@ -6,12 +6,12 @@ import pytest
 import pediabench_lm as pb
 from pediabench_lm.core.records import OBJECTIVE_TYPES, WEIGHTED_TYPES, QuestionType, Reply
 from pediabench_lm.scoring.paper import GROUP_ERROR, OWN_ERROR, PAPER_MAX_POINTS, paper_results
-from pediabench_lm.scoring.rules import total, total_raw
+from pediabench_lm.scoring.rules import objective_total, total, total_raw
 from pediabench_lm.scoring.sampling import draw_sample
 from pediabench_lm.scoring.weights import STEEPNESS
 from scripts.validate_estimates import Matrix, paper_scale_errors
 from tests.support.reports import workbook_text
-from tests.support.runs import scripted_run
+from tests.support.runs import sample_of, scripted_run
 
 MC_COUNTS = [534, 1360, 1279, 403]
 
@@ -39,8 +39,9 @@ def test_a_report_shows_it_as_an_estimate_in_every_format(official, tmp_path):
     assert found["rank"] == 1 + sum(model.total > found["total"] for model in paper_results())
     assert all(found["groups"][g]["score"] < part.score for g, part in card.groups.items())
 
+    verbose = " ".join(pb.render_terminal(card, verbose=True).split())
     texts = [(tmp_path / f"report.{end}").read_text("utf-8") for end in ("md", "html")]
-    for text in (*texts, workbook_text(tmp_path / "report.xlsx"), pb.render_terminal(card)):
+    for text in (*texts, workbook_text(tmp_path / "report.xlsx"), verbose):
         assert "Estimate on the paper" in text
         assert f"{found['total']:.1f}"[:-1] in text
         assert text.count("differ from ours too") == 1
@@ -56,16 +57,42 @@ def test_only_unweighted_scores_on_the_official_data_have_one(official, monkeypa
     assert pb.score(scripted_run()).card.paper_scale is None
 
 
-def test_a_constant_answer_is_warned_of_and_its_interval_holds_the_plain_score(official):
-    run = scripted_run(types=(QuestionType.MC,))
-    card = pb.score(replace(run, replies=dict.fromkeys(run.replies, Reply("C")))).card
-    assert card.paper_scale.mc < 766 / 3576 < card.paper_scale.mc_interval[1]
-    assert "estimate_near_chance" in [notice.code for notice in card.warnings]
-    assert card.paper_scale.ranked_by == "mc"
+def test_a_model_that_guesses_gets_no_estimate_and_no_rank(official):
+    run = scripted_run(types=OBJECTIVE_TYPES)
+    always_c = {question.id: Reply("C") for question, _ in run.answers(QuestionType.MC)}
+    card = pb.score(replace(run, replies=run.replies | always_c)).card
+    scale = card.paper_scale
+    assert (scale.mc, scale.objective_total, scale.rank) == (None, None, None)
+    assert scale.tof < card.types["tof"].score
+    assert {part.objective_score for part in scale.groups.values()} == {None}
+    assert "MC accuracy is too near chance" in pb.render_terminal(card)
+
+
+def test_guessing_in_tof_alone_leaves_the_total_within_half_a_point(official):
+    run = scripted_run(types=OBJECTIVE_TYPES)
+    always = {question.id: Reply("对") for question, _ in run.answers(QuestionType.TOF)}
+    card = pb.score(replace(run, replies=run.replies | always)).card
+    scale, tof = card.paper_scale, card.types["tof"].score
+    assert scale.tof is None and scale.rank
+    # Its right answers may be as easy as known ones are, or no easier than any.
+    for weighted in (pb.estimate_weighted_score(tof, [19, 143, 89, 7]), tof):
+        truth = objective_total(
+            dict(zip(OBJECTIVE_TYPES, (weighted, scale.mc, card.types["pa"].score), strict=True))
+        )
+        assert abs(scale.objective_total - truth) < 0.5
+
+
+@pytest.mark.parametrize(("size", "is_ranked"), [(4, False), (99, False), (100, True)])
+def test_too_few_questions_give_no_rank(official, size, is_ranked):
+    card = pb.score(sample_of(scripted_run(types=OBJECTIVE_TYPES), size)).card
+    assert bool(card.paper_scale.rank) == is_ranked == ("rank" in pb.render_terminal(card))
 
 
 def test_types_at_zero_do_not_hold_back_the_lower_end_of_a_groups_interval(official):
     run = scripted_run(skill=0.1, types=OBJECTIVE_TYPES)
+    run = replace(
+        run, replies=run.replies | scripted_run(skill=0.5, types=[QuestionType.MC]).replies
+    )
     drawn = draw_sample({kind: [q for q, _ in run.answers(kind)] for kind in OBJECTIVE_TYPES}, 100)
     card = pb.score(replace(run, questions={q.id: q for q in drawn})).card
     for group, estimated in card.paper_scale.groups.items():
