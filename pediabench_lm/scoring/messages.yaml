@@ -89,8 +89,8 @@ exclude_needs_ids:
   zh: "有 {count:,} 行没有题目编号，无法与 --exclude 的清单核对。去除指定题目后的成绩仍包含这些行。"
 estimate_near_chance:
   detail: true
-  en: "{types:type} accuracy is too near chance for an estimate on the paper's scale."
-  zh: "{types:type}的正确率太接近随机水平，无法按论文权重估计。"
+  en: "{types:type} accuracy is too low for an estimate on the paper's scale."
+  zh: "{types:type}的正确率过低，无法按论文权重估计。"
 many_cut_off:
   en: >-
     {count:,} of {total:,} {type:type} replies were cut off at the token limit that was set for

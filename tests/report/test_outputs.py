@@ -216,7 +216,7 @@ def test_a_sheets_own_questions_are_not_called_pediabenchs(official, tmp_path, o
     del texts[".json"]
     for name, text in texts.items():
         assert "3,576" not in text and "3,376" not in text and "MC2003376" not in text, name
-        assert ("(255ToF," in text) == ("Partialrun" in text) == bool(official_rows), name
+        assert ("(255ToF)" in text) == ("Partialrun" in text) == bool(official_rows), name
         if name != "terminal":
             assert "notmatchedtoPediaBench" in text
             assert text.count("Theofficialworkbooks") == text.count("ToF:Theofficialworkbooks")

@@ -65,7 +65,7 @@ def test_a_model_that_guesses_gets_no_estimate_and_no_rank(official):
     assert (scale.mc, scale.objective_total, scale.rank) == (None, None, None)
     assert scale.tof < card.types["tof"].score
     assert {part.objective_score for part in scale.groups.values()} == {None}
-    assert "MC accuracy is too near chance" in pb.render_terminal(card)
+    assert "MC accuracy is too low" in pb.render_terminal(card)
 
 
 def test_guessing_in_tof_alone_leaves_the_total_within_half_a_point(official):

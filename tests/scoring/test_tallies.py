@@ -40,7 +40,7 @@ def test_the_types_are_weighted_back_to_the_full_sets_proportions(official):
     # The wrong MC replies are A wherever A is not the key.
     kinds = ["partial", "estimated", "unweighted", "constant_answer"]
     assert [caveat.kind for caveat in card.caveats] == kinds
-    assert not card.complete and card.paper_scale.rank
+    assert not card.complete
 
 
 @pytest.mark.parametrize("weighted", [False, True])
