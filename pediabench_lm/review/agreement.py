@@ -1,5 +1,6 @@
 """How well two graders agree: a judge and people, or two raters."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 
@@ -14,7 +15,7 @@ _RESAMPLES = 2000
 _FEWEST_FOR_INTERVALS = 10  # the bootstrap of fewer answers is far too narrow
 _MOST_UNDEFINED = 0.05  # of the resamples, for a figure to have an interval
 _ENOUGH_TO_TELL_A_COPY = 20  # answers that two raters share
-_NEARLY_ALL = 0.9
+_COPY_SHARE = 0.15  # a copy differs at most this share as often as two raters would by chance
 
 
 def agreement_of(
@@ -78,7 +79,7 @@ def scores_by_rater(by_rater: Mapping[str, PersonsGrade]) -> dict[str, float]:
 
 
 def without_copies(grades: Sequence[PersonsGrade]) -> tuple[list[PersonsGrade], list[Message]]:
-    """Drop the grades that are a copy of another rater's, and warn of copies and near copies.
+    """Drop the grades that are a copy of a later rater's, corrected or not, and say so.
 
     A file that was renamed and given again would pass for a second rater who always agrees.
     """
@@ -88,13 +89,12 @@ def without_copies(grades: Sequence[PersonsGrade]) -> tuple[list[PersonsGrade], 
     for (one, other), first, second in _rater_pairs(scores):
         if len(first) < _ENOUGH_TO_TELL_A_COPY or len(set(first)) == 1:
             continue
-        same = sum(a == b for a, b in zip(first, second, strict=True))
-        if same == len(first):
+        size, same = len(first), sum(a == b for a, b in zip(first, second, strict=True))
+        same_by_chance = sum(n * second.count(score) for score, n in Counter(first).items()) / size
+        if size - same <= _COPY_SHARE * (size - same_by_chance):
             copies |= {(one, key) for key, by_rater in by_answer.items() if other in by_rater}
-            notices.append(Message("review_copy", one=one, other=other, count=same))
-        elif same >= _NEARLY_ALL * len(first):
             notices.append(
-                Message("review_near_copy", one=one, other=other, count=same, total=len(first))
+                Message("review_taken_for_copy", one=one, other=other, count=same, total=size)
             )
     return [grade for grade in grades if (grade.rater, grade.key) not in copies], notices
 

@@ -20,7 +20,6 @@ from pediabench_lm.review.agreement import (
 )
 from pediabench_lm.review.correction import estimate_peoples_mean, margin_of_mean
 from pediabench_lm.review.evidence import reviews_of
-from pediabench_lm.review.randomness import random_grades
 from pediabench_lm.review.records import (
     AnswerKey,
     Corrected,
@@ -77,7 +76,7 @@ class _Reviewer:
 
     def review(self) -> Review:
         answers = self._answers()
-        random, notices = random_grades(self._grades, self._judge)
+        random, notices = sample.random_grades(self._grades)
         self.notices += notices
         estimates = {kind: self._corrected(kind, random) for kind in JUDGED_TYPES}
         corrected = {kind: estimate for kind, estimate in estimates.items() if estimate}
@@ -99,15 +98,13 @@ class _Reviewer:
 
     def _answers(self) -> list[ReviewedAnswer]:
         """Set people's grades beside the judge's, in the order of the sheet."""
-        answers, unmatched, unjudged = [], [], 0
+        answers, unmatched = [], []
         for key, by_rater in grades_by_answer(self._grades).items():
             drawn = next((grade.drawn for grade in by_rater.values() if grade.drawn), None)
             if not drawn and key not in self._own:
                 unmatched.append(key[0])
                 continue
             judge, people = self._judge.get(key), _mean(by_rater)
-            if judge is None and key not in self._own:
-                unjudged += 1
             answers.append(
                 ReviewedAnswer(
                     id=key[0],
@@ -124,8 +121,6 @@ class _Reviewer:
         if unmatched:
             ids = some(sorted(set(unmatched)))
             self.notices.append(Message("review_unmatched", count=len(unmatched), ids=ids))
-        if unjudged and self._run.grades_given:
-            self.notices.append(Message("review_other_judge", count=unjudged))
         return sorted(answers, key=lambda answer: (answer.number or math.inf, answer.id))
 
     def _agreement(
@@ -144,7 +139,8 @@ class _Reviewer:
         if not written or not random:
             return None
         if part.score is None or part.interval is None:
-            self.notices.append(Message("review_needs_judge", type=kind.value))
+            if part.ungraded:  # or else a caveat says why the type has no score
+                self.notices.append(Message("review_needs_judge", type=kind.value))
             return None
         population = sample.population_of(written)
         grades = [g for g in random if g.type is kind and g.key in self._judge]

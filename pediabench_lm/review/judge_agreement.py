@@ -6,7 +6,6 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import (
     JUDGED_TYPES,
@@ -19,6 +18,7 @@ from pediabench_lm.core.records import (
     Verdict,
     combine_versions,
 )
+from pediabench_lm.report.plain_text import blocks, text_table
 from pediabench_lm.review.agreement import (
     agreement_of,
     between_raters,
@@ -27,14 +27,11 @@ from pediabench_lm.review.agreement import (
     without_copies,
 )
 from pediabench_lm.review.records import PairAgreement, RaterAgreement
+from pediabench_lm.review.report_tables import judge_grid, raters_grid
 from pediabench_lm.review.sheet_reader import read_reviews
-from pediabench_lm.runs.inputs import load_run
-from pediabench_lm.scoring.rules import answer_in
 
 _FEWEST_ANSWERS = 30
 _LEAST_KAPPA = 0.6
-
-_HEADING = "Type         Answers  Weighted kappa        Spearman      Mean error            Bias"
 
 
 @dataclass(frozen=True)
@@ -96,21 +93,15 @@ class Agreement:
         }
 
     def __str__(self) -> str:
-        lines = [_HEADING, *(_lines(row.type, row) for row in self.types)]
-        for pair in self.raters:
-            lines += ["", f"Between {' and '.join(pair.raters)}:", _lines(pair.type, pair)]
-        return "\n".join([*lines, "", self.conclusion()])
+        grids = [judge_grid({row.type: row for row in self.types})] if self.types else []
+        if self.raters:
+            grids.append(raters_grid(self.raters))
+        return blocks([*map(text_table, grids), self.conclusion()])
 
 
 def read_graded_answers(paths: Iterable[str | Path]) -> GradedSheets:
-    """Read the answers that people graded, in review sheets, reports' workbooks or other sheets.
-
-    A folder stands for the run in it, whose grades came from a sheet's 人工评分 column.
-    """
-    files = [Path(path).expanduser() for path in paths]
-    if any(path.is_dir() for path in files):
-        return _from_run(files)
-    cells, notes = read_reviews(files)
+    """Read the answers that people graded, in review sheets, reports' workbooks or others."""
+    cells, notes = read_reviews(paths)
     grades, copies = without_copies([cell.grade for cell in cells])
     shown = {cell.grade.key: cell for cell in cells if cell.grade.score is not None}
     answers, seen = [], set()
@@ -122,21 +113,11 @@ def read_graded_answers(paths: Iterable[str | Path]) -> GradedSheets:
         scores = scores_by_rater(by_rater)
         reply = Reply(shown[key].answer)
         answers.append(GradedAnswer(question, reply, fmean(scores.values()), scores))
-    edition = _edition_of(answers, [cell.edition for cell in cells if cell.edition])
+    editions = [cell.edition for cell in cells if cell.edition]
+    if any(answer.question.has_own_key for answer in answers):  # those are not the official ones
+        editions.append("modified")
+    edition = combine_versions([DataVersion(edition, {}) for edition in editions]).edition
     return GradedSheets(answers, edition, [*notes, *copies])
-
-
-def graded_by_people(
-    questions: Mapping[str, Question],
-    replies: Mapping[str, Reply],
-    grades: Mapping[str, Verdict | Ungraded],
-) -> list[GradedAnswer]:
-    """Select a run's answers that people graded. Empty ones would flatter the judge."""
-    return [
-        GradedAnswer(questions[id_], replies[id_], grade.score)
-        for id_, grade in grades.items()
-        if isinstance(grade, Verdict) and grade.judge == "people" and answer_in(replies[id_])
-    ]
 
 
 def measure_agreement(
@@ -155,33 +136,6 @@ def measure_agreement(
     )
 
 
-def _from_run(folders: list[Path]) -> GradedSheets:
-    run = load_run(folders)
-    answers = graded_by_people(run.questions, run.replies, run.verdicts)
-    if not answers:
-        raise InputError(f"{run.source} is a folder. Give the sheets in which people graded.")
-    edition = _edition_of(answers, [run.provenance.data.edition])
-    return GradedSheets(answers, edition, list(run.provenance.notices))
-
-
-def _edition_of(answers: Sequence[GradedAnswer], editions: list[Edition]) -> Edition:
-    """The data's edition. A sheet's own questions are not official, whatever was open."""
-    if any(answer.question.has_own_key for answer in answers):
-        editions = [*editions, "modified"]
-    return combine_versions([DataVersion(edition, {}) for edition in editions]).edition
-
-
 def _type_agreement(kind: QuestionType, pairs: list[tuple[float, float]]) -> TypeAgreement:
     people, judge = zip(*pairs, strict=True)
     return TypeAgreement(type=kind, **dict(agreement_of(people, judge)))
-
-
-def _lines(kind: QuestionType, found: PairAgreement) -> str:
-    """A line of figures, and under it their intervals."""
-    scale = f"{kind.label} (0-{kind.max_points})"
-    values, intervals = f"{scale:<12}{found.answers:>8,}", "  95% interval".ljust(20)
-    for figure in found.shown_figures():
-        value = "-" if figure.value is None else format(figure.value, figure.pattern)
-        values += value.rjust(16)
-        intervals += figure.interval_text("-").rjust(16)
-    return f"{values}\n{intervals}" if found.bias_interval else values

@@ -1,7 +1,6 @@
 """People's grades as a run keeps them, and what a report says about them."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
@@ -76,18 +75,6 @@ class ReviewedAnswer(Record):
     comments: Mapping[str, str] = Field(default={}, exclude=True)
 
 
-class ShownFigure(NamedTuple):
-    value: float | None
-    interval: Interval | None
-    pattern: str  # for `format`
-
-    def interval_text(self, absent: str) -> str:
-        if not self.interval:
-            return absent
-        low, high = self.interval
-        return f"[{low:{self.pattern}}, {high:{self.pattern}}]"
-
-
 class PairAgreement(Record):
     """How well two graders agree.
 
@@ -105,15 +92,6 @@ class PairAgreement(Record):
     mean_error_interval: Interval | None
     bias: float  # in points; above 0, the second grader is the more generous
     bias_interval: Interval | None
-
-    def shown_figures(self) -> list[ShownFigure]:
-        """Kappa, Spearman, mean error and bias, in the order of the tables' columns."""
-        return [
-            ShownFigure(self.kappa, self.kappa_interval, ".2f"),
-            ShownFigure(self.spearman, self.spearman_interval, ".2f"),
-            ShownFigure(self.mean_error, self.mean_error_interval, ".2f"),
-            ShownFigure(self.bias, self.bias_interval, "+.2f"),
-        ]
 
 
 class JudgeAgreement(PairAgreement):

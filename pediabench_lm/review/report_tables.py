@@ -1,6 +1,6 @@
 """People's grades in a report's tables, and the table that `pediabench review` shows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import JUDGED_TYPES, QuestionType
@@ -18,7 +18,7 @@ from pediabench_lm.report.figures import (
 )
 from pediabench_lm.report.grid import Cell, Grid, LeadFigure, OnPage, Section, table
 from pediabench_lm.report.wording import INTERVAL, TOTAL, TYPE, type_label, type_name
-from pediabench_lm.review.records import PairAgreement, Review, ReviewedAnswer
+from pediabench_lm.review.records import PairAgreement, RaterAgreement, Review, ReviewedAnswer
 from pediabench_lm.review.sample import ENOUGH_FOR_A_RUN, FEWEST_GRADES, Forecast, ReviewSample
 from pediabench_lm.scoring.scorecard import Scorecard
 
@@ -90,38 +90,24 @@ def agreement_table(card: Scorecard) -> Grid | None:
     review = _review_of(card)
     if not review or not review.agreement:
         return None
-    rows = [
-        row
-        for k, part in review.agreement.items()
-        for row in _agreement_rows([_type_and_scale(k)], part)
-    ]
     raters = [f"{name} ({answers:,})" for name, answers in review.raters.items()]
     notes = [Message("review_agreement_note", raters=raters)]
     others = sum(part.other_models for part in review.agreement.values())
     if others:
         notes.append(Message("review_other_models_note", count=others))
+    unjudged = sum(answer.judge is None and not answer.own for answer in review.answers)
+    if unjudged:
+        notes.append(Message("review_other_judge", count=unjudged))
     if any(answer.number is None for answer in review.answers):
         notes.append(Message("review_picked_note"))
-    header = (TYPE, Message("answers"), *_FIGURE_HEADINGS)
-    title = Message("review_agreement_title")
-    return Grid(title, header, rows, notes)
+    return judge_grid(review.agreement, notes)
 
 
 @table("rater_agreement", 60, terminal=90, page=OnPage(_SECTION, 30, wide=True))
 def raters_table(card: Scorecard) -> Grid | None:
     """The raters' agreement with each other."""
     review = _review_of(card)
-    if not review or not review.between_raters:
-        return None
-    rows = [
-        row
-        for pair in review.between_raters
-        for row in _agreement_rows([" / ".join(pair.raters), type_label(pair.type)], pair)
-    ]
-    note = Message("review_raters_note")
-    header = (Message("review_raters"), TYPE, Message("answers"), *_FIGURE_HEADINGS)
-    title = Message("review_raters_title")
-    return Grid(title, header, rows, [note], labels=2)
+    return raters_grid(review.between_raters) if review and review.between_raters else None
 
 
 @table("disagreements", 70, terminal=80, page=OnPage(_SECTION, 40, wide=True))
@@ -158,6 +144,26 @@ def disagreements_table(card: Scorecard) -> Grid | None:
         for rater, comment in answer.comments.items()
     ]
     return Grid(title, header, rows, labels=2, comments=comments).without_empty_columns()
+
+
+def judge_grid(types: Mapping[QuestionType, PairAgreement], notes: Sequence[Cell] = ()) -> Grid:
+    """A judge's agreement with people, in a report or in `judge-check`."""
+    rows = []
+    for kind, part in types.items():
+        name = Message("review_type_and_scale", type=kind, top=kind.max_points)
+        rows += _agreement_rows([name], part)
+    header = (TYPE, Message("answers"), *_FIGURE_HEADINGS)
+    return Grid(Message("review_agreement_title"), header, rows, notes)
+
+
+def raters_grid(pairs: Sequence[RaterAgreement]) -> Grid:
+    """The raters' agreement with each other, in a report or in `judge-check`."""
+    rows = []
+    for pair in pairs:
+        rows += _agreement_rows([" / ".join(pair.raters), type_label(pair.type)], pair)
+    header = (Message("review_raters"), TYPE, Message("answers"), *_FIGURE_HEADINGS)
+    notes = [Message("review_raters_note")]
+    return Grid(Message("review_raters_title"), header, rows, notes, labels=2)
 
 
 def sample_table(sample: ReviewSample) -> Grid:
@@ -203,16 +209,20 @@ def _review_of(card: Scorecard) -> Review | None:
 
 def _agreement_rows(labels: Sequence[Cell], found: PairAgreement) -> list[Sequence[Cell]]:
     """A row of figures, and under it their intervals."""
-    shown = found.shown_figures()
-    values = [Figure(figure.value, figure.pattern) for figure in shown]
-    spans = [figure.interval_text(ABSENT) for figure in shown]
+    shown = [
+        (found.kappa, found.kappa_interval, ".2f"),
+        (found.spearman, found.spearman_interval, ".2f"),
+        (found.mean_error, found.mean_error_interval, ".2f"),
+        (found.bias, found.bias_interval, "+.2f"),
+    ]
+    values = [Figure(value, pattern) for value, _, pattern in shown]
+    spans = [
+        f"[{ends[0]:{pattern}}, {ends[1]:{pattern}}]" if ends else ABSENT
+        for _, ends, pattern in shown
+    ]
     figures: Sequence[Cell] = (*labels, count(found.answers), *values)
     under: Sequence[Cell] = (*[""] * (len(labels) - 1), INTERVAL, "", *spans)
     return [figures, under] if found.bias_interval else [figures]
-
-
-def _type_and_scale(kind: QuestionType) -> Message:
-    return Message("review_type_and_scale", type=kind, top=kind.max_points)
 
 
 def _whose(answer: ReviewedAnswer) -> Message:

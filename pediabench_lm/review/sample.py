@@ -1,4 +1,4 @@
-"""Drawing a random sample of answers for people to grade, and forecasting its precision."""
+"""A random sample of answers for people to grade: drawing it, and what is left of it after."""
 
 import math
 from collections import Counter
@@ -8,6 +8,7 @@ from numbers import Integral
 from typing import NamedTuple
 
 from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.messages import Message, some
 from pediabench_lm.core.records import JUDGED_TYPES, Question, QuestionType, Verdict
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.review.records import Drawn, PersonsGrade, text_fingerprint
@@ -19,6 +20,7 @@ FEWEST_GRADES = 20  # of a type, for a corrected score
 _CASES_WITH_SPARES = 30  # so that some may stay blank
 ENOUGH_FOR_A_RUN = 50  # of both types together, with a few to spare
 _DEFAULT_SIZE = 100
+_HARMLESS_GAPS = 0.05  # of a type's rows: so few gaps cannot move a mean far
 
 
 class DrawnRow(NamedTuple):
@@ -77,6 +79,29 @@ def draw_review(runs: Sequence[Run], size: int | None, seed: int) -> ReviewSampl
     rows = _rows(_choose(runs, size, seed), seed)
     named = zip(model_labels(runs), runs, strict=True)
     return ReviewSample(rows, [_forecast(name, run, rows) for name, run in named])
+
+
+def random_grades(grades: Sequence[PersonsGrade]) -> tuple[list[PersonsGrade], list[Message]]:
+    """Select the grades of the sheets that are still random samples, and warn of the others.
+
+    The rows are in random order, so a rater may stop part way. Rows that are skipped may be the
+    poor answers, and a corrected score would then be too high.
+    """
+    kept, notices = [], []
+    picked = {grade.key for grade in grades if not grade.drawn and grade.score is not None}
+    if picked:
+        notices.append(Message("review_picked", count=len(picked)))
+    sheets: dict[str, list[PersonsGrade]] = {}
+    for grade in grades:
+        if grade.drawn:
+            sheets.setdefault(grade.drawn.sheet, []).append(grade)
+    for sheet in sheets.values():
+        if any(_has_skipped_rows(sheet, kind) for kind in JUDGED_TYPES):
+            raters = some(list(dict.fromkeys(grade.rater for grade in sheet)))
+            notices.append(Message("review_rows_skipped", raters=raters))
+        else:
+            kept += sheet
+    return kept, notices
 
 
 def written_answers(run: Run, kind: QuestionType) -> dict[str, str]:
@@ -162,6 +187,16 @@ def _rows(chosen: Sequence[_Pick], seed: int) -> list[DrawnRow]:
         )
         rows.append(DrawnRow(question, answer, blank, run.provenance.data.name))
     return rows
+
+
+def _has_skipped_rows(sheet: Sequence[PersonsGrade], kind: QuestionType) -> bool:
+    """Whether more than a few of a type's rows are blank or gone, between the graded ones."""
+    graded = [g.drawn for g in sheet if g.drawn and g.type is kind and g.score is not None]
+    if not graded:
+        return False
+    places = {drawn.place for drawn in graded}
+    skipped = max(places) - min(places) + 1 - len(places)
+    return skipped > max(1, _HARMLESS_GAPS * graded[0].count)
 
 
 def _forecast(name: str, run: Run, rows: Sequence[DrawnRow]) -> Forecast:

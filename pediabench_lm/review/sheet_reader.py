@@ -126,7 +126,8 @@ def _read_file(
         # A copy of the sheet within the file is another rater's.
         rater = name if sheet == rows[0].origin.sheet else f"{name}: {sheet}"
         cells += _read_table(table, rater, known, notes)
-    check_grade_scale([cell.grade.score for cell in cells if cell.grade.score is not None], notes)
+    picked = [cell for cell in cells if not cell.grade.drawn]  # a drawn sheet shows its scale
+    check_grade_scale([(cell.grade.score or 0, cell.row, cell.column) for cell in picked])
     return cells
 
 

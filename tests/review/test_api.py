@@ -3,7 +3,6 @@
 import json
 import shutil
 import zipfile
-from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -16,6 +15,7 @@ from scipy import stats
 import pediabench_lm as pb
 from pediabench_lm.core.records import JudgeIdentity, QuestionType, Reply, Verdict
 from pediabench_lm.review.judge_agreement import read_graded_answers
+from pediabench_lm.review.report_tables import agreement_table
 from pediabench_lm.runs.inputs import load_run
 from tests.support.command import pediabench
 from tests.support.reports import HOSTILE_REPLIES, with_provenance, workbook_text
@@ -207,14 +207,10 @@ def is_poor(row):
         (lambda s: s.grade().remove(lambda r: r["序号"].value > 50), set(), {"too_few"}),
         (lambda s: s.grade(blank_if(lambda r: r["满分"].value == 10)), {ES}, {"too_few"}),
         (lambda s: s.grade(blank_if(lambda r: r["序号"].value > 12)), set(), {"too_few"}),
-        (lambda s: s.grade(blank_if(lambda r: r["序号"].value % 12 == 0)), {ES, CA}, {"blanks"}),
-        (lambda s: s.grade(blank_if(is_poor)), set(), {"uneven_blanks"}),
-        (
-            lambda s: s.grade(blank_if(lambda r: len(r["回答"].value) > 80)),
-            set(),
-            {"uneven_blanks"},
-        ),
-        (lambda s: s.grade().remove(is_poor), set(), {"rows_removed"}),
+        (lambda s: s.grade(blank_if(lambda r: r["序号"].value % 12 == 0)), set(), {"rows_skipped"}),
+        (lambda s: s.grade(blank_if(lambda r: r["序号"].value in (9, 40))), {ES, CA}, set()),
+        (lambda s: s.grade(blank_if(is_poor)), set(), {"rows_skipped"}),
+        (lambda s: s.grade().remove(is_poor), set(), {"rows_skipped"}),
     ],
 )
 def test_only_a_random_sample_is_corrected(fill, corrected, warnings, run, sheet, tmp_path):
@@ -225,13 +221,18 @@ def test_only_a_random_sample_is_corrected(fill, corrected, warnings, run, sheet
     assert card.review.agreement[ES].bias > 0
 
 
-def test_skipping_one_disease_group_is_noticed(run, sheet, tmp_path):
-    groups = {question.text: question.group for question in load_run(run).questions.values()}
-    skipped = Counter(filter(None, (groups[row["题目"].value] for row in sheet.rows)))
-    group = skipped.most_common(1)[0][0]
-    sheet.grade(blank_if(lambda row: groups[row["题目"].value] is group))
-    card = pb.score(run, review=sheet.save(tmp_path / "a.xlsx")).card
-    assert not card.review.corrected and any("disease group" in w for w in card.warnings)
+def test_a_corrected_copy_is_no_second_rater_but_one_who_often_agrees_is(run, sheet, tmp_path):
+    def raters(first, second):
+        files = [sheet.grade(first).save(tmp_path / "a.xlsx")]
+        files += [sheet.grade(second).save(tmp_path / "b.xlsx")]
+        return list(pb.score(run, review=files).card.review.raters)
+
+    def with_ones(rate, every):
+        return lambda row: 1 if row["序号"].value % every == 0 else rate(row)
+
+    assert raters(stricter, with_ones(stricter, 20)) == ["b"]
+    # Where nearly every answer earns 5, two people agree on over 90% by chance.
+    assert raters(with_ones(lambda _: 5, 20), with_ones(lambda _: 5, 25)) == ["a", "b"]
 
 
 def test_a_sheet_and_a_folder_of_format_version_1_open(tmp_path):
@@ -261,7 +262,7 @@ def test_raters_in_columns_and_a_renamed_copy(run, sheet, tmp_path):
     assert card.review.raters == {"a": 100, "a: 李医生": 100}
     assert sum("is not read" in warning for warning in card.warnings) == 2
     twice = pb.score(run, review=[tmp_path / "a.xlsx", sheet.save(tmp_path / "b.xlsx")]).card
-    assert twice.review.raters == {"b": 100, "b: 李医生": 100} and "copy" in codes(twice)
+    assert twice.review.raters == {"b": 100, "b: 李医生": 100} and "taken_for_copy" in codes(twice)
     assert twice.review.corrected == card.review.corrected
 
 
@@ -349,7 +350,8 @@ def test_other_runs_answers_count_for_agreement_alone(sheet, tmp_path):
     with pytest.raises(pb.InputError, match="No answer in"):
         pb.score(with_provenance(gamma, judge=other), review=path)
     card = pb.score(with_provenance(judged_run("alpha"), judge=other), review=path).card
-    assert card.review.corrected.keys() == {ES, CA} and "other_judge" in codes(card)
+    assert card.review.corrected.keys() == {ES, CA} and not codes(card)
+    assert "other runs had no grade from this judge" in agreement_table(card).notes[-1]
 
 
 def test_a_sample_of_part_of_a_run_is_not_its_own_once_it_grows(tmp_path):

@@ -6,7 +6,6 @@ from pediabench_lm.core.messages import verbatim
 from pediabench_lm.core.records import Ungraded, Verdict
 from pediabench_lm.review.judge_agreement import (
     GradedAnswer,
-    graded_by_people,
     measure_agreement,
     read_graded_answers,
 )
@@ -52,20 +51,6 @@ def test_conclusions(people, judge, conclusion):
     assert "nan" not in str(result)
 
 
-def test_only_peoples_grades_of_real_answers_count():
-    answers = [essay(1), essay(2, ""), essay(3), essay(4)]
-    grades = [
-        Verdict(3, "people"),
-        Verdict(0, "people"),
-        Verdict(5, "gpt"),
-        Ungraded(verbatim("blank")),
-    ]
-    ids = [question.id for question, _ in answers]
-    columns = (*zip(*answers, strict=True), grades)
-    graded = graded_by_people(*(dict(zip(ids, column, strict=True)) for column in columns))
-    assert graded == [GradedAnswer(*essay(1), 3)]
-
-
 def test_a_judge_can_be_checked_on_two_models_answers_and_two_raters(tmp_path):
     with (tmp_path / "a.csv").open("w", encoding="utf-8", newline="") as file:
         rows = [["es-0002", "甲", "张", 4], ["es-0002", "乙", "张", 1], ["es-0002", "甲", "李", 5]]
@@ -75,4 +60,4 @@ def test_a_judge_can_be_checked_on_two_models_answers_and_two_raters(tmp_path):
     assert found == [("甲", 4.5), ("乙", 1)]
     verdicts = {a.question.id: Verdict(score, "m") for a, score in zip(graded, (5, 1), strict=True)}
     result = measure_agreement(graded, verdicts)
-    assert result.types[0].bias == 0.25 and "Between 张 and 李" in str(result)
+    assert result.types[0].bias == 0.25 and "张 / 李" in str(result)
