@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 from typing import NoReturn, cast, get_args
 
 from pediabench_lm.core.errors import InputError
@@ -91,14 +92,26 @@ def question_rows(rows: Sequence[Row], notes: Notes) -> list[QuestionRow]:
     has_our_ids = any(map(read_id, rows))
     entries = [_read_question_row(row, has_our_ids, notes) for row in _without_remarks(rows, notes)]
     _refuse_copied_sheets(entries)
-    check_garbled(entries, notes)
+    refuse_garbled(entries)
     return entries
 
 
-def check_garbled(entries: Sequence[QuestionRow], notes: Notes) -> None:
-    """Refuse a sheet that was saved in the wrong encoding."""
-    for kind in QuestionType:
-        _check_garbled([entry.row for entry in entries if entry.type is kind], notes)
+def refuse_garbled(entries: Sequence[QuestionRow]) -> None:
+    """Refuse a sheet in which many of one type's cells were saved in the wrong encoding."""
+    for kind, column in product(QuestionType, (Column.REPLY, Column.KEY, Column.PROMPT)):
+        filled = [entry.row for entry in entries if entry.type is kind and entry.row.has(column)]
+        garbled = [row for row in filled if is_garbled(str(row.value(column)))]
+        is_many = len(garbled) >= min(_FEWEST_GARBLED, len(filled))
+        if is_many and len(garbled) > _GARBLED_SHARE * len(filled):
+            first = garbled[0]
+            problem = (
+                f"{first.origin.path}, {first.place(column)}: {column} is "
+                f"{excerpt(first.text(column))}, and {len(garbled):,} of the {len(filled):,} rows "
+                f"of its type are like it. {GARBLED_ADVICE}"
+            )
+            if column is Column.REPLY:
+                problem += f" {_IF_MODEL_WROTE_IT}"
+            raise InputError(problem)
 
 
 def short_text(row: Row, column: str) -> str:
@@ -201,10 +214,18 @@ def read_grade(row: Row, kind: QuestionType, column: str = Column.GRADE) -> floa
     return _read_number(row, column, top, units, f"{kind.label} grades are 0 to {top}. Correct it.")
 
 
-def check_grade_scale(grades: Sequence[float], notes: Notes) -> None:
-    """Warn if the grades look like shares of 1, and not like points."""
-    if len(grades) >= _GRADES_THAT_SHOW_A_SCALE and 0 < max(grades) <= 1:
-        notes.add(Message("sheet_grade_scale"))
+def check_grade_scale(cells: Sequence[tuple[float, Row, str]]) -> None:
+    """Refuse grades that may be shares of 1. Each is given with its row and its column."""
+    if len(cells) < _GRADES_THAT_SHOW_A_SCALE:
+        return
+    highest, row, column = max(cells, key=lambda cell: cell[0])
+    has_unit = any(re.search("[分/]", row.text(column)) for _, row, column in cells)
+    if 0 < highest <= 1 and not has_unit:
+        row.fail(
+            column,
+            f"is {highest:g}, and no grade is higher, but ES is out of 5 and CA out of 10. Turn "
+            f"shares of 1 into points. If they are points already, write {highest:g}分 here.",
+        )
 
 
 def read_stamp(row: Row) -> Stamp | None:
@@ -282,26 +303,6 @@ def _read_question_row(row: Row, has_our_ids: bool, notes: Notes) -> QuestionRow
 def _type_of_sheet(row: Row) -> QuestionType | None:
     """The type that the sheet is named for, if it has no column of types."""
     return None if Column.TYPE in row.columns else type_named(row.origin.sheet)
-
-
-def _check_garbled(rows: Sequence[Row], notes: Notes) -> None:
-    """Refuse one type's rows if many are garbled. A few may be the model's, and get a warning."""
-    for column in (Column.REPLY, Column.KEY, Column.PROMPT):
-        filled = [row for row in rows if row.has(column)]
-        garbled = [row for row in filled if is_garbled(str(row.value(column)))]
-        is_many = len(garbled) >= min(_FEWEST_GARBLED, len(filled))
-        if is_many and len(garbled) > _GARBLED_SHARE * len(filled):
-            first = garbled[0]
-            problem = (
-                f"{first.origin.path}, {first.place(column)}: {column} is "
-                f"{excerpt(first.text(column))}, and {len(garbled):,} of the {len(filled):,} rows "
-                f"of its type are like it. {GARBLED_ADVICE}"
-            )
-            if column is Column.REPLY:
-                problem += f" {_IF_MODEL_WROTE_IT}"
-            raise InputError(problem)
-        for row in garbled:
-            notes.add(Message("sheet_garbled", column=column.value), row)
 
 
 def _refuse_copied_sheets(entries: Sequence[QuestionRow]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
+from pediabench_lm.core.garbled import GARBLED_ADVICE, is_garbled
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import WEIGHTED_TYPES, Group, Question, QuestionType
 from pediabench_lm.core.text import comparable, excerpt, fingerprint, printable
@@ -62,8 +63,6 @@ def link_questions(
         if question.group and group and group_named(group) is not question.group:
             notes.add(Message("sheet_group_differs"), entries[place].row)
     own = [place for place in range(len(entries)) if place not in found]
-    if own and entries[0].type is QuestionType.PA:
-        notes.add(Message("sheet_pairs_without_order"))
     found |= zip(own, _from_own_keys([entries[place] for place in own]), strict=True)
     return [found[place] for place in range(len(entries))]
 
@@ -177,6 +176,8 @@ def _from_own_keys(entries: Sequence[QuestionRow]) -> list[Question]:
 
 
 def _from_own_key(entry: QuestionRow, question_id: str, group: Group | None) -> Question:
+    if is_garbled(entry.key):
+        entry.row.fail(Column.KEY, f"is {excerpt(entry.key)}. {GARBLED_ADVICE}")
     answers = tuple(entry.key.split("\n")) if entry.type is QuestionType.PA else ()
     if answers and not 2 <= len(answers) <= _MOST_PAIRS:
         entry.row.fail(

@@ -24,11 +24,6 @@ sheet_from_template:
 sheet_group_differs:
   en: 疾病组 differs from the workbook's, which is used instead.
   zh: 疾病组与工作簿中的不同，以工作簿为准。
-sheet_pairs_without_order:
-  en: >-
-    a PA row scored from its own key does not show the order of its candidates, so a reply that
-    gives their letters, and not their text, earns nothing.
-  zh: 按表格自带答案计分的配对题没有备选答案的顺序，因此只写字母、不写内容的回答不得分。
 sheet_key_repeated:
   en: >-
     正确回答 repeats that of an earlier row in the {edition} data, so the row is scored from its
@@ -37,9 +32,6 @@ sheet_key_repeated:
 sheet_key_unknown:
   en: 正确回答 is that of no question in the {edition} data, so the row is scored from its own key.
   zh: 正确回答与所用数据（{edition}）中的题目都不对应，该行按自带的答案计分。
-sheet_grade_scale:
-  en: "no grade is above 1. Check their scale: ES is out of 5, and CA out of 10."
-  zh: 所有评分都不超过 1。请核对分制：简答题满分 5 分，案例题满分 10 分。
 sheet_type_empty:
   en: every {type:type} reply is empty, so that type counts as missing.
   zh: "{type:type}的回答全部为空，该题型按缺失处理。"
@@ -59,12 +51,16 @@ sheet_graded_empty_reply:
 sheet_formula_reply:
   en: the reply is a formula with no stored value, and is read as text.
   zh: 回答是一个未保存计算结果的公式，已按文本读取。
-sheet_garbled:
-  en: "{column} looks like Chinese that was saved in the wrong encoding. It is scored as it stands, so check it."
-  zh: "{column}像是以错误编码保存的中文。已按原样计分，请核对。"
-sheet_full_cell:
-  en: the reply fills a cell, and may have lost its end. JSONL has no such limit.
-  zh: 回答已达到单元格的长度上限，结尾可能丢失。JSONL 没有这个限制。
+sheet_reply_garbled:
+  en: >-
+    the reply looks like Chinese that was saved in the wrong encoding, so the question counts as
+    missing. Restore it. If the model itself wrote that, empty it and write stop in a column finish.
+  zh: 回答像是以错误编码保存的中文，该题按缺失处理。请恢复原文；如果模型确实这样回答，请清空该格，并在 finish 列填写 stop。
+sheet_reply_cut:
+  en: >-
+    the reply was cut to fit its cell, so the question counts as missing. Give the replies as JSONL,
+    which has no such limit.
+  zh: 回答因单元格的长度上限被截断，该题按缺失处理。请改用没有这个限制的 JSONL。
 
 # Reading a sheet of the user's own questions.
 sheet_row_without_question:
@@ -88,4 +84,15 @@ template_official_text:
   en: The file holds official PediaBench text, and is not for redistribution.
   zh: 该文件含有 PediaBench 的官方题目，请勿传播。
 
-# A sheet's 难度系数 column.
+# Only in run folders that release 0.2.0 stored.
+sheet_pairs_without_order:
+  en: >-
+    a PA row scored from its own key does not show the order of its candidates, so a reply that
+    gives their letters, and not their text, earns nothing.
+  zh: 按表格自带答案计分的配对题没有备选答案的顺序，因此只写字母、不写内容的回答不得分。
+sheet_grade_scale:
+  en: "no grade is above 1. Check their scale: ES is out of 5, and CA out of 10."
+  zh: 所有评分都不超过 1。请核对分制：简答题满分 5 分，案例题满分 10 分。
+sheet_full_cell:
+  en: the reply fills a cell, and may have lost its end. JSONL has no such limit.
+  zh: 回答已达到单元格的长度上限，结尾可能丢失。JSONL 没有这个限制。

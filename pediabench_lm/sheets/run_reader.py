@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.garbled import is_garbled
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import ModelInfo, Provenance
 from pediabench_lm.core.records import (
@@ -29,12 +30,12 @@ from pediabench_lm.scoring.run import Run
 from pediabench_lm.sheets.entries import (
     QuestionRow,
     call_failed,
-    check_garbled,
     check_grade_scale,
     question_rows,
     read_difficulty,
     read_finish,
     read_grade,
+    refuse_garbled,
     short_text,
 )
 from pediabench_lm.sheets.formats import Notes, read_rows
@@ -70,8 +71,11 @@ def read_sheet(path: Path) -> Run:
         raise InputError(f"{path} has no replies. Fill in its {Column.REPLY.value} column.")
     entries = [entry for entry, _ in linked]
     answers: dict[str, _Answer] = {}
+    failed = []
     for kind in QuestionType:
-        for answer in _answers([pair for pair in linked if pair[0].type is kind], data, notes):
+        usable, lost = _sorted_out([pair for pair in linked if pair[0].type is kind], data, notes)
+        failed += lost
+        for answer in _answers(usable, notes):
             first = answers.setdefault(answer.question.id, answer)
             if first != answer:
                 answer.row.fail(
@@ -79,10 +83,9 @@ def read_sheet(path: Path) -> Run:
                     f"{answer.question.id} is in {first.row.place()} too, with a different reply "
                     "or grade. Remove one of the rows.",
                 )
-    verdicts = {
-        k: Verdict(a.grade, PEOPLE.backend) for k, a in answers.items() if a.grade is not None
-    }
-    check_grade_scale([verdict.score for verdict in verdicts.values()], notes)
+    grades = {key: answer.grade for key, answer in answers.items() if answer.grade is not None}
+    check_grade_scale([(grade, answers[key].row, Column.GRADE) for key, grade in grades.items()])
+    verdicts = {key: Verdict(grade, PEOPLE.backend) for key, grade in grades.items()}
     provenance = Provenance(
         model=ModelInfo(name=_model_name(entries)),
         data=data,
@@ -96,7 +99,7 @@ def read_sheet(path: Path) -> Run:
         replies={key: answer.reply for key, answer in answers.items()},
         verdicts=verdicts,
         difficulty_column={k: a.difficulty for k, a in answers.items() if a.difficulty is not None},
-    )
+    ).with_failed(failed)
 
 
 def _with_workbook_questions(
@@ -108,6 +111,10 @@ def _with_workbook_questions(
     for kind in QuestionType:
         part = [entry for entry in entries if entry.type is kind]
         linked += zip(part, link_questions(part, books.get(kind), notes), strict=True)
+    for entry, question in linked:
+        if question.blanks and question.has_own_key:
+            fix = "Give the row its question's id, or write each answer's text in the reply."
+            _refuse_letters(entry.row, question, fix)
     return combine_versions([book.version for book in books.values()]), linked
 
 
@@ -116,23 +123,25 @@ def _with_own_questions(
 ) -> tuple[DataVersion, _Linked]:
     own, linked = own_questions(path, rows, notes)
     entries = [entry for entry, _ in linked]
-    check_garbled(entries, notes)
+    refuse_garbled(entries)
     for entry, question in linked:
         if question.blanks and not read_options(entry.row):
-            _refuse_letters(entry.row, question)
+            _refuse_letters(entry.row, question, f"List what they stand for in {Part.OPTIONS}.")
     answered = {entry.type for entry in _without_empty_types(entries, notes)}
     return own.data, [(entry, question) for entry, question in linked if entry.type in answered]
 
 
-def _refuse_letters(row: Row, question: Question) -> None:
+def _refuse_letters(row: Row, question: Question, fix: str) -> None:
     """Refuse a PA reply that depends on the candidates' order, which the sheet does not give."""
-    reply, offered = row.text(Column.REPLY), question.candidates
+    if call_failed(row):
+        return
+    reply, offered = _formula(row) or row.text(Column.REPLY), question.candidates
     first, second = (
         read_pairs(reply, question.blanks, order)[0]
         for order in (offered, offered[1:] + offered[:1])
     )
     if first != second:
-        row.fail(Column.REPLY, f"answers with letters. List what they stand for in {Part.OPTIONS}.")
+        row.fail(Column.REPLY, f"answers with letters, whose order the sheet does not show. {fix}")
 
 
 def _is_filled_in(entry: QuestionRow) -> bool:
@@ -150,19 +159,41 @@ def _without_empty_types(entries: Sequence[QuestionRow], notes: Notes) -> list[Q
     return [entry for entry in entries if entry.type in asked]
 
 
-def _answers(linked: _Linked, data: DataVersion, notes: Notes) -> Iterator[_Answer]:
-    """Read each row's reply, grade and difficulty. A row whose reply is missing is left out."""
+def _sorted_out(linked: _Linked, data: DataVersion, notes: Notes) -> tuple[_Linked, list[Question]]:
+    """Return the rows that hold a reply, and the questions whose reply failed or was damaged."""
+    usable, failed = [], []
+    for entry, question in linked:
+        failure = _failure(entry.row)
+        if failure:
+            notes.add(failure, entry.row)
+            failed.append(question)
+        elif (entry.stamp or data.is_own) and not _is_filled_in(entry):
+            notes.add(Message("sheet_no_reply"), entry.row)
+        else:
+            usable.append((entry, question))
+    return usable, failed
+
+
+def _failure(row: Row) -> Message | None:
+    """Why a row does not hold what the model wrote, if it does not. That must not earn 0."""
+    if call_failed(row):
+        return Message("sheet_call_failed")
+    reply = row.value(Column.REPLY)
+    if not isinstance(reply, str):
+        return None
+    fills_cell = not row.origin.record and len(reply) == MAX_CELL_LENGTH
+    if fills_cell or reply.endswith(CUT_MARK):
+        return Message("sheet_reply_cut")
+    return Message("sheet_reply_garbled") if is_garbled(reply) else None
+
+
+def _answers(linked: _Linked, notes: Notes) -> Iterator[_Answer]:
+    """Read each row's reply, grade and difficulty."""
     # A few formulas are replies that start with =. Many are a column that was never calculated.
     formulas = sum(1 for entry, _ in linked if _formula(entry.row))
     formulas_are_text = formulas <= max(1, len(linked) // 2)
     for entry, question in linked:
         row, kind = entry.row, entry.type
-        if call_failed(row):
-            notes.add(Message("sheet_call_failed"), row)
-            continue
-        if (entry.stamp or data.is_own) and not _is_filled_in(entry):
-            notes.add(Message("sheet_no_reply"), row)
-            continue
         text = _reply_text(entry, formulas_are_text, notes)
         grade = read_grade(row, kind) if kind in JUDGED_TYPES else None
         if grade and not text.strip():
@@ -186,10 +217,7 @@ def _reply_text(entry: QuestionRow, formulas_are_text: bool, notes: Notes) -> st
     value = row.value(Column.REPLY)
     if isinstance(value, bool) and entry.type is QuestionType.TOF:
         return TRUE if value else FALSE
-    text = row.text(Column.REPLY)
-    if len(text) == MAX_CELL_LENGTH or text.endswith(CUT_MARK):
-        notes.add(Message("sheet_full_cell"), row)
-    return text
+    return row.text(Column.REPLY)
 
 
 def _model_name(entries: Sequence[QuestionRow]) -> str | None:

@@ -19,10 +19,6 @@ from pediabench_lm.sheets.entries import Stamp, read_stamp
 from pediabench_lm.sheets.formats import Notes, read_rows
 from pediabench_lm.sheets.names import Column
 
-_NOT_FOR_REDISTRIBUTION = (
-    "Holds official PediaBench text: not for redistribution. 含官方题目，请勿传播。"
-)
-
 _NOTICE = "notice"
 # The headings in order, each with its width in characters.
 _WIDTHS = {
@@ -129,7 +125,8 @@ def _writer(path: Path, title: str, widths: Mapping[str, int]) -> _Writer:
 
 def _records(book: Workbook, style: PromptStyle) -> Iterator[dict[str, str]]:
     stamp = Stamp(book.edition, book.sha256, style.name, style.fingerprint(book.type))
-    notice = Message("demo").english if book.edition == "demo" else _NOT_FOR_REDISTRIBUTION
+    warning = Message("demo" if book.edition == "demo" else "template_official_text")
+    notice = f"{warning.english} {warning.chinese}"
     for question in book.questions:
         yield dict.fromkeys(_WIDTHS, "") | {
             Column.ID.value: question.id,

@@ -6,7 +6,7 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.sheets.run_reader import read_sheet
 from tests.support.runs import right_reply
-from tests.support.sheets import authors_table, save_csv, save_jsonl, save_xlsx
+from tests.support.sheets import KEY, authors_table, save_csv, save_jsonl, save_xlsx
 
 
 def misread(right, wrong):
@@ -47,8 +47,16 @@ def test_a_damaged_header_or_type_names_the_same_cause(tmp_path, damage, header,
         read_sheet(save(tmp_path / name, rows))
 
 
-def test_one_odd_reply_is_the_models_own_and_is_pointed_out(tmp_path):
+def test_one_odd_reply_neither_earns_0_nor_stops_the_sheet(tmp_path):
     rows = [["id", "reply"], *replies("tof")]
     rows[3][1] = "?"
     run = read_sheet(save_csv(tmp_path / "a.csv", rows))
-    assert [note.values["note"].code for note in run.provenance.notices] == ["sheet_garbled"]
+    assert [note.values["note"].code for note in run.provenance.notices] == ["sheet_reply_garbled"]
+    assert list(run.provenance.failed) == [rows[3][0]] and rows[3][0] not in run.replies
+
+
+def test_one_damaged_reference_is_never_shown_to_a_judge(tmp_path):
+    rows = authors_table(5)
+    rows[-1][KEY] = DAMAGE["UTF-8 as GBK"](rows[-1][KEY])
+    with pytest.raises(InputError, match=f"正确回答 is .*{CAUSE}"):
+        read_sheet(save_csv(tmp_path / "a.csv", rows))

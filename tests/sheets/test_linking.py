@@ -83,7 +83,8 @@ def test_an_unlinked_pairing_row_is_scored_from_its_own_key(read):
     scored = api.score(read(HEADER, row))
     assert [(grade.reading, grade.points) for grade in scored.grades] == [("苹果\n西瓜\n香蕉", 1)]
     assert "row 2: 正确回答 is that of no question" in scored.run.provenance.notices[0]
-    assert "earns nothing" in scored.run.provenance.notices[1]
+    with pytest.raises(InputError, match="D2: 模型回答 answers with letters"):
+        read(HEADER, [*row[:3], "1. B\n2. A\n3. C"])
     row[KEY] = "苹果"
     with pytest.raises(InputError, match="C2: 正确回答 must list"):
         read(HEADER, row)

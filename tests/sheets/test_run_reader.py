@@ -13,6 +13,7 @@ from pediabench_lm.core.records import (
     Verdict,
 )
 from pediabench_lm.core.text import comparable
+from pediabench_lm.core.xlsx_writer import MAX_CELL_LENGTH
 from pediabench_lm.dataset import sources
 from pediabench_lm.dataset.workbooks import data_version, load_questions
 from pediabench_lm.extract.pairs import SKIPPED_BLANK
@@ -116,9 +117,12 @@ def test_a_grade_out_of_range_is_named(read, grade):
         read(["id", "reply", "score"], ["es-0002", "答", grade])
 
 
-def test_grades_that_look_like_fractions_of_one_are_doubted(read):
-    run = read(["id", "reply", "score"], *([f"es-000{n}", "答", n / 10] for n in range(2, 8)))
-    assert "no grade is above 1" in run.provenance.notices[0]
+def test_grades_that_may_be_shares_of_one_need_their_unit(read):
+    rows = [["id", "reply", "score"], *([f"es-000{n}", "答", n / 10] for n in range(2, 8))]
+    with pytest.raises(InputError, match=r"cell C7: .*write 0\.7分 here"):
+        read(*rows)
+    rows[-1][-1] = "0.7分"
+    assert read(*rows).verdicts["es-0007"].score == 0.7
 
 
 def test_an_empty_reply_is_unanswered_and_an_empty_type_is_missing(read):
@@ -180,16 +184,29 @@ def test_a_failed_call_is_missing_and_never_earns_0(read, reason):
         [second.id, second.answer, "stop"],
     )
     card = api.score(run).card
-    assert (list(run.replies), card.types[MC].score) == ([second.id], 1)
+    assert (list(run.replies), list(run.provenance.failed)) == ([second.id], [first.id])
+    assert card.types[MC].score is None  # half of the calls failed, so there is only a range
     assert any(
         "row Sheet1!2: the finish reason says that the call failed" in w for w in card.warnings
     )
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_failed_and_cut_replies_stay_failed_in_a_reports_folder(has_ids, tmp_path):
+    rows = [["id", "题型", "疾病组", "正确回答", "模型回答", "finish"]]
+    for q in load_questions(MC):
+        rows.append([q.id * has_ids, "mc", q.group.value, q.answer, q.answer, "stop"])
+    rows[1][-1], rows[2][-2] = "timeout", "想" * MAX_CELL_LENGTH
+    card = api.write_report(save_xlsx(tmp_path / "a.xlsx", rows), tmp_path / "out").card
+    assert (card.types[MC].failed, card.types[MC].unanswered) == (2, 0)
+    assert api.score(tmp_path / "out").card.types == card.types
 
 
 def test_a_failed_call_gives_way_to_its_retry(read):
     key = load_questions(ES)[0].id
     run = read(["id", "reply", "finish", "grade"], [key, "", "error", 0], [key, "甲", "stop", 4])
     assert (run.replies[key].text, run.verdicts[key].score) == ("甲", 4)
+    assert not run.provenance.failed
 
 
 def test_a_filter_called_an_error_is_not_taken_for_a_failed_call(read):
