@@ -22,8 +22,8 @@ from pediabench_lm.robustness.records import (
 from pediabench_lm.scoring import rules
 from pediabench_lm.scoring.baselines import baselines, guess_chance
 from pediabench_lm.scoring.confidence import by_case
-from pediabench_lm.scoring.gaps import is_too_many
-from pediabench_lm.scoring.intervals import SEED, resample
+from pediabench_lm.scoring.gaps import is_too_many, stuck_in_thinking
+from pediabench_lm.scoring.intervals import SEED, Resampled, resample
 from pediabench_lm.scoring.rules import Grade, grade_reply
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.scorecard import Scorecard
@@ -32,6 +32,7 @@ from pediabench_lm.scoring.weights import UNWEIGHTED
 
 _ONE_LETTER = 0.9  # of the replies. Each option visits each letter, so content gives about a fifth
 _FEWEST_REPLIES = 20  # to say that a model keeps to one letter
+_BAD_SIGNS = ("one_letter", "memorised_letters", "position")  # a good model has the others too
 
 _Comparison = tuple[Question, float, float]  # a value, and the one that it is set against
 
@@ -56,6 +57,43 @@ class _Asked:
         return [self.first, *self.others.values()]
 
 
+@dataclass(frozen=True)
+class _Check:
+    """One check's questions that have all its replies, and the intervals of figures on them."""
+
+    asked: Sequence[_Asked]
+    lacking: int  # the other questions. Every interval holds any outcome of them
+    seed: int
+
+    def share(self, rows: Iterable[tuple[Question, float]]) -> Share:
+        found = self._resample(rows, signed=False)
+        return Share(value=found.score, interval=found.interval)
+
+    def gap(self, rows: Sequence[_Comparison]) -> Gap:
+        """The mean difference within the comparisons, with its interval."""
+        found = self._resample(((q, value - other) for q, value, other in rows), signed=True)
+        return Gap(
+            value=fmean(value for _, value, _ in rows),
+            against=fmean(other for _, _, other in rows),
+            difference=round(found.score, 12) + 0.0,  # or rounding errors would show as -0.0
+            interval=found.interval,
+        )
+
+    def _resample(self, rows: Iterable[tuple[Question, float]], *, signed: bool) -> Resampled:
+        cases = by_case(rows)
+        rows_per_question = sum(size for _, size in cases.clusters) / len(self.asked)
+        unknown = self.lacking * rows_per_question
+        return resample([cases._replace(unknown=unknown)], self.seed, signed=signed)
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether too many replies, as usual or in this check, never left their thinking."""
+        usual = [one.first for one in self.asked]
+        here = [grade for one in self.asked for grade in one.others.values()]
+        sides = ({str(n): grade.reply for n, grade in enumerate(side)} for side in (usual, here))
+        return any(is_too_many(len(stuck_in_thinking(side)), len(side)) for side in sides)
+
+
 def add_figures(card: Scorecard, run: Run) -> Scorecard:
     """The card with `robustness`, which is None unless the checks were asked."""
     variants = Variants.of(run)
@@ -67,17 +105,20 @@ def add_figures(card: Scorecard, run: Run) -> Scorecard:
 
 def robustness_of(run: Run, variants: Variants, seed: int = SEED) -> Robustness:
     """Compute every check's figures, and what they show."""
-    checks, missing = _by_check(run, variants)
+    answered, missing = _by_check(run, variants, seed)
+    checks = {name: check for name, check in answered.items() if not check.is_stuck}
     rotated = checks.get(Variant("shuffled"))
     stemless = checks.get(Variant("no_stem"))
     repeated = checks.get(Variant("repeat"))
-    shuffled = _shuffled(rotated, seed) if rotated else None
-    no_stem = _no_stem(stemless, seed) if stemless else None
+    shuffled = _shuffled(rotated) if rotated else None
+    no_stem = _no_stem(stemless) if stemless else None
     findings = tuple(_findings(shuffled, no_stem))
     notices = [*run.provenance.data.notices]
     if missing:
         notices.append(Message("robustness_incomplete", count=missing))
-    notices += [Message(f"finding_{name}") for name in findings if name != "knowledge"]
+    if len(checks) < len(answered):
+        notices.append(Message("robustness_stuck", remedy=Message("stuck_remedy")))
+    notices += [Message(f"finding_{name}") for name in findings if name in _BAD_SIGNS]
     own = (notice for notice in variants.notices if notice not in run.provenance.notices)
     notices += [Message("robustness_warning", warning=notice) for notice in own]
     return Robustness(
@@ -92,8 +133,8 @@ def robustness_of(run: Run, variants: Variants, seed: int = SEED) -> Robustness:
         usage=sum_of([_usage(reply) for reply in variants.replies.values()]),
         shuffled=shuffled,
         no_stem=no_stem,
-        prompts=_prompts(variants.plan.prompts, checks, seed),
-        repeats=_repeats(repeated, seed) if repeated else None,
+        prompts=_prompts(variants.plan.prompts, checks),
+        repeats=_repeats(repeated) if repeated else None,
     )
 
 
@@ -104,8 +145,8 @@ def _usage(reply: Reply) -> Usage:
     )
 
 
-def _by_check(run: Run, variants: Variants) -> tuple[dict[Variant, list[_Asked]], int]:
-    """Each check's questions that have all its replies, and how many replies are missing."""
+def _by_check(run: Run, variants: Variants, seed: int) -> tuple[dict[Variant, _Check], int]:
+    """The checks that have enough replies for figures, and how many replies are missing."""
     checks: dict[Variant, list[_Asked]] = {}
     lacks: Counter[Variant] = Counter()  # questions
     missing = 0
@@ -130,8 +171,8 @@ def _by_check(run: Run, variants: Variants) -> tuple[dict[Variant, list[_Asked]]
     size = len(variants.plan.questions)
     unasked = sum(key not in run.replies for key in variants.plan.questions)
     # Failed questions are no random draw, so a check that lacks many has no figures.
-    kept = {c: part for c, part in checks.items() if not is_too_many(lacks[c] + unasked, size)}
-    return kept, missing
+    found = {name: _Check(part, lacks[name] + unasked, seed) for name, part in checks.items()}
+    return {name: c for name, c in found.items() if not is_too_many(c.lacking, size)}, missing
 
 
 def _findings(shuffled: Shuffled | None, no_stem: NoStem | None) -> Iterator[Finding]:
@@ -153,9 +194,10 @@ def _is_above(gap: Gap | None) -> bool:
     return gap is not None and gap.interval[0] > 0
 
 
-def _paired(asked: Sequence[_Asked], seed: int) -> dict[str, Any]:
+def _paired(check: _Check) -> dict[str, Any]:
     """The fields of `Paired`, which every check's record has."""
-    gap = _gap([(one.question, one.accuracy, _is_right(one.first)) for one in asked], seed)
+    asked = check.asked
+    gap = check.gap([(one.question, one.accuracy, _is_right(one.first)) for one in asked])
     grades = [grade for one in asked for grade in one.others.values()]
     return {
         "questions": len(asked),
@@ -170,20 +212,20 @@ def _paired(asked: Sequence[_Asked], seed: int) -> dict[str, Any]:
     }
 
 
-def _shuffled(asked: Sequence[_Asked], seed: int) -> Shuffled:
-    single = [one for one in asked if not one.question.multi]
+def _shuffled(check: _Check) -> Shuffled:
+    single = [one for one in check.asked if not one.question.multi]
     chosen = [_letter(grade) for one in single for grade in one.grades]
     letters = Counter(letter for letter in chosen if letter)
     top = max(sorted(letters), key=lambda letter: letters[letter], default=None)
     same_letter, old_key = list(_letter_or_option(single)), list(_old_key_or_habit(single))
     return Shuffled(
-        **_paired(asked, seed),
-        always_right=_always_right(asked, seed),
-        over_trivial=_over_trivial(asked, seed)[1],
+        **_paired(check),
+        always_right=_always_right(check),
+        over_trivial=_over_trivial(check)[1],
         top_letter=top,
         top_letter_share=letters[top] / letters.total() if top else None,
-        same_letter=_gap(same_letter, seed) if same_letter else None,
-        old_key=_gap(old_key, seed) if old_key else None,
+        same_letter=check.gap(same_letter) if same_letter else None,
+        old_key=check.gap(old_key) if old_key else None,
     )
 
 
@@ -215,50 +257,49 @@ def _old_key_or_habit(asked: Iterable[_Asked]) -> Iterator[_Comparison]:
         yield question, letter == question.answer, habit[question.answer] / choices
 
 
-def _prompts(
-    names: Sequence[str], checks: Mapping[Variant, list[_Asked]], seed: int
-) -> dict[str, Paired]:
+def _prompts(names: Sequence[str], checks: Mapping[Variant, _Check]) -> dict[str, Paired]:
     """Each other prompt's figures. A name keeps its fingerprint only where styles share it."""
     styles = [name.split()[0] for name in names]
     figures = {}
     for style, name in zip(styles, names, strict=True):
-        asked = checks.get(Variant("prompt", name))
-        if asked:
-            figures[style if styles.count(style) == 1 else name] = Paired(**_paired(asked, seed))
+        check = checks.get(Variant("prompt", name))
+        if check:
+            figures[style if styles.count(style) == 1 else name] = Paired(**_paired(check))
     return figures
 
 
-def _no_stem(asked: Sequence[_Asked], seed: int) -> NoStem:
-    trivial, gap = _over_trivial(asked, seed)
-    return NoStem(**_paired(asked, seed), trivial=trivial, over_trivial=gap)
+def _no_stem(check: _Check) -> NoStem:
+    trivial, gap = _over_trivial(check)
+    return NoStem(**_paired(check), trivial=trivial, over_trivial=gap)
 
 
-def _over_trivial(asked: Sequence[_Asked], seed: int) -> tuple[str, Gap]:
+def _over_trivial(check: _Check) -> tuple[str, Gap]:
     """Compare with the strategy that does best on these very questions, to be on the safe side."""
     strategies: dict[str, list[_Comparison]] = {}
-    for one in asked:
+    for one in check.asked:
         marks = {b.english: b.score for b in baselines([*one.others.values()])}
         for name, mark in ({"Random guess": guess_chance(one.question)} | marks).items():
             strategies.setdefault(name, []).append((one.question, one.accuracy, mark))
     best = max(strategies, key=lambda name: sum(mark for _, _, mark in strategies[name]))
-    return best, _gap(strategies[best], seed)
+    return best, check.gap(strategies[best])
 
 
-def _repeats(asked: Sequence[_Asked], seed: int) -> Repeats:
+def _repeats(check: _Check) -> Repeats:
+    asked = check.asked
     agreeing = [
         (one.question, all(g.answered and g.reading == one.first.reading for g in one.grades))
         for one in asked
     ]
     return Repeats(
-        **_paired(asked, seed),
+        **_paired(check),
         accuracies=tuple(fmean(_is_right(one.others[v]) for one in asked) for v in asked[0].others),
-        always_right=_always_right(asked, seed),
-        same_answer=_share(agreeing, seed),
+        always_right=_always_right(check),
+        same_answer=check.share(agreeing),
     )
 
 
-def _always_right(asked: Iterable[_Asked], seed: int) -> Share:
-    return _share([(one.question, all(map(_is_right, one.grades))) for one in asked], seed)
+def _always_right(check: _Check) -> Share:
+    return check.share((one.question, all(map(_is_right, one.grades))) for one in check.asked)
 
 
 def _length(reply: Reply) -> int:
@@ -272,20 +313,3 @@ def _is_right(grade: Grade) -> bool:
 def _letter(grade: Grade) -> str | None:
     """The letter that a reply chose, if it chose exactly one."""
     return grade.reading if grade.reading in grade.question.options else None
-
-
-def _share(rows: Iterable[tuple[Question, float]], seed: int) -> Share:
-    found = resample([by_case(rows)], seed)
-    return Share(value=found.score, interval=found.interval)
-
-
-def _gap(rows: Sequence[_Comparison], seed: int) -> Gap:
-    """The mean difference within the comparisons, with its interval."""
-    gains = by_case((question, value - other) for question, value, other in rows)
-    found = resample([gains], seed, signed=True)
-    return Gap(
-        value=fmean(value for _, value, _ in rows),
-        against=fmean(other for _, _, other in rows),
-        difference=round(found.score, 12) + 0.0,  # or rounding errors would show as -0.0
-        interval=found.interval,
-    )

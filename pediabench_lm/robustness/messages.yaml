@@ -18,8 +18,11 @@ no_finding:
   en: These replies show neither knowledge nor a habit at the 5% level. A larger sample may.
   zh: 在 5% 的显著性水平上，这些回答既未显示出知识，也未显示出答题习惯。加大样本或许可以。
 robustness_incomplete:
-  en: The robustness checks are unfinished, and lack at least {count:,} of their replies. Each figure covers only the questions that have all of theirs, and may be biased. Repeat the `pediabench robustness` command.
-  zh: 稳健性检验尚未完成，至少缺少 {count:,} 个回答。各项数字只涵盖回答齐全的题目，可能有偏差。请重新运行 `pediabench robustness` 命令。
+  en: The robustness checks lack at least {count:,} of their replies, so a check has wider intervals or no figures. Repeat the `pediabench robustness` command.
+  zh: 稳健性检验至少缺少 {count:,} 个回答，相应检验的区间已加宽，或不给出数字。请重新运行 `pediabench robustness` 命令。
+robustness_stuck:
+  en: "Some robustness checks have no figures, since too many replies never left their thinking. {remedy}"
+  zh: 过多的回答停留在思考中，因此部分稳健性检验不给出数字。{remedy}
 robustness_warning:
   en: "In the robustness checks: {warning}"
   zh: 稳健性检验中：{warning}

@@ -74,7 +74,7 @@ class Repeats(Paired):
 
 
 class Robustness(Document):
-    """What robustness.json holds. A check is None, or absent, while it has no replies."""
+    """What robustness.json holds. A check is None, or absent, while it has too few replies."""
 
     model: str | None
     edition: Edition

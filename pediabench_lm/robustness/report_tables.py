@@ -57,7 +57,7 @@ def _robustness_in(card: Scorecard) -> Robustness | None:
 
 
 def _findings(found: Robustness) -> list[Message]:
-    if not found.findings:
+    if found.shuffled and not found.findings:
         return [Message("no_finding")]
     return [Message(f"finding_{name}") for name in found.findings]
 

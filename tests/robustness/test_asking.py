@@ -6,11 +6,13 @@ import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.records import QuestionType
+from pediabench_lm.core.records import QuestionType, Reply
+from pediabench_lm.core.thinking import thinking_of
 from pediabench_lm.dataset.shuffling import rotations
 from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.models.loading import ModelChoice
 from pediabench_lm.robustness.evidence import Variants
+from pediabench_lm.robustness.figures import robustness_of
 from tests.support.chat_server import Response, chat_server, error
 from tests.support.command import pediabench
 from tests.support.robustness import Student
@@ -76,6 +78,30 @@ def test_the_figures_of_three_plain_models(tmp_path):
     assert memorised.shuffled.original == 1 and memorised.shuffled.old_key.value > 0.95
     assert memorised.shuffled.difference < -0.9
     assert [notice.code for notice in memorised.notices] == ["demo", "finding_memorised_letters"]
+
+
+def test_lost_replies_widen_an_interval_and_stuck_ones_give_no_figure(tmp_path):
+    checked(tmp_path, Student(knows=1))
+    run = pb.score(tmp_path).run
+    variants = Variants.of(run)
+    first, *others = variants.plan.questions
+
+    def figures(**changes):
+        return robustness_of(run, replace(variants, **changes))
+
+    unasked = figures(plan=variants.plan.model_copy(update={"questions": others}))
+    lost = figures(replies={key: r for key, r in variants.replies.items() if key[0] != first})
+    assert lost.shuffled.questions == unasked.shuffled.questions
+    share = 1 / len(variants.plan.questions)
+    low, high = unasked.shuffled.interval
+    widened = ((1 - share) * low - share, (1 - share) * high + share)
+    assert lost.shuffled.interval == pytest.approx(widened, abs=1e-5)
+
+    looped = Reply("", "looped", thinking_of("再想想", finished=False))
+    stemless = {key: looped for key in variants.replies if key[1].check == "no_stem"}
+    stuck = figures(replies={**variants.replies, **stemless})
+    assert stuck.shuffled and not stuck.no_stem
+    assert "robustness_stuck" in [notice.code for notice in stuck.notices]
 
 
 @pytest.mark.slow
