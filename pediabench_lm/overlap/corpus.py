@@ -263,10 +263,11 @@ def _is_json_lines(start: str, suffix: str | None) -> bool:
     first, _, rest = start.partition("\n")
     if rest.strip():
         with suppress(ValueError):
-            _JSON.decode(first)
-            return True
-    is_array = first.startswith("[") and not rest.strip()
-    return suffix != ".json" and not is_array and first.strip() not in ("[", "{", "[{")
+            _, end = _JSON.raw_decode(start)
+            if not first[end:].strip():  # the first record ends its line, or goes on past it
+                return end <= len(first)
+    is_array = re.match(r"\[\s*[\[{]", start) or (first.startswith("[") and not rest.strip())
+    return suffix != ".json" and not is_array and first.strip() not in ("[", "{")
 
 
 def _records_in(whole: dict[str, Any]) -> Iterator[Any]:

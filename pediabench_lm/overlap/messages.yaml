@@ -1,11 +1,11 @@
 overlap_search_limits:
   en: >-
-    More questions may overlap than were found. The search misses reworded and translated
-    questions, and short stems that come without their options or their reference.
-  zh: 实际重合的题目可能多于查到的。改写或翻译过的题目，以及不带选项或参考答案的短题干，都查不到。
+    The search finds copies with small edits. It does not look for reworded or translated questions,
+    or for short stems that come without their options or their reference.
+  zh: 能查到的是原题及稍有改动的副本，不包括改写或翻译过的题目，以及不带选项或参考答案的短题干。
 overlap_damaged_lines:
-  en: "{file}: lines that are not valid JSON were searched as plain text: {count:,}, from line {first}."
-  zh: "{file}：从第 {first} 行起，共有 {count:,} 行不是有效的 JSON，已按纯文本查找。"
+  en: "{file}: lines that are not valid JSON were searched as plain text: {count:,}, from line {first}. Check the file."
+  zh: "{file}：从第 {first} 行起，共有 {count:,} 行不是有效的 JSON，已按纯文本查找。请检查该文件。"
 overlap_no_chinese:
   en: >-
     {file} holds no Chinese text, so no question could be found in it. If it holds tokens, search

@@ -18,6 +18,7 @@ from pediabench_lm.overlap.corpus import TrainingFile, list_files
 from pediabench_lm.overlap.lists import Found, Overlap, Place, SearchedFile
 from pediabench_lm.overlap.matching import Match
 from pediabench_lm.overlap.patterns import Index
+from pediabench_lm.report.plain_text import paragraph
 
 MOST_PLACES = 5  # for each question
 _MOST_SHOWN = 10
@@ -70,7 +71,7 @@ def find_overlap(
         hashes=dict(data.hashes),
         searched_for={book.type: len(book.questions) for book in books},
         files=tuple(SearchedFile(file=str(f.path), rows=f.rows, unit=f.unit) for f in searched),
-        notices=(*notices, Message("overlap_search_limits")),
+        notices=tuple(notices),
         questions={
             q.id: Found(rows=rows[q.id], places=tuple(places[q.id]))
             for q in questions
@@ -103,7 +104,7 @@ def render_overlap(result: Overlap) -> str:
         )
     if len(found) > _MOST_SHOWN:
         lines.append(f"  and {len(found) - _MOST_SHOWN:,} more")
-    return "\n".join(lines)
+    return "\n".join([*lines, "", paragraph(Message("overlap_search_limits"))])
 
 
 def _check_out(out: Path) -> None:

@@ -170,6 +170,7 @@ FILES = {
     "gbk.json": (lambda r: json.dumps(r, ensure_ascii=False).encode("gbk"), "item 2"),
     "lists.json": (lambda r: json.dumps([list(row.values()) for row in r]), "item 2"),
     "pretty.jsonl": (lambda r: jsonl(r, indent=2), "item 2"),
+    "folded.jsonl": (lambda r: jsonl(r).replace('", "', '",\n"'), "item 2"),
     "wrapped.json": (lambda r: json.dumps({"version": "1", "data": r}), "item 2"),
     "by-id.json": (lambda r: json.dumps(dict(enumerate(r))), "item 2"),
     "columns.json": (lambda r: pandas.DataFrame(r).to_json(), "item 2"),
@@ -190,7 +191,7 @@ def test_each_format_gives_the_question_and_its_place(tmp_path, planted, name):
     result = find_overlap(write(tmp_path / name, make(planted)))
     assert list(result.questions) == ["mc-0002"]
     assert f"{result.files[0].unit} {result.questions['mc-0002'].places[0].row}" == place
-    assert [notice.code for notice in result.notices] == ["demo", "overlap_search_limits"]
+    assert [notice.code for notice in result.notices] == ["demo"]
 
 
 def test_an_array_is_read_across_blocks(tmp_path, planted, monkeypatch):
@@ -229,7 +230,7 @@ def test_what_was_not_searched_properly_is_said(tmp_path, planted):
     write(tmp_path / "notes.txt", "")
     result = find_overlap([tmp_path, tmp_path / "torn.jsonl"])
     assert result.questions["mc-0002"].rows == 1
-    _, tokens, torn, skipped, _ = result.notices
+    _, tokens, torn, skipped = result.notices
     assert "tokens.jsonl holds no Chinese" in tokens
     assert "1, from line 2" in torn
     assert "notes.txt" in skipped
@@ -268,7 +269,7 @@ def test_the_command_writes_a_result_that_fits_its_own_data_only(tmp_path, plant
         finished = pediabench("data", "overlap", ".")
         assert "Found 1 of 102 questions (demo data). Files searched: 1. Rows: 3." in finished.out
     assert "mc-0002   train.jsonl, line 2: question and options, 100% alike" in finished.out
-    assert "More questions may overlap" in finished.err
+    assert "does not look for reworded" in finished.out
     assert (tmp_path / "overlap.json").read_text("utf-8").isascii()
 
     assert read_excluded_ids("overlap.json", data_version()) == {"mc-0002"}
