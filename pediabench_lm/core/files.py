@@ -236,14 +236,19 @@ class Line(NamedTuple):
 def read_jsonl(path: Path, *, skip_torn_tail: bool = False) -> Iterator[Line]:
     """Read a JSONL file one line at a time, so that it may have any size.
 
-    Only \\n ends a line, and not U+2028.
+    A line ends in \\n, \\r or both, and never in U+2028.
     `skip_torn_tail` passes over a last line that a crash left half written.
     """
     with explain_read_errors(path):
         check_size(path, math.inf)
         with path.open("rb") as file:
             end = 0
-            lines = iter(lambda: file.readline(MAX_LINE_BYTES + 1), b"")
+            blocks = iter(lambda: file.readline(MAX_LINE_BYTES + 1), b"")
+            lines = (
+                line
+                for block in blocks
+                for line in ([block] if len(block) > MAX_LINE_BYTES else block.splitlines(True))
+            )
             for number, line in enumerate(lines, 1):
                 where = f"{path}, line {number}"
                 start, end = end, end + len(line)
@@ -257,7 +262,7 @@ def read_jsonl(path: Path, *, skip_torn_tail: bool = False) -> Iterator[Line]:
                 try:
                     value = parse_json(line, where)
                 except InputError:
-                    if skip_torn_tail and not line.endswith(b"\n"):
+                    if skip_torn_tail and not line.endswith((b"\n", b"\r")):
                         return
                     raise
                 yield Line(value, where, start)
@@ -267,7 +272,7 @@ def read_line_at(path: Path, offset: int) -> Any:
     """Read the one line of a JSONL file that starts at a byte offset."""
     with explain_read_errors(path), path.open("rb") as file:
         file.seek(offset)
-        return parse_json(file.readline(MAX_LINE_BYTES), str(path))
+        return parse_json(file.readline(MAX_LINE_BYTES).partition(b"\r")[0], str(path))
 
 
 def walk_folder(top: Path, depth: float = math.inf) -> Iterator[tuple[Path, list[str]]]:

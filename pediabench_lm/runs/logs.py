@@ -218,7 +218,7 @@ class Log:
         """End the last line, or drop it if a crash tore it, so the next is not joined to it."""
         end = self._file.seek(0, os.SEEK_END)
         self._file.seek(max(0, end - MAX_LINE_BYTES))
-        last = self._file.readall().rpartition(b"\n")[2]
+        last = self._file.readall().rpartition(b"\n")[2].rpartition(b"\r")[2]
         if last:
             try:
                 parse_json(last, "")

@@ -10,10 +10,10 @@ import pytest
 import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.provenance import ProbeResult
-from pediabench_lm.core.records import JUDGED_TYPES, Reply, Verdict
+from pediabench_lm.core.records import JUDGED_TYPES, JudgeIdentity, Reply, Verdict
 from pediabench_lm.judge.grading import identify_judge
 from pediabench_lm.judge.saved_check import save_check
-from pediabench_lm.leaderboard.board_grades import BoardGrades, grade_board
+from pediabench_lm.leaderboard.board_grades import BoardGrades, BoardJudge, grade_board
 from pediabench_lm.leaderboard.packing import pack_run
 from tests.support.chat_server import Response, chat_server, error
 from tests.support.command import pediabench
@@ -203,3 +203,16 @@ def test_an_impossible_grade_is_named(tmp_path, runs):
     path.write_text(path.read_text().replace('"score": 2.5', '"score": 25'))
     with pytest.raises(InputError, match=r"a.jsonl, line \d: the grade is outside 0 to 5"):
         scores(tmp_path, runs)
+
+
+@pytest.mark.parametrize("ending", [b"\r", b"\r\n"])
+def test_grades_are_read_and_added_to_whatever_their_line_ends(ending, tmp_path):
+    run = with_few_essays(scripted_run())
+    grades = BoardGrades(tmp_path, BoardJudge(identity=JudgeIdentity("people")))
+    verdicts = {key: Verdict(3, "people") for key in ANSWERED}
+    grades.add("a", run, {key: verdicts[key] for key in ANSWERED[:2]})
+    [path] = tmp_path.glob("*/a.jsonl")
+    path.write_bytes(path.read_bytes().replace(b"\n", ending))
+    assert tuple(grades.of("a", run)) == ANSWERED[:2]
+    grades.add("a", run, {ANSWERED[2]: verdicts[ANSWERED[2]]})
+    assert grades.of("a", run) == verdicts
