@@ -55,11 +55,6 @@ class PairComparison:
     def comparable(self) -> bool:
         return not self.flags
 
-    def is_judged_apart(self, types: Iterable[QuestionType]) -> bool:
-        """Whether a difference over these types could be one between two judges."""
-        has_two_judges = "judge" in self.unlike or "judge_served_as" in self.unlike
-        return has_two_judges and any(kind in JUDGED_TYPES for kind in types)
-
     def reversed(self) -> "PairComparison":
         """Return the pair with its two runs swapped."""
         differences = self.differences.reversed()
@@ -88,7 +83,7 @@ class Comparison:
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        """Each run's label: the user's, or else one made from its model's name."""
+        """Each run's label: the user's, or else one made from its own name or its model's."""
         labels = model_labels([scored.run for scored in self.runs])
         taken = self.given_labels.values()
         return tuple(
@@ -99,7 +94,7 @@ class Comparison:
     @cached_property
     def names(self) -> list[str]:
         """The labels without the folders that all share: checkpoints differ only at their ends."""
-        if self.given_labels:
+        if self.given_labels or any(scored.run.name for scored in self.runs):
             return list(self.labels)
         shared = shared_length(*(label.split("/")[:-1] for label in self.labels))
         # A label that ends in a slash would leave nothing, so it stays whole.
@@ -140,7 +135,10 @@ class Comparison:
     def changes(self, pair: PairComparison) -> list[Message]:
         """Say how the second run's system differs from the first's, beyond what their names say."""
         first, second = self.conditions[pair.first], self.conditions[pair.second]
-        has_label = pair.first in self.given_labels or pair.second in self.given_labels
+        has_label = any(
+            place in self.given_labels or self.runs[place].run.name
+            for place in (pair.first, pair.second)
+        )
         shown = [change for change in pair.changes if has_label or change.name != "model"]
         return [line for change in shown for line in describe_change(change, first, second)]
 
@@ -287,11 +285,14 @@ def _pairs_of(runs: Sequence[ScoredRun], seed: int) -> Iterator[PairComparison]:
             unlike["questions"] = replace(unlike["questions"], first=ours, second=theirs)
             if ours == theirs:
                 del unlike["questions"]
+        types = (_scored_types(first) & _scored_types(second)).difference(other_data)
+        if "judge" in unlike or "judge_served_as" in unlike:  # a difference could be the judges'
+            types -= set(JUDGED_TYPES)
         differences = paired_differences(
             resampled(i, "weights" not in unlike),
             resampled(j, "weights" not in unlike),
             seed,
-            types=(_scored_types(first) & _scored_types(second)).difference(other_data),
+            types=types,
             full_sizes=_full_sizes(first, second),
             failed={**first.card.provenance.failed, **second.card.provenance.failed},
             totalled=_shared_totals(first, second),

@@ -185,7 +185,8 @@ def _result(
     source = {"source_type": "url", "url": [_DATA_URL]}
     if card.edition != "official" or set(kinds) & set(card.provenance.unconfirmed_types):
         source = {"source_type": "other"}
-    low, high = score.interval or (0, 100)
+    assert score.interval  # every measured score has one
+    low, high = score.interval
     interval = {"lower": low, "upper": high, "confidence_level": CONFIDENCE}
     return {
         "evaluation_result_id": key,

@@ -9,7 +9,6 @@ from pediabench_lm.report.figures import Figure
 from pediabench_lm.report.grid import Cell
 from pediabench_lm.scoring.differences import Difference
 from pediabench_lm.scoring.paper import Measure
-from pediabench_lm.scoring.rules import TOTALS
 
 BASELINE = Message("is_baseline")
 NOT_COMPARABLE = Message("not_comparable")
@@ -44,13 +43,9 @@ class Gain(NamedTuple):
 
 
 def gain_of(pair: PairComparison, measure: Measure) -> Gain | None:
-    """Return a pair's gain in one type or total, if both runs have it.
-
-    There is none in a score that two judges graded, since it could be the judges' own difference.
-    """
+    """Return a pair's gain in one type or total, if it has one."""
     part = pair.on(measure)
-    types = [measure] if isinstance(measure, QuestionType) else TOTALS[measure]
-    if not part or pair.is_judged_apart(kind for kind in types if kind in pair.differences.types):
+    if not part:
         return None
     gain = Gain.of(part, 100 if isinstance(measure, QuestionType) else 1)
     return gain if pair.comparable else gain._replace(verdict=NOT_COMPARABLE)

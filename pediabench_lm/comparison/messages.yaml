@@ -78,7 +78,7 @@ differences_method_note:
     run is called higher or lower at p < 0.05, after Holm's correction among the types and among the
     groups. Each pair is tested by itself. "Not significant" means that these questions cannot tell
     the two apart, not that they are equal.
-  zh: 差值按两次评测都已评分的题目配对计算，满分 100。在各题型之间、各疾病组之间分别做 Holm 校正后，p < 0.05 才称为更高或更低。每两次评测单独检验。“不显著”是指这些题目无法区分两者，并非两者相等。
+  zh: 差值按两次评测都已评分的题目配对计算，满分 100。在各题型之间、各组之间分别做 Holm 校正后，p < 0.05 才称为更高或更低。每两次评测单独检验。“不显著”是指这些题目无法区分两者，并非两者相等。
 difference_verdict: {en: Verdict, zh: 结论}
 difference_higher: {en: higher, zh: 更高}
 difference_lower: {en: lower, zh: 更低}
@@ -88,7 +88,7 @@ nothing_in_common:
   zh: 两次评测没有共同的已评分题目。
 group_differences_note:
   en: The groups' differences cover {types}.
-  zh: 各疾病组的差值涵盖{types}。
+  zh: 各组的差值涵盖{types}。
 points_differ_on:
   en: "Questions on which their points differ: {count:,}{ids}."
   zh: 得分不同的题目：{count:,} 道{ids}。
@@ -152,14 +152,14 @@ chart_legend:
 chart_score: {en: Score, zh: 成绩}
 some_groups_lack:
   en: "Some groups lack a type: {groups:semicolons}."
-  zh: 部分疾病组缺少题型：{groups:semicolons}。
+  zh: 部分组缺少题型：{groups:semicolons}。
 group_lacks: {en: "{group} has {lacks}", zh: "{group} {lacks}"}
 
 # The page
 comparison_page_title: {en: PediaBench comparison, zh: PediaBench 评测对比}
 results_section: {en: Results, zh: 成绩}
 types_link: {en: Types, zh: 题型}
-groups_link: {en: Disease groups, zh: 疾病组}
+groups_link: {en: Groups, zh: 分组}
 differences_link: {en: Differences, zh: 差值}
 differences_section: {en: Two runs in detail, zh: 两次评测的详细对比}
 choose_second: {en: Compare, zh: 比较}

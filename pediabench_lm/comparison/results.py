@@ -23,7 +23,7 @@ from pediabench_lm.report import paper_scale
 from pediabench_lm.report.figures import ABSENT, Figure
 from pediabench_lm.report.grid import Cell, Grid, Strong, csv_text, english, in_language
 from pediabench_lm.report.headline import caveat_labels
-from pediabench_lm.report.score_tables import GroupView, group_view
+from pediabench_lm.report.score_tables import GroupView, group_view, score_or_reason
 from pediabench_lm.report.text import escape, markdown_table
 from pediabench_lm.report.wording import PAPER_SOURCE, UNGRADED, type_label, type_labels
 from pediabench_lm.scoring.paper import (
@@ -58,11 +58,12 @@ class Result:
     decimals: int = 1
     standing: Standing | None = None
     ungraded: bool = False
+    reason: Cell = ABSENT  # shown while there is no score
 
     @property
     def text(self) -> Cell:
         if not self.score:
-            return UNGRADED if self.ungraded else ABSENT
+            return UNGRADED if self.ungraded else self.reason
         return self._shown(self.score.value) + ("†" if self.standing == "tied" else "")
 
     @property
@@ -237,7 +238,9 @@ def _measured_row(
             score_of(card, measure),
             _decimals(measure),
             standing=by_place.get(place),
-            ungraded=_has_measure(card, measure),
+            reason=score_or_reason(
+                card.types[measure] if isinstance(measure, QuestionType) else None
+            ),
         )
         for measure, by_place in standings.items()
     }

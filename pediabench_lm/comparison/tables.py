@@ -1,6 +1,6 @@
 """The tables of a comparison: every run at a glance, and two runs in detail."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
@@ -9,7 +9,7 @@ from pediabench_lm.comparison.curve import curve
 from pediabench_lm.comparison.gains import NOT_COMPARABLE, Gain, gain_of, verdict_of
 from pediabench_lm.comparison.labels import measure_name, runs_by_changes, runs_by_line, tagged
 from pediabench_lm.core.messages import Message, some
-from pediabench_lm.core.records import OBJECTIVE_TYPES, QuestionType
+from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import list_some
 from pediabench_lm.report.figures import (
     ABSENT,
@@ -40,7 +40,6 @@ from pediabench_lm.report.wording import (
     INTERVAL,
     OBJECTIVE_TOTAL,
     TOTAL,
-    UNGRADED,
     group_label,
     listed,
     type_labels,
@@ -137,7 +136,7 @@ class ComparisonTables:
             for group, part in groups.items()
             if part.real and part.difference < 0
         ]
-        title = f"Disease groups that got significantly worse than in {self.names[self._baseline]}"
+        title = f"Groups that got significantly worse than in {self.names[self._baseline]}"
         notes = [_smallest_change_note(limits)]
         if not rows:
             return Grid(title, (), [["None."]], notes, labels=2)
@@ -158,18 +157,17 @@ class ComparisonTables:
         """One pair's differences, in the totals, the types and the groups."""
         found = pair.differences
         grouped = [kind for kind in found.types if kind in grouped_types(self._cards[pair.first])]
-        parts: list[tuple[Cell, Difference | None, int, Iterable[QuestionType]]] = [
-            (TOTAL, found.total, 1, found.types),
-            (OBJECTIVE_TOTAL, found.objective_total, 1, OBJECTIVE_TYPES),
-            *((type_name(kind), part, 100, [kind]) for kind, part in found.types.items()),
-            *((group_label(group), part, 100, grouped) for group, part in found.groups.items()),
+        parts: list[tuple[Cell, Difference | None, int]] = [
+            (TOTAL, found.total, 1),
+            (OBJECTIVE_TOTAL, found.objective_total, 1),
+            *((type_name(kind), part, 100) for kind, part in found.types.items()),
+            *((group_label(group), part, 100) for group, part in found.groups.items()),
         ]
         rows = []
-        for name, part, scale, types in parts:
+        for name, part, scale in parts:
             if part:
                 gain = Gain.of(part, scale)
-                verdict = NOT_COMPARABLE if pair.is_judged_apart(types) else gain.verdict
-                rows.append((name, count(part.questions), *gain.cells, verdict))
+                rows.append((name, count(part.questions), *gain.cells, gain.verdict))
         first, second = self.names[pair.first], self.names[pair.second]
         title = Message("differences_title", second=second, first=first)
         title = tagged(title, [] if pair.comparable else [NOT_COMPARABLE])
@@ -231,10 +229,10 @@ def _column_of_scores(card: Scorecard) -> dict[tuple[int, Cell], Cell]:
     }
     for kind, part in types_of(card).items():
         cell = _with_interval(percent(part.score), percent_span(part.interval))
-        scores[type_name(kind)] = UNGRADED if part.ungraded else cell
+        scores[type_name(kind)] = score_or_reason(part) if part.score is None else cell
     groups: dict[Cell, Cell] = {}
     if view.rows:
-        groups["Disease groups, made from"] = type_labels(view.types).english or ABSENT
+        groups["Groups, made from"] = type_labels(view.types).english or ABSENT
     for row in view.rows:
         cell = _with_interval(percent(row.score), percent_span(row.interval))
         groups[group_label(row.group)] = f"{cell} {row.lacks}" if row.lacks else cell

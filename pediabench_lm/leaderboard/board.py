@@ -54,7 +54,8 @@ def build_leaderboard(
     """
     is_calibrated = calibrate and bool(intake.accepted)
     if is_calibrated:
-        table = _calibrated([entry for _, entry in intake.accepted])
+        panel = [entry.scored for _, entry in intake.accepted]
+        table = calibrate_grades([one.run for one in panel], [one.grades for one in panel])
     weighting = board_weighting(table)
     grades = BoardGrades.kept_in(intake.home) if intake.home else None
     entries = _entries(intake.accepted, grades, weighting)
@@ -85,16 +86,6 @@ def board_weighting(table: DifficultyTable | None) -> Weighting:
         return UNWEIGHTED
     questions = official_questions(OBJECTIVE_TYPES).values()
     return table_weighting(table, questions, official_data(OBJECTIVE_TYPES))
-
-
-def _calibrated(entries: Sequence[Verified]) -> DifficultyTable:
-    """Compute a difficulty table with the entries as its panel, under their submitted names."""
-    runs = []
-    for entry in entries:
-        run = entry.scored.run
-        named = run.provenance.model.model_copy(update={"name": entry.submission.name})
-        runs.append(replace(run, provenance=run.provenance.model_copy(update={"model": named})))
-    return calibrate_grades(runs, [entry.scored.grades for entry in entries])
 
 
 def _weighted(grades: Iterable[Grade], weighting: Weighting) -> tuple[Grade, ...]:

@@ -4,6 +4,7 @@ Slow imports are inside the commands, since --help imports this module.
 """
 
 import os
+import secrets
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
@@ -225,7 +226,7 @@ def leaderboard(
     changes = _changes(base, folders, judge) if base else None
     table = read_difficulty(difficulty or (None if calibrate else _own_table(folders)))
     if table and calibrate:
-        raise InputError("Give `table` or `calibrate=True`: weights have one source.")
+        raise InputError("Give --difficulty or --calibrate: weights have one source.")
     board_weighting(table)
     home = _home_for_grades(folders) if judge else None
 
@@ -328,10 +329,11 @@ def _refuse_request(faults: Sequence[Message]) -> NoReturn:
 
 def _regrade(verified: "Verified", judge: JudgeSettings, size: int, seed: int | None) -> None:
     """Grade a sample again and show the result. Inflated grades are an error."""
-    from pediabench_lm.leaderboard.regrading import regrade_sample, unforeseeable_seed
+    from pediabench_lm.leaderboard.regrading import regrade_sample
     from pediabench_lm.leaderboard.terminal import render_regrading
 
-    seed = unforeseeable_seed() if seed is None else seed
+    if seed is None:  # a submitter who knew the sample could inflate every other grade
+        seed = secrets.randbelow(10**12)
     say(f"\nGrading a sample again. --seed {seed} repeats it.")
     with progress("Judging") as update:
         regrading = regrade_sample(verified, judge, size, seed, update)

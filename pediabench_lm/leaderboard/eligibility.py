@@ -21,6 +21,7 @@ from pediabench_lm.dataset.sources import official_hash
 from pediabench_lm.dataset.workbooks import load_exact_workbook
 from pediabench_lm.judge.rubric import built_in_rubrics
 from pediabench_lm.scoring.rules import Grade
+from pediabench_lm.scoring.scorecard import Scorecard
 from pediabench_lm.scoring.tallies import by_type
 
 # A good answer may well hold a shorter reference, such as a list of three terms.
@@ -38,7 +39,7 @@ def official_questions(types: Sequence[QuestionType]) -> dict[str, Question]:
     return {question.id: question for workbook in workbooks for question in workbook.questions}
 
 
-def gaps(
+def missing_faults(
     grades: Sequence[Grade], types: Sequence[QuestionType], *, graded: bool = False
 ) -> Iterator[Message]:
     """Yield faults for the questions of these types that lack a reply or, if `graded`, a grade."""
@@ -52,6 +53,11 @@ def gaps(
             if ids:
                 total = kind.official_count
                 yield Message(code, type=kind.value, ids=some(ids), count=len(ids), total=total)
+
+
+def stuck_faults(card: Scorecard) -> list[Message]:
+    """A fault if so many replies never left their thinking that there is no score to rank."""
+    return [warning for warning in card.warnings if warning.code == "stuck"]
 
 
 def grade_faults(grades: Sequence[Grade], judge: JudgeIdentity | None) -> Iterator[Message]:

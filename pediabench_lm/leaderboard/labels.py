@@ -11,12 +11,7 @@ from pediabench_lm.leaderboard.submission import About, Track
 from pediabench_lm.leaderboard.verification import rescoring_notices
 from pediabench_lm.report.figures import ABSENT
 from pediabench_lm.report.grid import Cell
-from pediabench_lm.report.wording import (
-    CAVEAT_LABELS,
-    OBJECTIVE_TOTAL,
-    TOTAL,
-    type_labels,
-)
+from pediabench_lm.report.wording import CAVEAT_LABELS, OBJECTIVE_TOTAL, TOTAL, type_labels
 
 TITLE = Message("board_title")
 TRACKS = {
@@ -71,10 +66,7 @@ def system_notes(entry: Entry, track: Track) -> list[Message]:
 
 def copy_warning(entry: Entry) -> Message | None:
     """How many of an entry's essays copy their reference, if any do."""
-    if not entry.copied:
-        return None
-    count = f"{len(entry.copied):,}"
-    return Message("board_copied_badge", count=count)
+    return Message("board_copied_badge", count=f"{len(entry.copied):,}") if entry.copied else None
 
 
 def score_warnings(entry: Entry) -> list[Message]:
@@ -97,11 +89,8 @@ def stated_in_brief(about: About) -> list[Cell]:
     """The submitter's claims that fit under an entry's name."""
     claims: list[Cell] = [text for text in (about.organisation, about.size) if text]
     if about.open_weights is not None:
-        claims.append(
-            Message("stated_weights_open")
-            if about.open_weights
-            else Message("stated_weights_closed")
-        )
+        code = "stated_weights_open" if about.open_weights else "stated_weights_closed"
+        claims.append(Message(code))
     return claims
 
 

@@ -21,9 +21,6 @@ replies_too_long_for_cells:
 grade_dropped:
   en: "{id} is graded {then:g}, and now {now:g}."
   zh: "{id} 提交的评分是 {then:g}，重评为 {now:g}。"
-regraded_by_another:
-  en: "The submission names another judge, rubric or settings: {judge}. A difference may be the judges' own."
-  zh: 该提交使用了不同的评分模型、评分标准或设置：{judge}。差异可能来自评分者本身。
 nothing_to_regrade:
   en: The submission has no judge's grades, so nothing was graded again.
   zh: 该提交没有评分模型给出的评分，因此没有重评。

@@ -24,7 +24,12 @@ from pediabench_lm.core.text import encodable, list_some
 from pediabench_lm.dataset.sources import official_hash
 from pediabench_lm.judge.saved_check import with_saved_check
 from pediabench_lm.leaderboard.board_grades import without_grades
-from pediabench_lm.leaderboard.eligibility import gaps, grade_faults, official_data
+from pediabench_lm.leaderboard.eligibility import (
+    grade_faults,
+    missing_faults,
+    official_data,
+    stuck_faults,
+)
 from pediabench_lm.leaderboard.reader import read_submission
 from pediabench_lm.leaderboard.submission import (
     ANSWERS,
@@ -136,11 +141,11 @@ def _check_data(run: Run, track: Track) -> None:
 def _check_complete(scored: ScoredRun, track: Track) -> None:
     """Refuse a run that lacks replies or has impossible grades, and say how to complete it."""
     run, grades = scored.run, scored.grades
-    stuck = [caveat.english for caveat in scored.card.caveats if caveat.kind == "stuck"]
+    stuck = stuck_faults(scored.card)
     if stuck:
         raise _refusal(run, stuck[0])
-    objective = list(gaps(grades, Track.OBJECTIVE.types))
-    judged = list(gaps(grades, JUDGED_TYPES)) if track is Track.FULL else []
+    objective = list(missing_faults(grades, Track.OBJECTIVE.types))
+    judged = list(missing_faults(grades, JUDGED_TYPES)) if track is Track.FULL else []
     impossible = list(grade_faults(grades, run.provenance.judge))
     fixes = []
     if any(scored.card.types[kind].missing for kind in track.types):
@@ -259,7 +264,6 @@ def _back_up_if_edited(folder: Path) -> None:
 
 def _write(contents: Contents, folder: Path) -> None:
     """Write a new submission, or replace an earlier one."""
-    _check_destination(folder)
     lines = [json_line(answer) for answer in contents.answers]
     size, longest = sum(map(len, lines)), max(len(line.decode()) for line in lines)
     if size > SIZE_LIMITS[ANSWERS] or longest > MAX_ANSWER_CHARACTERS:

@@ -101,6 +101,7 @@ def _read_file(path: Path) -> str:
 
 def _read_answers(text: str) -> tuple[list[Json], list[AnswerLine], list[Message]]:
     """Return the lines as JSON values and as records, and the faults of the bad lines."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > MAX_ANSWER_LINES:
         raise _UnreadableError(Message("fault_too_many_lines", most=MAX_ANSWER_LINES))
     values, answers = [], []

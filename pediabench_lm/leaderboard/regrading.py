@@ -1,11 +1,10 @@
 """Grading a random sample of a submission's essays again, to find inflated grades."""
 
 import random
-import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from pediabench_lm.core.errors import PediaBenchError
+from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import JUDGED_TYPES, Progress, QuestionType, Verdict
 from pediabench_lm.judge.grading import Grading, grade_answers
@@ -48,11 +47,6 @@ class Regrading:
         return [kind for kind, excess in self.types.items() if excess.inflated]
 
 
-def unforeseeable_seed() -> int:
-    """Draw a seed by chance: a submitter who knew the sample could inflate every other grade."""
-    return secrets.randbelow(10**12)
-
-
 def regrade_sample(
     verified: Verified,
     judge: JudgeSettings,
@@ -61,6 +55,12 @@ def regrade_sample(
     progress: Progress | None = None,
 ) -> Regrading:
     """Grade about `size` answers again. The same seed repeats the sample, from the cache."""
+    named, given = verified.submission.judge, public_judge(judge.identity())
+    if named and given != named:
+        raise InputError(
+            f"The submission was graded by {named.in_full()}, and this judge is {given.in_full()}. "
+            "Two judges differ anyway, so only the submission's own can check its grades. Name it."
+        )
     sample = _sample(verified, size, seed)
     # As a trial of its own, so that the cache cannot return the very grades that were submitted.
     trials = {grade.question.id: seed + 1 for grade in sample}
@@ -87,8 +87,6 @@ def regrade_sample(
         Message("grade_dropped", id=key, then=old, now=new)
         for key, (old, new) in sorted(suspects.items())
     ]
-    if public_judge(judge.identity()) != verified.submission.judge:
-        warnings.append(Message("regraded_by_another", judge=str(verified.submission.judge)))
     return Regrading(seed, types, grading, (*warnings, *grading.warnings))
 
 

@@ -16,15 +16,11 @@ from urllib.parse import parse_qsl
 from pydantic import AfterValidator, ConfigDict, Field, PositiveInt, StrictBool, ValidationError
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.files import (
-    MEGABYTE,
-    explain_read_errors,
-)
+from pediabench_lm.core.files import MEGABYTE, explain_read_errors
 from pediabench_lm.core.formats import Document, Json, Record
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import JudgeCheck, ModelInfo, TaskSetup
 from pediabench_lm.core.records import (
-    OBJECTIVE_TYPES,
     DataVersion,
     Finish,
     Group,
@@ -38,6 +34,7 @@ from pediabench_lm.core.text import excerpt, fingerprint
 from pediabench_lm.report.grid import one_line
 from pediabench_lm.runs.logs import ReplyLine
 from pediabench_lm.scoring.intervals import Interval
+from pediabench_lm.scoring.rules import TOTALS
 from pediabench_lm.scoring.scorecard import GroupScore, TypeScore
 from pediabench_lm.scoring.weights import ColumnMeaning, DifficultyTable
 
@@ -47,7 +44,6 @@ SIZE_LIMITS = {MANIFEST: 2 * MEGABYTE, ANSWERS: 100 * MEGABYTE}
 MAX_ANSWER_LINES = 20_000
 MAX_ANSWER_CHARACTERS = 2_000_000
 MAX_NAME_CHARACTERS = 200
-_ALL_TYPES = tuple(QuestionType)
 
 # The fields that report.json has too, and that verification recomputes.
 CLAIMS = frozenset(
@@ -124,7 +120,7 @@ class Track(str, Enum):
 
     @property
     def types(self) -> tuple[QuestionType, ...]:
-        return _ALL_TYPES if self is Track.FULL else OBJECTIVE_TYPES
+        return TOTALS["total" if self is Track.FULL else "objective_total"]
 
     def __str__(self) -> str:
         return str(self.value)
@@ -251,9 +247,8 @@ def find_edits(contents: Contents) -> Iterator[Message]:
     for answer in contents.answers:
         if answer["fingerprint"] != _reply_fingerprint(answer):
             yield Message("fault_reply_changed", id=excerpt(answer["id"]))
-        if answer.get("verdict") and answer["verdict"]["fingerprint"] != _verdict_fingerprint(
-            answer
-        ):
+        verdict = answer.get("verdict")
+        if verdict and verdict["fingerprint"] != _verdict_fingerprint(answer):
             yield Message("fault_grade_changed", id=excerpt(answer["id"]))
     stored, found = contents.manifest["fingerprints"], _manifest_fingerprints(contents)
     for part in found | stored:

@@ -17,10 +17,11 @@ from pediabench_lm.core.text import excerpt
 from pediabench_lm.core.thinking import set_thinking_apart
 from pediabench_lm.leaderboard.eligibility import (
     copied_references,
-    gaps,
     grade_faults,
+    missing_faults,
     official_data,
     official_questions,
+    stuck_faults,
 )
 from pediabench_lm.leaderboard.reader import read_submission
 from pediabench_lm.leaderboard.submission import (
@@ -77,15 +78,14 @@ def verify_submission(folder: str | Path) -> Verified:
     weighting = weighting_of(run)
     grades = grade_run(run, weighting)
     card = build_scorecard(grades, run.provenance, weighting, brief=True)
-    scored = ScoredRun(run, grades, card)
-    lacking = gaps(grades, submission.track.types, graded=submission.judge is not None)
-    faults = [*lacking, *grade_faults(scored.grades, submission.judge), *faults]
-    mismatches = [] if is_older else list(false_claims(submission, scored.card))
+    lacking = missing_faults(grades, submission.track.types, graded=submission.judge is not None)
+    faults = [*lacking, *stuck_faults(card), *grade_faults(grades, submission.judge), *faults]
+    mismatches = [] if is_older else list(false_claims(submission, card))
     if mismatches and not faults and submission.scoring_version > rules.SCORING_VERSION:
         faults.append(Message("fault_later_scorer"))
     if faults or mismatches:
         raise SubmissionError(folder, [*faults, *mismatches])  # causes before their effects
-    return Verified(submission, scored, copied_references(scored.grades))
+    return Verified(submission, ScoredRun(run, grades, card), copied_references(grades))
 
 
 def open_submission(folder: str | Path) -> tuple[Submission, Run]:
@@ -180,6 +180,7 @@ def _run_of(submission: Submission, answers: Sequence[AnswerLine], source: str) 
         table=submission.difficulty,
         difficulty_column={k: v.difficulty for k, v in lines.items() if v.difficulty is not None},
         column_meaning=submission.column_meaning,
+        name=submission.name,
     )
 
 

@@ -107,6 +107,7 @@ class Run:
     evidence: Mapping[str, Evidence] = field(default_factory=dict)  # by the name of its file
     folder: Path | None = field(default=None, compare=False)  # the one run folder that it is
     judge_rubric: Mapping[str, str] = field(default_factory=dict, compare=False)  # see `Judge`
+    name: str | None = field(default=None, compare=False)  # a submission's; never stored
 
     def __repr__(self) -> str:
         return f"<Run of {len(self.replies):,} replies from {self.source}>"
@@ -225,8 +226,8 @@ class Run:
 
 
 def model_labels(runs: Sequence[Run]) -> list[str]:
-    """Give each run a distinct short name: its model's, or else its file's or folder's."""
-    models = [run.provenance.model.name for run in runs]
+    """Give each run a distinct short name: its own, its model's, or its file's or folder's."""
+    models = [run.name or run.provenance.model.name for run in runs]
     labels = []
     for run, model in zip(runs, models, strict=True):
         place = Path(run.source).name or run.source

@@ -10,7 +10,9 @@ from pediabench_lm.comparison.outputs import (
     render_comparison,
     write_comparison,
 )
+from pediabench_lm.comparison.results import results_markdown, results_of
 from pediabench_lm.core.formats import read_document
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import ModelInfo
 from pediabench_lm.core.records import WEIGHTED_TYPES, Group, JudgeIdentity, QuestionType, Reply
 from tests.support.command import pediabench
@@ -98,9 +100,19 @@ def test_two_judges_give_no_gain_in_the_total():
     runs = [scripted_run(name, graded=True, limit=2) for name in ("one", "other")]
     runs[1] = with_provenance(runs[1], judge=JudgeIdentity("people"))
     details, _, overview = render_comparison(pb.compare(runs)).partition("its gain over")
-    assert rows_named(details, "Essay (ES)")[1][-1] == "comparable"
+    assert len(rows_named(details, "Essay (ES)")) == 1  # the scores, and no difference
+    assert "The groups' differences cover ToF, MC and PA." in details
     assert rows_named(details, "Objective total")[1][-1] == "significant"
     assert rows_named(overview, "other")[0][2:] == ["not", "comparable"]
+
+
+def test_a_type_with_many_failed_calls_is_not_called_ungraded():
+    whole = scripted_run("whole", types=WEIGHTED_TYPES)
+    lost = [question for question, _ in whole.answers(QuestionType.TOF)[:5]]
+    failing = whole.without({question.id for question in lost}).with_failed(lost)
+    comparison = pb.compare([whole, failing], labels=["whole", "failing"])
+    for text in (render_comparison(comparison), results_markdown(results_of(comparison), "en")):
+        assert Message("only_a_range") in text and "ungraded" not in text
 
 
 def test_runs_with_nothing_in_common_say_so():

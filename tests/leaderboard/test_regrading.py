@@ -57,3 +57,11 @@ def test_a_judge_that_fails_checks_nothing(tmp_path):
     assert finished.code == 1
     assert "The grades are not checked" in finished.err
     assert "Verified" not in finished.out
+
+
+def test_another_judge_cannot_call_grades_inflated(all_at_80_percent):
+    with chat_server(judge_by(lambda task: 0.4)) as server:
+        judge = ["--judge-model", "stricter", "--judge-url", server.url]
+        finished = pediabench("verify", all_at_80_percent, *judge)
+    assert (finished.code, server.requests) == (2, [])
+    assert "scripted-judge" in finished.err and "inflated" not in finished.err

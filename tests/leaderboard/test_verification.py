@@ -239,6 +239,17 @@ def test_a_submission_is_scored_afresh_by_packing_it_again(tmp_path):
     assert verify_submission(folder).submission.objective_total == total
 
 
+def test_an_entry_without_a_score_is_rejected_even_if_its_claims_are_not_checked(tmp_path):
+    def loop(manifest, answers):
+        manifest["scoring_version"] = 1
+        for answer in answers[:50]:
+            answer.update(reply="", finish="looped", unfinished_thinking=True)
+
+    folder = edit(submission(tmp_path / "s", objective_only=True), loop, forge=True)
+    with pytest.raises(SubmissionError, match="never left their thinking"):
+        verify_submission(folder)
+
+
 @pytest.fixture
 def newer_scorer(monkeypatch):
     """Call it to switch to a scorer that finds no ToF verdict, and nothing in one essay."""
