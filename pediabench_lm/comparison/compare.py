@@ -107,10 +107,14 @@ class Comparison:
 
     @cached_property
     def measure(self) -> Measure:
-        """The figure of the verdicts: the widest that every run has, or else the total."""
+        """The figure of the verdicts: the runs' headline, or else the widest that all have.
+
+        A headline that is only a range still counts, so that no smaller figure takes its place.
+        """
+        cards = [run.card for run in self.runs]
         types = sorted(QuestionType, key=lambda kind: -kind.share)
         for measure in ("total", "objective_total", *types):
-            if all(score_of(run.card, measure) for run in self.runs):
+            if all(score_of(card, measure) or card.headline.name == measure for card in cards):
                 return measure
         return "total"
 

@@ -36,7 +36,7 @@ verdicts_title:
 compared_run: {en: Run, zh: 评测}
 gain: {en: Gain, zh: 增益}
 is_baseline: {en: baseline, zh: 基线}
-nothing_shared: {en: nothing shared, zh: 无共有题目}
+nothing_shared: {en: no shared score, zh: 无共有成绩}
 
 # The results table
 results_gain_note:
@@ -64,8 +64,9 @@ results_reported:
 results_not_placed_note:
   en: >-
     Not comparable with the paper's models, and no estimate on their scale can be given. That needs
-    unweighted scores on the official MC questions: all of them, or a fair sample.
-  zh: 与论文中的模型不可比，也无法按论文权重估计：这需要官方选择题（全部题目或按比例抽取的样本）的未加权成绩。
+    unweighted scores on the official MC questions: all of them or a fair sample of 100 or more, with
+    an accuracy above chance.
+  zh: 与论文中的模型不可比，也无法按论文权重估计：这需要官方选择题（全部题目，或按比例抽取至少 100 题）的未加权成绩，且正确率高于随机水平。
 results_use_estimates_note:
   en: Compare the paper's models with the estimates, and not with the measured scores.
   zh: 与论文中的模型比较时，请使用估计值，而非实测成绩。

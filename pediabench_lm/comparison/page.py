@@ -15,6 +15,7 @@ from pediabench_lm.comparison.results import Result, Results, group_views, resul
 from pediabench_lm.comparison.tables import METHOD, ComparisonTables
 from pediabench_lm.core.messages import Language, Message
 from pediabench_lm.core.records import QuestionType
+from pediabench_lm.report.figures import ABSENT
 from pediabench_lm.report.grid import Cell, Grid, in_language, one_line
 from pediabench_lm.report.headline import caveat_labels
 from pediabench_lm.report.html import render_page
@@ -78,7 +79,7 @@ def charts_of(comparison: Comparison) -> dict[str, Chart]:
     groups = []
     for number, group in enumerate(comparison.groups):
         parts = [views[place].rows[number] for place in order]
-        cells = [Result(out_of_100(p.score, p.interval), ungraded=bool(p.questions)) for p in parts]
+        cells = [Result(out_of_100(p.score, p.interval), reason=p.lacks or ABSENT) for p in parts]
         groups.append(Panel(group_label(group), cells))
     scopes = by_run(comparison.names, ([view.scope, *_gaps(view)] for view in views))
     charts = {

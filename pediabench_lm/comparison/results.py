@@ -25,7 +25,7 @@ from pediabench_lm.report.grid import Cell, Grid, Strong, csv_text, english, in_
 from pediabench_lm.report.headline import caveat_labels
 from pediabench_lm.report.score_tables import GroupView, group_view, score_or_reason
 from pediabench_lm.report.text import escape, markdown_table
-from pediabench_lm.report.wording import PAPER_SOURCE, UNGRADED, type_label, type_labels
+from pediabench_lm.report.wording import PAPER_SOURCE, type_label, type_labels
 from pediabench_lm.scoring.paper import (
     MEASURES,
     PAPER_JUDGE,
@@ -57,13 +57,12 @@ class Result:
     score: Score | None
     decimals: int = 1
     standing: Standing | None = None
-    ungraded: bool = False
     reason: Cell = ABSENT  # shown while there is no score
 
     @property
     def text(self) -> Cell:
         if not self.score:
-            return UNGRADED if self.ungraded else self.reason
+            return self.reason
         return self._shown(self.score.value) + ("†" if self.standing == "tied" else "")
 
     @property
@@ -282,7 +281,8 @@ def _paper_notes(card: Scorecard) -> Iterator[Cell]:
         paper_scale.METHOD,
         paper_scale.OTHER_DIFFERENCES,
     )
-    yield from (warning for warning in card.warnings if warning.code == "estimate_near_chance")
+    if card.paper_scale and card.paper_scale.near_chance:
+        yield Message("estimate_near_chance", types=[k.value for k in card.paper_scale.near_chance])
 
 
 def _is_placed(card: Scorecard) -> bool:
@@ -301,7 +301,8 @@ def _facts_columns(row: ResultRow, source: str, comparison: Comparison) -> dict[
     notes = [*incomparable(comparison), *notes_of(card)]
     if estimated:
         caveats.insert(0, _ESTIMATED.english.lower())
-        notes = [note for note in notes if getattr(note, "kind", "") != "unweighted"]
+        unweighted = [caveat for caveat in card.caveats if caveat.kind == "unweighted"]
+        notes = [note for note in notes if note not in unweighted]
         notes += _paper_notes(card)
     if len(comparison.comparable_sets()) > 1:
         caveats.append("not comparable across sets")

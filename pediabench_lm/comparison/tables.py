@@ -1,16 +1,18 @@
 """The tables of a comparison: every run at a glance, and two runs in detail."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from statistics import median
 
+from rich.cells import cell_len
+
 from pediabench_lm.comparison.compare import Comparison, PairComparison
-from pediabench_lm.comparison.curve import curve
 from pediabench_lm.comparison.gains import NOT_COMPARABLE, Gain, gain_of, verdict_of
 from pediabench_lm.comparison.labels import measure_name, runs_by_changes, runs_by_line, tagged
 from pediabench_lm.core.messages import Message, some
-from pediabench_lm.core.records import QuestionType
+from pediabench_lm.core.records import JUDGED_TYPES, QuestionType
 from pediabench_lm.core.text import list_some
+from pediabench_lm.report import paper_scale
 from pediabench_lm.report.figures import (
     ABSENT,
     Figure,
@@ -25,10 +27,11 @@ from pediabench_lm.report.headline import (
     beside_the_score,
     caveat_labels,
     how_asked,
-    other_warnings,
     scorer_name,
     types_of,
+    warnings_to_act_on,
 )
+from pediabench_lm.report.plain_text import WIDTH
 from pediabench_lm.report.reply_tables import DIFFERENCE
 from pediabench_lm.report.score_tables import (
     group_view,
@@ -46,12 +49,18 @@ from pediabench_lm.report.wording import (
     type_name,
 )
 from pediabench_lm.scoring.differences import Difference
-from pediabench_lm.scoring.paper import score_of
+from pediabench_lm.scoring.intervals import Interval
+from pediabench_lm.scoring.paper import estimate_of, score_of
 from pediabench_lm.scoring.scorecard import Scorecard
 
 METHOD = Message("differences_method_note")
 _RUN, _GAIN, _VERDICT = Message("compared_run"), Message("gain"), Message("difference_verdict")
 _IDS_SHOWN = 10
+_NEVER_WEIGHTED = (QuestionType.PA, *JUDGED_TYPES)
+_WIDEST_AXIS, _NARROWEST_AXIS = 41, 21
+_ROOM = WIDTH - 40  # for a name and the axis, beside the estimates
+# The last such number in a name, as in "lora/checkpoint-500" or "global_step20".
+_STEP = re.compile(r"(.*(?:step|checkpoint|ckpt|epoch|iter)[-_= ]?)(\d{1,15})(.*)", re.IGNORECASE)
 
 
 class ComparisonTables:
@@ -113,9 +122,30 @@ class ComparisonTables:
         return Grid(self._captioned("Scores by type"), (_RUN, *(k.label for k in types)), rows)
 
     def curve(self) -> Grid | None:
-        """Each run's score and interval on one axis."""
-        grid = curve(self._comparison)
-        return replace(grid, title=self._captioned(grid.title)) if grid else None
+        """Each run's score and interval on one axis. For checkpoints, that is a learning curve."""
+        cards, measure = self._cards, self._comparison.measure
+        scores = filter(None, (score_of(card, measure) for card in cards))
+        found = [(value, ends) for value, ends in scores if ends]
+        if len(found) < len(cards):
+            return None
+        low, high = min(ends[0] for _, ends in found), max(ends[1] for _, ends in found)
+        room = _ROOM - max(map(cell_len, self.names))
+        width = max(_NARROWEST_AXIS, min(_WIDEST_AXIS, room))
+        rows = []
+        for name, card, (value, ends) in zip(self.names, cards, found, strict=True):
+            line = _interval_line(value, ends, low, high, width)
+            estimate = None if measure in _NEVER_WEIGHTED else estimate_of(card, measure)
+            shown = total(estimate.value if estimate else None)
+            rows.append((name, line, shown, paper_scale.place_of(card) or ABSENT))
+        order = _training_order(self._comparison)
+        if order:
+            rows = [rows[place] for place in order]
+        header = ("Run", f"From {low:.1f} to {high:.1f}", "Estimate", "Among the paper's")
+        notes = ["o is the score, and - its 95% interval."]
+        if any(shown != ABSENT for _, _, shown, _ in rows):
+            notes.append(f"Estimate: on the paper's scale. {paper_scale.OTHER_DIFFERENCES.english}")
+        title = "Learning curve" if order else "Scores on one axis"
+        return Grid(self._captioned(title), header, rows, notes, labels=2).without_empty_columns()
 
     def worse_groups(self) -> Grid | None:
         """The disease groups in which a run is significantly below the baseline."""
@@ -193,6 +223,35 @@ class ComparisonTables:
         return tagged(title, list(labels))
 
 
+def _training_order(comparison: Comparison) -> list[int] | None:
+    """Return the runs' places by their steps, if their names show checkpoints of one training."""
+    models = [run.card.provenance.model for run in comparison.runs]
+    whole_names = [f"{model.name} {model.arguments.get('revision', '')}" for model in models]
+    return _by_step(whole_names, comparison.baseline) or _by_step(
+        comparison.labels, comparison.baseline
+    )
+
+
+def _by_step(names: Sequence[str], baseline: int) -> list[int] | None:
+    matches = {place: _STEP.fullmatch(name) for place, name in enumerate(names)}
+    found = {place: match for place, match in matches.items() if match}
+    steps = {int(match[2]): place for place, match in found.items()}
+    start = [] if baseline in found else [baseline]  # the model before its training
+    is_one_training = len({(match[1], match[3]) for match in found.values()}) == 1
+    if not is_one_training or len(steps) < 2 or len(start) + len(steps) < len(names):
+        return None
+    return [*start, *(steps[step] for step in sorted(steps))]
+
+
+def _interval_line(value: float, ends: Interval, low: float, high: float, width: int) -> str:
+    """Draw a score and its interval on an axis from `low` to `high`, as in "...--o--...."."""
+    start, at, end = (
+        round((width - 1) * (x - low) / (high - low)) for x in (ends[0], value, ends[1])
+    )
+    line = "." * start + "-" * (at - start) + "o" + "-" * (end - at)
+    return line.ljust(width, ".")
+
+
 def _smallest_change_note(limits: Sequence[float]) -> str:
     """Say how large a change in a group must be, for these questions to show it."""
     if median(limits) >= 1:
@@ -214,7 +273,7 @@ def _facts_of(card: Scorecard) -> Iterator[str]:
     yield from (caveat.english for caveat in beside_the_score(card))
     if card.references:
         yield f"{references_note(card).english} Changes are not corrected."
-    yield from (f"Warning: {warning}" for warning in other_warnings(card))
+    yield from (f"Warning: {warning}" for warning in warnings_to_act_on(card))
 
 
 def _column_of_scores(card: Scorecard) -> dict[tuple[int, Cell], Cell]:

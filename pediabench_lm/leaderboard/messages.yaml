@@ -28,6 +28,7 @@ own_grades_left_out:
   en: Only some essays and cases are graded, so the submission has no grades. The board's judge grades them all.
   zh: 只有部分简答题和案例题有评分，因此提交中不含评分。排行榜的评分模型会评全部回答。
 graded_by_the_board:
+  detail: true
   en: ES and CA have the grades of the leaderboard's judge, and not the submitter's.
   zh: 简答题和案例题采用排行榜评分模型的评分，而非提交者的评分。
 board_judge_kept:

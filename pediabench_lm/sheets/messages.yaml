@@ -6,9 +6,11 @@ sheet_without_header:
   en: the sheet {name} is left out, since it has no header that we know.
   zh: 工作表 {name} 没有可识别的表头，未计入。
 sheet_row_left_out:
+  detail: true
   en: left out, for having no id, key or reply.
   zh: 没有编号、正确回答和模型回答，未计入。
 sheet_ids_unused:
+  detail: true
   en: the id column is not used, since it holds no PediaBench ids.
   zh: id 列中没有 PediaBench 的题目编号，该列未使用。
 sheet_no_workbooks:
@@ -17,19 +19,23 @@ sheet_no_workbooks:
     `pediabench data fetch` says how to get them.
   zh: 无法下载工作簿，判断题和选择题未与之核对。获取方法见 `pediabench data fetch`。
 sheet_from_template:
+  detail: true
   en: >-
     the replies were made elsewhere, from a template in the {styles} prompt style. How the model
     was run is not recorded.
   zh: 这些回答是按模板（提示词风格 {styles}）在别处生成的，模型的运行方式没有记录。
 sheet_group_differs:
+  detail: true
   en: 疾病组 differs from the workbook's, which is used instead.
   zh: 疾病组与工作簿中的不同，以工作簿为准。
 sheet_key_repeated:
+  detail: true
   en: >-
     正确回答 repeats that of an earlier row in the {edition} data, so the row is scored from its
     own key.
   zh: 正确回答在所用数据（{edition}）中对应的题目已在前面出现，该行按自带的答案计分。
 sheet_key_unknown:
+  detail: true
   en: 正确回答 is that of no question in the {edition} data, so the row is scored from its own key.
   zh: 正确回答与所用数据（{edition}）中的题目都不对应，该行按自带的答案计分。
 sheet_type_empty:
@@ -49,6 +55,7 @@ sheet_graded_empty_reply:
   en: the reply is empty, yet has a grade above 0, which is kept.
   zh: 回答为空，评分却大于 0；该评分照常计入。
 sheet_formula_reply:
+  detail: true
   en: the reply is a formula with no stored value, and is read as text.
   zh: 回答是一个未保存计算结果的公式，已按文本读取。
 sheet_reply_garbled:
@@ -64,6 +71,7 @@ sheet_reply_cut:
 
 # Reading a sheet of the user's own questions.
 sheet_row_without_question:
+  detail: true
   en: left out, for having no question or key.
   zh: 没有题目和答案，未计入。
 sheet_columns_unread:
@@ -73,6 +81,7 @@ sheet_repeats_official:
   en: the question opens as one of PediaBench's does. Those are public, so a model may have seen it.
   zh: 题目的开头与 PediaBench 的某道题相同。那些题目是公开的，模型可能见过。
 sheet_example_left_out:
+  detail: true
   en: left out, for being an example from the template.
   zh: 是模板中的示例，未计入。
 sheet_only_examples:

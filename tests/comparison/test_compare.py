@@ -175,3 +175,14 @@ def test_one_run_is_no_comparison():
 def test_a_baseline_need_not_be_among_the_runs():
     comparison = pb.compare([scripted_run("a", limit=1)], baseline=scripted_run("b", limit=1))
     assert (comparison.labels, comparison.baseline) == (("b", "a"), 0)
+
+
+@pytest.mark.parametrize("graded", [True, False])
+def test_the_verdict_is_on_the_headline_even_if_one_run_has_only_a_range(graded):
+    whole = scripted_run("whole", graded=graded)
+    lost = [question for question, _ in whole.answers(QuestionType.MC)[:5]]
+    failing = whole.without({question.id for question in lost}).with_failed(lost)
+    comparison = pb.compare([whole, scripted_run("other", graded=graded), failing])
+    assert {run.card.headline.name for run in comparison.runs} == {comparison.measure}
+    gains = [pair.on(comparison.measure) for pair in comparison.from_baseline().values()]
+    assert [gain is None for gain in gains] == [False, True]
