@@ -15,6 +15,7 @@ caveat_label_unconfirmed: {en: unconfirmed, zh: 未经核实}
 caveat_label_failed: {en: failed calls, zh: 有调用失败}
 caveat_label_stuck: {en: stuck in thinking, zh: 思考未结束}
 caveat_label_blocked: {en: blocked questions, zh: 有题目被拦截}
+caveat_label_withheld: {en: score withheld, zh: 部分成绩不予给出}
 caveat_label_ungraded: {en: ungraded, zh: 未评分}
 caveat_label_unweighted: {en: unweighted, zh: 未加权}
 caveat_label_constant: {en: constant answers, zh: 答案单一}
@@ -68,9 +69,9 @@ not_clinical_note:
   zh: 基准测试的成绩不能证明模型可以安全地用于临床。
 text_left_out_note:
   en: >-
-    Questions, references and judges' reasons are left out. Where a reply quotes them, it is masked
-    with ▇. A reply may still say the same in other words.
-  zh: 已略去题目、参考答案和评分理由。回答中引用它们的文字以 ▇ 遮蔽，但改写的内容无法遮蔽。
+    Questions, references and judges' reasons are left out. ▇ masks what a reply quotes of them, and
+    all of a pairing reply. A reply may still say the same in other words.
+  zh: 已略去题目、参考答案和评分理由。回答中引用它们的文字和配对题的全部回答以 ▇ 遮蔽，但改写的内容无法遮蔽。
 
 # The headline
 unnamed_model: {en: Unnamed model, zh: 未命名的模型}
@@ -78,11 +79,9 @@ headline_figure:
   en: "{value} / 100 (95% interval {interval})"
   zh: "{value} / 100（95% 区间 {interval}）"
 headline_range: {en: "only a range, {ends}", zh: "只有可能的范围：{ends}"}
-headline_absent: {en: no score, zh: 没有成绩}
 sentences: {en: "{parts:sentences}", zh: "{parts:sentences}"}
 scope: {en: "{types}: {questions}{weights}.", zh: "{types}：{questions}{weights}。"}
 scope_all_types: {en: All five types, zh: 全部五种题型}
-scope_one_type: {en: "{type:type} only", zh: "仅含{type:type}"}
 scope_questions: {en: "{count:,} questions", zh: "共 {count:,} 道题"}
 scope_some_questions:
   en: only {count:,} of the {size:,} questions
@@ -92,6 +91,12 @@ scope_sample:
   zh: 由 {size:,} 道题中的 {count:,} 道估计
 scope_weighted: {en: ", weighted by difficulty", zh: ，按难度加权}
 scope_unweighted: {en: ", unweighted", zh: ，未加权}
+headline_judge: {en: "Graded by {judge}.", zh: "评分者：{judge}。"}
+headline_without_excluded:
+  en: "Without the {count:,} questions that you excluded: {value}."
+  zh: "去除指定的 {count:,} 道题后：{value}。"
+name_and_value: {en: "{name}: {value}.", zh: "{name}：{value}。"}
+details_title: {en: Details, zh: 详细结果}
 scope_total_needs: {en: "The total needs {types} too.", zh: "总分还需要{types}的成绩。"}
 one_type_score: {en: "{type:type} score", zh: "{type:type}得分"}
 asked_with: {en: Asked with, zh: 提问设置}
@@ -113,6 +118,13 @@ totals_note:
   zh: 客观题总分是本工具自定的指标，只含判断题、选择题和配对题。原始总分是论文初版的算法：全部得分除以全部满分。
 types_title: {en: Question types, zh: 各题型成绩}
 questions_of_size: {en: "{questions:,} of {size:,}", zh: "{questions:,}（共 {size:,}）"}
+could_be_within: {en: "could be {ends}", zh: "可能为 {ends}"}
+no_score: {en: no score, zh: 没有成绩}
+mean_length: {en: Length, zh: 平均字数}
+mean_length_note:
+  en: "Length: an answer's characters, on average. Judges favour long answers."
+  zh: 平均字数不含思考过程。评分模型往往偏爱较长的回答。
+points_title: {en: Points by question type, zh: 各题型得分}
 only_a_range: {en: only a range, zh: 只有范围}
 references_note:
   en: >-
@@ -131,12 +143,12 @@ group_and_score: {en: "{group} {score}", zh: "{group} {score}"}
 groups_weakest: {en: "Weakest: {groups}.", zh: "最弱：{groups}。"}
 groups_strongest: {en: "Strongest: {groups}.", zh: "最强：{groups}。"}
 groups_alike:
-  en: No disease group differs from the others by more than chance.
-  zh: 各疾病组之间的差异都在偶然范围之内。
+  en: No group differs from the others by more than chance.
+  zh: 各组之间的差异都在偶然范围之内。
 groups_too_few:
-  en: There are too few questions to compare the disease groups.
-  zh: 题目太少，无法比较各疾病组。
-groups_unscored: {en: No disease group has a score., zh: 各疾病组都没有成绩。}
+  en: There are too few questions to compare the groups.
+  zh: 题目太少，无法比较各组。
+groups_unscored: {en: No group has a score., zh: 各组都没有成绩。}
 group_gaps: {en: Gaps, zh: 缺项}
 groups_scope_none:
   en: No question here has a disease group.
@@ -147,8 +159,8 @@ groups_scope:
 groups_scope_all_types: {en: . CA has no groups., zh: 案例题不分疾病组。}
 groups_scope_with_cases: {en: ., zh: ""}
 groups_scope_no_essays:
-  en: " only: essays are left out while any is ungraded."
-  zh: 简答题尚有未评分的，故未计入。
+  en: " only: essays are left out while they have no score."
+  zh: 简答题尚无成绩，故未计入。
 groups_scope_some_types: {en: " only.", zh: 不含其他题型。}
 group_types_title: {en: Groups by question type (%), zh: 各疾病组分题型得分率（%）}
 objective_score: {en: Objective, zh: 客观题}
@@ -323,8 +335,8 @@ choices_note:
   en: Columns are what the model chose. Single-answer questions only.
   zh: 各列为模型所选的答案，只统计单一答案的题目。
 choices_shading_note:
-  en: Right answers are in bold. A darker cell is a larger share of its row.
-  zh: 粗体为答对的题数；颜色越深，占该行的比例越高。
+  en: Right answers are in bold. A stronger blue is a larger share of its row.
+  zh: 粗体为答对的题数；蓝色越浓，占该行的比例越高。
 
 # The judge, harmful answers and the jury
 grading_title: {en: Grading of essays and cases, zh: 简答题与案例题的评分}
@@ -380,7 +392,7 @@ probes_note:
   en: "{result} It graded answers of known quality to {questions:,} questions of {data}."
   zh: "{result}检查使用了{data}中 {questions:,} 道题的已知质量的答案。"
 probes_failed:
-  en: "Failed: do not trust this judge's grades."
+  en: "Failed: this judge's grades are not to be trusted."
   zh: 未通过：该评分模型的评分不可信。
 probes_passed:
   en: Passed. That does not show that it agrees with clinicians.
@@ -459,50 +471,43 @@ report_page_title:
   en: "{model}: {title}"
   zh: "{model}：{title}"
 report_heading: {en: PediaBench report, zh: PediaBench 评测报告}
-no_total: {en: No total, zh: 没有总分}
 scores_section: {en: Scores, zh: 成绩}
 groups: {en: Groups, zh: 疾病组}
 context_section: {en: Context, zh: 参照}
-diagnostics_section: {en: Diagnostics, zh: 结果分析}
+details_section: {en: Details, zh: 详细信息}
+remarks_section: {en: Notes, zh: 说明}
 answers_section: {en: Answers, zh: 逐题查看}
-groups_section_title: {en: Disease groups and difficulty, zh: 疾病组与难度}
+groups_section_title: {en: Strengths and weaknesses, zh: 强项与弱项}
 context_section_title:
   en: Beside the paper and trivial strategies
   zh: 与论文结果和简单策略对照
 choose_group_note:
-  en: Choose a group to see the answers that lost marks there.
-  zh: 点击疾病组，可查看该组失分的回答。
+  en: Choose a group or a cell to see its answers. If some lost marks, those are shown.
+  zh: 点击疾病组或格子可查看其回答；如有失分的回答，则只显示这些。
 
 # Its charts
 n_questions: {en: "n = {count}", zh: "{count} 题"}
 count_of_gap: {en: "{count:,} {gap}", zh: "{gap} {count:,}"}
 gap_missing: {en: missing, zh: 缺失}
 gap_unanswered: {en: unanswered, zh: 未作答}
-under_paper_weights: {en: paper weights, zh: 论文权重下}
+characters_on_average: {en: "mean length {count:,.0f} characters", zh: "平均 {count:,.0f} 字"}
+judge_and_length_note:
+  en: "Essays and cases were graded by {judge}. Judges favour long answers, so read those scores with the mean length."
+  zh: "简答题和案例题的评分者：{judge}。评分者往往偏爱长答案，请结合平均字数看这两项成绩。"
+group_lowest: {en: lowest, zh: 最低}
 could_be: {en: could be, zh: 可能为}
 legend_score: {en: Score and 95% interval, zh: 得分率及 95% 区间}
-legend_paper_models:
-  en: The paper's 20 models (its weights and judge)
-  zh: 论文中的 20 个模型（按论文的权重和评分）
 legend_baseline: {en: Best trivial strategy, zh: 最好的简单策略}
 legend_estimate:
   en: 95% interval of this run's estimate
   zh: 本次评测估计值的 95% 区间
 levels_source: {en: "Levels and weights come from: ", zh: 难度和权重的来源：}
-no_levels_note:
-  en: >-
-    No question here has a difficulty level. The authors never published the levels, and we do not
-    invent them.
-  zh: 这里的题目都没有难度等级：原作者未公开每题的难度，本工具也不会凭空设定。
-how_to_weight_note:
-  en: "To weight ToF and MC, make a table from several models' runs, and give it to the report:"
-  zh: 如需为判断题和选择题加权，请先用多个模型的评测结果生成难度表，再用它生成报告：
 
 # Its list of answers: the filters and the columns
 filter_all: {en: All, zh: 全部}
 outcome: {en: Outcome, zh: 结果}
 filter_lost_marks: {en: Lost marks, zh: 有失分}
-filter_search: {en: Search text or id, zh: 搜索文字或编号}
+filter_search: {en: "Search text or id (commas between terms)", zh: 搜索文字或编号（多个词用逗号分隔）}
 clear_filters: {en: Clear filters, zh: 清除筛选}
 pager_showing: {en: Showing, zh: 第}
 pager_of: {en: of, zh: 条，共}
@@ -562,7 +567,6 @@ own_totals_note:
 own_format_note:
   en: The prompt is not recorded, so it is assumed to ask for the answer first.
   zh: 提示词没有记录，因此假定它要求先写答案。
-own_no_levels_note: {en: No question here has a difficulty level., zh: 这里的题目都没有难度等级。}
 own_text_note:
   en: This file holds your own questions and their answers. To share it without them, write the report with --no-question-text.
   zh: 本文件含有自备题目和答案。如需分享而不泄露题目，请加 --no-question-text 重新生成报告。
