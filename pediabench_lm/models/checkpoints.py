@@ -93,7 +93,14 @@ def check_weights(network: Any, source: str, **options: Any) -> None:
     # transformers marks each weight that it loads, but moving or converting one drops the mark.
     if all(getattr(weight, "_is_hf_initialized", False) for weight in _base_weights(network)):
         return
-    missing, unused = _loading_report(network, source, options)
+    base = network.get_base_model() if hasattr(network, "get_base_model") else network
+    with suppress(OSError):  # it has loaded, so its files are there, though in another format
+        check_files(type(base), source, **options)
+
+
+def check_files(model_class: Any, source: str, **options: Any) -> None:
+    """Refuse files that are absent, damaged or lack some weights. No weight is read."""
+    missing, unused = _loading_report(model_class, source, options)
     if missing:
         found = f" Its files hold {list_some(unused, 2)} instead." if unused else ""
         raise InputError(
@@ -189,18 +196,20 @@ def _base_weights(network: Any) -> list[Any]:
 
 
 def _loading_report(
-    network: Any, source: str, options: Mapping[str, Any]
+    model_class: Any, source: str, options: Mapping[str, Any]
 ) -> tuple[list[str], list[str]]:
     """The weights that the files lack, and those that the model does not use. None is read."""
+    from safetensors import SafetensorError
     from transformers.utils import logging
 
-    base = network.get_base_model() if hasattr(network, "get_base_model") else network
     options = {**options, "device_map": "meta", "use_kernels": False, "output_loading_info": True}
     verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
-        _, report = type(base).from_pretrained(source, **options)
+        _, report = model_class.from_pretrained(source, **options)
+    except (OSError, SafetensorError):
+        raise
     except Exception:  # some quantized formats cannot be opened without their device
         return [], []
     finally:

@@ -75,7 +75,15 @@ class LocalModel:
             return [[name, facts.st_size, facts.st_mtime_ns] for name, facts in found]
 
     def check(self) -> None:
-        """Load all but the weights, so that most faults show early."""
+        """Check the model's files without reading its weights, so that most faults show early."""
+        self._prepare()
+        with self._explain_loading():
+            from transformers import AutoModelForCausalLM
+
+            checkpoints.check_files(AutoModelForCausalLM, self._path, **self._options)
+
+    def _prepare(self) -> None:
+        """Load all but the weights."""
         with self._explain_loading():
             from transformers import AutoConfig, AutoTokenizer
 
@@ -207,7 +215,7 @@ class LocalModel:
         return 0, None
 
     def _load(self) -> None:
-        self.check()
+        self._prepare()
         with self._explain_loading():
             from transformers import AutoModelForCausalLM
 

@@ -104,6 +104,23 @@ def test_weights_that_would_be_random_are_refused(ask, route, old, new, tmp_path
     assert not ask.seen
 
 
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda file: file.unlink(), "no file named"),
+        (lambda file: file.write_bytes(file.read_bytes()[:-100]), "SafetensorError"),
+        (lambda file: rename_weights(file, "", "_orig_mod."), "which would be random"),
+    ],
+)
+def test_a_judge_without_its_weights_is_refused_before_any_question(damage, message, tmp_path):
+    judge, asked = JudgeSettings(str(saved_model(tmp_path / "judge")), backend="hf"), []
+    check_judge(judge)
+    damage(tmp_path / "judge" / "model.safetensors")
+    with pytest.raises(pb.PediaBenchError, match=f"Cannot load the judge.*{message}"):
+        pb.run_model(pb.RunSettings(tmp_path / "run", asked.append), judge=judge)
+    assert not asked
+
+
 def test_a_judge_with_random_weights_gives_no_grade(tmp_path):
     rename_weights(saved_model(tmp_path) / "model.safetensors", "", "_orig_mod.")
     grading = grade_answers([case(1)], JudgeSettings(str(tmp_path), backend="hf"))
