@@ -146,9 +146,9 @@ def check_reader(judge: JudgeSettings | None, extract_with_judge: bool) -> None:
 
 def answers_to_grade(run: Run, judge: JudgeSettings) -> list[tuple[Question, Reply]]:
     """List the ES and CA answers that this judge has not graded in this run."""
-    from pediabench_lm.judge.grading import identify_judge
+    from pediabench_lm.judge.same_judge import last_judge
 
-    return run.ungraded_by(identify_judge(judge, run))
+    return run.ungraded_by(last_judge(judge, run))
 
 
 def _with_excluded_ids(run: Run, path: str | Path | None) -> Run:
@@ -174,16 +174,12 @@ def _judged(run: Run, judge: JudgeSettings, progress: Progress | None) -> tuple[
 
     A judge that does not work never takes the place of one that did.
     """
-    from pediabench_lm.judge.grading import (
-        check_judge,
-        estimate_cost,
-        grade_answers,
-        identify_judge,
-    )
+    from pediabench_lm.judge.grading import check_judge, estimate_cost, grade_answers
+    from pediabench_lm.judge.same_judge import present_judge
 
     if not run.answers(*JUDGED_TYPES):
         return run, grade_answers([], judge)
-    identity = identify_judge(judge, run)
+    identity = present_judge(judge, run)
     answers = run.ungraded_by(identity)
     replaces_judge = _has_judges_grades(run) and run.all_verdicts[-1][0] != identity
     kept = f"Nothing was changed, and the grades by {run.provenance.judge} are kept."
@@ -192,7 +188,7 @@ def _judged(run: Run, judge: JudgeSettings, progress: Progress | None) -> tuple[
             check_judge(judge)
         except PediaBenchError as error:
             raise type(error)(f"{error} {kept}") from None
-    earlier = run.with_verdicts(identity, {}).grades_given.values()
+    earlier = run.grades_by(identity).values()
     grading = grade_answers(answers, judge, progress, earlier=earlier)
     judged = run.with_verdicts(identity, grading.verdicts)
     failed = list(grading.failures.values())

@@ -69,7 +69,7 @@ def _probe(count: int, source: str | None, judge: JudgeSettings, dry_run: bool) 
         result = run_self_check(probes, judge, update)
     edition = data_version(JUDGED_TYPES, source).edition
     _show_result(judge, edition, result.grading, str(result))
-    _save(judge, probes=result.result.model_copy(update={"edition": edition}))
+    _save(judge, result.grading, probes=result.result.model_copy(update={"edition": edition}))
     if result.passed:
         show("`pediabench review` draws a sheet for them. Give it back with --grades SHEET.")
     raise typer.Exit(0 if result.passed else PediaBenchError.exit_code)
@@ -92,7 +92,8 @@ def _compare_with_people(sheets: list[Path], judge: JudgeSettings, dry_run: bool
     result = measure_agreement(graded, grading.verdicts)
     _show_result(judge, edition, grading, str(result))
     if not result.ungraded:
-        _save(judge, agreement=[AgreementResult(**vars(r), edition=edition) for r in result.types])
+        rows = [AgreementResult(**vars(r), edition=edition) for r in result.types]
+        _save(judge, grading, agreement=rows)
     raise typer.Exit(0 if result.passed else PediaBenchError.exit_code)
 
 
@@ -111,13 +112,13 @@ def _show_result(judge: JudgeSettings, edition: Edition, grading: "Grading", res
     show(f"\n{result}")
 
 
-def _save(judge: JudgeSettings, **results: Any) -> None:
+def _save(judge: JudgeSettings, grading: "Grading", **results: Any) -> None:
     """Save a result for later reports. It has been shown, so a failure is only a warning."""
     from pediabench_lm.judge.grading import identify_judge
     from pediabench_lm.judge.saved_check import save_check
 
     try:
-        path = save_check(identify_judge(judge), **results)
+        path = save_check(identify_judge(judge), verdicts=grading.verdicts.values(), **results)
     except (PediaBenchError, OSError) as error:
         warn(Message("judge_check_not_saved", problem=str(error)))
     else:

@@ -5,10 +5,13 @@ llama.cpp and LM Studio answer to any name, so only this one shows which model w
 
 import re
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from pediabench_lm.core.records import Ungraded, Verdict
 from pediabench_lm.core.text import excerpt, fingerprint
+
+NamesByJudge = Mapping[str, str]  # the served name of each judging model, by its own name
 
 _MOST_NAMES = 20
 _LOOKS_LIKE_PATH = re.compile(r"[/.~]|[A-Za-z]:[\\/]|.*\\|.*/.*/|.*\.gguf$")
@@ -88,6 +91,30 @@ def model_behind(served: str, asked: str) -> str:
 def is_own_name(served: str, asked: str) -> bool:
     """Whether the server only repeats the name that it was asked for."""
     return model_behind(served, asked) == _alias(asked)
+
+
+def names_in(verdicts: Iterable[Verdict | Ungraded]) -> NamesByJudge:
+    """The served names behind one judge's verdicts."""
+    given = [verdict for verdict in verdicts if isinstance(verdict, Verdict)]
+    return {judge: name for verdict in given for judge, name in verdict.served_as.items()}
+
+
+def has_other_model(first: NamesByJudge, second: NamesByJudge) -> bool:
+    """Whether the names show that some judging model is not the same in both."""
+    return any(
+        model_behind(first[judge], judge) != model_behind(second[judge], judge)
+        for judge in first.keys() & second.keys()
+    )
+
+
+def with_models(origin: str | None, models: Mapping[str, str]) -> str:
+    """The origin of a judge that took another's name and address."""
+    return f"{origin}-{fingerprint(models)[:8]}"
+
+
+def without_models(origin: str | None) -> str | None:
+    """The part of a judge's origin that its settings give."""
+    return origin and origin.partition("-")[0]
 
 
 def _plain_name(name: str) -> str:

@@ -18,6 +18,11 @@ judge_cache_damaged:
     The verdict cache was damaged. {count:,} verdicts were recovered, and the rest are asked for
     again. The old file is kept in the cache folder as {name}.
   zh: 评分缓存已损坏。已恢复 {count:,} 条评分，其余将重新评分。原文件保留在缓存目录中，名为 {name}。
+judge_model_changed:
+  en: >-
+    The judge's server now answers as {now}, and answered as {before}. That is another judge, so it
+    grades every answer. The earlier grades are kept, and are not scored.
+  zh: 评分服务器现在给出的模型名是 {now}，此前是 {before}。这是另一个评分模型，因此全部答案将重新评分。此前的评分仍会保留，但不计分。
 judge_check_ungraded:
   en: "{count:,} answers got no grade. The first: {reason}."
   zh: "{count:,} 个答案没有得到评分。第一个的原因：{reason}。"

@@ -1,7 +1,7 @@
 """Keeping the result of a judge's check, and finding it again for that judge's runs."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,29 +9,37 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import cache_folder, write_json
 from pediabench_lm.core.formats import Document, read_document
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.provenance import (
-    AgreementResult,
-    JudgeCheck,
-    ProbeResult,
-)
-from pediabench_lm.core.records import QuestionType
+from pediabench_lm.core.provenance import AgreementResult, JudgeCheck, ProbeResult
+from pediabench_lm.core.records import QuestionType, Ungraded, Verdict
+from pediabench_lm.core.served_names import NamesByJudge, has_other_model, names_in, without_models
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.scoring.run import Judge, Run
 
 
+class _SavedCheck(Document):
+    check: JudgeCheck
+    served_as: NamesByJudge = {}  # the models that were checked
+
+
 def save_check(
-    judge: Judge, probes: ProbeResult | None = None, agreement: Sequence[AgreementResult] = ()
+    judge: Judge,
+    probes: ProbeResult | None = None,
+    agreement: Sequence[AgreementResult] = (),
+    verdicts: Iterable[Verdict | Ungraded] = (),
 ) -> Path:
-    """Add these results to the judge's earlier ones in the cache folder. Returns the file."""
-    path = _path_for(judge)
+    """Add these results to the judge's earlier ones in the cache folder. Returns the file.
+
+    `verdicts` are those behind the results. They show which model was checked.
+    """
+    path, names = _path_for(judge), names_in(verdicts)
     check = JudgeCheck(
         judge=judge.identity, origin=judge.origin, probes=probes, agreement=tuple(agreement)
     )
     try:
-        check = _merged(_read_check(path), check)
+        check = _merged(_read_check(path, names), check)
     except InputError:  # damaged, or of a later release: the new result need not be lost for that
         path.replace(path.with_suffix(".unreadable"))
-    write_json(path, _SavedCheck(check=check).model_dump(mode="json"))
+    write_json(path, _SavedCheck(check=check, served_as=names).model_dump(mode="json"))
     return path
 
 
@@ -43,26 +51,25 @@ def with_saved_check(run: Run) -> Run:
     if identity and run.judge_origin:
         path = _path_for(Judge(identity, run.judge_origin))
         try:
-            saved = _read_check(path)
+            saved = _read_check(path, names_in(run.verdicts.values()))
             if saved:
-                check = _merged(check, saved)
+                check = _merged(check, saved).model_copy(update={"origin": run.judge_origin})
         except InputError:
             run = run.with_notes(Message("judge_check_unreadable", name=path.name))
     return replace(run, provenance=run.provenance.model_copy(update={"judge_check": check}))
 
 
-class _SavedCheck(Document):
-    check: JudgeCheck
-
-
 def _path_for(judge: Judge) -> Path:
-    name = fingerprint([judge.identity.in_full(), judge.origin])[:16]
+    name = fingerprint([judge.identity.in_full(), without_models(judge.origin)])[:16]
     return cache_folder() / "judge-checks" / f"{name}.json"
 
 
-def _read_check(path: Path) -> JudgeCheck | None:
-    # Path.exists would raise in a folder that cannot be read.
-    return read_document(_SavedCheck, path).check if os.path.exists(path) else None  # noqa: PTH110
+def _read_check(path: Path, names: NamesByJudge) -> JudgeCheck | None:
+    """Read a saved check, unless it is of another model at the same address."""
+    if not os.path.exists(path):  # noqa: PTH110  Path.exists raises in an unreadable folder
+        return None
+    saved = read_document(_SavedCheck, path)
+    return None if has_other_model(saved.served_as, names) else saved.check
 
 
 def _merged(old: JudgeCheck | None, new: JudgeCheck) -> JudgeCheck:

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
@@ -140,6 +141,22 @@ def ask_again(model: Model, requests: Sequence[Request], stored: Mapping[str, Re
             "differently. Choose another `out`. If its replies only vary by chance, give "
             "revision=NAME in `model_args`, which you then change whenever the model changes."
         )
+
+
+def check_served_model(model: Model, request: Request, folder: Path) -> None:
+    """Ask one question, and raise an error if the server names another model than it did.
+
+    Any other failure passes: the server may have been shut down since the run.
+    """
+    outcomes: list[Reply | Failure] = []
+    list(model.answer([request], Receiver(lambda _, outcome: outcomes.append(outcome))))
+    for outcome in outcomes:
+        if isinstance(outcome, Failure) and outcome.code == "other_model":
+            raise InputError(
+                f"{folder} holds the replies of {outcome.values['before']}, and the server now "
+                f"answers as {outcome.values['now']}. To ask that model, choose another `out`. To "
+                "grade or report the stored replies, use `pediabench report`."
+            )
 
 
 def _stages(requests: Sequence[Request]) -> list[list[Request]]:

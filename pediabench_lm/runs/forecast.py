@@ -29,13 +29,12 @@ def forecast_run(settings: RunSettings, judge: JudgeSettings | None = None) -> F
     real usage is the measure for the rest.
     """
     plan = make_plan(settings)
-    stored = check_folder(plan, model_choice(settings)).run
-    waiting = list(plan.questions)
+    resume = check_folder(plan, model_choice(settings))
+    stored = resume.run
+    waiting = [question for question in plan.questions if question.id not in resume.kept]
     usage: Mapping[QuestionType, TypeUsage] = {}
     paces = {}
     if stored:
-        kept = {key for key, reply in stored.replies.items() if reply.finish != "blocked"}
-        waiting = [question for question in waiting if question.id not in kept]
         usage = usage_of(stored.answers(), stored.provenance).types
         paces = seconds_per_reply(stored)
     types = {}
@@ -102,9 +101,10 @@ def sum_of_estimates(needs: Sequence[UsageEstimate]) -> UsageEstimate:
 
 
 def _judge_usage(waiting: Sequence[Question], stored: Run | None, judge: JudgeSettings) -> Usage:
-    from pediabench_lm.judge.grading import estimate_cost, identify_judge  # slow to import
+    from pediabench_lm.judge.grading import estimate_cost  # slow to import
+    from pediabench_lm.judge.same_judge import last_judge
 
-    answers = stored.ungraded_by(identify_judge(judge, stored)) if stored else []
+    answers = stored.ungraded_by(last_judge(judge, stored)) if stored else []
     for kind in JUDGED_TYPES:
         lengths = [len(reply.text) for _, reply in stored.answers(kind)] if stored else []
         usual = round(fmean(lengths)) if lengths else None

@@ -1,6 +1,7 @@
 """Starting a run in a folder that is new, or holds earlier work under the same conditions."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import write_jsonl
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance, TaskSetup
-from pediabench_lm.core.records import Question, QuestionType
+from pediabench_lm.core.records import Question, QuestionType, Reply
 from pediabench_lm.core.text import list_some
 from pediabench_lm.dataset.convert import to_document
 from pediabench_lm.dataset.prompts import BASE_MODEL_STOPS, PromptStyle
@@ -75,6 +76,12 @@ class Resume:
         stored = _before_loading(_as_asked(manifest))
         self.notices = self._check(_conditions(stored, before), _conditions(planned, request))
         _check_examples(folder, before.prompts, plan)
+
+    @cached_property
+    def kept(self) -> dict[str, Reply]:
+        """The replies that are not asked for again. A provider's filter may be off by now."""
+        replies = self.run.replies if self.run else {}
+        return {key: reply for key, reply in replies.items() if reply.finish != "blocked"}
 
     def record(self, loaded: Provenance, questions: Iterable[Question]) -> list[Message]:
         """Write the manifest, now that the model is loaded. Returns this start's warnings."""

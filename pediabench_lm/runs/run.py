@@ -12,13 +12,14 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import JUDGED_TYPES, Progress, Question
 from pediabench_lm.core.redaction import describe_error
+from pediabench_lm.core.served_names import is_own_name
 from pediabench_lm.core.text import list_some
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.models.backend import Notify, Request
 from pediabench_lm.models.loading import ModelChoice, free_accelerator
 from pediabench_lm.models.model import Model
 from pediabench_lm.models.objects import own_generators
-from pediabench_lm.runs.asking import Collector, ask_again, check_requests
+from pediabench_lm.runs.asking import Collector, ask_again, check_requests, check_served_model
 from pediabench_lm.runs.folder import locked
 from pediabench_lm.runs.logs import ReplyLog
 from pediabench_lm.runs.manifest import (
@@ -168,16 +169,13 @@ class PlannedRun:
             table_weighting(earlier.table, plan.questions, plan.data)  # a folder may outgrow it
         self._stored = earlier.replies if earlier else {}
         self.has_replies = earlier is not None
-        # A provider's filter may have been switched off since, so what it blocked is asked again.
-        self._kept = {key: r for key, r in self._stored.items() if r.finish != "blocked"}
+        self._kept = self._resume.kept
         self._is_done = self.has_replies and all(q.id in self._kept for q in plan.questions)
 
     def lead(self) -> RunOutcome:
         """Ask the missing questions and store the replies, as the process that writes."""
         if self._is_done:
-            if self._choice.is_opaque:
-                with self._load(self._notify) as model:
-                    ask_again(model, self._requests(model), self._kept)
+            self._check_finished()
             self._resume.record_unchanged()
             self._keep_table_and_warn(self._resume.notices)
             return RunOutcome(self._folder, self._planned, self._planned)
@@ -224,6 +222,20 @@ class PlannedRun:
             for notice in self._resume.check_loaded(self._provenance(model)):
                 self._notify(notice)
         return model
+
+    def _check_finished(self) -> None:
+        """Refuse to pass a finished folder off as another model's, where only a call can tell."""
+        assert self._resume.run
+        stored = self._resume.run.provenance.model
+        answers_to_any_name = not all(is_own_name(n, stored.name or "") for n in stored.served_as)
+        if self._choice.is_opaque:
+            with self._load(self._notify) as model:
+                ask_again(model, self._requests(model), self._kept)
+        elif answers_to_any_name and self._plan.questions:
+            with self._load(self._notify) as model:
+                self._expect_names(model)
+                (request,) = requests_for(self._plan, self._plan.questions[:1], model)
+                check_served_model(model, request, self._folder)
 
     def _requests(self, model: Model) -> list[Request]:
         return requests_for(self._plan, self._plan.questions, model)

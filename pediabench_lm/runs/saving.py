@@ -20,6 +20,7 @@ from pediabench_lm.core.formats import Json
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.outputs import copy_aside, keep_beside
 from pediabench_lm.core.records import WEIGHTED_TYPES, Reply, Verdict
+from pediabench_lm.core.served_names import has_other_model, names_in
 from pediabench_lm.core.text import encodable
 from pediabench_lm.dataset.convert import to_document
 from pediabench_lm.dataset.quotes import masked_line
@@ -118,7 +119,7 @@ class Destination:
                 for key, verdict in verdicts.items()
                 if key in shared and key not in known and isinstance(verdict, Verdict)
             }
-            if more and judge.identity.backend != "people":
+            if more and judge.identity.backend != "people" and not _models_differ(held, given, judge):
                 run = run.with_verdicts(judge, more)
                 self._has_only_copy = True
         # `with_verdicts` makes the last judge the one that is scored, which may not be wanted.
@@ -246,15 +247,23 @@ def _loses_evidence(held: Run | None, run: Run) -> bool:
 
 
 def _loses_grades(held: Run | None, run: Run) -> bool:
-    """Whether the run has other grades of the same answers by the same judge."""
+    """Whether the run has other grades by the same judge, or by another model in its place."""
     if not held:
         return False
     for judge, _ in held.all_verdicts:
+        if _models_differ(held, run, judge):
+            return True
         before, after = held.grades_by(judge), run.grades_by(judge)
         changed = any(key in after and after[key].score != v.score for key, v in before.items())
         if changed and judge.identity.backend != "people":  # their sheet may have been corrected
             return True
     return False
+
+
+def _models_differ(held: Run, run: Run, judge: Judge) -> bool:
+    """Whether two different models graded the two runs under this judge's name and address."""
+    first, second = (names_in(each.verdicts_by(judge).values()) for each in (held, run))
+    return has_other_model(first, second)
 
 
 def _without_quotes(records: Iterator[Json], run: Run) -> Iterator[Json]:

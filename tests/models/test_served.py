@@ -97,8 +97,9 @@ def test_a_folder_never_mixes_two_judges_behind_one_name(tmp_path):
         graded = len(pb.write_report(folder, folder, judge=judge).scored.run.grades_given)
         server.script = serving("b", "综合评分：4\n总得分：4")
         report = pb.write_report(folder, folder, judge=judge)
-    assert "now answers as b" in report.grading.stopped
-    assert len(report.scored.run.grades_given) == graded > 0
+    run = report.scored.run
+    assert {verdict.score for verdict in run.grades_given.values()} == {4}
+    assert len(run.grades_by(run.other_verdicts[0][0])) == graded > 0
 
 
 def test_a_judge_that_the_servers_own_limit_cuts_gets_more_room():

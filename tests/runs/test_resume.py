@@ -10,7 +10,7 @@ from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.runs.folder import locked
 from pediabench_lm.runs.inputs import load_run
 from pediabench_lm.runs.logs import ReplyLog
-from tests.support.chat_server import chat_server, error
+from tests.support.chat_server import Response, chat_server, error
 from tests.support.runs import scripted_run, write_folder
 from tests.support.servers import replies_in, run_against
 
@@ -177,3 +177,17 @@ def test_a_folder_that_stored_its_name_as_a_number_resumes(tmp_path):
         (tmp_path / "run.json").write_text(json.dumps(manifest))
         assert run_against(server, tmp_path, "model=7,revision=12", limit=2).answered == 2
     assert len(server.requests) == 2
+
+
+@pytest.mark.slow
+def test_a_finished_folder_is_not_another_served_models(tmp_path):
+    def again():
+        return run_against(server, tmp_path, "max_retries=0", limit=2)
+
+    with chat_server(lambda _: Response("对", model="a.gguf")) as server:
+        assert not (again().problem or again().problem)
+        server.script = lambda _: Response("错", model="b.gguf")
+        with pytest.raises(InputError, match=r"replies of a\.gguf.*now answers as b\.gguf"):
+            again()
+    assert not again().problem  # its server is gone, and its replies stand
+    assert [reply.text for reply in replies_in(tmp_path).values()] == ["对", "对"]
