@@ -14,8 +14,9 @@ import datasets
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.records import DataVersion, Edition, Group, Question, QuestionType
 from pediabench_lm.core.redaction import describe_error
-from pediabench_lm.core.text import excerpt, fingerprint
+from pediabench_lm.core.text import comparable, excerpt, fingerprint
 from pediabench_lm.dataset.convert import SPLIT, from_document, to_document
+from pediabench_lm.dataset.options import LABELS
 from pediabench_lm.dataset.shuffling import shuffled
 from pediabench_lm.dataset.workbooks import (
     Workbook,
@@ -116,7 +117,24 @@ def question_in(row: Document, where: str) -> Question:
             f"{where} has the id {excerpt(question.id)}. Write its type and a number, as in "
             f"{question.type}-0002."
         )
+    if question.type is QuestionType.MC:
+        if not set(question.options) <= set(LABELS) or len(question.options) < len(row["labels"]):
+            raise InputError(f"{where} needs labels from {LABELS[0]} to {LABELS[-1]}, each once.")
+        return replace(question, answer="".join(sorted(set(question.answer))))
+    if question.type is QuestionType.PA:
+        _check_pairs(question, where)
     return question
+
+
+def _check_pairs(question: Question, where: str) -> None:
+    """Refuse a key that no reply could match, or a change to `answer` that no score would show."""
+    key = list(map(comparable, question.pair_answers))
+    if list(map(comparable, question.answer.strip().split("\n"))) != key:
+        raise InputError(
+            f"{where} has an answer that differs from pair_answers. Write those in it, a line each."
+        )
+    if not set(key) <= set(map(comparable, question.candidates)):
+        raise InputError(f"{where} has pair_answers that are not among its candidates. Add them.")
 
 
 def _source_key(config: Config) -> str:
