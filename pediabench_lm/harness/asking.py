@@ -4,6 +4,7 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from lm_eval.api.utils import maybe_delimit
@@ -21,7 +22,7 @@ from pediabench_lm.core.records import (
 from pediabench_lm.core.text import fingerprint, printable
 from pediabench_lm.dataset.fewshot import DEFAULT_SEED
 from pediabench_lm.dataset.prompts import DEFAULT_STYLE
-from pediabench_lm.harness import evaluator, grading
+from pediabench_lm.harness import evaluator, grading, next_step
 from pediabench_lm.harness.configured import ConfiguredTask
 from pediabench_lm.harness.questions import (
     Document,
@@ -38,7 +39,7 @@ from pediabench_lm.runs.lm_eval_records import (
 from pediabench_lm.runs.logs import grade_record
 from pediabench_lm.runs.merge import merge_runs
 from pediabench_lm.runs.plan import as_sent
-from pediabench_lm.scoring.run import Run
+from pediabench_lm.scoring.run import Run, Verdicts
 from pediabench_lm.scoring.sampling import limited
 from pediabench_lm.scoring.weights import UNWEIGHTED, table_weighting
 
@@ -60,7 +61,7 @@ class AskingTask(ConfiguredTask):
         # These are filled as the evaluation goes on, and hold the questions of all processes.
         self.questions: dict[str, Question] = {}
         self.replies: dict[str, Reply] = {}  # none for a failed call
-        self.verdicts: grading.Verdicts = {}
+        self.verdicts: Verdicts = {}
         self._logged: dict[str, list[Any]] = {}  # each question's results, as lm-eval has them
 
     def score(self) -> list[str | None]:
@@ -296,14 +297,13 @@ class AskingTask(ConfiguredTask):
             return
         if self.ungraded and not evaluation.keeps_replies:
             self.say(
-                grading.keep_replies(self.as_run(), self.config.task, evaluation, self.options)
+                next_step.keep_replies(self.as_run(), self.config.task, evaluation, self.options)
             )
         ours = [task for task in evaluation.tasks if isinstance(task, AskingTask)]
         if evaluation.keeps_replies and self is (ours or [self])[-1]:
             ungraded = sum(task.ungraded for task in ours)
-            self.say(
-                grading.next_step(evaluation.output_folder, self.options, ungraded), "PediaBench"
-            )
+            say = partial(self.say, speaker="PediaBench")
+            next_step.announce(evaluation, self.options, ungraded, say)
 
     def _set_label(self, caveats: Sequence[str | None]) -> None:
         """Name the task in lm-eval's table, with all that makes it less than the paper's score."""

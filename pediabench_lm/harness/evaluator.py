@@ -32,7 +32,7 @@ class Evaluation:
     lm: Any = None
     tasks: Sequence[Any] = ()  # all of them, in the order in which they are scored
     keeps_replies: bool = True  # --log_samples
-    output_folder: Path | None = None
+    tracker: Any = None  # it writes the files
     fraction: float | None = None  # a --limit below 1
     averaged: frozenset[str] = frozenset()  # the metrics that the task's groups average
     config: Mapping[str, Any] = field(default_factory=dict)  # as in the results' "config"
@@ -40,6 +40,32 @@ class Evaluation:
     @property
     def is_first_process(self) -> bool:
         return self.lm is None or bool(self.lm.rank == 0)
+
+    @property
+    def output_folder(self) -> Path | None:
+        if not getattr(self.tracker, "output_path", None):
+            return None
+        path = Path(self.tracker.output_path)
+        return path.parent if path.suffix == ".json" else path
+
+    def after_saving(self, act: Callable[[Path], None]) -> None:
+        """Call `act` with the results file, once every task's samples are written beside it.
+
+        The files are named by the time at which they are written, so a task cannot know them.
+        """
+        tracker, folder = self.tracker, self.output_folder
+        save, waiting = tracker.save_results_samples, len(self.tasks)
+
+        def save_then_act(*arguments: Any, **options: Any) -> None:
+            nonlocal waiting
+            save(*arguments, **options)
+            waiting -= 1
+            if folder and waiting == 0:
+                name = f"*_{getattr(tracker, 'date_id', None)}.json"
+                for results in (*folder.glob(name), *folder.glob(f"*/{name}")):
+                    act(results)
+
+        tracker.save_results_samples = save_then_act
 
     def from_all_processes(self, own: Mapping[str, Value]) -> dict[str, Value]:
         """Join what each process has. Under accelerate, each sees only its own questions."""
@@ -66,7 +92,7 @@ def evaluation_of(task: Any) -> Evaluation:
         lm=inner["lm"],
         tasks=list(inner["eval_tasks"].values()),
         keeps_replies=bool(inner["log_samples"]),
-        output_folder=_output_folder(outer.get("evaluation_tracker")),
+        tracker=outer.get("evaluation_tracker"),
         fraction=limit if limit and limit < 1 else None,
         averaged=frozenset(a.metric for group in groups for a in group.aggregate_metric_list or ()),
         config={
@@ -76,13 +102,6 @@ def evaluation_of(task: Any) -> Evaluation:
             "fewshot_seed": outer.get("fewshot_random_seed"),
         },
     )
-
-
-def _output_folder(tracker: Any) -> Path | None:
-    if not getattr(tracker, "output_path", None):
-        return None
-    path = Path(tracker.output_path)
-    return path.parent if path.suffix == ".json" else path
 
 
 @contextmanager

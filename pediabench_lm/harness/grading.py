@@ -1,28 +1,19 @@
 """Grading essays and cases under plain `lm_eval`, so that no reply is paid for and then lost."""
 
-import shlex
-import subprocess
-import sys
-from collections.abc import Mapping, Sequence
-from datetime import datetime
-from pathlib import Path
+from collections.abc import Sequence
 
 from tqdm import tqdm
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import JUDGED_TYPES, Question, Reply, Ungraded, Verdict
+from pediabench_lm.core.records import Question, Reply, Ungraded
 from pediabench_lm.core.redaction import describe_error
 from pediabench_lm.core.text import excerpt
 from pediabench_lm.harness.evaluator import Evaluation
-from pediabench_lm.harness.options import Options, judge_keys_in_errors, with_judge_keys
+from pediabench_lm.harness.options import judge_keys_in_errors, with_judge_keys
 from pediabench_lm.judge.grading import check_judge, grade_answers, identify_judge
 from pediabench_lm.judge.settings import JudgeSettings
-from pediabench_lm.runs.folder import locked
-from pediabench_lm.runs.saving import Destination
-from pediabench_lm.scoring.run import Judge, Run
-
-Verdicts = Mapping[str, Verdict | Ungraded]
+from pediabench_lm.scoring.run import Judge, Verdicts
 
 
 def ready_judge(task: str, judge: JudgeSettings | None, evaluation: Evaluation) -> Judge | None:
@@ -64,32 +55,3 @@ def grade(answers: Sequence[tuple[Question, Reply]], judge: JudgeSettings) -> tu
         first = excerpt(next(iter(grading.failures.values())), 300)
         said.append(grading.stopped or f"The first that it could not grade: {first}")
     return grading.verdicts, with_judge_keys(" ".join(said))
-
-
-def keep_replies(run: Run, task: str, evaluation: Evaluation, options: Options) -> str:
-    """Save ungraded replies that lm-eval is not going to save, and say how to go on."""
-    name = f"{task.rpartition('::')[2]}-replies-{datetime.now():%Y-%m-%dT%H-%M-%S.%f}"
-    folder = (evaluation.output_folder or Path()) / name
-    try:
-        with locked(folder):
-            Destination(run, folder).save(run)
-    except PediaBenchError as error:
-        return f"Some answers are ungraded, and their replies could not be saved: {error}"
-    return next_step(folder, options, len(run.answers(*JUDGED_TYPES)) - len(run.grades_given))
-
-
-def next_step(folder: Path | None, options: Options, ungraded: int) -> str:
-    """Say how to grade and report the replies. Without a folder, a program has them in memory."""
-    problem = f"{ungraded:,} answers are ungraded, so there is no total yet."
-    if not folder:
-        call = "pediabench_lm.write_report(results, out, judge=JudgeSettings(model, url))"
-        return f"{problem} To grade them, call:\n  {call}" if ungraded else ""
-    words = ["pediabench", "report", str(folder), "--out", str(folder / "report")]
-    if options.table_path:
-        words += ["--difficulty", options.table_path]
-    if ungraded:
-        words += options.judge_flags or ["--judge-model", "MODEL", "--judge-url", "URL"]
-    command = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
-    if ungraded:
-        return f"{problem} The replies are kept. To grade them, run:\n  {command}"
-    return f"For the whole report, with the disease groups and every reply, run:\n  {command}"

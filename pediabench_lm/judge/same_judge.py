@@ -64,7 +64,10 @@ def _served_before(named: Judge, run: Run) -> list[tuple[Judge, NamesByJudge]]:
     found = []
     for judge, verdicts in run.all_verdicts:
         names = names_in(verdicts.values())
-        if names and (judge.identity, without_models(judge.origin)) == (named.identity, named.origin):
+        if names and (judge.identity, without_models(judge.origin)) == (
+            named.identity,
+            named.origin,
+        ):
             found.append((replace(named, origin=judge.origin), names))
     return found
 

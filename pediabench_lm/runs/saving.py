@@ -119,7 +119,11 @@ class Destination:
                 for key, verdict in verdicts.items()
                 if key in shared and key not in known and isinstance(verdict, Verdict)
             }
-            if more and judge.identity.backend != "people" and not _models_differ(held, given, judge):
+            if (
+                more
+                and judge.identity.backend != "people"
+                and not _models_differ(held, given, judge)
+            ):
                 run = run.with_verdicts(judge, more)
                 self._has_only_copy = True
         # `with_verdicts` makes the last judge the one that is scored, which may not be wanted.

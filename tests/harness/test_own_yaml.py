@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 
 import pytest
 from lm_eval.utils import make_table
@@ -11,6 +12,7 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.dataset.convert import convert_workbooks, to_document
 from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.harness.discovery import task_folder
+from tests.support.command import pediabench
 from tests.support.harness import ScriptedModel, evaluate, metric, shown
 from tests.support.runs import right_reply, wrong_reply
 
@@ -30,6 +32,23 @@ def with_hint(rows):
 
 def rekeyed(rows):
     return rows.map(lambda row: {"answer": "对" if row["type"] == "tof" else row["answer"]})
+
+def rekey(rows, change):
+    return rows.map(lambda row: change(row) if len(row["answer"]) > 1 else {})
+
+def letters_reversed(rows):
+    return rekey(rows, lambda row: {"answer": row["answer"][::-1]})
+
+def only_answer_changed(rows):
+    return rekey(rows, lambda row: {"answer": "\\n".join(row["pair_answers"][::-1])})
+
+def pairs_not_offered(rows):
+    return rekey(rows, lambda row: {"candidates": ["无", *row["candidates"][1:]]})
+
+def lower_case(rows):
+    return rows.map(
+        lambda row: {"labels": [c.lower() for c in row["labels"]], "answer": row["answer"].lower()}
+    )
 
 def nothing(rows):
     return rows.select([])
@@ -254,3 +273,54 @@ def test_a_key_that_cannot_work_is_refused_by_name(mine, base, lines, named):
 def test_rows_without_our_columns_are_refused(mine, row, message, tmp_path):
     with pytest.raises(InputError, match=message):
         mine(rows_file(tmp_path / "rows.jsonl", [row]))
+
+
+def test_the_order_of_a_keys_letters_costs_no_points(mine):
+    results = mine("process_docs: !function own.letters_reversed", base="mc")
+    assert (
+        results["results"]["mine"]["accuracy,none"] == pb.score(results).card.types["mc"].score == 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("base", "function", "message"),
+    [
+        ("pa", "only_answer_changed", "differs from pair_answers"),
+        ("pa", "pairs_not_offered", "not among its candidates"),
+        ("mc", "lower_case", "labels"),
+    ],
+)
+def test_a_key_that_no_reply_could_match_is_refused(mine, base, function, message):
+    with pytest.raises(InputError, match=f"row [0-9]+ from process_docs.*{message}"):
+        mine(f"process_docs: !function own.{function}", base=base)
+
+
+def printed_reports(capsys):
+    """Run each printed command, and give the tasks of each report."""
+    lines = capsys.readouterr().err.splitlines()
+    reports = []
+    for words in (shlex.split(line) for line in lines if line.startswith("  pediabench report")):
+        assert pediabench(*words[1:]).code == 0
+        setups = pb.score(words[words.index("--out") + 1]).card.provenance.setups
+        reports.append({setup.task.removeprefix("pediabench_") for setup in setups.values()})
+    return reports
+
+
+@pytest.mark.parametrize("others", ["pediabench_total", "pediabench_objective"])
+def test_two_tasks_of_one_type_get_a_command_each(mine, others, tmp_path, capsys):
+    mine("description: 请认真作答。", tasks=f"mine,{others}", limit=1, out=tmp_path / "my out")
+    assert printed_reports(capsys) == [{"tof", "mc", "pa"}, {"mine"}]
+
+
+@pytest.mark.parametrize("earlier", ["scripted", "another model"])
+def test_the_command_works_beside_earlier_output(earlier, tmp_path, capsys):
+    evaluate(wrong_reply, "pediabench_tof", limit=1, out=tmp_path, name=earlier)
+    capsys.readouterr()
+    evaluate(right_reply, "pediabench_tof", limit=1, out=tmp_path)
+    assert printed_reports(capsys) == [{"tof"}]
+
+
+def test_a_task_that_has_no_report_prints_no_command(tmp_path, capsys):
+    evaluate(right_reply, "pediabench_mc_shuffled", limit=1, out=tmp_path)
+    said = capsys.readouterr().err
+    assert "pediabench robustness" in said and "pediabench report" not in said

@@ -36,7 +36,9 @@ def test_each_model_gives_its_own_grades_once(folder, names, tmp_path, monkeypat
             monkeypatch.setenv("PEDIABENCH_CACHE", str(tmp_path / f"empty-{turn}"))
             server.script = serving(name, grade)
             server.requests.clear()
-            assert essay_score(server, folder) == pb.score(folder).card.types["es"].score == grade / 5
+            assert (
+                essay_score(server, folder) == pb.score(folder).card.types["es"].score == grade / 5
+            )
             assert (len(server.requests) == 1) == (turn >= 2)
     assert caplog.text.count(f"now answers as {names[1]}, and answered as {names[0]}") == 1
 
