@@ -18,6 +18,7 @@ from pediabench_lm.core.formats import AnyGroup, Record
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import DataVersion, Edition, JudgeIdentity, QuestionType
 from pediabench_lm.core.redaction import redact
+from pediabench_lm.core.text import fingerprint
 
 FUNCTION = "function"  # the backend of a model that is a Python function
 
@@ -123,15 +124,6 @@ class TaskSetup(Record):
         if isinstance(value, dict) and "by_likelihood" not in value:
             return value | {"by_likelihood": not value.get("generation")}
         return value
-
-    @property
-    def prompting(self) -> str:
-        """The task and its prompt, in words."""
-        parts = [f"{self.task} {self.task_version}", f"{self.prompt_style} prompt {self.prompt}"]
-        parts.append(f"{self.num_fewshot}-shot")
-        if self.system_instruction:
-            parts.append(f"system instruction {self.system_instruction}")
-        return ", ".join(parts)
 
 
 class Shards(Record):
@@ -260,6 +252,11 @@ class Provenance(Record):
     def with_notes(self, *notes: Message) -> "Provenance":
         """A copy with these notices added, each once."""
         return self.model_copy(update={"notices": tuple(dict.fromkeys((*self.notices, *notes)))})
+
+
+def instruction_fingerprint(text: str | None) -> str | None:
+    """A system instruction as a TaskSetup records it."""
+    return fingerprint(text)[:12] if text else None
 
 
 def whole_percent(share: float | None) -> str:

@@ -4,11 +4,10 @@ An order is the original labels as they are shown: under "CAB", the first option
 """
 
 import re
-import unicodedata
 from dataclasses import replace
 
 from pediabench_lm.core.records import Question
-from pediabench_lm.core.text import fingerprint
+from pediabench_lm.core.text import fingerprint, nfkc
 
 _LABEL = "(?<![A-Za-z])[A-J]+(?![A-Za-z0-9])"
 # 以上都是 and its kin, but not 3岁以上 or 以上呼吸道感染最多见.
@@ -75,7 +74,7 @@ def without_stem(question: Question) -> Question:
 
 def _movable_groups(question: Question) -> list[list[str]]:
     """Groups of labels whose options may trade places. None crosses an option like 以上都是."""
-    texts = {k: unicodedata.normalize("NFKC", text) for k, text in question.options.items()}
+    texts = {k: nfkc(text) for k, text in question.options.items()}
     is_lettered = all(re.match(rf"{k}(?![A-Za-z0-9])", text) for k, text in texts.items())
     if is_lettered or any(map(_COUNTS_PLACES.search, texts.values())):
         return [[]]

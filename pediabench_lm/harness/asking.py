@@ -10,6 +10,7 @@ from typing import Any
 from lm_eval.api.utils import maybe_delimit
 
 from pediabench_lm.core.messages import Message
+from pediabench_lm.core.provenance import instruction_fingerprint
 from pediabench_lm.core.records import (
     JUDGED_TYPES,
     WEIGHTED_TYPES,
@@ -19,7 +20,7 @@ from pediabench_lm.core.records import (
     Ungraded,
     combine_versions,
 )
-from pediabench_lm.core.text import fingerprint, printable
+from pediabench_lm.core.text import printable
 from pediabench_lm.dataset.fewshot import DEFAULT_SEED
 from pediabench_lm.dataset.prompts import DEFAULT_STYLE
 from pediabench_lm.harness import evaluator, grading, next_step
@@ -38,7 +39,7 @@ from pediabench_lm.runs.lm_eval_records import (
 )
 from pediabench_lm.runs.logs import grade_record
 from pediabench_lm.runs.merge import merge_runs
-from pediabench_lm.runs.plan import as_sent
+from pediabench_lm.runs.plan import as_sent, request_fields
 from pediabench_lm.scoring.run import Run, Verdicts
 from pediabench_lm.scoring.sampling import limited
 from pediabench_lm.scoring.weights import UNWEIGHTED, table_weighting
@@ -140,7 +141,7 @@ class AskingTask(ConfiguredTask):
         config = self.config
         system = maybe_delimit(system_instruction, config.description, config.fewshot_delimiter)
         self._record["chat_template"] = chat
-        self._record["system_instruction"] = fingerprint(system)[:12] if system else None
+        self._record["system_instruction"] = instruction_fingerprint(system)
         defaults, ends_turns = {}, chat
         if self.evaluation.lm is None:  # another program will send the requests, each only once
             defaults = {"max_gen_toks": FIRST_LIMIT_TO_THINK} if chat else {}
@@ -150,7 +151,7 @@ class AskingTask(ConfiguredTask):
                 self._arguments,
                 chat=chat,
                 by_likelihood=self.by_likelihood,
-                required={"stop" if name == "until" else name for name in self._overrides},
+                required=request_fields(self._overrides),
             )
             use = self._server.model.template_use(system or None)
             self._record["template"] = use and use.model_dump()

@@ -8,11 +8,7 @@ from lm_eval.api.samplers import ContextSampler
 from lm_eval.api.task import ConfigurableTask
 from lm_eval.config.task import TaskConfig
 
-from pediabench_lm.core.records import (
-    WEIGHTED_TYPES,
-    Question,
-    QuestionType,
-)
+from pediabench_lm.core.records import WEIGHTED_TYPES, Question, QuestionType
 from pediabench_lm.core.redaction import redact
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.dataset.convert import SPLIT
@@ -29,9 +25,7 @@ from pediabench_lm.harness.questions import (
 )
 from pediabench_lm.harness.task_config import Config
 from pediabench_lm.models.backend import choices_of
-from pediabench_lm.runs.lm_eval_records import (
-    RECORD_VERSION,
-)
+from pediabench_lm.runs.lm_eval_records import RECORD_VERSION
 from pediabench_lm.runs.plan import generation_for, with_one_limit
 from pediabench_lm.scoring.weights import UNWEIGHTED
 
@@ -113,8 +107,8 @@ class ConfiguredTask(ConfigurableTask):  # type: ignore[misc]
                 "is_from_workbook": part.is_from_workbook,
                 "is_selection": len(part.questions) < part.size,
             }
-        has_weights = self.options.table and any(kind in WEIGHTED_TYPES for kind in self.data.sets)
-        table = self.options.table if has_weights else None
+        is_weighted = any(kind in WEIGHTED_TYPES for kind in self.data.sets)
+        table = self.options.table if is_weighted else None
         return {
             "format_version": RECORD_VERSION,
             "prompt_style": self._style.name,

@@ -15,13 +15,7 @@ from statistics import fmean
 from rapidfuzz import fuzz
 
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.provenance import (
-    FEWEST_QUESTIONS,
-    Check,
-    CheckName,
-    ProbeResult,
-    whole_percent,
-)
+from pediabench_lm.core.provenance import FEWEST_QUESTIONS, CheckName, ProbeResult, whole_percent
 from pediabench_lm.core.records import Progress, Question, QuestionType, Reply, Verdict
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.judge.grading import CostEstimate, Grading, estimate_cost, grade_answers
@@ -91,14 +85,6 @@ class SelfCheck:
     grading: Grading
 
     @property
-    def questions(self) -> int:
-        return self.result.questions
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return self.result.checks
-
-    @property
     def passed(self) -> bool:
         return self.result.passed
 
@@ -121,8 +107,10 @@ class SelfCheck:
         means = [
             f"{whole_percent(share):>5}  {kind.value}" for kind, share in self.mean_shares.items()
         ]
-        heading = f"Questions: {self.questions:,}. Mean grade, as a share of full marks:"
-        return "\n".join([heading, *means, "", *map(str, self.checks), "", self.conclusion()])
+        heading = f"Questions: {self.result.questions:,}. Mean grade, as a share of full marks:"
+        return "\n".join(
+            [heading, *means, "", *map(str, self.result.checks), "", self.conclusion()]
+        )
 
 
 def build_probes(questions: Sequence[Question], count: int) -> list[Probe]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from pydantic import Field
+
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import cache_folder, write_json
 from pediabench_lm.core.formats import Document, read_document
@@ -18,7 +20,7 @@ from pediabench_lm.scoring.run import Judge, Run
 
 class _SavedCheck(Document):
     check: JudgeCheck
-    served_as: NamesByJudge = {}  # the models that were checked
+    served_as: NamesByJudge = Field(default={})  # the models that were checked
 
 
 def save_check(

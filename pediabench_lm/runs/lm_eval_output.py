@@ -12,9 +12,8 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import Line, read_json, read_jsonl
 from pediabench_lm.core.formats import check_format_version, validate
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.provenance import ModelInfo, Provenance, TaskSetup
+from pediabench_lm.core.provenance import ModelInfo, Provenance, TaskSetup, instruction_fingerprint
 from pediabench_lm.core.records import Edition, Question, QuestionType, Reply, Ungraded, Verdict
-from pediabench_lm.core.text import fingerprint
 from pediabench_lm.core.thinking import find_thinking, set_thinking_apart
 from pediabench_lm.dataset.convert import from_document
 from pediabench_lm.dataset.workbooks import version_of
@@ -294,9 +293,7 @@ class _TaskReader:
     def _setup(self, kind: QuestionType, where: str) -> TaskSetup:
         config, ours, results = self._config, self._ours, self._results
         record, name = self._type_record(kind, where), _without_group(self._task)
-        system = (
-            fingerprint(results.system_instruction)[:12] if results.system_instruction else None
-        )
+        system = instruction_fingerprint(results.system_instruction)
         has_template = results.chat_template is not None
         setup = TaskSetup(
             # These ask the questions of a type's own task, in the same way.
@@ -320,7 +317,7 @@ class _TaskReader:
     def _read_model(self) -> ModelInfo:
         config = self._results.config
         arguments = config.model_args or {}
-        if isinstance(arguments, str):
+        if isinstance(arguments, str):  # not `parse_arguments`, which refuses more than lm-eval did
             pairs = (pair.partition("=") for pair in arguments.split(","))
             arguments = {name.strip(): value for name, equals, value in pairs if equals}
         model = ModelInfo.from_arguments(config.model, arguments, config.model_sha)

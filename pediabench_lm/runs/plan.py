@@ -13,10 +13,16 @@ import yaml
 from pediabench_lm.core.arguments import NAMING_ARGUMENTS
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MEGABYTE, TASK_FOLDER, read_text
-from pediabench_lm.core.provenance import ModelInfo, Provenance, Shards, TaskSetup, TemplateUse
+from pediabench_lm.core.provenance import (
+    ModelInfo,
+    Provenance,
+    Shards,
+    TaskSetup,
+    TemplateUse,
+    instruction_fingerprint,
+)
 from pediabench_lm.core.records import DataVersion, Question, QuestionType
 from pediabench_lm.core.redaction import is_secret
-from pediabench_lm.core.text import fingerprint
 from pediabench_lm.dataset.fewshot import ExamplePool
 from pediabench_lm.dataset.own import OwnQuestions
 from pediabench_lm.dataset.prompts import BASE_MODEL_STOPS, VERSION, PromptStyle, load_prompt_style
@@ -67,7 +73,7 @@ class Plan:
         self, info: ModelInfo, chat: bool, template: TemplateUse | None = None
     ) -> Provenance:
         """Describe the run as its folder will record it. `chat` is whether a template is used."""
-        settings, system = self.settings, self.settings.system_instruction
+        settings = self.settings
         setups = {
             kind: TaskSetup(
                 task=spec.name,
@@ -77,7 +83,7 @@ class Plan:
                 num_fewshot=settings.num_fewshot,
                 chat_template=chat,
                 template=template,
-                system_instruction=fingerprint(system)[:12] if system else None,
+                system_instruction=instruction_fingerprint(settings.system_instruction),
                 by_likelihood=spec.by_likelihood,
                 generation=self.generation(kind, chat),
                 sample=self.drawn.get(kind),
@@ -196,7 +202,7 @@ def model_choice(settings: RunSettings) -> ModelChoice:
         settings.seed,
         settings.reasoning,
         settings.apply_chat_template,
-        required={"stop" if name == "until" else name for name in settings.generation_overrides},
+        required=request_fields(settings.generation_overrides),
     )
 
 
@@ -261,9 +267,18 @@ def as_sent(
     if not ends_turns:
         limit = generation.get("max_gen_toks", style.fixed_limit(kind))
         return {**generation, "max_gen_toks": limit}
-    # Thinking and reasons often restate the question, which a stop string takes for the next one.
+    return without_our_stops(generation)
+
+
+def without_our_stops(generation: Mapping[str, Any]) -> dict[str, Any]:
+    """Drop a base model's stop strings. Thinking may restate the question, and would be stopped."""
     has_our_stops = list(generation.get("until", ())) == list(BASE_MODEL_STOPS)
     return {**generation, "until": []} if has_our_stops else dict(generation)
+
+
+def request_fields(generation: Iterable[str]) -> set[str]:
+    """Name generation settings as a request to a server does."""
+    return {"stop" if name == "until" else name for name in generation}
 
 
 @lru_cache(maxsize=len(QuestionType))

@@ -10,12 +10,7 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.provenance import FUNCTION, Provenance
 from pediabench_lm.core.redaction import REDACTED, is_secret
 from pediabench_lm.judge.settings import JudgeSettings
-from pediabench_lm.runs.manifest import (
-    ReportOptions,
-    RunRequest,
-    is_run_folder,
-    read_manifest,
-)
+from pediabench_lm.runs.manifest import ReportOptions, RunRequest, is_run_folder, read_manifest
 from pediabench_lm.runs.settings import RunSettings
 
 

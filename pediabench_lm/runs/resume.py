@@ -13,7 +13,7 @@ from pediabench_lm.core.provenance import Provenance, TaskSetup
 from pediabench_lm.core.records import Question, QuestionType, Reply
 from pediabench_lm.core.text import list_some
 from pediabench_lm.dataset.convert import to_document
-from pediabench_lm.dataset.prompts import BASE_MODEL_STOPS, PromptStyle
+from pediabench_lm.dataset.prompts import PromptStyle
 from pediabench_lm.runs.folder import QUESTIONS, TABLE, log_files, read_replies_and_grades
 from pediabench_lm.runs.manifest import (
     MANIFEST,
@@ -23,7 +23,7 @@ from pediabench_lm.runs.manifest import (
     read_manifest,
     write_manifest,
 )
-from pediabench_lm.runs.plan import Plan
+from pediabench_lm.runs.plan import Plan, without_our_stops
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.weights import DifficultyTable, write_table
 
@@ -231,9 +231,8 @@ def _as_asked(manifest: Manifest) -> Provenance:
         generation = dict(asked.get(kind, setup.generation))
         if setup.old_limit:
             generation.pop("max_gen_toks", None)
-        has_our_stops = list(generation.get("until", ())) == list(BASE_MODEL_STOPS)
-        if has_our_stops and (setup.chat_template or setup.old_limit):
-            generation["until"] = []
+        if setup.chat_template or setup.old_limit:
+            generation = without_our_stops(generation)
         setups[kind] = setup.model_copy(update={"generation": generation, "mixed": ()})
     return manifest.provenance.model_copy(update={"setups": setups})
 

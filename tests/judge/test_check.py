@@ -73,7 +73,7 @@ def check(script, count=8):
 
 
 def failures(result):
-    return {check.name for check in result.checks if not check.passed}
+    return {check.name for check in result.result.checks if not check.passed}
 
 
 def test_a_sound_judge_passes_on_the_official_data(official):
