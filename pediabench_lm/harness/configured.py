@@ -26,7 +26,7 @@ from pediabench_lm.harness.questions import (
 from pediabench_lm.harness.task_config import Config
 from pediabench_lm.models.backend import choices_of
 from pediabench_lm.runs.lm_eval_records import RECORD_VERSION
-from pediabench_lm.runs.plan import generation_for, with_one_limit
+from pediabench_lm.runs.plan import checked_overrides, generation_for
 from pediabench_lm.scoring.weights import UNWEIGHTED
 
 
@@ -148,7 +148,8 @@ class ConfiguredTask(ConfigurableTask):  # type: ignore[misc]
 
     def set_config(self, key: str, value: Any, update: bool = False) -> None:
         if key == "generation_kwargs":
-            self._overrides = with_one_limit(value)
+            with evaluator.errors_as_messages():
+                self._overrides = checked_overrides(value)
             for kind, settings in self._generation.items():
                 self._generation[kind] = (settings if update else {}) | self._overrides
         super().set_config(key, value, update)

@@ -246,10 +246,10 @@ def generation_for(
             )
         return None
     limit = {"max_gen_toks": style.max_tokens[kind]} if kind in style.max_tokens else {}
-    return with_one_limit(task_settings) | limit
+    return _with_one_limit(task_settings) | limit
 
 
-def with_one_limit(settings: Mapping[str, Any]) -> dict[str, Any]:
+def _with_one_limit(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Rename the token limit to max_gen_toks from any of lm-eval's names, and make until a list."""
     limits = [settings[name] for name in _LIMIT_NAMES if name in settings]
     others = {name: value for name, value in settings.items() if name not in _LIMIT_NAMES}
@@ -322,7 +322,7 @@ def _style(settings: RunSettings) -> PromptStyle:
 
 def _specs(settings: RunSettings, style: PromptStyle) -> dict[QuestionType, TaskSpec]:
     specs: dict[QuestionType, TaskSpec] = {}
-    overrides = _checked_overrides(settings)
+    overrides = checked_overrides(settings.generation_overrides)
     for spec in task_specs(settings.task_names, style):
         if spec.type in specs:
             raise InputError(
@@ -336,9 +336,9 @@ def _specs(settings: RunSettings, style: PromptStyle) -> dict[QuestionType, Task
     return {kind: specs[kind] for kind in QuestionType if kind in specs}
 
 
-def _checked_overrides(settings: RunSettings) -> dict[str, Any]:
+def checked_overrides(gen_kwargs: Mapping[str, Any]) -> dict[str, Any]:
     """Return the user's `gen_kwargs`, checked and in one spelling."""
-    given = with_one_limit(settings.generation_overrides)
+    given = _with_one_limit(gen_kwargs)
     limit, temperature = given.get("max_gen_toks", 1), given.get("temperature", 0)
     if type(limit) is not int or limit < 1:
         raise InputError(f"max_gen_toks in `gen_kwargs` is {limit!r}. Give 1 or more.")

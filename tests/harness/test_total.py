@@ -108,6 +108,14 @@ def test_without_a_judge_it_asks_the_objective_types_with_runs_limit(official, t
     assert "no judge" in make_table(results) and "judge_model" in capsys.readouterr().err
 
 
+def test_a_temperature_samples_as_it_does_in_a_run(tmp_path):
+    model, given = ScriptedModel(middling), {"temperature": 0.7}
+    results = evaluate(model, "pediabench_tof", limit=1, gen_kwargs=given)
+    plan = make_plan(pb.RunSettings(tmp_path, tasks="pediabench_tof", gen_kwargs=given))
+    recorded = pb.score(results).card.provenance.setups["tof"].generation
+    assert model.requests[0].args[1]["do_sample"] and recorded == plan.generation("tof", False)
+
+
 def test_a_fraction_and_samples_choose_questions():
     counts = pb.score(evaluate(middling, TOTAL, limit=0.25)).card.types
     assert [counts[kind].questions for kind in ("tof", "mc")] == [6, 10]
