@@ -1,6 +1,7 @@
 """Starting a run in a folder that is new, or holds earlier work under the same conditions."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,10 @@ from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import write_jsonl
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance, TaskSetup
-from pediabench_lm.core.records import Question, QuestionType
+from pediabench_lm.core.records import Question, QuestionType, Reply
 from pediabench_lm.core.text import list_some
 from pediabench_lm.dataset.convert import to_document
-from pediabench_lm.dataset.prompts import BASE_MODEL_STOPS, PromptStyle
+from pediabench_lm.dataset.prompts import PromptStyle
 from pediabench_lm.runs.folder import QUESTIONS, TABLE, log_files, read_replies_and_grades
 from pediabench_lm.runs.manifest import (
     MANIFEST,
@@ -22,7 +23,7 @@ from pediabench_lm.runs.manifest import (
     read_manifest,
     write_manifest,
 )
-from pediabench_lm.runs.plan import Plan
+from pediabench_lm.runs.plan import Plan, without_our_stops
 from pediabench_lm.scoring.run import Run
 from pediabench_lm.scoring.weights import DifficultyTable, write_table
 
@@ -75,6 +76,12 @@ class Resume:
         stored = _before_loading(_as_asked(manifest))
         self.notices = self._check(_conditions(stored, before), _conditions(planned, request))
         _check_examples(folder, before.prompts, plan)
+
+    @cached_property
+    def kept(self) -> dict[str, Reply]:
+        """The replies that are not asked for again. A provider's filter may be off by now."""
+        replies = self.run.replies if self.run else {}
+        return {key: reply for key, reply in replies.items() if reply.finish != "blocked"}
 
     def record(self, loaded: Provenance, questions: Iterable[Question]) -> list[Message]:
         """Write the manifest, now that the model is loaded. Returns this start's warnings."""
@@ -224,9 +231,8 @@ def _as_asked(manifest: Manifest) -> Provenance:
         generation = dict(asked.get(kind, setup.generation))
         if setup.old_limit:
             generation.pop("max_gen_toks", None)
-        has_our_stops = list(generation.get("until", ())) == list(BASE_MODEL_STOPS)
-        if has_our_stops and (setup.chat_template or setup.old_limit):
-            generation["until"] = []
+        if setup.chat_template or setup.old_limit:
+            generation = without_our_stops(generation)
         setups[kind] = setup.model_copy(update={"generation": generation, "mixed": ()})
     return manifest.provenance.model_copy(update={"setups": setups})
 
