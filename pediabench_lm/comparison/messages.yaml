@@ -129,7 +129,7 @@ methods_scoring:
   zh: 客观题的答案按规则识别，未给出答案的回答得 0 分。
 methods_judge:
   en: Written answers were graded against the references by {judge}.
-  zh: 主观题由 {judge} 对照参考答案评分。
+  zh: 主观题对照参考答案评分，评分模型为 {judge}。
 methods_people:
   en: Written answers were graded by people.
   zh: 主观题由人工评分。
@@ -143,6 +143,9 @@ methods_figure:
   en: We report {figure}, with a 95% Bayesian bootstrap interval.
   zh: 我们报告{figure}及其 95% 贝叶斯自助法区间。
 methods_total: {en: "the {name:lower} ({formula})", zh: "{name}（{formula}）"}
+methods_not_the_total:
+  en: It is not the original paper's total, which includes essays and cases.
+  zh: 它不同于原论文的总分，后者还包含简答题和案例题。
 methods_one_type: {en: "the {type:lower} score", zh: "{type}得分"}
 methods_failed:
   en: "{count:,} questions got no reply, and the intervals allow for any outcome of them."

@@ -11,6 +11,7 @@ from pediabench_lm.core.records import OBJECTIVE_TYPES, WEIGHTED_TYPES, Question
 from pediabench_lm.report.grid import Cell, Grid
 from pediabench_lm.report.headline import (
     beside_the_score,
+    judge_behind,
     other_warnings,
     questions_in,
     scorer_name,
@@ -106,8 +107,8 @@ def _sentences(scored: ScoredRun) -> Iterator[Message]:
     is_by_rule = not any(caveat.kind == "judge_read" for caveat in card.caveats)
     if is_by_rule and set(asked) & set(OBJECTIVE_TYPES):
         yield Message("methods_scoring")
-    judge = card.provenance.judge
-    if judge and card.graded_by:
+    judge = judge_behind(card)
+    if judge:
         is_people = judge.backend == "people"
         yield Message("methods_people") if is_people else Message("methods_judge", judge=judge.name)
     if set(asked) & set(WEIGHTED_TYPES) and not card.provenance.data.is_own:
@@ -119,6 +120,8 @@ def _sentences(scored: ScoredRun) -> Iterator[Message]:
     else:
         figure = Message("methods_one_type", type=QuestionType(name))
     yield Message("methods_figure", figure=figure)
+    if name == "objective_total" and not card.provenance.data.is_own:
+        yield Message("methods_not_the_total")
 
 
 def _how_many(card: Scorecard, kinds: Sequence[QuestionType]) -> Message:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pediabench_lm.core.conditions import Conditions
 from pediabench_lm.core.messages import Message, catalog, verbatim
-from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
+from pediabench_lm.core.records import JUDGED_TYPES, WEIGHTED_TYPES, JudgeIdentity, QuestionType
 from pediabench_lm.report import figures
 from pediabench_lm.report.wording import (
     CAVEAT_LABELS,
@@ -94,6 +94,12 @@ def questions_in(card: Scorecard, kinds: Sequence[QuestionType]) -> tuple[int, i
     count = sum(card.types[kind].questions for kind in kinds)
     missing = missing_counts(card.types, card.provenance)
     return count, count + sum(missing.get(kind, 0) for kind in kinds)
+
+
+def judge_behind(card: Scorecard) -> JudgeIdentity | None:
+    """Return the judge, if any score rests on its grades."""
+    has_score = any(card.types[kind].score is not None for kind in JUDGED_TYPES)
+    return card.provenance.judge if has_score and card.graded_by else None
 
 
 def report_title(card: Scorecard) -> Message:

@@ -233,7 +233,7 @@ lead_estimate:
 value_and_interval: {en: "{value} ({interval})", zh: "{value}（{interval}）"}
 estimate_line:
   en: "Only for comparing with the paper: about {estimate} on its scale, {place}."
-  zh: "仅用于与论文比较：按论文权重估计为 {estimate}，在 {place}。"
+  zh: "仅用于与论文比较：按论文权重估计为 {estimate}，{place}。"
 rank_of:
   en: rank {rank} of {size}{spread}
   zh: "{size} 个中第 {rank} 名{spread}"

@@ -23,7 +23,7 @@ from pediabench_lm.report import (
     subset_tables,
 )
 from pediabench_lm.report.grid import Cell, Grid, LeadFigure, OnPage, ReportTable, english
-from pediabench_lm.report.headline import headline, with_caveats
+from pediabench_lm.report.headline import headline, judge_behind, with_caveats
 from pediabench_lm.report.wording import WEIGHTS
 from pediabench_lm.scoring.scorecard import Scorecard
 
@@ -75,8 +75,8 @@ def lead_figures(card: Scorecard) -> list[LeadFigure]:
 def under_the_headline(card: Scorecard) -> list[Cell]:
     """List the lines under the headline: what it is, and the figures that go with it."""
     lines: list[Cell | None] = [headline(card).scope]
-    judge, kept = card.provenance.judge, card.without_excluded
-    if judge and card.graded_by:
+    judge, kept = judge_behind(card), card.without_excluded
+    if judge:
         lines.append(Message("headline_judge", judge=judge.name))
     if card.levels:
         lines.append(Message("name_and_value", name=WEIGHTS, value=card.weighting))

@@ -122,7 +122,7 @@ def _scores(card: Scorecard) -> str:
     parts = []
     if types and (len(types.rows) > 1 or types.notes):
         parts.append(text_table(replace(types, title=""), COLUMNS))
-    if view.has_enough and len(view.rows) > 1:
+    if view.has_enough and sum(row.score is not None for row in view.rows) > 1:
         parts.append(paragraph(view.finding, "  ", COLUMNS))
     return "\n".join(parts)
 

@@ -79,6 +79,7 @@ def test_every_figure_equals_the_reports_and_nothing_is_graded_again(judge, tmp_
     for number, named in enumerate([None, pb.JudgeSettings("judge", judge.url)]):
         card = pb.write_report(tmp_path / "out", tmp_path / str(number), judge=named).card
         assert_equals_report(results, card)
+        assert metric(results, "total", card.headline.name) == pytest.approx(card.headline.value)
         assert card.provenance.judge.models == ("judge",)
         assert "sample_count_differs" not in [warning.code for warning in card.warnings]
     assert not judge.requests
@@ -293,3 +294,9 @@ def test_two_processes_give_the_figures_of_one(judge):
     assert first["results"][TOTAL] == alone["results"][TOTAL]
     assert metric(first, "ca", "judge_score") == pytest.approx(metric(alone, "ca", "judge_score"))
     assert_equals_report(first, pb.score(first).card)
+
+
+def test_a_model_that_guesses_gets_no_estimate_from_a_types_task(official):
+    for reply, has_estimate in ((right_reply, True), (lambda _: "对", False)):
+        results = evaluate(reply, "pediabench_tof")
+        assert ("estimated_weighted_score" in shown(results, "pediabench_tof")) == has_estimate

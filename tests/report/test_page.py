@@ -6,7 +6,14 @@ from playwright.sync_api import expect
 
 import pediabench_lm as pb
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType, Reply, Ungraded, Verdict
+from pediabench_lm.core.records import (
+    OBJECTIVE_TYPES,
+    Group,
+    QuestionType,
+    Reply,
+    Ungraded,
+    Verdict,
+)
 from pediabench_lm.core.thinking import thinking_of
 from pediabench_lm.dataset.key_points import key_points
 from pediabench_lm.dataset.workbooks import load_questions
@@ -398,7 +405,9 @@ def test_a_group_leads_to_the_answers_that_lost_marks(report):
 
 
 def test_no_link_and_no_choice_leads_to_an_empty_list(report):
-    with report(pb.score(scripted_run(skill=1))) as page:  # nothing is lost, and essays are ungraded
+    with report(
+        pb.score(scripted_run(skill=1))
+    ) as page:  # nothing is lost, and essays are ungraded
         found = page.locator(".to-answers").evaluate_all(
             "(links) => links.map((a) => (a.click(), document.querySelectorAll('.answer').length))"
         )
@@ -410,7 +419,11 @@ def test_no_link_and_no_choice_leads_to_an_empty_list(report):
 def test_search_ignores_spacing_and_width_and_marks_its_matches(report):
     run = scripted_run(types=[QuestionType.ES], limit=4)
     replies = dict(
-        zip(run.replies, map(Reply, ["补维生素 Ｑ和锶", "锶，维生素q", "锶 维生素\nQ. 维生素Ｐ", ""]), strict=True)
+        zip(
+            run.replies,
+            map(Reply, ["补维生素 Ｑ和锶", "锶，维生素q", "锶 维生素\nQ. 维生素Ｐ", ""]),
+            strict=True,
+        )
     )
     first, second, _, empty = replies
     with report(pb.score(replace(run, replies=replies))) as page:

@@ -47,7 +47,7 @@ def test_tokens_that_were_not_counted_are_null_and_a_part_is_said(usage, tmp_pat
         run_against(server, tmp_path, limit=5)
     usage = score(tmp_path).card.usage
     assert figures(usage) == (5, 200, 20) and figures(usage.full_run) == (24, 2400, 240)
-    assert "2/5 replies" in pediabench("report", tmp_path, "--out", tmp_path).out
+    assert "2/5 replies" in pediabench("report", tmp_path, "--verbose").out
 
 
 def test_a_run_from_before_usage_was_stored_has_none(tmp_path):

@@ -35,7 +35,7 @@ def test_nothing_to_read(tmp_path, name, message):
         load_run(tmp_path / name)
 
 
-@pytest.mark.parametrize(("first_key", "caveats"), [(None, ["partial"]), ("J", ["unconfirmed"])])
+@pytest.mark.parametrize(("first_key", "caveats"), [(None, []), ("J", ["unconfirmed"])])
 def test_rows_without_ids_pass_only_if_they_tally(tmp_path, first_key, caveats):
     run = scripted_run(types=(QuestionType.MC,))
     options = dict.fromkeys("ABCDEFGHIJ", "")

@@ -32,7 +32,10 @@ def test_shards_merge_to_the_whole_and_a_missing_one_is_named():
     shards = [shard(run, index, 3) for index in (3, 1, 2)]
     merged, whole = api.score(merge_runs(shards)).card, api.score(run).card
     assert merged.model_dump(exclude={"provenance"}) == whole.model_dump(exclude={"provenance"})
-    assert "Missing shards: 2/3." in api.score(merge_runs(shards[:2])).card.warnings
+    assert (
+        "Missing shards: 2/3. Give their folders too."
+        in api.score(merge_runs(shards[:2])).card.warnings
+    )
 
 
 def test_nothing_that_differs_is_mixed():
@@ -58,7 +61,11 @@ def test_nothing_that_differs_is_mixed():
 
 @pytest.mark.parametrize(
     ("other", "note"),
-    [(model(dtype="int8"), "dtype"), (ModelInfo(), "assumed"), (model(num_concurrent=8), None)],
+    [
+        (model(dtype="int8"), "dtype"),
+        (ModelInfo(), "Check that the merged inputs"),
+        (model(num_concurrent=8), None),
+    ],
 )
 def test_lesser_differences_are_noted(other, note):
     run = scripted_run()

@@ -223,7 +223,7 @@ def test_a_copy_neither_keeps_nor_loses_robustness_replies_that_the_run_lacks(
 def test_a_judges_check_stays_with_the_grades_that_a_copy_holds(tmp_path):
     pb.write_report(with_failed_check(scripted_run(limit=2, graded=True)), tmp_path)
     card = pb.write_report(scripted_run(limit=2), tmp_path).card
-    assert card.total is not None
+    assert card.graded_by and card.total is None
     assert "judge_failed_check" in [notice.code for notice in card.warnings]
 
 

@@ -196,7 +196,7 @@ def test_samples_shards_examples_and_dry_runs_work(server):
     assert "--num_fewshot" in refused(*dry_run, "--num_fewshot", 3)
     assert "--demo" in refused(*dry_run, "--demo")
     assert not server.requests
-    assert "a sample of 12 of the 30" in run(server, "sample", "--sample", 12)
+    assert "a sample of 12 of the 30" in run(server, "sample", "--sample", 12, "--verbose")
     for shard in (1, 2):
         run(server, f"s{shard}", "--shard", f"{shard}/2", "--num_fewshot", 1)
     assert server.requests[-1].prompt.count("题目：") == 2
