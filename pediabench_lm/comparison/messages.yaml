@@ -36,7 +36,7 @@ verdicts_title:
 compared_run: {en: Run, zh: 评测}
 gain: {en: Gain, zh: 增益}
 is_baseline: {en: baseline, zh: 基线}
-nothing_shared: {en: nothing shared, zh: 无共有题目}
+nothing_shared: {en: no shared score, zh: 无共有成绩}
 
 # The results table
 results_gain_note:
@@ -64,8 +64,9 @@ results_reported:
 results_not_placed_note:
   en: >-
     Not comparable with the paper's models, and no estimate on their scale can be given. That needs
-    unweighted scores on the official MC questions: all of them, or a fair sample.
-  zh: 与论文中的模型不可比，也无法按论文权重估计：这需要官方选择题（全部题目或按比例抽取的样本）的未加权成绩。
+    unweighted scores on the official MC questions: all of them or a fair sample of 100 or more, with
+    an accuracy above chance.
+  zh: 与论文中的模型不可比，也无法按论文权重估计：这需要官方选择题（全部题目，或按比例抽取至少 100 题）的未加权成绩，且正确率高于随机水平。
 results_use_estimates_note:
   en: Compare the paper's models with the estimates, and not with the measured scores.
   zh: 与论文中的模型比较时，请使用估计值，而非实测成绩。
@@ -78,7 +79,7 @@ differences_method_note:
     run is called higher or lower at p < 0.05, after Holm's correction among the types and among the
     groups. Each pair is tested by itself. "Not significant" means that these questions cannot tell
     the two apart, not that they are equal.
-  zh: 差值按两次评测都已评分的题目配对计算，满分 100。在各题型之间、各疾病组之间分别做 Holm 校正后，p < 0.05 才称为更高或更低。每两次评测单独检验。“不显著”是指这些题目无法区分两者，并非两者相等。
+  zh: 差值按两次评测都已评分的题目配对计算，满分 100。在各题型之间、各组之间分别做 Holm 校正后，p < 0.05 才称为更高或更低。每两次评测单独检验。“不显著”是指这些题目无法区分两者，并非两者相等。
 difference_verdict: {en: Verdict, zh: 结论}
 difference_higher: {en: higher, zh: 更高}
 difference_lower: {en: lower, zh: 更低}
@@ -88,7 +89,7 @@ nothing_in_common:
   zh: 两次评测没有共同的已评分题目。
 group_differences_note:
   en: The groups' differences cover {types}.
-  zh: 各疾病组的差值涵盖{types}。
+  zh: 各组的差值涵盖{types}。
 points_differ_on:
   en: "Questions on which their points differ: {count:,}{ids}."
   zh: 得分不同的题目：{count:,} 道{ids}。
@@ -128,7 +129,7 @@ methods_scoring:
   zh: 客观题的答案按规则识别，未给出答案的回答得 0 分。
 methods_judge:
   en: Written answers were graded against the references by {judge}.
-  zh: 主观题由 {judge} 对照参考答案评分。
+  zh: 主观题对照参考答案评分，评分模型为 {judge}。
 methods_people:
   en: Written answers were graded by people.
   zh: 主观题由人工评分。
@@ -142,6 +143,9 @@ methods_figure:
   en: We report {figure}, with a 95% Bayesian bootstrap interval.
   zh: 我们报告{figure}及其 95% 贝叶斯自助法区间。
 methods_total: {en: "the {name:lower} ({formula})", zh: "{name}（{formula}）"}
+methods_not_the_total:
+  en: It is not the original paper's total, which includes essays and cases.
+  zh: 它不同于原论文的总分，后者还包含简答题和案例题。
 methods_one_type: {en: "the {type:lower} score", zh: "{type}得分"}
 methods_failed:
   en: "{count:,} questions got no reply, and the intervals allow for any outcome of them."
@@ -187,14 +191,14 @@ chart_legend:
 chart_score: {en: Score, zh: 成绩}
 some_groups_lack:
   en: "Some groups lack a type: {groups:semicolons}."
-  zh: 部分疾病组缺少题型：{groups:semicolons}。
+  zh: 部分组缺少题型：{groups:semicolons}。
 group_lacks: {en: "{group} has {lacks}", zh: "{group} {lacks}"}
 
 # The page
 comparison_page_title: {en: PediaBench comparison, zh: PediaBench 评测对比}
 results_section: {en: Results, zh: 成绩}
 types_link: {en: Types, zh: 题型}
-groups_link: {en: Disease groups, zh: 疾病组}
+groups_link: {en: Groups, zh: 分组}
 differences_link: {en: Differences, zh: 差值}
 differences_section: {en: Two runs in detail, zh: 两次评测的详细对比}
 choose_second: {en: Compare, zh: 比较}

@@ -79,6 +79,7 @@ def test_every_figure_equals_the_reports_and_nothing_is_graded_again(judge, tmp_
     for number, named in enumerate([None, pb.JudgeSettings("judge", judge.url)]):
         card = pb.write_report(tmp_path / "out", tmp_path / str(number), judge=named).card
         assert_equals_report(results, card)
+        assert metric(results, "total", card.headline.name) == pytest.approx(card.headline.value)
         assert card.provenance.judge.models == ("judge",)
         assert "sample_count_differs" not in [warning.code for warning in card.warnings]
     assert not judge.requests
@@ -106,6 +107,14 @@ def test_without_a_judge_it_asks_the_objective_types_with_runs_limit(official, t
     assert_equals_report(results, pb.score(results).card)
     assert "total" not in shown(results, TOTAL)
     assert "no judge" in make_table(results) and "judge_model" in capsys.readouterr().err
+
+
+def test_a_temperature_samples_as_it_does_in_a_run(tmp_path):
+    model, given = ScriptedModel(middling), {"temperature": 0.7}
+    results = evaluate(model, "pediabench_tof", limit=1, gen_kwargs=given)
+    plan = make_plan(pb.RunSettings(tmp_path, tasks="pediabench_tof", gen_kwargs=given))
+    recorded = pb.score(results).card.provenance.setups["tof"].generation
+    assert model.requests[0].args[1]["do_sample"] and recorded == plan.generation("tof", False)
 
 
 def test_a_fraction_and_samples_choose_questions():
@@ -285,3 +294,9 @@ def test_two_processes_give_the_figures_of_one(judge):
     assert first["results"][TOTAL] == alone["results"][TOTAL]
     assert metric(first, "ca", "judge_score") == pytest.approx(metric(alone, "ca", "judge_score"))
     assert_equals_report(first, pb.score(first).card)
+
+
+def test_a_model_that_guesses_gets_no_estimate_from_a_types_task(official):
+    for reply, has_estimate in ((right_reply, True), (lambda _: "对", False)):
+        results = evaluate(reply, "pediabench_tof")
+        assert ("estimated_weighted_score" in shown(results, "pediabench_tof")) == has_estimate
