@@ -99,13 +99,10 @@ name_and_value: {en: "{name}: {value}.", zh: "{name}：{value}。"}
 details_title: {en: Details, zh: 详细结果}
 scope_total_needs: {en: "The total needs {types} too.", zh: "总分还需要{types}的成绩。"}
 one_type_score: {en: "{type:type} score", zh: "{type:type}得分"}
-asked_with: {en: Asked with, zh: 提问设置}
 settings_of_types: {en: "{settings} ({types})", zh: "{settings}（{types}）"}
 scorer_version:
   en: version {version} ({release})
   zh: 第 {version} 版（{release}）
-total_possible_range: {en: The total's possible range, zh: 总分可能的范围}
-estimated_place: {en: Estimated place in the paper, zh: 在论文各模型中的估计名次}
 
 # Totals and question types
 totals_title: {en: Totals, zh: 各项总分}
@@ -278,13 +275,13 @@ rule_opening: {en: The reply's opening, zh: 回答的开头}
 rule_declared: {en: A declared answer, zh: 明确给出的答案}
 rule_described: {en: A description, zh: 叙述中的答案}
 rule_reviewed: {en: A review of the options, zh: 逐项判断}
-rule_restated: {en: "The statement, said again or negated", zh: 重述或否定原句}
+rule_restated: {en: A restatement or negation, zh: 重述或否定原句}
 rule_implied: {en: An implied answer, zh: 隐含的答案}
 rule_by_question: {en: Paired by the question's text, zh: 按题目原文配对}
 rule_by_number: {en: Paired by number, zh: 按序号配对}
 rule_by_order: {en: Paired by position, zh: 按先后顺序配对}
 rule_judge:
-  en: The judge, where the rules found none
+  en: The judge, as no rule fitted
   zh: 规则未能识别，由评分模型识别
 rule_conflict: {en: "No answer: it contradicts itself", zh: 未作答：前后矛盾}
 rule_cut_off: {en: "No answer: cut off before one", zh: 未作答：给出答案前被截断}

@@ -146,7 +146,7 @@ def test_what_has_no_score_is_not_drawn(report):
 
 def test_a_demo_run_is_kept_apart_from_the_papers_models(report):
     with report(pb.score(scripted_run(graded=True))) as page:
-        assert "This run is not placed among them" in page.inner_text("#paper-chart .notice")
+        assert "This run is not placed among them" in page.inner_text("#paper-chart .finding")
         assert texts(page, "#paper-chart .reported th") == [r.model for r in paper_results()]
         assert page.locator(".own .dot, .band").count() == 0
 
@@ -198,7 +198,7 @@ def test_the_judges_reasons_and_the_jury_are_shown(report):
 @pytest.mark.parametrize("locale", ["en-GB", "zh-CN"])
 def test_nothing_overflows_a_phone_or_a_tablet(report, locale):
     run = jury_run(ungraded=1)
-    # The rule for these replies has the longest name.
+    # The rule for these replies has one of the longest names.
     restated = {q.id: Reply(f"答案：\n{q.text}") for q, _ in run.answers(QuestionType.TOF)}
     run = replace(run, replies={**run.replies, **restated})
     with report(pb.score(run), locale=locale) as page:

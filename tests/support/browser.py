@@ -141,6 +141,7 @@ def cut_choices(page):
           const style = getComputedStyle(list);
           pen.font = `${style.fontSize} ${style.fontFamily}`;
           const room = list.clientWidth - 2 * parseFloat(style.paddingLeft) - 16; // its arrow
-          return [...list.options].map((o) => o.text).filter((t) => pen.measureText(t).width > room);
+          const texts = [...list.options].map((option) => option.text);
+          return texts.filter((text) => pen.measureText(text).width > room);
         })"""
     )
