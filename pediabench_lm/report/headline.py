@@ -21,20 +21,14 @@ from pediabench_lm.scoring.rules import totals_of
 from pediabench_lm.scoring.scorecard import Scorecard, TypeScore
 
 _SETTINGS_BY_LINE = (("sampling", "chat_template", "examples", "thinking"), ("token_limit",))
-
-
 # The headline's own line says these.
 _IN_SCOPE = ("partial", "estimated", "unweighted")
 # These warnings are no caveats, but they change what the number means.
 _BESIDE = (
-    "task_gave_other_rows",
-    "task_chose_rows",
-    "by_likelihood",
-    "keys_replaced",
+    *("task_gave_other_rows", "task_chose_rows", "by_likelihood", "keys_replaced"),
     "near_trivial",
 )
-
-_FEWEST_TO_BEAT_GUESSING = 20  # questions; with fewer, hardly any model is shown to
+_FEWEST_TO_BEAT_GUESSING = 20  # questions; fewer cannot show that any model does
 
 
 @dataclass(frozen=True)

@@ -99,13 +99,10 @@ name_and_value: {en: "{name}: {value}.", zh: "{name}：{value}。"}
 details_title: {en: Details, zh: 详细结果}
 scope_total_needs: {en: "The total needs {types} too.", zh: "总分还需要{types}的成绩。"}
 one_type_score: {en: "{type:type} score", zh: "{type:type}得分"}
-asked_with: {en: Asked with, zh: 提问设置}
 settings_of_types: {en: "{settings} ({types})", zh: "{settings}（{types}）"}
 scorer_version:
   en: version {version} ({release})
   zh: 第 {version} 版（{release}）
-total_possible_range: {en: The total's possible range, zh: 总分可能的范围}
-estimated_place: {en: Estimated place in the paper, zh: 在论文各模型中的估计名次}
 
 # Totals and question types
 totals_title: {en: Totals, zh: 各项总分}

@@ -22,7 +22,7 @@ from pediabench_lm.report.wording import NOT_CLINICAL
 from pediabench_lm.scoring.scorecard import Scorecard
 
 COLUMNS, LINES = 80, 30  # of one screen
-_LONGEST_NAME, _LONGEST_FACT = 70, 150  # characters; a model's or judge's name has no limit
+_LONGEST_FACT = 150  # characters; a model's or a judge's name may be of any length
 
 _MARKDOWN_SYNTAX = re.compile(
     r"[\\`*<>|&~$#@]"
@@ -109,7 +109,7 @@ def _lead(card: Scorecard) -> str:
     facts = (excerpt(english(line), _LONGEST_FACT) for line in under_the_headline(card))
     return "\n".join(
         [
-            paragraph(excerpt(model_name(card), _LONGEST_NAME), "Model: ", COLUMNS),
+            paragraph(excerpt(model_name(card), _LONGEST_FACT), "Model: ", COLUMNS),
             *lines,
             *(paragraph(fact, "  ", COLUMNS) for fact in facts),
         ]

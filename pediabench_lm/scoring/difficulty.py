@@ -94,12 +94,15 @@ def with_stored_direction(run: Run) -> Run:
     if run.column_meaning == "undecided":
         return replace(run, column_meaning=None)
     if run.difficulty_column and not run.column_meaning:
-        return replace(run, column_meaning="dc")
+        # Older releases took it for Dc. That stands, unless the replies speak against it.
+        grades = (grade_reply(*answer) for answer in run.answers(*WEIGHTED_TYPES))
+        if _z_score(_points(run, grades)) < _ONE_SIDED_5_PERCENT:
+            return replace(run, column_meaning="dc")
     return run
 
 
 def direction_warnings(run: Run, grades: Sequence[Grade]) -> Iterator[Message]:
-    """Warn if the replies speak against the direction that the user or an older folder chose."""
+    """Warn if the replies speak against the direction that the user chose."""
     points = _points(run, grades)
     as_pass_rate = run.column_meaning == "pass-rate"
     against = -_z_score(points) if as_pass_rate else _z_score(points)

@@ -4,7 +4,7 @@ They are no random draw: slow calls are the hard questions. So a few widen a sco
 many leave only a range. Replies or grades that cannot be trusted leave no score at all.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -67,6 +67,7 @@ class Gaps:
     # Where there are too many of them, the stuck replies of each type. A few count as unanswered.
     stuck: Mapping[QuestionType, Sequence[str]] = field(default_factory=dict)
     only_range: frozenset[QuestionType] = frozenset()  # the types that get no score
+    withheld: frozenset[QuestionType] = frozenset()  # those of them that get no range either
 
     @classmethod
     def of(
@@ -74,7 +75,7 @@ class Gaps:
         grades: Sequence[Grade],
         failed: Mapping[str, Group | None],
         levels: Mapping[str, Level],
-        withheld: Iterable[QuestionType] = (),
+        withheld: Collection[QuestionType] = (),
     ) -> "Gaps":
         """Find the gaps. `failed` has the group of each failed question, by its id."""
         gaps, stuck, only_range = [], {}, set(withheld)
@@ -92,7 +93,7 @@ class Gaps:
                 stuck[kind] = stuck_ids
             if kind in stuck or is_too_many(len(failed_ids), asked):
                 only_range.add(kind)
-        return cls(gaps, stuck, frozenset(only_range))
+        return cls(gaps, stuck, frozenset(only_range), frozenset(withheld))
 
     def failed_in(self, kind: QuestionType, group: Group | None = None) -> list[Gap]:
         """Return the failed questions of a type, in one group or in all."""

@@ -127,7 +127,7 @@ class Design:
         present = {grade.question.type for grade in grades} | {gap.type for gap in failed}
         has_score = grades and not ungraded and not present & self.gaps.only_range
         ends = None
-        if undecided or failed:
+        if (undecided or failed) and not present & self.gaps.withheld:
             ends = earned / (possible + unknown), min(best / (possible + unknown), 1)
         return Tally(
             questions=len(grades),

@@ -115,11 +115,12 @@ def test_the_providers_refusals_stand_beside_the_headline_however_little_room_th
     ],
 )
 def test_replies_or_grades_in_doubt_give_no_number(tmp_path, notice, scored):
-    run = scripted_run(graded=True)
+    run = failing(scripted_run(graded=True), ES, 1)  # its range would give the number away
     run = run.with_notes(notice) if notice else with_failed_check(run)
     card = pb.write_report(run, tmp_path / "report").card
     assert [kind for kind, part in card.types.items() if part.score is not None] == scored
     assert (card.total, card.total_raw, card.total_range) == (None, None, None)
+    assert all(card.types[kind].score_range is None for kind in QuestionType if kind not in scored)
     assert (card.headline.value is None) == (not scored)
     assert {group.score for group in card.groups.values()} == {None}
     assert words(pb.render_terminal(card)).count(notice or "failed judge-check") == 1
@@ -224,4 +225,4 @@ def test_the_command_ends_on_one_screen(tmp_path_factory, run, weighted):
     assert max(map(cell_len, lines)) <= 80 and all(line.isprintable() for line in lines)
     assert "成绩" not in finished.text and str(folder / "report.html") in finished.err
     value = json.loads((folder / "report.json").read_bytes())["headline"]["value"]
-    assert value is None or f": {value:.2f} / 100" in "".join(lines[:4])
+    assert value is None or f": {value:.2f} / 100" in finished.out

@@ -119,13 +119,14 @@ def test_replies_that_show_neither_are_unweighted_also_in_their_folder(tmp_path)
     assert "a pass rate" in pb.score(out, difficulty_column="pass-rate").card.weighting
 
 
-def test_an_older_folder_keeps_reading_dc(tmp_path):
-    pb.write_report(sheet(tmp_path / "a.csv"), tmp_path)
+@pytest.mark.parametrize(("options", "reading"), [({}, "a pass rate"), ({"knows": guesses}, "Dc")])
+def test_an_older_folder_reads_dc_unless_its_replies_speak_against_it(tmp_path, options, reading):
+    pb.write_report(sheet(tmp_path / "a.csv", **options), tmp_path)
     manifest = json.loads((tmp_path / "run.json").read_bytes())
     (tmp_path / "run.json").write_text(json.dumps(manifest | {"column_meaning": None}))
     card = pb.score(tmp_path).card
-    assert card.types["mc"].score == pytest.approx(0.8)
-    assert "column_looks_like_pass_rate" in [warning.code for warning in card.warnings]
+    assert card.weighting.endswith(f"read as {reading}")
+    assert not any("looks like" in warning for warning in card.warnings)
 
 
 def weightings(*sources):
