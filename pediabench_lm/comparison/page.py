@@ -98,9 +98,7 @@ def charts_of(comparison: Comparison) -> dict[str, Chart]:
             [_LEGEND, *scopes, *labels.changes, *labels.notes],
         ),
     }
-    if not any(view.has_enough for view in views):
-        del charts["groups"]
-    return charts
+    return {name: chart for name, chart in charts.items() if name == "types" or groups}
 
 
 def render_comparison_page(
@@ -116,6 +114,8 @@ def render_comparison_page(
         cards.append(PairCard(pair, tables.differences(pair), of_both, comparison.changes(pair)))
     # The card that shows first is the baseline's, with the first other run.
     cards.sort(key=lambda card: (card.pair.first != comparison.baseline, card.pair.second))
+    if not any(view.has_enough for view in group_views(comparison)):
+        charts = {"types": charts["types"]}
     return render_page(
         _TEMPLATES / "comparison.html",
         styles=[_TEMPLATES / "comparison.css"],

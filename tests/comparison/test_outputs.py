@@ -209,6 +209,13 @@ def test_the_export_passes_its_own_validator(written):
             assert len(warnings) == 1 and "developer must be known" in warnings[0]
 
 
+def test_the_page_of_a_few_questions_has_no_charts_of_groups(written, tmp_path):
+    runs = [scripted_run(name, types=[MC], limit=4) for name in "ab"]
+    write_comparison(pb.compare(runs), tmp_path)
+    pages = [(folder / "comparison.html").read_text("utf-8") for folder in (written[1], tmp_path)]
+    assert ['id="groups"' in page for page in pages] == [True, False]
+
+
 def test_the_page_fits_a_phone_and_its_chinese_has_no_english(written, chromium):  # noqa: F811
     folder = written[1]
     with open_page(chromium, folder / "comparison.html", PHONE, locale="zh-CN") as page:
@@ -223,6 +230,7 @@ def test_the_page_fits_a_phone_and_its_chinese_has_no_english(written, chromium)
 @pytest.mark.parametrize("locale", ["en-GB", "zh-CN"])
 def test_a_phone_opens_on_the_total_and_the_verdict(written, chromium, locale):  # noqa: F811
     with open_page(chromium, written[1] / "comparison.html", PHONE, locale=locale) as page:
+        assert page.locator(".methods + .scroll tbody th").first.bounding_box()["width"] > 80
         cells = page.locator("#verdict .difference_not_significant td")
         assert cells.first.inner_text() == f"{written[0].runs[1].card.objective_total:.2f}"
         for box in (cell.bounding_box() for cell in cells.all()):
