@@ -1,6 +1,7 @@
 """Calling one judging model, served or local. The task says what to ask and how to read it."""
 
 import threading
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import Any, Protocol
@@ -18,12 +19,14 @@ from pediabench_lm.models.backend import UsageMeter
 from pediabench_lm.models.client import TRIAL_TOKENS, Endpoint, HttpClient, check_served_name
 from pediabench_lm.models.failures import Failure
 from pediabench_lm.models.outcomes import Room, Turn
-from pediabench_lm.models.probabilities import LocalModel
+from pediabench_lm.models.probabilities import Form, LocalModel
 
 # A reply without a verdict was paid for, so it is asked for again less often than an error is.
 _MOST_REPEATS = 2
 _FIRST_LIMIT = 1024  # tokens. With no limit, a judge that loops would write until the timeout
 _CHECK_SECONDS, _CHECK_RETRIES = 30, 2
+
+Outcomes = Iterator[tuple[int, Verdict | Failure]]
 
 
 class Grader(Protocol):
@@ -43,8 +46,8 @@ class Grader(Protocol):
     def check(self) -> None:
         """Raise PediaBenchError if this judge cannot work, at almost no cost. It fills `names`."""
 
-    def grade(self, task: GradingTask, stopping: threading.Event) -> Verdict | Failure:
-        """Ask for one verdict. `stopping` ends any retries."""
+    def grade(self, tasks: Sequence[GradingTask], stopping: threading.Event) -> Outcomes:
+        """Yield each task's index and verdict, in any order. `stopping` ends any retries."""
 
     def close(self) -> None:
         """Free connections or weights. A later call takes them up again."""
@@ -84,7 +87,10 @@ class ServedGrader:
         elif outcome.is_fatal or (outcome.kind == "rejected" and "token" not in outcome.said):
             raise PediaBenchError(f"The judge {self._juror.name} does not work: {outcome}.")
 
-    def grade(self, task: GradingTask, stopping: threading.Event) -> Verdict | Failure:
+    def grade(self, tasks: Sequence[GradingTask], stopping: threading.Event) -> Outcomes:
+        return enumerate(self._grade_one(task, stopping) for task in tasks)
+
+    def _grade_one(self, task: GradingTask, stopping: threading.Event) -> Verdict | Failure:
         with self._opening:
             if self._client is None:
                 self._client = HttpClient(self._endpoint(), self._usage)
@@ -199,11 +205,13 @@ class LocalGrader:
     def check(self) -> None:
         self._model.check()
 
-    def grade(self, task: GradingTask, stopping: threading.Event) -> Verdict | Failure:
-        chances = self._model.fill_in(self.prompt(task), task.format.blanks())
-        if isinstance(chances, Failure):
-            return chances
-        return task.format.weigh(chances, self._juror.name)
+    def grade(self, tasks: Sequence[GradingTask], stopping: threading.Event) -> Outcomes:
+        forms = [Form(self.prompt(task), task.format.blanks()) for task in tasks]
+        for index, chances in self._model.fill_in(forms):
+            if isinstance(chances, Failure):
+                yield index, chances
+            else:
+                yield index, tasks[index].format.weigh(chances, self._juror.name)
 
     def close(self) -> None:
         self._model.close()

@@ -2,8 +2,8 @@
 
 import random
 import threading
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
@@ -17,6 +17,8 @@ from pediabench_lm.judge.settings import JudgeSettings, Juror
 from pediabench_lm.models.backend import UsageMeter
 from pediabench_lm.models.failures import Failure, FailureStreak
 from pediabench_lm.models.pool import work_through
+
+_LOCAL_BATCH = 256  # answers; the cache is read again before each batch
 
 
 @dataclass(frozen=True)
@@ -86,29 +88,39 @@ class Panel:
         for juror in self.graders:
             juror.key()  # a malformed key shows before anything is sent
         self.cache.open_to_write()
-        # Two processes with the same work stored_name divide it, rather than pay twice in step.
-        random.Random().shuffle(jobs)
-        if self._settings.backend == "hf":
-            # Prompts that start alike come together, so that their start is computed once.
-            places: dict[str, float] = defaultdict(random.Random().random)
-            jobs.sort(key=lambda job: [places[topic] for topic in job.task.topics])
-            # One model is in memory at a time.
-            rounds = [[job for job in jobs if job.juror == juror] for juror in self.graders]
-            workers = 1
-        else:
-            rounds, workers = [jobs], self._settings.concurrency
-
         total = len(self.outcomes) + len(jobs)
         progress(len(self.outcomes), total, "")
-        for round_jobs in rounds:
-            for _ in work_through(round_jobs, self._do_job, workers, self._stopping):
-                tokens = self.usage.input_tokens + self.usage.output_tokens
-                progress(len(self.outcomes), total, f"{tokens:,} tokens")
-            for grader in self.graders.values():
-                grader.close()
+        ask = self._ask_local if self._settings.backend == "hf" else self._ask_served
+        for _ in ask(jobs):
+            tokens = self.usage.input_tokens + self.usage.output_tokens
+            progress(len(self.outcomes), total, f"{tokens:,} tokens")
         for juror, streak in self._streaks.items():  # the jobs may have run out first
             if streak.failures and streak.failures[-1].is_fatal:
                 self._give_up(juror, streak.failures[-1])
+
+    def _ask_served(self, jobs: list[Job]) -> Iterator[None]:
+        """Make several calls at a time, and yield as each ends."""
+        # Two processes with the same work then divide it, rather than pay twice in step.
+        random.Random().shuffle(jobs)
+        yield from work_through(jobs, self._do_job, self._settings.concurrency, self._stopping)
+        for grader in self.graders.values():
+            grader.close()
+
+    def _ask_local(self, jobs: list[Job]) -> Iterator[None]:
+        """Grade in batches, with one model in memory at a time. Yield after each verdict."""
+        for juror, grader in self.graders.items():
+            # Prompts that start alike come together, so that their start is computed once.
+            own = sorted((j for j in jobs if j.juror == juror), key=lambda j: j.task.material)
+            batches = [own[i : i + _LOCAL_BATCH] for i in range(0, len(own), _LOCAL_BATCH)]
+            random.Random().shuffle(batches)  # as for a server
+            with closing(grader):
+                for batch in batches:
+                    left = [job for job in batch if not self._take_cached(job)]
+                    for index, outcome in grader.grade([job.task for job in left], self._stopping):
+                        self._store(left[index], self._counted(juror, outcome))
+                        yield
+                        if self._stopping.is_set():
+                            return
 
     def _do_job(self, job: Job) -> None:
         try:
@@ -128,6 +140,9 @@ class Panel:
                 outcome = Failure(
                     "fallback_failed", values={"judge": fallback.name, "cause": outcome.notice}
                 )
+        self._store(job, outcome, fallback)
+
+    def _store(self, job: Job, outcome: Verdict | Failure, fallback: Juror | None = None) -> None:
         self.outcomes[job] = outcome  # first, so that it is used even if it cannot be stored
         if isinstance(outcome, Verdict):
             key = self._keys_of(job, fallback)[0]
@@ -138,7 +153,11 @@ class Panel:
             self.outcomes[job] = first
 
     def _call(self, juror: Juror, task: GradingTask) -> Verdict | Failure:
-        outcome = self.graders[juror].grade(task, self._stopping)
+        [(_, outcome)] = self.graders[juror].grade([task], self._stopping)
+        return self._counted(juror, outcome)
+
+    def _counted(self, juror: Juror, outcome: Verdict | Failure) -> Verdict | Failure:
+        """Give up on a juror whose calls keep failing."""
         if self._streaks[juror].add(outcome):
             self._give_up(juror, outcome)
         return outcome

@@ -113,6 +113,4 @@ def reading_task(question: Question, reply: Reply) -> GradingTask:
         answer=answer,
     )
     choices = tuple((label, (*words, NOTHING)) for label, words in lines.items())
-    return GradingTask(
-        escape_control_tokens(prompt), ReadingFormat(code, choices), (question.type,)
-    )
+    return GradingTask(escape_control_tokens(prompt), ReadingFormat(code, choices))

@@ -33,7 +33,6 @@ class GradingTask:
 
     material: str  # the prompt, up to where it says how to reply
     format: ReplyFormat
-    topics: tuple[str, ...] = ()  # tasks whose first topics agree share their prompts' start
 
 
 @dataclass(frozen=True)
@@ -82,9 +81,7 @@ class Rubric:
             code=code,
             answer=answer,
         )
-        return GradingTask(
-            escape_control_tokens(material), reply, (question.type.value, question.text)
-        )
+        return GradingTask(escape_control_tokens(material), reply)
 
 
 def load_rubric(source: str | Path | Mapping[str, str] | None) -> Rubric:

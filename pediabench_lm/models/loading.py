@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import FUNCTION, ModelInfo
 from pediabench_lm.core.redaction import describe_error, secrets_in
 from pediabench_lm.models import checkpoints
@@ -73,13 +74,16 @@ class ModelChoice:
         return not known and "revision" not in self.arguments
 
     @contextmanager
-    def load(self, notify: Notify) -> Iterator[Model]:
-        """Yield the model, seeded and in eval mode. Modes and random generators are put back."""
+    def load(self, notify: Notify, dtype: str | None = None) -> Iterator[Model]:
+        """Yield the model, seeded and in eval mode. Modes and random generators are put back.
+
+        `dtype` is the format that a checkpoint's run began in. It replaces this machine's default.
+        """
         with ExitStack() as afterwards:
             lm, arguments = self.model, dict(self._named_arguments)
             if isinstance(lm, str):
                 with _explain_loading(self._name, secrets_in(arguments)):
-                    lm = self._create(notify)
+                    lm = self._create(notify, dtype)
             else:
                 networks = [lm.model] if adapter.is_hugging_face(lm) else networks_in(lm)
                 afterwards.enter_context(eval_mode(*networks))
@@ -117,7 +121,7 @@ class ModelChoice:
         networks = networks_in(self.model)
         return weights_revision(*networks) if networks else None
 
-    def _create(self, notify: Notify) -> Any:
+    def _create(self, notify: Notify, dtype: str | None) -> Any:
         """Make the lm-eval model that `model` names."""
         arguments = dict(self.arguments)
         if self.batch_size is not None:
@@ -125,7 +129,7 @@ class ModelChoice:
         if self.device is not None:
             arguments["device"] = self.device
         if self._name == _HF:
-            return _create_hugging_face(arguments, self.tuned, notify)
+            return _create_hugging_face({"dtype": dtype} | arguments, self.tuned, notify)
         kind = adapter.model_class(self._name)
         if self._name == "vllm":
             # It samples in another process, and changes the mapping that it is given.
@@ -177,17 +181,20 @@ def _create_hugging_face(arguments: dict[str, Any], tuned: bool | None, notify: 
     if not all(map(find_spec, ("accelerate", "torch", "transformers"))):
         raise InputError('Local models need the hf extra: pip install "pediabench-lm[hf]".')
     stock = adapter.model_class(_HF)
-    from pediabench_lm.models.machine import dtype_advice, machine_defaults, suits_tuned_path
+    from pediabench_lm.models import machine
 
-    has_dtype = "dtype" in arguments
-    arguments = machine_defaults(arguments.get("device")) | arguments
+    defaults = machine.machine_defaults(arguments.get("device"))
+    arguments = defaults | arguments
     arguments |= _adapter_arguments(arguments)
+    if not arguments["dtype"]:
+        on_cpu = arguments["device"] == "cpu"
+        arguments["dtype"] = machine.cpu_dtype(arguments) if on_cpu else defaults["dtype"]
     if arguments["device"] == "cpu" and "LOCAL_RANK" in os.environ:
         from accelerate import PartialState
 
         PartialState(cpu=True)  # or each process that was launched would ask every question
     if tuned is None:
-        tuned = suits_tuned_path(arguments)
+        tuned = machine.suits_tuned_path(arguments)
     if tuned:
         from pediabench_lm.models.tuned.backend import TunedHFLM
 
@@ -195,9 +202,8 @@ def _create_hugging_face(arguments: dict[str, Any], tuned: bool | None, notify: 
     else:
         lm = stock(**arguments)
     adapter.share_among_processes(lm)
-    advice = dtype_advice(lm.model, chosen=has_dtype)
-    if advice:
-        notify(advice)
+    if machine.is_slowed_by_dtype(lm.model):
+        notify(Message("bfloat16_emulated"))
     return lm
 
 

@@ -106,16 +106,16 @@ field_refused:
   zh: 服务器不接受请求字段 {field}，因此实际使用的是服务器的默认值。
 
 # Advice on speed
-bfloat16_available:
+shard_dtype:
   en: >-
-    This CPU has bfloat16 instructions, so dtype=bfloat16 in --model_args may be faster. Some
-    replies would differ from those in float32.
-  zh: 这台 CPU 支持 bfloat16 指令，在 --model_args 中加入 dtype=bfloat16 可能更快，但部分回答会与 float32 下的不同。
+    This shard runs in {dtype}. All shards must agree, so on another kind of machine give
+    dtype={dtype} in --model_args.
+  zh: 该分片使用 {dtype} 精度。所有分片的精度必须一致，因此在其他类型的机器上请在 --model_args 中加入 dtype={dtype}。
 bfloat16_emulated:
   en: >-
     This CPU has no bfloat16 instructions, so bfloat16 can be several times as slow as float32.
-    Give dtype=float32 in --model_args, if the model then fits in memory.
-  zh: 这台 CPU 不支持 bfloat16 指令，bfloat16 可能比 float32 慢数倍。如果内存足够，请在 --model_args 中使用 dtype=float32。
+    For a new run, give dtype=float32 in --model_args.
+  zh: 这台 CPU 不支持 bfloat16 指令，bfloat16 可能比 float32 慢数倍。开始新的运行时，请在 --model_args 中使用 dtype=float32。
 
 stock_path:
   en: "Using lm-eval's stock, slower path for this model: {reason}."

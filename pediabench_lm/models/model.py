@@ -169,9 +169,11 @@ class Model:
         with ExitStack() as afterwards:
             afterwards.enter_context(adapter.temporary_attributes(self.lm, changes))
             if adapter.is_hugging_face(self.lm):
-                afterwards.enter_context(
-                    checkpoints.plain_decoding(self.lm.model, self._end_of_turn)
-                )
+                from pediabench_lm.models.packing import packed_weights  # it needs torch
+
+                network = self.lm.model
+                afterwards.enter_context(checkpoints.plain_decoding(network, self._end_of_turn))
+                afterwards.enter_context(packed_weights(network))
             yield
 
 

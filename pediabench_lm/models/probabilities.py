@@ -3,12 +3,12 @@
 import inspect
 import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.redaction import describe_error
@@ -18,6 +18,11 @@ from pediabench_lm.models.backend import UsageMeter
 from pediabench_lm.models.failures import Failure
 from pediabench_lm.models.templates import ChatTemplate
 
+if TYPE_CHECKING:
+    from pediabench_lm.models.tuned.engine import Engine
+
+
+_Filled = list[list[float]] | Failure  # for each blank, the probability of each of its choices
 _VERSIONED_SUFFIXES = (".json", ".jinja", ".model", ".txt", ".safetensors", ".bin")
 
 
@@ -29,11 +34,16 @@ class Blank:
     choices: Sequence[str]
 
 
-class LocalModel:
-    """A Hugging Face model that fills in blanks.
+@dataclass(frozen=True)
+class Form:
+    """A prompt, and the lines of the reply to it."""
 
-    It loads its weights on first use. The start that a text shares with the last one is reused.
-    """
+    prompt: str
+    blanks: Sequence[Blank]
+
+
+class LocalModel:
+    """A Hugging Face model that fills in blanks. It loads its weights on first use."""
 
     def __init__(
         self,
@@ -51,10 +61,10 @@ class LocalModel:
         self._options = {"trust_remote_code": trust_remote_code}
         self._template: ChatTemplate | None = None
         self._tokenizer: Any = None
-        self._model: Any = None
         self._machine: dict[str, str] = {}  # the default device and dtype
-        self._tokens: list[int] = []  # of the last pass
-        self._past: Any = None  # the model's state after them
+        self._engine: Engine | None = None
+        self._is_tuned = False  # whether the engine can serve the model
+        self._packing = ExitStack()
 
     def version(self) -> str:
         """A name that changes with the weights, and not when their files are copied."""
@@ -96,30 +106,35 @@ class LocalModel:
                 self._template = ChatTemplate(self._tokenizer, {}, thinking=False)
             self._machine = machine_defaults(self._device)
 
-    def fill_in(self, prompt: str, blanks: Sequence[Blank]) -> list[list[float]] | Failure:
-        """The probability of each choice in each blank. The likeliest is then written in."""
-        if self._model is None:
-            self._load()
-        openings = [self.start(prompt, blanks[0].label)]
-        openings += [f"\n{self._escape_control_tokens(blank.label)}" for blank in blanks[1:]]
-        longest = "".join(
-            opening + max(blank.choices, key=len)
-            for opening, blank in zip(openings, blanks, strict=True)
-        )
-        context = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
-        if context and len(self._encode(longest)) > context:
-            return Failure("prompt_too_long", values={"context": context})
-        self._usage.add(calls=1)
-        text, chances = "", []
-        for opening, blank in zip(openings, blanks, strict=True):
-            found = self.chances(text + opening, blank.choices)
-            if isinstance(found, Failure):
-                return found
-            if not 0 < sum(found) < math.inf:
-                return Failure("not_finite")
-            chances.append(found)
-            text += opening + blank.choices[found.index(max(found))]
-        return chances
+    def fill_in(self, forms: Sequence[Form]) -> Iterator[tuple[int, _Filled]]:
+        """Yield each form's index, and the probability of each choice in each of its blanks.
+
+        The likeliest choice is written in before the next blank. Forms finish in any order.
+        """
+        from pediabench_lm.models.tuned.jobs import Probing
+        from pediabench_lm.models.tuned.support import longest_sequence
+
+        engine = self._engine or self._load()
+        config = engine.model.config.get_text_config()
+        context = getattr(config, "max_position_embeddings", None) or math.inf
+        left, together = {}, {}
+        for index, form in enumerate(forms):
+            length = self._longest(form)
+            if length > context:
+                yield index, Failure("prompt_too_long", values={"context": context})
+                continue
+            left[index] = form
+            if self._is_tuned and length <= longest_sequence(config):
+                together[Probing(self._steps(form))] = index
+        counted = engine.tokens_run
+        with suppress(RuntimeError):  # run alone, each form then shows whether it is at fault
+            for job in engine.run(list(together)):
+                self._usage.add(calls=1, input_tokens=engine.tokens_run - counted)
+                counted = engine.tokens_run
+                del left[together[job]]
+                yield together[job], job.result
+        for index, form in left.items():
+            yield index, self._fill_in_alone(engine, form)
 
     def start(self, prompt: str, opening: str) -> str:
         """The text of a new conversation, with the reply written up to `opening`."""
@@ -131,37 +146,53 @@ class LocalModel:
         with self._explain_loading():
             return self._template(messages, add_generation_prompt=False)
 
-    def chances(self, start: str, endings: Sequence[str]) -> list[float] | Failure:
-        """The probability of each ending, as far as the token that tells it from the others."""
-        whole = [self._encode(start + ending) for ending in endings]
-        shared = shared_length(*whole)
-        texts = [
-            text[: 1 + max(shared_length(text, other) for other in whole if other is not text)]
-            for text in whole
-        ]
-        prefixes = {tuple(text[:end]) for text in texts for end in range(shared, len(text))}
-        try:
-            after = {prefix: self._next_token(list(prefix)) for prefix in sorted(prefixes, key=len)}
-        except RuntimeError as error:  # such as running out of memory on a long text
-            return Failure("model_failed", describe_error(error))
-        starts = [
-            math.prod(float(after[tuple(text[:i])][text[i]]) for i in range(shared, len(text)))
-            for text in texts
-        ]
-        # Where digits are tokens, "1" is also how "10" starts.
-        chances = []
-        for text, chance in zip(texts, starts, strict=True):
-            of_longer_texts = sum(
-                other_chance
-                for other, other_chance in zip(texts, starts, strict=True)
-                if len(other) > len(text) and other[: len(text)] == text
-            )
-            chances.append(chance - of_longer_texts)
-        return chances
-
     def close(self) -> None:
         """Free the weights. A later call loads them again."""
-        self._model = self._past = None
+        self._engine = None
+        self._packing.close()
+
+    def _openings(self, form: Form) -> list[str]:
+        """The text that comes before each blank."""
+        first, *others = form.blanks
+        labels = [f"\n{self._escape_control_tokens(blank.label)}" for blank in others]
+        return [self.start(form.prompt, first.label), *labels]
+
+    def _longest(self, form: Form) -> int:
+        """How many tokens a form may have once it is filled in."""
+        lines = zip(self._openings(form), form.blanks, strict=True)
+        return len(self._encode("".join(text + max(b.choices, key=len) for text, b in lines)))
+
+    def _steps(self, form: Form) -> Generator[list[int], Any, _Filled]:
+        """Fill in a form. It yields tokens, and is sent the logits that follow them."""
+        text, chances = "", []
+        for opening, blank in zip(self._openings(form), form.blanks, strict=True):
+            found = yield from _chances([self._encode(text + opening + c) for c in blank.choices])
+            if not 0 < sum(found) < math.inf:
+                return Failure("not_finite")
+            chances.append(found)
+            text += opening + blank.choices[found.index(max(found))]
+        return chances
+
+    def _fill_in_alone(self, engine: "Engine", form: Form) -> _Filled:
+        """Fill in a form by the model's own forward pass, which reads all its text each time."""
+        import torch
+
+        from pediabench_lm.models.tuned.jobs import Probing
+
+        model, job, is_done = engine.model, Probing(self._steps(form)), False
+        can_skip = "logits_to_keep" in inspect.signature(model.forward).parameters
+        options = {"logits_to_keep": 1} if can_skip else {}
+        self._usage.add(calls=1)
+        while not is_done:
+            self._usage.add(input_tokens=len(job.tokens))
+            try:
+                with engine.inference():
+                    tokens = torch.tensor([job.tokens], device=model.device)
+                    logits = model(tokens, use_cache=False, **options).logits
+            except RuntimeError as error:  # such as running out of memory on a long text
+                return Failure("model_failed", describe_error(error))
+            is_done = job.take(logits[0, -1:], [], [])
+        return job.result
 
     def _escape_control_tokens(self, text: str) -> str:
         """Break up spelled-out control tokens, with which a text could end its turn."""
@@ -174,50 +205,14 @@ class LocalModel:
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
 
-    def _next_token(self, tokens: list[int]) -> Any:
-        """The probability of each token of the vocabulary after these."""
-        import torch
-
-        parameters = inspect.signature(self._model.forward).parameters
-        options: dict[str, Any] = {"logits_to_keep": 1} if "logits_to_keep" in parameters else {}
-        past_name = "cache" if "cache" in parameters else "past_key_values"  # renamed in 5.x
-        known, past = self._reusable(tokens)
-        if past is not None:
-            options[past_name] = past
-        with torch.inference_mode():
-            new = torch.tensor([tokens[known:]], device=self._model.device)
-            output = self._model(new, use_cache=True, **options)
-        self._tokens, self._past = tokens, getattr(output, past_name, None)
-        self._usage.add(input_tokens=len(tokens) - known)
-        return output.logits[0, -1].cpu().double().softmax(-1)
-
-    def _reusable(self, tokens: list[int]) -> tuple[int, Any]:
-        """How many of these tokens are computed already, and the model's state after them."""
-        from transformers.cache_utils import DynamicCache, DynamicLayer
-
-        from pediabench_lm.models.tuned.support import longest_sequence
-
-        past, self._past = self._past, None  # a pass that fails leaves it half written
-        known = shared_length(self._tokens, tokens[:-1])
-        config = self._model.config.get_text_config()
-        rescaled = max(len(tokens), len(self._tokens)) > longest_sequence(config)
-        # Recurrent layers hold one state. It cannot be taken back, and some models start it anew
-        # when they are given several tokens.
-        is_plain = type(past) is DynamicCache and {*map(type, past.layers)} == {DynamicLayer}
-        if is_plain and known and not rescaled:
-            if known < len(self._tokens):
-                past.crop(known - len(self._tokens))
-            return known, past
-        # A window's own cache forgets the start. With this one, the mask keeps to the window.
-        kinds = set(getattr(config, "layer_types", None) or ())
-        if kinds - {"full_attention"} == {"sliding_attention"}:
-            return 0, DynamicCache()
-        return 0, None
-
-    def _load(self) -> None:
+    def _load(self) -> "Engine":
         self._prepare()
         with self._explain_loading():
             from transformers import AutoModelForCausalLM
+
+            from pediabench_lm.models.packing import packed_weights
+            from pediabench_lm.models.tuned.engine import Engine, Limits
+            from pediabench_lm.models.tuned.support import why_unsupported
 
             device = self._machine["device"]
             model = AutoModelForCausalLM.from_pretrained(
@@ -228,7 +223,10 @@ class LocalModel:
                 **self._options,
             )
             checkpoints.check_weights(model, self._path, **self._options)
-            self._model = model
+            self._packing.enter_context(packed_weights(model))
+            self._engine = Engine(model, Limits.for_device(model.device))
+            self._is_tuned = why_unsupported(self._engine) is None
+            return self._engine
 
     @contextmanager
     def _explain_loading(self) -> Iterator[None]:
@@ -249,3 +247,30 @@ class LocalModel:
                 f"Cannot load the judge {self._name}: {said} "
                 "Check that it is a model's folder or its name on the hub."
             ) from error
+
+
+def _chances(whole: Sequence[list[int]]) -> Generator[list[int], Any, list[float]]:
+    """The probability of each text's ending, as far as the token that tells it from the others."""
+    shared = shared_length(*whole)
+    texts = [
+        text[: 1 + max(shared_length(text, other) for other in whole if other is not text)]
+        for text in whole
+    ]
+    after = {}
+    for prefix in sorted({tuple(text[:end]) for text in texts for end in range(shared, len(text))}):
+        logits = yield list(prefix)
+        after[prefix] = logits.cpu().double().softmax(-1)
+    starts = [
+        math.prod(float(after[tuple(text[:i])][text[i]]) for i in range(shared, len(text)))
+        for text in texts
+    ]
+    # Where digits are tokens, "1" is also how "10" starts.
+    chances = []
+    for text, chance in zip(texts, starts, strict=True):
+        of_longer_texts = sum(
+            other_chance
+            for other, other_chance in zip(texts, starts, strict=True)
+            if len(other) > len(text) and other[: len(text)] == text
+        )
+        chances.append(chance - of_longer_texts)
+    return chances

@@ -79,7 +79,7 @@ def run_robustness(
         choice, folder = model_choice(settings), settings.folder
         with hold_folder(folder), ExitStack() as loaded:
             # The model loads on first use, so a folder that lacks nothing never loads it.
-            model = cache(lambda: loaded.enter_context(choice.load(notify)))
+            model = cache(lambda: loaded.enter_context(choice.load(notify, run.dtype)))
             plan, stored = _within_stored_run(checks.plan), Variants.read(folder)
             run = PlannedRun(plan, choice, None, progress, notify, lambda _: nullcontext(model()))
             if stored and not run.has_replies:

@@ -43,6 +43,7 @@ class Resume:
         self._is_smaller = False  # than the size that the folder has grown to
         self._earlier: Manifest | None = None  # if the folder holds replies
         self.run: Run | None = None  # those replies
+        self.dtype: str | None = None  # a folder continues in the format that it began with
         self.notices: list[Message] = []  # about what has changed, though the run may go on
         if not is_run_folder(folder):
             _check_names_are_free(folder)
@@ -74,7 +75,10 @@ class Resume:
             before = before.model_copy(update=dict(request.size))
 
         stored = _before_loading(_as_asked(manifest))
-        self.notices = self._check(_conditions(stored, before), _conditions(planned, request))
+        self.dtype = stored.model.arguments.get("dtype")
+        self.notices = self._check(
+            _conditions(stored, before, self.dtype), _conditions(planned, request, self.dtype)
+        )
         _check_examples(folder, before.prompts, plan)
 
     @cached_property
@@ -245,8 +249,10 @@ def _before_loading(stored: Provenance) -> Provenance:
     return stored.model_copy(update={"setups": setups})
 
 
-def _conditions(provenance: Provenance, request: RunRequest) -> Conditions:
-    given = provenance.model_copy(update={"model": request.model})
+def _conditions(provenance: Provenance, request: RunRequest, dtype: str | None) -> Conditions:
+    arguments = ({"dtype": dtype} if dtype else {}) | dict(request.model.arguments)
+    model = request.model.model_copy(update={"arguments": arguments})
+    given = provenance.model_copy(update={"model": model})
     # A condition that is None would not be compared.
     stored = {name: "" if value is None else value for name, value in request.settings.items()}
     del stored["system_instruction"]  # the provenance has it, also in older folders

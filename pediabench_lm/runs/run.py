@@ -157,7 +157,6 @@ class PlannedRun:
         report: ReportOptions | None = None,
     ) -> None:
         """`load` is for a caller that keeps the model loaded afterwards."""
-        self._load = load or choice.load
         self._plan, self._choice, self._table = plan, choice, table
         self._progress, self._notify = progress, notify
         self._folder, self._planned = plan.settings.folder, len(plan.questions)
@@ -169,6 +168,8 @@ class PlannedRun:
             table_weighting(earlier.table, plan.questions, plan.data)  # a folder may outgrow it
         self._stored = earlier.replies if earlier else {}
         self.has_replies = earlier is not None
+        self.dtype = self._resume.dtype
+        self._load = load or partial(choice.load, dtype=self.dtype)
         self._kept = self._resume.kept
         self._is_done = self.has_replies and all(q.id in self._kept for q in plan.questions)
 
@@ -186,7 +187,7 @@ class PlannedRun:
                 ask_again(model, requests, self._kept)
             self._expect_names(model)
             notices = self._resume.record(self._provenance(model), self._plan.questions)
-            self._keep_table_and_warn(notices)
+            self._keep_table_and_warn([*notices, *self._shard_notices(model)])
             with ReplyLog(self._folder, self._stored) as log:
                 collector = Collector(
                     model,
@@ -245,6 +246,13 @@ class PlannedRun:
             self._resume.keep_table(self._table)
         for notice in notices:
             self._notify(notice)
+
+    def _shard_notices(self, model: Model) -> list[Message]:
+        """Name a format that this machine chose, before other shards spend hours in another."""
+        dtype = model.info.arguments.get("dtype")
+        is_chosen_here = dtype and not self.dtype and "dtype" not in self._choice.arguments
+        is_shard = self._plan.settings.shard is not None
+        return [Message("shard_dtype", dtype=dtype)] if is_shard and is_chosen_here else []
 
     def _expect_names(self, model: Model) -> None:
         """Expect the stored served names, so that another model there cannot add replies."""

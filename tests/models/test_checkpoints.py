@@ -19,7 +19,7 @@ import pediabench_lm as pb
 from pediabench_lm.judge.grading import check_judge, grade_answers
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.models.backend import UsageMeter
-from pediabench_lm.models.probabilities import LocalModel
+from pediabench_lm.models.probabilities import Blank, Form, LocalModel
 from pediabench_lm.models.templates import ChatTemplate
 from pediabench_lm.models.tuned import engine
 from tests.support.command import pediabench
@@ -328,13 +328,14 @@ def test_a_judge_with_recurrent_layers_gives_a_full_passs_probabilities(tmp_path
         LocalModel(str(tmp_path), "judge", "cpu", None, UsageMeter()),
         byte_tokenizer(),
     )
-    model._load()
-    for text in ("请评分。总得分：", "请评分。总得分：5\n有害错误："):
-        tokens = tokenizer.encode(text)
+    [(_, found)] = model.fill_in([Form("请评分。", [Blank(label, "12") for label in "甲乙"])])
+    text = model.start("请评分。", "甲")
+    for chances in found:
         with torch.no_grad():
-            whole = network(torch.tensor([tokens])).logits[0, -1].softmax(-1)
+            whole = network(torch.tensor([tokenizer.encode(text)])).logits[0, -1].softmax(-1)
         expected = [float(whole[tokenizer.encode(digit)[0]]) for digit in "12"]
-        assert model.chances(text, ["1", "2"]) == pytest.approx(expected, rel=1e-3)
+        assert chances == pytest.approx(expected, rel=1e-3)
+        text += f"{1 if expected[0] > expected[1] else 2}\n乙"
 
 
 def test_a_judge_with_its_own_code_runs_once_it_is_trusted(tmp_path, monkeypatch):

@@ -7,9 +7,11 @@ from pediabench_lm.judge.grading import grade_answers
 from pediabench_lm.judge.rubric import load_rubric
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.models.backend import UsageMeter
-from pediabench_lm.models.probabilities import Blank, LocalModel
+from pediabench_lm.models.probabilities import Blank, Form, LocalModel
 from tests.support.judges import case, essay
 from tests.support.tiny_models import byte_tokenizer, saved_model, torch, transformers
+
+from pediabench_lm.models.tuned.engine import Limits  # isort: skip
 
 START = "A long start that every prompt shares. " * 3
 BLANKS = [Blank("first: ", ["yes", "no"]), Blank("second: ", ["ab", "ac", "b"])]
@@ -42,7 +44,7 @@ def from_scratch(folder, prompt):
     [
         ({"kind": "llama"}, True),
         ({"kind": "gemma3_text", "head_dim": 8, "num_key_value_heads": 2, **WINDOW}, True),
-        ({"kind": "mistral", "num_key_value_heads": 2, "sliding_window": 16}, False),
+        ({"kind": "mistral", "num_key_value_heads": 2, "sliding_window": 16}, True),
         ({"kind": "lfm2", "num_key_value_heads": 2, "full_attn_idxs": [1]}, False),
         ({"kind": "phi3", **LONG_ROPE}, False),
     ],
@@ -51,12 +53,40 @@ def from_scratch(folder, prompt):
 def test_the_probabilities_are_those_of_a_fresh_pass(tmp_path, config, reuses):
     folder, usage = saved_model(tmp_path, **config), UsageMeter()
     model = LocalModel(str(folder), "tiny", "cpu", None, usage)
-    for prompt in (START + "long " * 20, START + "short", START + "short"):
-        before = usage.input_tokens
-        found, expected = model.fill_in(prompt, BLANKS), from_scratch(folder, prompt)
+    prompts = [START + "long " * 20, START + "short", START + "short", START + "other", "alone"]
+    found = dict(model.fill_in([Form(prompt, BLANKS) for prompt in prompts]))
+    for index, prompt in enumerate(prompts):
+        expected = from_scratch(folder, prompt)
+        assert found[index] == [pytest.approx(chances, rel=1e-3) for chances in expected]
+    assert usage.calls == len(prompts)
+    assert (usage.input_tokens < 4 * len(START)) == reuses
+
+
+@pytest.mark.parametrize("rows", [1, 2, 8])
+@pytest.mark.parametrize("bank_rows", [1, 2])
+def test_the_batch_changes_no_probability(tmp_path, monkeypatch, rows, bank_rows):
+    limits = Limits(rows * bank_rows * 4 if rows > 1 else 1, bank_rows, pass_tokens=rows * 10)
+    monkeypatch.setattr(Limits, "for_device", lambda _: limits)
+    folder = saved_model(tmp_path)
+    prompts = [START + ending for ending in ("a", "a", "b", "b" * 70, "c", "c", "d")]
+    model = LocalModel(str(folder), "tiny", "cpu", None, UsageMeter())
+    for index, found in model.fill_in([Form(prompt, BLANKS) for prompt in prompts]):
+        expected = from_scratch(folder, prompts[index])
         assert found == [pytest.approx(chances, rel=1e-3) for chances in expected]
-    if reuses:
-        assert usage.input_tokens - before < 20
+
+
+def test_an_answer_that_breaks_the_model_costs_no_other_its_grade(tmp_path):
+    model = LocalModel(str(saved_model(tmp_path)), "tiny", "cpu", None, UsageMeter())
+    breaking = byte_tokenizer().encode("!")[0]
+
+    def fail(_, inputs):
+        if breaking in inputs[0]:
+            raise RuntimeError("no memory")
+
+    model._load().model.get_input_embeddings().register_forward_pre_hook(fail)
+    found = dict(model.fill_in([Form(prompt, BLANKS) for prompt in ("a", "b!", "c")]))
+    assert found[1].code == "model_failed"
+    assert [len(found[0]), len(found[2])] == [2, 2]
 
 
 @pytest.mark.parametrize("name", ["v1", "points"])

@@ -4,10 +4,12 @@ The model runs its own forward pass. Only its attention function is replaced, th
 that transformers offers, and that function owns the key-value cache.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import torch
@@ -16,7 +18,10 @@ from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface
 
 from pediabench_lm.core.messages import Message
+from pediabench_lm.models.tuned.kernels import attention
 
+KEY_STEP = 16  # keys are taken in multiples of this, since each new shape has a kernel compiled
+_CPU_BLOCK = 64  # queries whose scores fit in the CPU's cache
 _IMPLEMENTATION = "pediabench_packed"
 # Arguments of an attention function that ours does not apply, each with the code of its message.
 _UNSUPPORTED_ARGUMENTS = {
@@ -62,7 +67,7 @@ class Bank:
 
     def _allocate(self, like: Tensor) -> Tensor:
         # Zeros, because a masked NaN would still spoil the sum.
-        return like.new_zeros(self.rows, like.shape[1], self.capacity, like.shape[2])
+        return like.new_zeros(self.rows, like.shape[0], self.capacity, like.shape[2])
 
     def select(self, rows: list[int]) -> "Bank":
         """A new bank with only these rows."""
@@ -82,7 +87,7 @@ class RowSpan:
     start: int
     end: int
     source: tuple[Bank, int] | None = None
-    _masks: dict[object, Tensor] = field(default_factory=dict)
+    _masks: dict[object, list[Tensor]] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
@@ -96,24 +101,29 @@ class RowSpan:
             bank, row = self.source
             for cache, known in zip((keys, values), bank.layers[layer.number], strict=True):
                 cache[:, : self.start] = known[row, :, : self.start]
-        keys[:, self.start : self.end] = key.transpose(0, 1)
-        values[:, self.start : self.end] = value.transpose(0, 1)
-        _, heads, group, _ = query.shape
+        keys[:, self.start : self.end] = key
+        values[:, self.start : self.end] = value
+        heads, _, group, _ = query.shape
         kind = layer.window, group, query.device, query.dtype
         if kind not in self._masks:
-            positions = torch.arange(self.start, self.end, device=query.device)
-            positions = positions.repeat_interleave(group)
-            self._masks[kind] = _mask(positions, self.end, layer.window, query.dtype)
+            self._masks[kind] = self._block_masks(layer.window, query)
         # Heads that share keys pose as more queries, so that no key is repeated.
-        queries = query.transpose(0, 1).reshape(1, heads, self.size * group, -1)
-        output = scaled_dot_product_attention(
-            queries,
-            keys[None, :, : self.end],
-            values[None, :, : self.end],
-            self._masks[kind],
-            scale=layer.scale,
-        )
-        return output.reshape(heads, self.size, group, -1).transpose(0, 1)
+        output = attention(query.flatten(1, 2), keys, values, self._masks[kind], layer.scale)
+        return output.reshape(heads, self.size, group, -1)
+
+    def _block_masks(self, window: int | None, query: Tensor) -> list[Tensor]:
+        """A mask for each block of queries. A block skips the keys that come after it."""
+        size = _CPU_BLOCK if query.is_cpu else self.size
+        # Blocks end at the same positions in every prompt, so that their shapes come again.
+        ends = range(self.start // size * size + size, self.end, size) if self.size > size else ()
+        masks = []
+        for start, end in pairwise([self.start, *ends, self.end]):
+            positions = torch.arange(start, end, device=query.device)
+            seen = min(math.ceil(end / KEY_STEP) * KEY_STEP, self.bank.capacity)
+            masks.append(
+                _mask(positions.repeat_interleave(query.shape[2]), seen, window, query.dtype)
+            )
+        return masks
 
 
 @dataclass
@@ -138,10 +148,14 @@ class BankSpan:
             mask = _mask(positions[:, None, None], end, layer.window, query.dtype)
             self._indexes[kind] = torch.arange(self.size, device=query.device), positions, mask
         rows, positions, mask = self._indexes[kind]
-        keys[rows, :, positions], values[rows, :, positions] = key, value
-        return scaled_dot_product_attention(
-            query, keys[:, :, :end], values[:, :, :end], mask, scale=layer.scale
+        keys[rows, :, positions], values[rows, :, positions] = (
+            key.transpose(0, 1),
+            value.transpose(0, 1),
         )
+        output = scaled_dot_product_attention(
+            query.transpose(0, 1), keys[:, :, :end], values[:, :, :end], mask, scale=layer.scale
+        )
+        return output.transpose(0, 1)
 
 
 Span = RowSpan | BankSpan
@@ -200,14 +214,14 @@ def _attend(
     sizes = [span.size for span in current.spans]
     # Under autocast the three may differ in type.
     query, key = query.to(value.dtype), key.to(value.dtype)
-    grouped = torch.unflatten(query, 1, (key.shape[1], -1))
-    # Each becomes [token, key head, ...], cut into the spans.
-    queries, keys, values = (torch.split(x[0].movedim(-2, 0), sizes) for x in (grouped, key, value))
+    grouped = torch.unflatten(query, 1, (key.shape[1], -1)).transpose(2, 3).contiguous()
+    # Each becomes [key head, token, ...], cut into the spans.
+    queries, keys, values = (torch.split(x[0], sizes, 1) for x in (grouped, key, value))
     outputs = [
         span.attend(layer, q, k, v)
         for span, q, k, v in zip(current.spans, queries, keys, values, strict=True)
     ]
-    return torch.cat(outputs).flatten(1, 2)[None], None
+    return torch.cat(outputs, 1).transpose(0, 1).flatten(1, 2)[None], None
 
 
 AttentionInterface.register(_IMPLEMENTATION, _attend)

@@ -23,11 +23,11 @@ from pediabench_lm.models.objects import eval_mode
 from pediabench_lm.models.stock import ShouldStop
 from pediabench_lm.models.tuned.attention import UnsupportedModelError
 from pediabench_lm.models.tuned.decoding import Decoding
-from pediabench_lm.models.tuned.engine import Engine, Generation, Limits, Scoring
+from pediabench_lm.models.tuned.engine import MOST_ROWS, Engine, Limits
+from pediabench_lm.models.tuned.jobs import Generation, Scoring
 from pediabench_lm.models.tuned.support import longest_sequence, why_unsupported
 
 _logger = logging.getLogger(__name__)
-_MOST_ROWS = 256
 
 Call = tuple[str, dict[str, Any]]  # a prompt, and its gen_kwargs
 
@@ -50,7 +50,7 @@ class TunedHFLM(TokenScorer, HFLM):  # type: ignore[misc]
         with eval_mode(*ready):  # HFLM would leave it in eval mode
             super().__init__(*args, **{"batch_size": "auto", **kwargs})
         self._on_fallback = on_fallback
-        self._most_rows = kwargs.get("max_batch_size") or _MOST_ROWS
+        self._most_rows = kwargs.get("max_batch_size") or MOST_ROWS
         self.fallbacks: list[Message] = []
         self._rows = None if self.batch_size == "auto" else self.batch_size
         if self._rows is None and self.device.type == "cpu":

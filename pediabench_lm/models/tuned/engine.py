@@ -2,23 +2,28 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from itertools import chain, cycle, islice
-from typing import Any, Protocol, TypeVar
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pediabench_lm.core.text import shared_length
-from pediabench_lm.models.loops import next_check
-from pediabench_lm.models.tuned.attention import Bank, BankSpan, RowSpan, Span, packed_attention
+from pediabench_lm.models.tuned.attention import (
+    KEY_STEP,
+    Bank,
+    BankSpan,
+    RowSpan,
+    Span,
+    packed_attention,
+)
+from pediabench_lm.models.tuned.jobs import NOT_FINITE, Job
 
-_LONGEST_MATCH = 32  # tokens that a guess looks back
-_NOT_FINITE = -1  # stands for the likeliest token where the logits are broken
-
+MOST_ROWS = 256
 _CACHE_GROWTH = 64  # tokens by which a row's cache grows
 _SPARE_CACHE = 2**31  # bytes
 # Parts of a layer that treat each token alone, and that no other token's attention reads.
@@ -26,118 +31,15 @@ _TOKEN_PARTS = ("q_proj", "o_proj", "mlp", "shared_mlp")
 # cuDNN makes a plan for each new shape, and our shapes change with every pass.
 _WITHOUT_CUDNN = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
-_Cached = tuple[list[int], tuple[Bank, int]]  # a prompt, and the row that holds its cache
-
-
-class Job(Protocol):
-    """A sequence to run."""
-
-    tokens: list[int]
-
-    @property
-    def reads(self) -> int:
-        """At how many of its last tokens the logits are wanted."""
-
-    @property
-    def room(self) -> int:
-        """The most tokens that may yet be appended and run."""
-
-    def guess(self) -> list[int]:
-        """Tokens that may come next, at most `room`. They are run too, and their logits read."""
-
-    def take(self, logits: Tensor, best: list[int], guessed: list[int]) -> bool:
-        """Use the logits and their argmax. Return True if done.
-
-        Otherwise append the guessed tokens that proved right, and one more.
-        """
-
-
 JobT = TypeVar("JobT", bound=Job)
 
 
-@dataclass
-class Scoring:
-    """A `Job` that finds the log-likelihoods of continuations that need the same tokens run."""
+class _Cached(NamedTuple):
+    """The newest prompt. The next one copies the start that they share."""
 
+    job: Job
     tokens: list[int]
-    softmax_dtype: torch.dtype | None = None
-    continuations: dict[int, list[int]] = field(default_factory=dict)  # by request
-    results: dict[int, tuple[float, bool]] = field(default_factory=dict)
-    room = 0
-
-    @property
-    def reads(self) -> int:
-        return max(map(len, self.continuations.values()))
-
-    def guess(self) -> list[int]:
-        return []
-
-    def take(self, logits: Tensor, best: list[int], guessed: list[int]) -> bool:
-        log_probabilities = logits.log_softmax(-1, dtype=self.softmax_dtype)
-        for request, continuation in self.continuations.items():
-            own = range(len(best) - len(continuation), len(best))
-            total = float(log_probabilities[own, continuation].sum())
-            self.results[request] = total, best[own.start :] == continuation
-        return True
-
-
-@dataclass
-class Generation:
-    """A `Job` that continues a prompt until an end token, a stop string or the limit."""
-
-    request: int
-    tokens: list[int]
-    limit: int
-    end_tokens: Collection[int]
-    hit_stop: Callable[[list[int]], bool]
-    choose: Callable[[list[int], Tensor], int] | None = None  # None takes the likeliest token
-    should_stop: Callable[[list[int]], bool] | None = None  # is asked now and then
-    written: list[int] = field(default_factory=list)
-    stopped: bool = False  # by the model, or at a stop string
-    broken: bool = False  # its logits are not finite
-    next_check: int = next_check(0)
-    reads = 1
-
-    @property
-    def room(self) -> int:
-        return self.limit - len(self.written) - 1
-
-    def guess(self) -> list[int]:
-        """What followed the last time that the sequence ended this way.
-
-        Replies copy options and candidates, so this is often right. A wrong guess costs only
-        time, and a longer match earns a longer guess.
-        """
-        text = "".join(map(chr, self.tokens))  # str.rfind searches at the speed of C
-        matched, after = 0, len(text)
-        while matched < _LONGEST_MATCH:
-            at = text.rfind(text[-matched - 1 :], 0, -1)
-            if at < 0:
-                break
-            matched += 1
-            after = at + matched
-        return list(islice(cycle(self.tokens[after:]), min((matched + 1) // 2, self.room)))
-
-    def take(self, logits: Tensor, best: list[int], guessed: list[int]) -> bool:
-        for place, guess in enumerate([*guessed, None]):
-            if best[place] == _NOT_FINITE:
-                self.broken = True
-                return True
-            token = self.choose(self.tokens, logits[place, None]) if self.choose else best[place]
-            self.tokens.append(token)
-            self.written.append(token)
-            self.stopped = token in self.end_tokens or self.hit_stop(self.written)
-            if not self.stopped and self._should_give_up():
-                return True
-            if self.stopped or token != guess:
-                break
-        return self.stopped or len(self.written) >= self.limit
-
-    def _should_give_up(self) -> bool:
-        if not self.should_stop or len(self.written) < self.next_check:
-            return False
-        self.next_check = next_check(len(self.written))
-        return self.should_stop(self.written)
+    row: tuple[Bank, int]
 
 
 @dataclass(frozen=True)
@@ -149,12 +51,14 @@ class Limits:
     pass_tokens: int  # prompts join a pass until it holds this many tokens
 
     @classmethod
-    def for_device(cls, device: torch.device, rows: int | None, most_rows: int) -> "Limits":
+    def for_device(
+        cls, device: torch.device, rows: int | None = None, most_rows: int = MOST_ROWS
+    ) -> "Limits":
         """The limits that suit a device. `rows` is the user's batch size, if any."""
         # A CPU pays for padding, and for reading the weights in each pass. An accelerator pays
         # for each call.
         if device.type == "cpu":
-            return cls(rows or min(32, most_rows), bank_rows=1, pass_tokens=512)
+            return cls(rows or min(64, most_rows), bank_rows=1, pass_tokens=1024)
         return cls(rows or most_rows, bank_rows=64, pass_tokens=16384)
 
     def halved(self) -> "Limits":
@@ -175,21 +79,23 @@ class _Pack:
 
     def add_new(self, job: Job, bank: Bank, row: int, previous: _Cached | None) -> None:
         """Add a prompt, without the start that it shares with the previous one."""
-        known, source = previous or ([], None)
+        known, source = (previous.tokens, previous.row) if previous else ([], None)
         end = len(job.tokens)
         start = min(shared_length(known, job.tokens), end - job.reads)
         self.spans.append(RowSpan(bank, row, start, end, source))
         self._add(job, start, [])
 
     def add_running(self, jobs: Sequence[Job], bank: Bank) -> None:
-        """Add the last token of each job in a bank, and a lone job's guess."""
-        starts = [len(job.tokens) - 1 for job in jobs]
+        """Add the fresh tokens of each job in a bank, and a lone job's guess."""
         guessed = jobs[0].guess() if bank.rows == 1 else []
-        end = max(starts) + 1 + len(guessed)
-        if end > bank.capacity:
-            bank.capacity = max(end, _capacity(jobs))
-        span = RowSpan(bank, 0, starts[0], end) if bank.rows == 1 else BankSpan(bank, starts)
-        self.spans.append(span)
+        starts = [len(job.tokens) - job.fresh for job in jobs]
+        ends = [len(job.tokens) + len(guessed) for job in jobs]
+        if max(ends) > bank.capacity:
+            bank.capacity = max(*ends, _capacity(jobs))
+        if bank.rows > 1 and all(job.fresh == 1 for job in jobs):
+            self.spans.append(BankSpan(bank, starts))
+        else:
+            self.spans += [RowSpan(bank, row, starts[row], ends[row]) for row in range(bank.rows)]
         for job, start in zip(jobs, starts, strict=True):
             self._add(job, start, guessed)
 
@@ -209,6 +115,7 @@ class Engine:
         self.limits = limits
         self.autocast = autocast
         self.windows: list[int | None] = []  # each attention layer's, in the last pass
+        self.tokens_run = 0
         # Once the cache outweighs the model, reading it bounds a pass and more rows gain little.
         self._cache_budget = sum(weight.nbytes for weight in model.parameters())
         # An accelerator says when it is full, and `passes` then halves the rows. A CPU does not.
@@ -264,10 +171,10 @@ class Engine:
                 live.append((bank, jobs))
                 for row, job in enumerate(jobs):
                     pack.add_new(job, bank, row, previous)
-                    previous = job.tokens.copy(), (bank, row)
+                    previous = _Cached(job, job.tokens.copy(), (bank, row))
             logits = self._forward(pack)
             highest, likeliest = logits.max(-1)
-            best = torch.where(highest.isfinite(), likeliest, _NOT_FINITE).tolist()
+            best = torch.where(highest.isfinite(), likeliest, NOT_FINITE).tolist()
             finished, ongoing = [], []
             for bank, jobs in live:
                 kept = []
@@ -278,6 +185,8 @@ class Engine:
                     else:
                         kept.append(row)
                 ongoing.append((bank, kept, [jobs[row] for row in kept]))
+            if previous:  # a job that goes back will write over the end of its cache
+                del previous.tokens[len(previous.job.tokens) - previous.job.fresh :]
             if finished:
                 yield finished  # before narrowing, which can run out of memory
             live = [
@@ -315,6 +224,7 @@ class Engine:
                 logits_to_keep=read,
             )
         self.windows = done.windows
+        self.tokens_run += len(tokens)
         logits: Tensor = output.logits[0]
         return logits
 
@@ -325,7 +235,8 @@ def _cache_size(live: Sequence[tuple[Bank, object]]) -> int:
 
 def _capacity(jobs: Sequence[Job]) -> int:
     """The tokens that each row's cache should hold for now."""
-    return max(len(job.tokens) + min(job.room, _CACHE_GROWTH) for job in jobs)
+    tokens = max(len(job.tokens) + min(job.room, _CACHE_GROWTH) for job in jobs)
+    return math.ceil(tokens / KEY_STEP) * KEY_STEP
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Whether the tuned path gives a model's own results: judged by its config, then by a trial."""
 
-from dataclasses import dataclass, field
+from collections.abc import Generator
 from typing import Any
 
 import torch
@@ -10,6 +10,7 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.core.redaction import describe_error
 from pediabench_lm.models.tuned.attention import UnsupportedModelError
 from pediabench_lm.models.tuned.engine import Engine
+from pediabench_lm.models.tuned.jobs import Probing
 
 _PLAIN_LAYERS = {"attention", "full_attention", "sliding_attention"}
 # The tokens of a trial sequence: those shared with the other, its own, and those fed one by one.
@@ -54,28 +55,12 @@ def longest_sequence(config: Any) -> float:
     return int(text.max_position_embeddings) if kind == "dynamic" else float("inf")
 
 
-@dataclass
-class _Trial:
-    """Feeds a fixed sequence to the engine, the last tokens one by one, and keeps the logits."""
-
-    tokens: list[int]
-    rest: list[int]
-    logits: list[Tensor] = field(default_factory=list)
-    reads = 1
-
-    @property
-    def room(self) -> int:
-        return len(self.rest)
-
-    def guess(self) -> list[int]:
-        return []
-
-    def take(self, logits: Tensor, best: list[int], guessed: list[int]) -> bool:
-        self.logits.append(logits)
-        if not self.rest:
-            return True
-        self.tokens.append(self.rest.pop(0))
-        return False
+def _trial_steps(tokens: list[int]) -> Generator[list[int], Tensor, Tensor]:
+    """Run a sequence, with its last tokens one by one, and return the logits of each step."""
+    logits = []
+    for end in range(len(tokens) - _TRIAL_STEPS, len(tokens) + 1):
+        logits.append((yield tokens[:end]))
+    return torch.stack(logits)
 
 
 def _declares_window(config: Any) -> bool:
@@ -93,9 +78,9 @@ def _trial_error(engine: Engine) -> float:
     generator = torch.Generator().manual_seed(0)
     sequences = torch.randint(vocabulary // 8, vocabulary // 4, (2, length), generator=generator)
     sequences[1, :_TRIAL_SHARED] = sequences[0, :_TRIAL_SHARED]
-    trials = [_Trial(row[:-_TRIAL_STEPS], row[-_TRIAL_STEPS:]) for row in sequences.tolist()]
+    trials = [Probing(_trial_steps(row)) for row in sequences.tolist()]
     list(engine.run(trials))
-    ours = torch.stack([torch.cat(trial.logits) for trial in trials]).float()
+    ours = torch.stack([trial.result for trial in trials]).float()
     with engine.inference():
         own = model(sequences.to(model.device)).logits[:, -_TRIAL_STEPS - 1 :].float()
     return float((ours - own).norm() / (own - own.mean(-1, keepdim=True)).norm())

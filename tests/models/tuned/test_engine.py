@@ -4,7 +4,8 @@ import pytest
 
 torch = pytest.importorskip("torch", reason="install the hf extra to test local models")
 
-from pediabench_lm.models.tuned.engine import Engine, Generation, Limits, Scoring
+from pediabench_lm.models.tuned.engine import Engine, Limits
+from pediabench_lm.models.tuned.jobs import Generation, Scoring
 from tests.support.tiny_models import tiny_model
 
 SHARED = list(range(100, 140))
