@@ -11,19 +11,25 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
 
+from pediabench_lm import score
+from pediabench_lm.cli.main import app
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.xlsx_writer import Table, write_workbook
 from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.sheets.question_reader import read_questions
 from tests.support.chat_server import chat_server
 from tests.support.command import pediabench
 from tests.support.judges import clauses_given, judge_by
 from tests.support.runs import scripted_folder
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", ROOT / "tasks" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "tasks" / "README.md", *MANUAL]
 FENCE = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 SHORT_REPLIES = ["--gen_kwargs", "max_gen_toks=2"]
+LM_EVALS_FLAGS = {"--include_path", "--log_samples", "--metadata", "--output_path"}
 
 
 def blocks(page, *languages):
@@ -117,6 +123,46 @@ def test_a_pages_commands_work(page, request, monkeypatch, tmp_path, quick_lm_ev
             else:
                 for line in code.replace("\\\n", "").splitlines():
                     reader.run_line(line)
+
+
+def flags_of(command):
+    own = {flag for option in command.params for flag in (*option.opts, *option.secondary_opts)}
+    return own.union(*map(flags_of, getattr(command, "commands", {}).values()))
+
+
+def test_the_manual_names_only_flags_that_exist():
+    known = flags_of(typer.main.get_command(app)) | LM_EVALS_FLAGS | {"--help"}
+    for page in MANUAL:
+        text = page.read_text("utf-8").replace("\\\n", "")
+        for command in re.findall(r"(?:^|`)((?:--|pediabench )[^`\n]*)", text, re.MULTILINE):
+            assert set(re.findall(r"(?<!\S)--\w[\w-]*", command)) <= known, page.name
+
+
+def test_the_guide_for_contributors_names_only_files_that_exist():
+    text = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    package = ROOT / "pediabench_lm"
+    for folder, files in re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", text, re.MULTILINE):
+        for name in re.findall(r"`(.+?)`", files):
+            assert (package / folder / name).exists()
+    for name in re.findall(r"`([\w/*]+\.py)`", text):
+        assert any(package.rglob(name)), name
+
+
+def example_sheet(page, folder):
+    [(_, rows)] = blocks(ROOT / "docs" / page, "csv")
+    (folder / "example.csv").write_text(rows, "utf-8")
+    return folder / "example.csv"
+
+
+def test_the_example_of_own_questions_is_read(tmp_path):
+    own = read_questions(example_sheet("own-questions.md", tmp_path))
+    assert list(own.by_type) == ["tof", "mc", "es"]
+    assert list(own.by_type["mc"][0].options) == ["A", "B", "C"]
+
+
+def test_the_example_of_replies_is_read(tmp_path, official):
+    grades = score(example_sheet("sheets.md", tmp_path)).grades
+    assert [grade.reading for grade in grades] == ["对", "C"]
 
 
 def test_the_chinese_readme_gives_the_same_commands():
