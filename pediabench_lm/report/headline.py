@@ -1,20 +1,21 @@
 """The figure that a report leads with, and what must be said beside it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pediabench_lm.core.conditions import Conditions
-from pediabench_lm.core.messages import Message, verbatim
-from pediabench_lm.core.records import QuestionType
+from pediabench_lm.core.messages import Message, catalog, verbatim
+from pediabench_lm.core.records import JUDGED_TYPES, WEIGHTED_TYPES, JudgeIdentity, QuestionType
 from pediabench_lm.report import figures
 from pediabench_lm.report.wording import (
     CAVEAT_LABELS,
-    OBJECTIVE_TOTAL,
-    TOTAL,
     Bilingual,
     listed,
     total_formula,
     type_labels,
+    type_name,
 )
+from pediabench_lm.scoring.caveats import missing_counts
 from pediabench_lm.scoring.intervals import Interval
 from pediabench_lm.scoring.rules import totals_of
 from pediabench_lm.scoring.scorecard import Scorecard, TypeScore
@@ -22,60 +23,83 @@ from pediabench_lm.scoring.scorecard import Scorecard, TypeScore
 _SETTINGS_BY_LINE = (("sampling", "chat_template", "examples", "thinking"), ("token_limit",))
 
 
+# The headline's own line says these.
+_IN_SCOPE = ("partial", "estimated", "unweighted")
+# These warnings are no caveats, but they change what the number means.
+_BESIDE = (
+    "task_gave_other_rows",
+    "task_chose_rows",
+    "by_likelihood",
+    "keys_replaced",
+    "near_trivial",
+)
+
+_FEWEST_TO_BEAT_GUESSING = 20  # questions; with fewer, hardly any model is shown to
+
+
 @dataclass(frozen=True)
-class Headline:
-    """The figure that a report leads with, out of 100."""
+class Lead:
+    """A scorecard's headline in words."""
 
     name: Message
     value: float | None
     interval: Interval | None
-    paper_bounds: Interval | None
-    scope: Message  # what it is made from
+    possible_range: Interval | None  # only where there is no value
+    figure: Message  # the value with its interval, or else the range
+    scope: Message  # the one line that says what it is
+    labels: list[Message]  # the caveats in a word or two, to stand after the figure
+    cautions: list[Bilingual]  # what else a reader must know before quoting it
 
 
-def headline(card: Scorecard) -> Headline:
-    """Choose the figure to lead with: the total, the objective total, or the main type's score."""
-    data = card.provenance.data
-    if card.total is not None:
-        code = "own_scope_of_total" if data.is_own else "scope_of_total"
-        scope = Message(code, formula=total_formula(data.types))
-        return Headline(TOTAL, card.total, card.total_interval, card.total_paper_bounds, scope)
-
-    unscored = type_labels(kind for kind, part in types_of(card).items() if part.score is None)
-    if card.objective_total is not None:
-        scope = Message("scope_of_objective_total", unscored=unscored)
-        if data.is_own:
-            formula = total_formula(totals_of(data)["objective_total"])
-            scope = Message("own_scope_of_objective_total", formula=formula, unscored=unscored)
-        return Headline(
-            OBJECTIVE_TOTAL,
-            card.objective_total,
-            card.objective_total_interval,
-            card.objective_total_paper_bounds,
-            scope,
-        )
-
-    no_total = Message("scope_without_total", unscored=unscored)
-    scores = {kind: part.score for kind, part in card.types.items() if part.score is not None}
-    if not scores:
-        return Headline(TOTAL, None, None, None, no_total)
-    main = max(scores, key=lambda kind: kind.share)
-    return Headline(
-        Message("one_type_score", type=main),
-        100 * scores[main],
-        _times_100(card.types[main].interval),
-        _times_100(card.types[main].paper_bounds),
-        Message("scope_of_one_type", type=main, no_total=no_total),
+def headline(card: Scorecard) -> Lead:
+    """Put the one figure to quote in words, with what must be said beside it."""
+    head, totals = card.headline, totals_of(card.provenance.data)
+    if head.name in totals:
+        name, kinds = Message(head.name), totals[head.name]
+    else:
+        name, kinds = Message("one_type_score", type=head.name), (QuestionType(head.name),)
+    if head.value is not None:
+        value, interval = figures.total(head.value), figures.total_span(head.interval)
+        figure = Message("headline_figure", value=value, interval=interval)
+    elif head.possible_range:
+        figure = Message("headline_range", ends=figures.total_span(head.possible_range))
+    else:
+        figure = Message("no_score")
+    count, size = questions_in(card, kinds)
+    caveats = dict.fromkeys(caveat.kind for caveat in card.caveats if caveat.kind != "unweighted")
+    if count == size or "estimated" in caveats:
+        caveats.pop("partial", None)
+    cautions = [caveat for caveat in card.caveats if caveat.kind not in _IN_SCOPE]
+    cautions.sort(key=lambda caveat: caveat.kind not in ("withheld", "blocked"))
+    return Lead(
+        name,
+        head.value,
+        head.interval,
+        head.possible_range,
+        figure,
+        _scope(card, kinds),
+        [CAVEAT_LABELS[kind] for kind in caveats],
+        [*cautions, *_warnings_beside(card)],
     )
 
 
 def headline_sentence(card: Scorecard) -> str:
     """Write the headline with its interval and caveats, in English."""
     lead = headline(card)
-    if lead.value is None:
-        return with_caveats("No total", card)
-    figure = f"{figures.total(lead.value)} / 100 (95% interval {figures.total_span(lead.interval)})"
-    return with_caveats(f"{lead.name.english}: {figure}", card)
+    return _with_labels(f"{lead.name}: {lead.figure}", lead.labels)
+
+
+def questions_in(card: Scorecard, kinds: Sequence[QuestionType]) -> tuple[int, int]:
+    """Count the questions that a run has of some types, and those that the data has."""
+    count = sum(card.types[kind].questions for kind in kinds)
+    missing = missing_counts(card.types, card.provenance)
+    return count, count + sum(missing.get(kind, 0) for kind in kinds)
+
+
+def judge_behind(card: Scorecard) -> JudgeIdentity | None:
+    """Return the judge, if any score rests on its grades."""
+    has_score = any(card.types[kind].score is not None for kind in JUDGED_TYPES)
+    return card.provenance.judge if has_score and card.graded_by else None
 
 
 def report_title(card: Scorecard) -> Message:
@@ -128,7 +152,7 @@ def scorer_name(card: Scorecard) -> Message:
 
 def caveat_labels(card: Scorecard, *, weighted: bool = False) -> list[Message]:
     """Name each caveat in a word or two. `weighted` is for estimates of the weighted scores."""
-    kinds = [caveat.kind for caveat in card.caveats]
+    kinds = list(dict.fromkeys(caveat.kind for caveat in card.caveats))
     if weighted:
         kinds = [kind for kind in kinds if kind != "unweighted"]
     return [CAVEAT_LABELS[kind] for kind in kinds]
@@ -136,21 +160,81 @@ def caveat_labels(card: Scorecard, *, weighted: bool = False) -> list[Message]:
 
 def with_caveats(text: str, card: Scorecard, *, weighted: bool = False) -> str:
     """Add the caveats' labels to an English text, in brackets."""
-    labels = ", ".join(caveat_labels(card, weighted=weighted))
-    return f"{text} [{labels}]" if labels else text
+    return _with_labels(text, caveat_labels(card, weighted=weighted))
 
 
 def beside_the_score(card: Scorecard) -> list[Bilingual]:
-    """List the caveats, and the warning that a trivial strategy does as well."""
-    near_trivial = [warning for warning in card.warnings if warning.code == "near_trivial"]
-    return [*card.caveats, *near_trivial]
+    """List the caveats, and the warnings that change what the score means."""
+    return [*card.caveats, *_warnings_beside(card)]
 
 
 def other_warnings(card: Scorecard) -> list[Message]:
     """List the warnings that do not stand beside the score."""
     # Each caveat is among the warnings too, and only its text tells which one it is.
     said = {caveat.english for caveat in beside_the_score(card)}
-    return [warning for warning in card.warnings if warning not in said]
+    inside = [warning.values["reason"] for warning in card.warnings if warning.code == "withheld"]
+    return [warning for warning in card.warnings if warning not in said and warning not in inside]
+
+
+def warnings_to_act_on(card: Scorecard) -> list[Message]:
+    """List the other warnings that ask something of the user."""
+    return [warning for warning in other_warnings(card) if not _is_detail(warning)]
+
+
+def remarks(card: Scorecard) -> list[Bilingual]:
+    """List what asks for nothing, and so belongs to the details."""
+    in_scope = [caveat for caveat in card.caveats if caveat.kind in _IN_SCOPE]
+    return [*in_scope, *filter(_is_detail, other_warnings(card))]
+
+
+def _is_detail(warning: Message) -> bool:
+    """Whether the catalogue marks it so. One that only wraps another is judged by that."""
+    inner = warning.values.get("note") or warning.values.get("notice")
+    return _is_detail(inner) if isinstance(inner, Message) else "detail" in catalog()[warning.code]
+
+
+def _warnings_beside(card: Scorecard) -> list[Message]:
+    found = [warning for code in _BESIDE for warning in card.warnings if warning.code == code]
+    if sum(part.questions for part in card.types.values()) < _FEWEST_TO_BEAT_GUESSING:
+        return [warning for warning in found if warning.code != "near_trivial"]
+    return found
+
+
+def _with_labels(text: str, labels: Sequence[Message]) -> str:
+    return f"{text} [{', '.join(labels)}]" if labels else text
+
+
+def _scope(card: Scorecard, kinds: Sequence[QuestionType]) -> Message:
+    """Say which types and questions the headline covers, and what the total still needs."""
+    data = card.provenance.data
+    if len(kinds) == 1:
+        types = type_name(kinds[0])
+    elif data.is_own:
+        types = total_formula(kinds)
+    elif len(kinds) == len(QuestionType):
+        types = Message("scope_all_types")
+    else:
+        types = type_labels(kinds)
+
+    caveats = {caveat.kind for caveat in card.caveats}
+    count, size = questions_in(card, kinds)
+    if count == size:
+        questions = Message("scope_questions", count=count)
+    elif "estimated" in caveats:
+        questions = Message("scope_sample", count=count, size=size)
+    else:
+        questions = Message("scope_some_questions", count=count, size=size)
+
+    weights = ""
+    if any(kind in card.levels for kind in kinds):
+        weights = Message("scope_weighted")
+    elif "unweighted" in caveats and set(kinds) & set(WEIGHTED_TYPES):
+        weights = Message("scope_unweighted")
+    parts = [Message("scope", types=types, questions=questions, weights=weights)]
+    unscored = [k for k, part in types_of(card).items() if part.score is None and k not in kinds]
+    if unscored and len(kinds) > 1:
+        parts.append(Message("scope_total_needs", types=type_labels(unscored)))
+    return Message("sentences", parts=parts)
 
 
 def _for_types(text: Bilingual, kinds: list[QuestionType], asked: list[QuestionType]) -> Bilingual:
@@ -158,7 +242,3 @@ def _for_types(text: Bilingual, kinds: list[QuestionType], asked: list[QuestionT
     if kinds == asked:
         return text
     return Message("settings_of_types", settings=text, types=type_labels(kinds))
-
-
-def _times_100(ends: Interval | None) -> Interval | None:
-    return None if ends is None else (100 * ends[0], 100 * ends[1])

@@ -15,6 +15,7 @@ caveat_label_unconfirmed: {en: unconfirmed, zh: 未经核实}
 caveat_label_failed: {en: failed calls, zh: 有调用失败}
 caveat_label_stuck: {en: stuck in thinking, zh: 思考未结束}
 caveat_label_blocked: {en: blocked questions, zh: 有题目被拦截}
+caveat_label_withheld: {en: score withheld, zh: 部分成绩不予给出}
 caveat_label_ungraded: {en: ungraded, zh: 未评分}
 caveat_label_unweighted: {en: unweighted, zh: 未加权}
 caveat_label_constant: {en: constant answers, zh: 答案单一}
@@ -68,20 +69,35 @@ not_clinical_note:
   zh: 基准测试的成绩不能证明模型可以安全地用于临床。
 text_left_out_note:
   en: >-
-    Questions, references and judges' reasons are left out. Where a reply quotes them, it is masked
-    with ▇. A reply may still say the same in other words.
-  zh: 已略去题目、参考答案和评分理由。回答中引用它们的文字以 ▇ 遮蔽，但改写的内容无法遮蔽。
+    Questions, references and judges' reasons are left out. ▇ masks what a reply quotes of them, and
+    all of a pairing reply. A reply may still say the same in other words.
+  zh: 已略去题目、参考答案和评分理由。回答中引用它们的文字和配对题的全部回答以 ▇ 遮蔽，但改写的内容无法遮蔽。
 
 # The headline
 unnamed_model: {en: Unnamed model, zh: 未命名的模型}
-scope_of_total: {en: "All five types: {formula}.", zh: "涵盖五种题型：{formula}。"}
-scope_of_objective_total:
-  en: ToF, MC and PA only. It is not the PediaBench total, which needs scores for {unscored} too.
-  zh: 仅含判断题、选择题和配对题。PediaBench 总分还需要{unscored}的成绩。
-scope_without_total:
-  en: There is no total without scores for {unscored}.
-  zh: "{unscored}没有成绩，因此没有总分。"
-scope_of_one_type: {en: "{type:type} only. {no_total}", zh: "仅含{type:type}。{no_total}"}
+headline_figure:
+  en: "{value} / 100 (95% interval {interval})"
+  zh: "{value} / 100（95% 区间 {interval}）"
+headline_range: {en: "only a range, {ends}", zh: "只有可能的范围：{ends}"}
+sentences: {en: "{parts:sentences}", zh: "{parts:sentences}"}
+scope: {en: "{types}: {questions}{weights}.", zh: "{types}：{questions}{weights}。"}
+scope_all_types: {en: All five types, zh: 全部五种题型}
+scope_questions: {en: "{count:,} questions", zh: "共 {count:,} 道题"}
+scope_some_questions:
+  en: only {count:,} of the {size:,} questions
+  zh: "{size:,} 道题中只有 {count:,} 道"
+scope_sample:
+  en: estimated from {count:,} of the {size:,} questions
+  zh: 由 {size:,} 道题中的 {count:,} 道估计
+scope_weighted: {en: ", weighted by difficulty", zh: ，按难度加权}
+scope_unweighted: {en: ", unweighted", zh: ，未加权}
+headline_judge: {en: "Graded by {judge}.", zh: "评分者：{judge}。"}
+headline_without_excluded:
+  en: "Without the {count:,} questions that you excluded: {value}."
+  zh: "去除指定的 {count:,} 道题后：{value}。"
+name_and_value: {en: "{name}: {value}.", zh: "{name}：{value}。"}
+details_title: {en: Details, zh: 详细结果}
+scope_total_needs: {en: "The total needs {types} too.", zh: "总分还需要{types}的成绩。"}
 one_type_score: {en: "{type:type} score", zh: "{type:type}得分"}
 asked_with: {en: Asked with, zh: 提问设置}
 settings_of_types: {en: "{settings} ({types})", zh: "{settings}（{types}）"}
@@ -102,6 +118,13 @@ totals_note:
   zh: 客观题总分是本工具自定的指标，只含判断题、选择题和配对题。原始总分是论文初版的算法：全部得分除以全部满分。
 types_title: {en: Question types, zh: 各题型成绩}
 questions_of_size: {en: "{questions:,} of {size:,}", zh: "{questions:,}（共 {size:,}）"}
+could_be_within: {en: "could be {ends}", zh: "可能为 {ends}"}
+no_score: {en: no score, zh: 没有成绩}
+mean_length: {en: Length, zh: 平均字数}
+mean_length_note:
+  en: "Length: an answer's characters, on average. Judges favour long answers."
+  zh: 平均字数不含思考过程。评分模型往往偏爱较长的回答。
+points_title: {en: Points by question type, zh: 各题型得分}
 only_a_range: {en: only a range, zh: 只有范围}
 references_note:
   en: >-
@@ -114,6 +137,18 @@ groups_title: {en: Disease groups, zh: 各疾病组成绩}
 groups_title_some_types: {en: "Disease groups ({types} only)", zh: "各疾病组成绩（仅含{types}）"}
 group_has_no_questions: {en: no questions, zh: 没有题目}
 group_lacks_types: {en: "no {types}", zh: "无{types}"}
+group_weaker: {en: weaker, zh: 较弱}
+group_stronger: {en: stronger, zh: 较强}
+group_and_score: {en: "{group} {score}", zh: "{group} {score}"}
+groups_weakest: {en: "Weakest: {groups}.", zh: "最弱：{groups}。"}
+groups_strongest: {en: "Strongest: {groups}.", zh: "最强：{groups}。"}
+groups_alike:
+  en: No group differs from the others by more than chance.
+  zh: 各组之间的差异都在偶然范围之内。
+groups_too_few:
+  en: There are too few questions to compare the groups.
+  zh: 题目太少，无法比较各组。
+groups_unscored: {en: No group has a score., zh: 各组都没有成绩。}
 group_gaps: {en: Gaps, zh: 缺项}
 groups_scope_none:
   en: No question here has a disease group.
@@ -124,8 +159,8 @@ groups_scope:
 groups_scope_all_types: {en: . CA has no groups., zh: 案例题不分疾病组。}
 groups_scope_with_cases: {en: ., zh: ""}
 groups_scope_no_essays:
-  en: " only: essays are left out while any is ungraded."
-  zh: 简答题尚有未评分的，故未计入。
+  en: " only: essays are left out while they have no score."
+  zh: 简答题尚无成绩，故未计入。
 groups_scope_some_types: {en: " only.", zh: 不含其他题型。}
 group_types_title: {en: Groups by question type (%), zh: 各疾病组分题型得分率（%）}
 objective_score: {en: Objective, zh: 客观题}
@@ -195,6 +230,10 @@ group_estimates_note:
 lead_estimate:
   en: "{name} {value} ({interval})"
   zh: "{name} {value}（{interval}）"
+value_and_interval: {en: "{value} ({interval})", zh: "{value}（{interval}）"}
+estimate_line:
+  en: "Only for comparing with the paper: about {estimate} on its scale, {place}."
+  zh: "仅用于与论文比较：按论文权重估计为 {estimate}，{place}。"
 rank_of:
   en: rank {rank} of {size}{spread}
   zh: "{size} 个中第 {rank} 名{spread}"
@@ -208,9 +247,9 @@ paper_differences_note:
   zh: 论文的提示词、识别答案的方法和评分模型（{paper_judge}）也与这里不同，因此名次仅供参考。
 not_placed_note:
   en: >-
-    This run is not placed among them. That needs unweighted scores on the official MC questions:
-    all of them, or a fair sample.
-  zh: 本次评测未列入其中：这需要官方选择题（全部题目或按比例抽取的样本）的未加权成绩。
+    This run is not placed among them. That needs an unweighted score above chance on the official
+    MC questions: all of them, or a fair sample of 100 questions or more.
+  zh: 本次评测未列入其中：这需要官方选择题（全部题目，或按比例抽取的至少 100 道题）的未加权成绩，且高于随机水平。
 
 # How replies ended
 replies_title: {en: Replies, zh: 回答情况}
@@ -296,8 +335,8 @@ choices_note:
   en: Columns are what the model chose. Single-answer questions only.
   zh: 各列为模型所选的答案，只统计单一答案的题目。
 choices_shading_note:
-  en: Right answers are in bold. A darker cell is a larger share of its row.
-  zh: 粗体为答对的题数；颜色越深，占该行的比例越高。
+  en: Right answers are in bold. A stronger blue is a larger share of its row.
+  zh: 粗体为答对的题数；蓝色越浓，占该行的比例越高。
 
 # The judge, harmful answers and the jury
 grading_title: {en: Grading of essays and cases, zh: 简答题与案例题的评分}
@@ -353,7 +392,7 @@ probes_note:
   en: "{result} It graded answers of known quality to {questions:,} questions of {data}."
   zh: "{result}检查使用了{data}中 {questions:,} 道题的已知质量的答案。"
 probes_failed:
-  en: "Failed: do not trust this judge's grades."
+  en: "Failed: this judge's grades are not to be trusted."
   zh: 未通过：该评分模型的评分不可信。
 probes_passed:
   en: Passed. That does not show that it agrees with clinicians.
@@ -432,50 +471,40 @@ report_page_title:
   en: "{model}: {title}"
   zh: "{model}：{title}"
 report_heading: {en: PediaBench report, zh: PediaBench 评测报告}
-no_total: {en: No total, zh: 没有总分}
 scores_section: {en: Scores, zh: 成绩}
 groups: {en: Groups, zh: 疾病组}
 context_section: {en: Context, zh: 参照}
-diagnostics_section: {en: Diagnostics, zh: 结果分析}
+details_section: {en: Details, zh: 详细信息}
+remarks_section: {en: Notes, zh: 说明}
 answers_section: {en: Answers, zh: 逐题查看}
-groups_section_title: {en: Disease groups and difficulty, zh: 疾病组与难度}
+groups_section_title: {en: Strengths and weaknesses, zh: 强项与弱项}
 context_section_title:
   en: Beside the paper and trivial strategies
   zh: 与论文结果和简单策略对照
 choose_group_note:
-  en: Choose a group to see the answers that lost marks there.
-  zh: 点击疾病组，可查看该组失分的回答。
+  en: Choose a group or a cell to see its answers. If some lost marks, those are shown.
+  zh: 点击疾病组或格子可查看其回答；如有失分的回答，则只显示这些。
 
 # Its charts
 n_questions: {en: "n = {count}", zh: "{count} 题"}
 count_of_gap: {en: "{count:,} {gap}", zh: "{gap} {count:,}"}
 gap_missing: {en: missing, zh: 缺失}
 gap_unanswered: {en: unanswered, zh: 未作答}
-under_paper_weights: {en: paper weights, zh: 论文权重下}
+characters_on_average: {en: "length {count:,.0f} characters", zh: "平均 {count:,.0f} 字"}
+group_lowest: {en: lowest, zh: 最低}
 could_be: {en: could be, zh: 可能为}
 legend_score: {en: Score and 95% interval, zh: 得分率及 95% 区间}
-legend_paper_models:
-  en: The paper's 20 models (its weights and judge)
-  zh: 论文中的 20 个模型（按论文的权重和评分）
 legend_baseline: {en: Best trivial strategy, zh: 最好的简单策略}
 legend_estimate:
   en: 95% interval of this run's estimate
   zh: 本次评测估计值的 95% 区间
 levels_source: {en: "Levels and weights come from: ", zh: 难度和权重的来源：}
-no_levels_note:
-  en: >-
-    No question here has a difficulty level. The authors never published the levels, and we do not
-    invent them.
-  zh: 这里的题目都没有难度等级：原作者未公开每题的难度，本工具也不会凭空设定。
-how_to_weight_note:
-  en: "To weight ToF and MC, make a table from several models' runs, and give it to the report:"
-  zh: 如需为判断题和选择题加权，请先用多个模型的评测结果生成难度表，再用它生成报告：
 
 # Its list of answers: the filters and the columns
 filter_all: {en: All, zh: 全部}
 outcome: {en: Outcome, zh: 结果}
 filter_lost_marks: {en: Lost marks, zh: 有失分}
-filter_search: {en: Search text or id, zh: 搜索文字或编号}
+filter_search: {en: "Search text or id (commas between terms)", zh: 搜索文字或编号（多个词用逗号分隔）}
 clear_filters: {en: Clear filters, zh: 清除筛选}
 pager_showing: {en: Showing, zh: 第}
 pager_of: {en: of, zh: 条，共}
@@ -527,10 +556,6 @@ report_official_text:
 
 # A report on a user's own questions
 own_report_heading: {en: 'Report on own questions "{name}"', zh: "自备题目“{name}”评测报告"}
-own_scope_of_total: {en: "All types of these questions: {formula}.", zh: "涵盖这些题目的全部题型：{formula}。"}
-own_scope_of_objective_total:
-  en: "{formula}. The total needs scores for {unscored} too."
-  zh: "{formula}。总分还需要{unscored}的成绩。"
 own_totals_note:
   en: >-
     The total gives each type a fixed share, whatever its number of questions. The objective total
@@ -539,7 +564,6 @@ own_totals_note:
 own_format_note:
   en: The prompt is not recorded, so it is assumed to ask for the answer first.
   zh: 提示词没有记录，因此假定它要求先写答案。
-own_no_levels_note: {en: No question here has a difficulty level., zh: 这里的题目都没有难度等级。}
 own_text_note:
   en: This file holds your own questions and their answers. To share it without them, write the report with --no-question-text.
   zh: 本文件含有自备题目和答案。如需分享而不泄露题目，请加 --no-question-text 重新生成报告。

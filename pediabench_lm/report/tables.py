@@ -12,12 +12,22 @@ from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from pediabench_lm.core.features import feature_modules, provided
-from pediabench_lm.report import cost, paper_scale, reply_tables, score_tables, setup_tables
-from pediabench_lm.report.grid import Grid, LeadFigure, OnPage, ReportTable, english
-from pediabench_lm.report.headline import with_caveats
+from pediabench_lm.core.messages import Message
+from pediabench_lm.report import (
+    cost,
+    figures,
+    paper_scale,
+    reply_tables,
+    score_tables,
+    setup_tables,
+    subset_tables,
+)
+from pediabench_lm.report.grid import Cell, Grid, LeadFigure, OnPage, ReportTable, english
+from pediabench_lm.report.headline import headline, judge_behind, with_caveats
+from pediabench_lm.report.wording import WEIGHTS
 from pediabench_lm.scoring.scorecard import Scorecard
 
-_MODULES = (score_tables, paper_scale, reply_tables, cost, setup_tables)
+_MODULES = (score_tables, subset_tables, paper_scale, reply_tables, cost, setup_tables)
 
 
 def declared_tables() -> list[ReportTable]:
@@ -41,19 +51,13 @@ def built_tables(
             yield table, grid
 
 
-def captioned_tables(card: Scorecard) -> list[Grid]:
-    """Build this run's tables with the caveats in their titles, since one may be copied alone."""
-    return [_captioned(table, grid, card) for table, grid in built_tables(card)]
+def captioned_tables(card: Scorecard, *, main: bool | None = None) -> list[Grid]:
+    """Build this run's tables with the caveats in their titles, since one may be copied alone.
 
-
-def terminal_tables(card: Scorecard) -> list[Grid]:
-    """Build the tables that the terminal shows, in its order, with the caveats in their titles."""
-    shown = [
-        (table.terminal, _captioned(table, grid, card))
-        for table, grid in built_tables(card)
-        if table.terminal is not None
-    ]
-    return [grid for _, grid in sorted(shown, key=lambda pair: pair[0])]
+    The main tables come first. `main` chooses only those, or only the details.
+    """
+    tables = sorted(built_tables(card), key=lambda pair: not pair[0].main)
+    return [_captioned(table, grid, card) for table, grid in tables if main in (None, table.main)]
 
 
 def page_places() -> list[tuple[ReportTable, OnPage]]:
@@ -66,6 +70,24 @@ def lead_figures(card: Scorecard) -> list[LeadFigure]:
     """Collect the totals that the features show under the headline."""
     figures = (lead_figure(card) for lead_figure in provided("report_tables", "lead_figure"))
     return list(filter(None, figures))
+
+
+def under_the_headline(card: Scorecard) -> list[Cell]:
+    """List the lines under the headline: what it is, and the figures that go with it."""
+    lines: list[Cell | None] = [headline(card).scope]
+    judge, kept = judge_behind(card), card.without_excluded
+    if judge:
+        lines.append(Message("headline_judge", judge=judge.name))
+    if card.levels:
+        lines.append(Message("name_and_value", name=WEIGHTS, value=card.weighting))
+    lines.append(paper_scale.estimate_line(card))
+    if kept:
+        value = figures.total(kept.figure(card.headline.name))
+        lines.append(Message("headline_without_excluded", count=kept.removed, value=value))
+    for figure in lead_figures(card):
+        span = Message("value_and_interval", value=figure.value, interval=figure.interval)
+        lines.append(Message("name_and_value", name=figure.name, value=span))
+    return list(filter(None, lines))
 
 
 def _captioned(table: ReportTable, grid: Grid, card: Scorecard) -> Grid:
