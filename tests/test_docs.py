@@ -29,7 +29,7 @@ MANUAL = sorted((ROOT / "docs").glob("*.md"))
 PAGES = [ROOT / "README.md", ROOT / "tasks" / "README.md", *MANUAL]
 FENCE = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 SHORT_REPLIES = ["--gen_kwargs", "max_gen_toks=2"]
-LM_EVALS_FLAGS = {"--include_path", "--log_samples", "--metadata", "--output_path"}
+LM_EVALS_FLAGS = {"--include_path", "--log_samples", "--metadata", "--output_path", "--use_cache"}
 
 
 def blocks(page, *languages):
