@@ -185,7 +185,8 @@ def _result(
     source = {"source_type": "url", "url": [_DATA_URL]}
     if card.edition != "official" or set(kinds) & set(card.provenance.unconfirmed_types):
         source = {"source_type": "other"}
-    low, high = score.interval or (0, 100)
+    assert score.interval  # every measured score has one
+    low, high = score.interval
     interval = {"lower": low, "upper": high, "confidence_level": CONFIDENCE}
     return {
         "evaluation_result_id": key,
@@ -217,5 +218,5 @@ def _generation(scored: ScoredRun, kinds: tuple[QuestionType, ...]) -> Json:
         value = settings[0].get(name)
         if type(value) in (int, float) and all(other.get(name) == value for other in settings):
             shared[name] = value
-    details = {name: clause.english for name, clause in conditions.clauses().items()}
+    details = {name: value.english for name, value in conditions.stated().items()}
     return {"generation_args": shared, "additional_details": details}

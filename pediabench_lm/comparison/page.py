@@ -15,8 +15,9 @@ from pediabench_lm.comparison.results import Result, Results, group_views, resul
 from pediabench_lm.comparison.tables import METHOD, ComparisonTables
 from pediabench_lm.core.messages import Language, Message
 from pediabench_lm.core.records import QuestionType
+from pediabench_lm.report.figures import ABSENT
 from pediabench_lm.report.grid import Cell, Grid, in_language, one_line
-from pediabench_lm.report.headline import caveat_labels
+from pediabench_lm.report.headline import caveat_labels, headline
 from pediabench_lm.report.html import render_page
 from pediabench_lm.report.score_tables import GroupView
 from pediabench_lm.report.wording import group_label
@@ -78,7 +79,7 @@ def charts_of(comparison: Comparison) -> dict[str, Chart]:
     groups = []
     for number, group in enumerate(comparison.groups):
         parts = [views[place].rows[number] for place in order]
-        cells = [Result(out_of_100(p.score, p.interval), ungraded=bool(p.questions)) for p in parts]
+        cells = [Result(out_of_100(p.score, p.interval), reason=p.lacks or ABSENT) for p in parts]
         groups.append(Panel(group_label(group), cells))
     scopes = by_run(comparison.names, ([view.scope, *_gaps(view)] for view in views))
     charts = {
@@ -97,7 +98,9 @@ def charts_of(comparison: Comparison) -> dict[str, Chart]:
             [_LEGEND, *scopes, *labels.changes, *labels.notes],
         ),
     }
-    return {name: chart for name, chart in charts.items() if name == "types" or groups}
+    if not any(view.has_enough for view in views):
+        del charts["groups"]
+    return charts
 
 
 def render_comparison_page(
@@ -106,6 +109,7 @@ def render_comparison_page(
     """Write comparison.html: the verdicts, any two runs in detail, the results and the methods."""
     tables = ComparisonTables(comparison)
     caveats = [caveat_labels(run.card) for run in comparison.runs]
+    cautions = [headline(run.card).cautions for run in comparison.runs]
     cards = []
     for pair in (*comparison.pairs, *(pair.reversed() for pair in comparison.pairs)):
         of_both = list(dict.fromkeys(caveats[pair.first] + caveats[pair.second]))
@@ -120,6 +124,7 @@ def render_comparison_page(
         own=comparison.has_own_questions,
         labels=labels_of(comparison),
         sets=[Message("sets_not_comparable")] if incomparable(comparison) else [],
+        cautions=[*incomparable(comparison), *by_run(comparison.names, cautions)],
         objections=list(tables.objections()),
         results=results,
         order=_totals_first(results),
@@ -131,6 +136,7 @@ def render_comparison_page(
         cards=cards,
         test=METHOD,
         methods=methods.methods_of(comparison),
+        settings=methods.settings_table(comparison),
         warnings=methods.warnings_of(comparison),
     )
 

@@ -1,10 +1,10 @@
-"""Conditions in words: one value, a difference between two, and a methods paragraph's clause."""
+"""Conditions in words: one value, or a difference between two."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from pediabench_lm.core.condition_values import Unknown
-from pediabench_lm.core.messages import Message, catalog
+from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.text import excerpt
 
@@ -49,39 +49,18 @@ def difference(name: str, first: Any, second: Any, types: Sequence[QuestionType]
     return Message("different", what=what, first=first, second=second)
 
 
-def clause(
+def in_full(
     name: str, values: Mapping[QuestionType | None, Any], types: Sequence[QuestionType]
 ) -> Message:
-    """State one condition for a methods paragraph, from its value for each question type."""
-    what, code = Message(f"condition_{name}"), f"method_{name}"
-    unknown = [value for value in values.values() if isinstance(value, Unknown)]
-    if names := _unrecorded_names(unknown):
-        return Message("method_hidden", names=names)
-    if len(unknown) == len(values):
-        return Message("method_unknown", what=_for_types(what, list(values), types))
-
-    states = {_switch_state(value) for value in values.values()}
-    if len(states) == 1:
-        state_code = f"{code}_{states.pop()}"
-        if state_code in catalog():
-            return Message(state_code)
-
+    """Write one condition's value, with the question types where it differs between them."""
     types_by_text: dict[str, list[QuestionType | None]] = {}
     for kind, value in values.items():
         text = display(value[:12] if name == "data" else value, whole=True)
+        if isinstance(value, Unknown) and value.names:
+            text = Message("not_stored", names=list(value.names))
         types_by_text.setdefault(text, []).append(kind)
     parts = [_for_types(text, kinds, types) for text, kinds in types_by_text.items()]
-    if code not in catalog():  # a condition is stated even before it has words of its own
-        return Message("condition", what=what, value=parts)
-    return Message(code, value=parts)
-
-
-def _switch_state(value: Any) -> str:
-    if value is True:
-        return "on"
-    if not value or value == "unweighted":
-        return "off"
-    return "set"
+    return Message("items", items=parts)
 
 
 def _for_types(

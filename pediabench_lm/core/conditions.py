@@ -18,8 +18,8 @@ from pediabench_lm.core.condition_values import (
     run_conditions,
     type_conditions,
 )
-from pediabench_lm.core.condition_wording import clause, difference, display
 from pediabench_lm.core.condition_wording import contrasted as contrasted
+from pediabench_lm.core.condition_wording import difference, display, in_full
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.provenance import Provenance
 from pediabench_lm.core.records import QuestionType
@@ -104,7 +104,7 @@ _HOW_ASKED = (
     *("sampling", "thinking", "token_limit", "generation", "hidden_generation"),
 )
 
-# A methods paragraph gives these under "task", "shard" and "weights".
+# A table of settings gives these under "task", "shard" and "weights".
 _STATED_ELSEWHERE = ("tasks", "shard_count", "default_table")
 
 
@@ -181,13 +181,13 @@ class Conditions:
                 parts.append(Message("condition", what=what, value=display(value)))
         return Message("items", items=parts)
 
-    def clauses(self) -> dict[str, Message]:
-        """Every condition with its whole value, as a clause for a methods paragraph."""
+    def stated(self) -> dict[str, Message]:
+        """Every condition's whole value in words, by its name, for a table of settings."""
         found = {}
         for name in POLICY:
             values = {kind: value for (n, kind), value in self.values.items() if n == name}
             if values and name not in _STATED_ELSEWHERE:
-                found[name] = clause(name, values, self.types)
+                found[name] = in_full(name, values, self.types)
         checkpoint = self.values.get(("checkpoint", None))
         model = self.values.get(("model", None))
         if checkpoint and all(value in ("main", model) for value in checkpoint.values()):
@@ -197,14 +197,14 @@ class Conditions:
         return found
 
 
-def other_settings(provenance: Provenance) -> Message | None:
-    """A methods clause for the recorded settings that should change no reply, if there are any."""
+def other_settings(provenance: Provenance) -> str:
+    """The recorded settings that should change no reply, in words. It may be empty."""
     arguments = provenance.model.arguments
     settings = {k: v for k, v in arguments.items() if kind_of(k).role == "operation"}
     for setup in provenance.setups.values():
         settings |= {k: v for k, v in setup.generation.items() if k in STREAMING_FIELDS}
     known, _ = flatten(settings)
-    return Message("method_other", value=display(known, whole=True)) if known else None
+    return display(known, whole=True) if known else ""
 
 
 def mismatches(runs: Sequence[Conditions], use: Use) -> Iterator[tuple[int, int, Mismatch]]:

@@ -1,4 +1,4 @@
-"""The tables of scores: totals, types, groups, levels, and the scores without some questions."""
+"""The tables of scores: totals, types, groups, levels and trivial strategies."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,9 +7,8 @@ from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import OBJECTIVE_TYPES, Group, QuestionType
 from pediabench_lm.core.text import list_some
 from pediabench_lm.report import figures
-from pediabench_lm.report.figures import ABSENT, count, percent, percent_span, total, total_span
+from pediabench_lm.report.figures import count, percent, percent_span, total, total_span
 from pediabench_lm.report.grid import Cell, Grid, OnPage, table
-from pediabench_lm.report.headline import types_of
 from pediabench_lm.report.wording import (
     BOUNDS_NOTE,
     GROUP,
@@ -23,7 +22,6 @@ from pediabench_lm.report.wording import (
     QUESTIONS,
     RANGE_NOTE,
     SCORE,
-    STRICT,
     TOTAL,
     TYPE,
     UNGRADED,
@@ -34,11 +32,14 @@ from pediabench_lm.report.wording import (
     type_name,
 )
 from pediabench_lm.scoring.caveats import missing_counts
+from pediabench_lm.scoring.diagnostics import groups_apart
 from pediabench_lm.scoring.intervals import Interval
-from pediabench_lm.scoring.scorecard import GroupScore, Scorecard, Tally, Without
+from pediabench_lm.scoring.scorecard import GroupScore, Scorecard, Tally, TypeScore
 
 GROUPED_TYPES = (*OBJECTIVE_TYPES, QuestionType.ES)  # those that have groups in PediaBench
+_FEWEST_IN_GROUP = 5  # questions, on average; with fewer, a table of groups shows only noise
 _ONLY_RANGE = Message("only_a_range")
+_WEAKER, _STRONGER = Message("group_weaker"), Message("group_stronger")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class GroupRow:
     score: float | None
     interval: Interval | None
     lacks: Message | None  # what the other groups' scores cover and this one does not
+    standing: Message | None  # "weaker" or "stronger", if the gap to the others is no chance
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,43 @@ class GroupView:
     rows: tuple[GroupRow, ...]
     scope: Message
 
+    @property
+    def has_enough(self) -> bool:
+        """Whether there are enough questions to show the groups."""
+        questions = sum(row.questions for row in self.rows)
+        return questions >= _FEWEST_IN_GROUP * len(self.rows) > 0
 
-@table("totals", 10, terminal=140, page=OnPage("context", 20))
+    @property
+    def weakest(self) -> list[GroupRow]:
+        """The groups that are clearly below the others, the lowest first."""
+        rows = [row for row in self.rows if row.standing == _WEAKER]
+        return sorted(rows, key=lambda row: row.score or 0)
+
+    @property
+    def strongest(self) -> list[GroupRow]:
+        """The groups that are clearly above the others, the highest first."""
+        rows = [row for row in self.rows if row.standing == _STRONGER]
+        return sorted(rows, key=lambda row: -(row.score or 0))
+
+    @property
+    def finding(self) -> Message:
+        """What can be said of the groups, in one sentence."""
+        if not self.has_enough:
+            return Message("groups_too_few")
+        if all(row.score is None for row in self.rows):
+            return Message("groups_unscored")
+        sides = [
+            Message(code, groups=[_named_score(row) for row in rows[:3]])
+            for code, rows in (
+                ("groups_weakest", self.weakest),
+                ("groups_strongest", self.strongest),
+            )
+            if rows
+        ]
+        return Message("sentences", parts=sides) if sides else Message("groups_alike")
+
+
+@table("totals", 10, page=OnPage("diagnostics", 3, wide=True))
 def totals_table(card: Scorecard) -> Grid | None:
     """The total, the objective total and the raw total."""
     if card.total is None and card.objective_total is None and not card.objective_total_range:
@@ -86,52 +123,64 @@ def totals_table(card: Scorecard) -> Grid | None:
     return Grid(
         Message("totals_title"),
         ("", Message("out_of_100"), INTERVAL, POSSIBLE_RANGE, PAPER_BOUNDS),
-        [(name, total(value), *map(total_span, spans)) for name, value, *spans in totals],
+        [
+            (name, total(value), *map(total_span, spans))
+            for name, value, *spans in totals
+            if value is not None or any(spans)
+        ],
         notes,
     ).without_empty_columns()
 
 
-@table("types", 20, terminal=130)
+@table("types", 20, main=True)
 def types_table(card: Scorecard) -> Grid:
-    """Each question type's points and score."""
+    """The score of each type that was asked, and how long the written answers are."""
     missing = missing_counts(card.types, card.provenance)
+    parts = {kind: part for kind, part in card.types.items() if part.questions or part.failed}
     rows = [
         (
             type_name(kind),
             _questions_cell(part.questions, missing.get(kind, 0)),
-            figures.points_of(part),
             score_or_reason(part),
-            percent_span(part.interval),
-            percent(part.strict_format.score if part.strict_format else part.strict_score),
+            _interval_or_range(part),
+            count(round(part.mean_length) if part.mean_length else None),
+        )
+        for kind, part in parts.items()
+    ]
+    notes = [Message("mean_length_note")] if any(p.mean_length for p in parts.values()) else []
+    if card.references:
+        notes.append(references_note(card))
+    header = (TYPE, QUESTIONS, SCORE, INTERVAL, Message("mean_length"))
+    return Grid(Message("types_title"), header, rows, notes).without_empty_columns()
+
+
+@table("points", 25)
+def points_table(card: Scorecard) -> Grid | None:
+    """Each type's points, and how low or high its score could be."""
+    parts = {kind: part for kind, part in card.types.items() if part.questions}
+    rows = [
+        (
+            type_label(kind),
+            figures.points_of(part),
             percent_span(part.score_range),
             percent_span(part.paper_bounds),
         )
-        for kind, part in types_of(card).items()
+        for kind, part in parts.items()
     ]
-    parts = card.types.values()
-    notes = []
-    # The table of totals has these two notes if it needs them, and they are not repeated.
-    totals_have_range = card.total_range or card.objective_total_range
-    if not totals_have_range and any(part.score_range for part in parts):
-        notes.append(RANGE_NOTE)
-    if not card.objective_total_paper_bounds and any(part.paper_bounds for part in parts):
+    notes = [RANGE_NOTE] if any(part.score_range for part in parts.values()) else []
+    if any(part.paper_bounds for part in parts.values()):
         notes.append(BOUNDS_NOTE)
-    if card.references:
-        notes.append(references_note(card))
-    return Grid(
-        Message("types_title"),
-        (TYPE, QUESTIONS, POINTS, SCORE, INTERVAL, STRICT, POSSIBLE_RANGE, PAPER_BOUNDS),
-        rows,
-        notes,
-    ).without_empty_columns()
+    header = (TYPE, POINTS, POSSIBLE_RANGE, PAPER_BOUNDS)
+    grid = Grid(Message("points_title"), header, rows, notes).without_empty_columns()
+    return grid if len(grid.header) > 1 else None
 
 
-@table("groups", 80, terminal=20)
+@table("groups", 80, main=True)
 def groups_table(card: Scorecard) -> Grid | None:
     """Each disease group's score."""
-    if not card.groups:
-        return None
     view = group_view(card.groups)
+    if not view.has_enough:
+        return None
     rows = [
         (
             group_label(row.group),
@@ -147,7 +196,7 @@ def groups_table(card: Scorecard) -> Grid | None:
         view.title,
         (GROUP, GROUP.chinese, "n", "%", "95% CI", Message("group_gaps")),
         rows,
-        [view.scope],
+        [view.finding, view.scope],
         labels=2,
     ).without_empty_columns()
 
@@ -155,7 +204,7 @@ def groups_table(card: Scorecard) -> Grid | None:
 @table("group_types", 100)
 def group_types_table(card: Scorecard) -> Grid | None:
     """Each disease group's score in each question type."""
-    if not card.groups:
+    if not group_view(card.groups).has_enough:
         return None
     types = grouped_types(card)
     rows = [
@@ -230,38 +279,6 @@ def baselines_table(card: Scorecard) -> Grid | None:
     ).without_empty_columns()
 
 
-@table("flagged", 230, page=OnPage("diagnostics", 110))
-def flagged_table(card: Scorecard) -> Grid | None:
-    """The scores without the questions that are flagged as flawed."""
-    kept = card.without_flagged
-    if not kept:
-        return None
-    note = Message("without_flagged_note", removed=kept.removed)
-    return _without_table(card, kept, Message("without_flagged_title"), note)
-
-
-@table("overlap", 240, page=OnPage("diagnostics", 100))
-def overlap_table(card: Scorecard) -> Grid | None:
-    """The scores without the questions that are also in other public sets."""
-    kept = card.without_overlap
-    if not kept:
-        return None
-    title = Message("without_overlap_title")
-    note = Message("without_overlap_note", removed=kept.removed)
-    return _without_table(card, kept, title, note)
-
-
-@table("excluded", 250, terminal=70, page=OnPage("scores", 30, wide=True))
-def excluded_table(card: Scorecard) -> Grid | None:
-    """The scores without the questions in the user's own list."""
-    kept = card.without_excluded
-    if not kept:
-        return None
-    title = Message("without_excluded_title")
-    note = Message("without_excluded_note", removed=kept.removed)
-    return _without_table(card, kept, title, note)
-
-
 def grouped_types(card: Scorecard) -> Sequence[QuestionType]:
     """List the types that have groups. A user's own questions may have them in any type."""
     return _types_in(card.groups) if card.provenance.data.is_own else GROUPED_TYPES
@@ -270,15 +287,15 @@ def grouped_types(card: Scorecard) -> Sequence[QuestionType]:
 def group_view(groups: Mapping[Group, GroupScore]) -> GroupView:
     """Choose the score that each disease group shows.
 
-    While any essay is ungraded, every group shows its objective score, so that all are alike.
+    While the essays have no score, every group shows its objective score, so that all are alike.
     """
-    ungraded = any(part.ungraded for part in groups.values())
+    ungraded = any(part.lacks_grades for part in groups.values())
     types = _types_in(groups)
     objective_types = [kind for kind in types if kind in OBJECTIVE_TYPES]
-    objective = ungraded and bool(objective_types)
-    if objective:
+    if ungraded and objective_types:
         types = objective_types
-    rows = tuple(_group_row(group, part, types, objective) for group, part in groups.items())
+    gaps = groups_apart(groups, types)
+    rows = tuple(_group_row(name, part, types, gaps.get(name)) for name, part in groups.items())
     return GroupView(_groups_title(types), tuple(types), rows, _groups_scope(types, ungraded))
 
 
@@ -288,8 +305,8 @@ def score_or_reason(part: Tally | None) -> Cell:
         return percent(None)
     if part.ungraded:
         return UNGRADED
-    if part.score is None and part.score_range:
-        return _ONLY_RANGE
+    if part.score is None and (part.questions or part.score_range):
+        return _ONLY_RANGE if part.score_range else Message("no_score")
     return percent(part.score)
 
 
@@ -302,63 +319,38 @@ def _types_in(groups: Mapping[Group, GroupScore]) -> list[QuestionType]:
     return [kind for kind in QuestionType if any(kind in part.types for part in groups.values())]
 
 
+def _interval_or_range(part: TypeScore) -> Cell:
+    if part.score is None and part.score_range:
+        return Message("could_be_within", ends=percent_span(part.score_range))
+    return percent_span(part.interval)
+
+
 def _questions_cell(replies: int, missing: int) -> Cell:
     if missing > 0:
         return Message("questions_of_size", questions=replies, size=replies + missing)
     return count(replies)
 
 
-def _without_table(card: Scorecard, kept: Without, title: Message, note: Message) -> Grid:
-    """Set the scores on all questions beside the scores without some of them."""
-    rows: list[tuple[Cell, ...]] = [
-        (
-            type_label(kind),
-            count(kept.left_out[kind].questions if kind in kept.left_out else 0),
-            score_or_reason(part),
-            score_or_reason(kept.types.get(kind)),
-            percent_span(kept.intervals.get(kind)),
-            score_or_reason(kept.left_out.get(kind)),
-        )
-        for kind, part in card.types.items()
-        if part.questions
-    ]
-    totals = (
-        (OBJECTIVE_TOTAL, card.objective_total, kept.objective_total, "objective_total"),
-        (TOTAL, card.total, kept.total, "total"),
-    )
-    for label, before, after, name in totals:
-        if before is not None:
-            interval = total_span(kept.intervals.get(name))
-            rows.append((label, ABSENT, total(before), total(after), interval, ABSENT))
-    header = (
-        "",
-        Message("left_out_count"),
-        Message("all_percent"),
-        Message("without_percent"),
-        INTERVAL,
-        Message("only_those_percent"),
-    )
-    notes = [note, Message("still_counted_note")]
-    if card.references:
-        notes.append(Message("only_all_corrected_note"))
-    return Grid(title, header, rows, notes).without_empty_columns()
-
-
 def _group_row(
-    group: Group, part: GroupScore, types: list[QuestionType], objective: bool
+    group: Group, part: GroupScore, types: list[QuestionType], gap: float | None
 ) -> GroupRow:
-    questions = sum(part.types[kind].questions for kind in types if kind in part.types)
-    score = part.objective_score if objective else part.score
+    present = [part.types[kind] for kind in types if kind in part.types]
+    questions = sum(tally.questions for tally in present)
+    score, interval = part.on(types)
     absent = [type_label(kind) for kind in types if kind not in part.types]
     lacks = None
     if not part.questions:
         lacks = Message("group_has_no_questions")
     elif questions and score is None:
-        lacks = UNGRADED if part.ungraded and not objective else _ONLY_RANGE
+        lacks = UNGRADED if any(t.ungraded for t in present) else Message("no_score")
     elif absent:
         lacks = Message("group_lacks_types", types=listed(absent))
-    interval = part.objective_interval if objective else part.interval
-    return GroupRow(group, questions, score, interval, lacks)
+    standing = None if gap is None else _WEAKER if gap < 0 else _STRONGER
+    return GroupRow(group, questions, score, interval, lacks, standing)
+
+
+def _named_score(row: GroupRow) -> Message:
+    return Message("group_and_score", group=row.group, score=percent(row.score))
 
 
 def _groups_title(types: list[QuestionType]) -> Message:
