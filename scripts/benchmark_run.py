@@ -1,10 +1,12 @@
-"""Time `pediabench run` beside stock `lm_eval`, as whole commands on the same questions.
+"""Time our commands beside stock `lm_eval`, as whole commands on the same prompts.
 
-    python scripts/benchmark_run.py answers --model ibm-granite/granite-4.0-350m
+    python scripts/benchmark_run.py answers --task pediabench_mc --limit 300 --batch-sizes 8 4 16
+    python scripts/benchmark_run.py judge --against CHECKOUT_OF_ANOTHER_RELEASE
     python scripts/benchmark_run.py startup
 
-Both get the same model, dtype, threads, prompts and token limit. Each of stock's batch sizes is
-followed by a run of ours, and stock's best is set against our median. It needs a POSIX system.
+Ours has its defaults. Stock is lm-eval's own generation, on a plain task that holds our prompts
+and our first token limit, without this package. It tries each dtype and batch size, and a try is
+ended once it is slower than the best so far. It needs a POSIX system.
 """
 
 import argparse
@@ -14,19 +16,23 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import NamedTuple
 
-from pediabench_lm.cli.options import DEMO_MODEL
-from pediabench_lm.dataset.workbooks import load_questions
+from pediabench_lm.core.files import write_jsonl
+from pediabench_lm.core.records import Question, Reply
+from pediabench_lm.models.backend import FIRST_LIMITS
 from pediabench_lm.runs.inputs import load_run
-from pediabench_lm.runs.plan import make_plan
+from pediabench_lm.runs.plan import Plan, make_plan
 from pediabench_lm.runs.settings import RunSettings
-from pediabench_lm.scoring.rules import grade_reply
 
+MODEL = "ibm-granite/granite-4.0-350m"
+HERE = Path(__file__).resolve().parent.parent
 OURS = [sys.executable, "-m", "pediabench_lm"]
 STOCK = [sys.executable, "-m", "lm_eval"]
 
@@ -40,12 +46,19 @@ class Cost(NamedTuple):
         return f"{self.wall:8.2f} s wall {self.cpu:8.2f} s CPU {self.megabytes:7,.0f} MB peak"
 
 
-def measure(command: Sequence[str]) -> Cost:
+def measure(command: Sequence[str], most_seconds: float | None = None) -> Cost:
+    """Run a command. Raises TimeoutError once it has taken `most_seconds`."""
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=output, stderr=output)
+        timer = threading.Timer(most_seconds or threading.TIMEOUT_MAX, process.kill)
+        timer.daemon = True
+        timer.start()
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - start
+        timer.cancel()
+        if most_seconds and wall >= most_seconds:
+            raise TimeoutError
         if status:
             output.seek(0)
             sys.exit(
@@ -55,50 +68,98 @@ def measure(command: Sequence[str]) -> Cost:
     return Cost(wall, usage.ru_utime + usage.ru_stime, megabytes)
 
 
-def stock_samples(task: str, limit: int) -> str:
-    """lm_eval's --samples for the questions that our --limit takes."""
-    plan = make_plan(RunSettings(out=".", tasks=task, limit=limit))
-    chosen = {question.id for question in plan.questions}
+def pediabench(*arguments: object, checkout: Path = HERE) -> Cost:
+    """Run the command of a checkout."""
+    start = f"import sys; sys.path[0] = {str(checkout)!r}; import runpy; "
+    # The discovery hook may have imported the installed package already.
+    start += "sys.modules.pop('pediabench_lm', None); "
+    start += "runpy.run_module('pediabench_lm', run_name='__main__')"
+    return measure([sys.executable, "-c", start, *map(str, arguments)])
+
+
+def write_plain_task(plan: Plan, folder: Path) -> None:
+    """Write the task `plain`, which asks a plan's prompts and uses nothing of ours."""
     (kind,) = plan.specs
-    return json.dumps({task: [i for i, q in enumerate(load_questions(kind)) if q.id in chosen]})
+    rows = [{"id": q.id, "prompt": plan.style.render(q)} for q in plan.questions]
+    write_jsonl(folder / "prompts.jsonl", rows)
+    task = {
+        "task": "plain",
+        "dataset_path": "json",
+        "dataset_kwargs": {"data_files": {"test": str(folder / "prompts.jsonl")}},
+        "test_split": "test",
+        "output_type": "generate_until",
+        "doc_to_text": "prompt",
+        "doc_to_target": "id",
+        "generation_kwargs": {"until": [], "do_sample": False, "max_gen_toks": FIRST_LIMITS[kind]},
+        "metric_list": [{"metric": "exact_match"}],
+    }
+    (folder / "plain.yaml").write_text(json.dumps(task), "utf-8")
 
 
-def agreement(ours: Path, stock: Path) -> str:
-    theirs = load_run(stock).replies
-    run = load_run(ours)
-    if run.provenance.versions["hf-path"] != "tuned":
-        sys.exit(f"The tuned path did not run. {' '.join(run.provenance.notices)}")
-    answers = run.answers()
-    texts = sum(reply.text == theirs[question.id].text for question, reply in answers)
-    readings = sum(
-        grade_reply(question, reply).reading == grade_reply(question, theirs[question.id]).reading
-        for question, reply in answers
+def agreement(answers: Sequence[tuple[Question, Reply]], stock: Path) -> str:
+    (samples,) = stock.glob("*/samples_*.jsonl")
+    lines = map(json.loads, samples.read_bytes().splitlines())
+    theirs = {line["doc"]["id"]: line["resps"][0][0] for line in lines}
+    equal = sum(reply.text == theirs[question.id] for question, reply in answers)
+    return f"{equal} of {len(answers)} replies equal ours"
+
+
+def compare_answers(options: argparse.Namespace, scratch: Path) -> None:
+    shared = ["--model", "hf", "--device", options.device]
+    ours = []
+    for repeat in range(options.repeats):
+        out = scratch / f"ours-{repeat}"
+        asked = ["--tasks", options.task, "--limit", options.limit, "--out", out]
+        ours.append(
+            pediabench("run", *shared, "--model_args", f"pretrained={options.model}", *asked)
+        )
+        run = load_run(out)
+        dtype = run.provenance.model.arguments["dtype"]
+        print(f"pediabench run, {dtype:9}{ours[-1]}", flush=True)
+
+    write_plain_task(make_plan(RunSettings(".", tasks=options.task, limit=options.limit)), scratch)
+    shared += ["--include_path", str(scratch), "--tasks", "plain", "--apply_chat_template"]
+    os.environ["PEDIABENCH_DISCOVERY"] = "0"
+    best = None
+    for dtype, size in product(options.dtypes, options.batch_sizes):
+        out = scratch / f"stock-{dtype}-{size}"
+        own = ["--model_args", f"pretrained={options.model},dtype={dtype}", "--batch_size", size]
+        print(f"lm_eval, {dtype}, batch {size:>3}", end=" ", flush=True)
+        try:
+            command = [*STOCK, *shared, *own, "--log_samples", "--output_path", str(out)]
+            cost = measure(command, best)
+        except TimeoutError:
+            print("is slower", flush=True)
+        else:
+            best = cost.wall
+            print(f"{cost}; {agreement(run.answers(), out)}", flush=True)
+    if best:
+        print(f"Stock's best over our median: {best / median(cost.wall for cost in ours):.2f}")
+
+
+def compare_judges(options: argparse.Namespace, scratch: Path) -> None:
+    """A local judge grades parts of the references, which are answers of every quality."""
+    plan = make_plan(RunSettings(".", tasks="pediabench_es", limit=options.limit))
+    sheet = scratch / "answers.jsonl"
+    write_jsonl(
+        sheet,
+        (
+            {"id": q.id, "response": q.answer[: 1 + len(q.answer) * (1 + place % 4) // 4]}
+            for place, q in enumerate(plan.questions)
+        ),
     )
-    return f"of {len(answers)} replies, {texts} have the same text and {readings} the same answer"
-
-
-def compare_answers(options: argparse.Namespace) -> None:
-    model = f"pretrained={options.model},dtype={options.dtype}"
-    shared = ["--model", "hf", "--model_args", model]
-    shared += ["--device", options.device, "--tasks", options.task, "--apply_chat_template"]
-    if options.max_gen_toks:
-        shared += ["--gen_kwargs", f"max_gen_toks={options.max_gen_toks}"]
-    samples = stock_samples(options.task, options.limit)
-    stock, ours = [], []
-    for size in options.batch_sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            theirs, mine = Path(folder, "stock"), Path(folder, "ours")
-            own = ["--batch_size", size, "--samples", samples, "--log_samples"]
-            stock.append(measure([*STOCK, *shared, *own, "--output_path", str(theirs)]))
-            print(f"lm_eval, batch {size:>3}  {stock[-1]}", flush=True)
-            own = ["--tuned", "--limit", str(options.limit), "--out", str(mine)]
-            ours.append(measure([*OURS, "run", *shared, *own]))
-            print(f"pediabench run      {ours[-1]}; {agreement(mine, theirs)}", flush=True)
-    wall, cpu, memory = (
-        min(left) / median(right)
-        for left, right in zip(zip(*stock, strict=True), zip(*ours, strict=True), strict=True)
-    )
-    print(f"Stock's best over our median: {wall:.2f} wall, {cpu:.2f} CPU, {memory:.2f} memory")
+    judge = ["--judge-backend", "hf", "--judge-model", options.model]
+    costs, grades = [], []
+    for side, checkout in (("here", HERE), ("other", options.against.resolve())):
+        os.environ["PEDIABENCH_CACHE"] = str(scratch / f"cache-{side}")
+        costs.append(
+            pediabench("report", sheet, "--out", scratch / side, *judge, checkout=checkout)
+        )
+        grades.append({key: v.score for key, v in load_run(scratch / side).grades_given.items()})
+        print(f"{side:6}{costs[-1]}; {len(grades[-1])} grades", flush=True)
+    gaps = [abs(grades[0][q.id] - grades[1][q.id]) for q in plan.questions]
+    print(f"The other over this one: {costs[1].wall / costs[0].wall:.2f}")
+    print(f"Grades differ by {fmean(gaps):.4f} of 5 on average, and by {max(gaps):.4f} at most")
 
 
 def time_to_first_request(command: Sequence[str]) -> float:
@@ -120,10 +181,10 @@ def time_to_first_request(command: Sequence[str]) -> float:
                 process.kill()
 
 
-def compare_startup(options: argparse.Namespace) -> None:
+def compare_startup(options: argparse.Namespace, _: Path) -> None:
     for task in ("pediabench_mc", "pediabench"):
         stock, ours = [], []
-        for _ in range(options.repeats):
+        for _repeat in range(options.repeats):
             with tempfile.TemporaryDirectory() as folder:
                 stock.append(time_to_first_request([*STOCK, "--tasks", task]))
                 ours.append(time_to_first_request([*OURS, "run", "--tasks", task, "--out", folder]))
@@ -135,23 +196,27 @@ def compare_startup(options: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--threads", default="1")
     commands = parser.add_subparsers(required=True)
     answers = commands.add_parser("answers", help="a local model answers some questions")
-    answers.add_argument("--model", default=DEMO_MODEL)
+    answers.add_argument("--model", default=MODEL)
     answers.add_argument("--device", default="cpu")
-    answers.add_argument("--dtype", default="float32")
-    answers.add_argument("--task", default="pediabench_mc")
-    answers.add_argument("--limit", type=int, default=60)
-    answers.add_argument("--batch-sizes", nargs="+", default=["2", "4", "8"])
-    answers.add_argument("--max-gen-toks", type=int, help="instead of the task's token limit")
+    answers.add_argument("--task", default="pediabench_mc", help="one type, by generation")
+    answers.add_argument("--limit", type=int, default=300)
+    answers.add_argument("--repeats", type=int, default=2, help="of ours")
+    answers.add_argument("--dtypes", nargs="+", default=["bfloat16", "float32"], help="stock's")
+    answers.add_argument("--batch-sizes", nargs="+", default=["8", "4", "16"], help="stock's")
     answers.set_defaults(compare=compare_answers)
+    judge = commands.add_parser("judge", help="a local judge grades some essays")
+    judge.add_argument("--model", default=MODEL)
+    judge.add_argument("--limit", type=int, default=32)
+    judge.add_argument("--against", type=Path, required=True, help="another checkout")
+    judge.set_defaults(compare=compare_judges)
     startup = commands.add_parser("startup", help="the time to the first request to an API")
     startup.add_argument("--repeats", type=int, default=3)
     startup.set_defaults(compare=compare_startup)
     options = parser.parse_args()
-    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = options.threads
-    options.compare(options)
+    with tempfile.TemporaryDirectory() as scratch:
+        options.compare(options, Path(scratch))
 
 
 if __name__ == "__main__":

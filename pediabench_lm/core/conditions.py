@@ -55,7 +55,7 @@ POLICY = {
     "backend":            Policy("system",  "STOP", "warn", "-",    "`model`"),
     "server":             Policy("system",  "STOP", "warn", "-",    "`model_args`"),
     "port":               Policy("operation", "warn", "warn", "-"),
-    "model_settings":     Policy("system",  "STOP", "warn", "-",    "`model_args`"),
+    "model_settings":     Policy("system",  "STOP", "STOP", "-",    "`model_args`"),
     "hidden_arguments":   Policy("system",  "warn", "warn", "-"),
     "edition":            Policy("measure", "STOP", "STOP", "STOP"),
     "data":               Policy("measure", "STOP", "STOP", "STOP"),
@@ -70,18 +70,18 @@ POLICY = {
     "questions":          Policy("measure", "-",    "-",    "-"),
     "task":               Policy("system",  "STOP", "STOP", "warn"),
     "prompt":             Policy("system",  "STOP", "STOP", "warn", "`prompt_style`"),
-    "answer_place":       Policy("system",  "STOP", "warn", "-",    "`prompt_style`"),
+    "answer_place":       Policy("system",  "STOP", "STOP", "-",    "`prompt_style`"),
     "examples":           Policy("system",  "STOP", "STOP", "warn", "`num_fewshot`"),
     "example_seed":       Policy("system",  "STOP", "STOP", "warn", "`seed`"),
     "system_instruction": Policy("system",  "STOP", "STOP", "warn", "`system_instruction`"),
-    "chat_template":      Policy("system",  "STOP", "warn", "-",    "`apply_chat_template`"),
+    "chat_template":      Policy("system",  "STOP", "STOP", "-",    "`apply_chat_template`"),
     "date":               Policy("system",  "STOP", "warn", "-"),
     "system_in_user_turn": Policy("system", "-",    "-",    "-"),
-    "sampling":           Policy("system",  "STOP", "warn", "warn", "`gen_kwargs`"),
+    "sampling":           Policy("system",  "STOP", "STOP", "warn", "`gen_kwargs`"),
     "reasoning":          Policy("system",  "STOP", "-",    "-",    "`reasoning=True`"),
-    "thinking":           Policy("system",  "STOP", "warn", "-"),
-    "token_limit":        Policy("system",  "STOP", "warn", "-",    "`gen_kwargs`"),
-    "generation":         Policy("system",  "STOP", "warn", "-",    "`gen_kwargs`"),
+    "thinking":           Policy("system",  "STOP", "STOP", "-"),
+    "token_limit":        Policy("system",  "STOP", "STOP", "-",    "`gen_kwargs`"),
+    "generation":         Policy("system",  "STOP", "STOP", "-",    "`gen_kwargs`"),
     "hidden_generation":  Policy("system",  "warn", "warn", "-"),
     "graded":             Policy("measure", "-",    "-",    "-"),
     "judge":              Policy("measure", "-",    "STOP", "-"),
@@ -229,4 +229,8 @@ def _effect(name: str, use: Use, first: Any, second: Any) -> Effect:
         return effect if use == "compare" else "warn"
     if first is None or second is None or first == second:
         return "-"
+    if name == "model_settings" and use == "merge":
+        # Only some inputs record a default, so a setting that one lacks may well be the same.
+        conflicts = any(first[key] != second[key] for key in first.keys() & second.keys())
+        return effect if conflicts else "warn"
     return effect

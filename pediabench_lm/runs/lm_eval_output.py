@@ -320,6 +320,8 @@ class _TaskReader:
         if isinstance(arguments, str):  # not `parse_arguments`, which refuses more than lm-eval did
             pairs = (pair.partition("=") for pair in arguments.split(","))
             arguments = {name.strip(): value for name, equals, value in pairs if equals}
+        if config.model_dtype:
+            arguments = {**arguments, "dtype": config.model_dtype.removeprefix("torch.")}
         model = ModelInfo.from_arguments(config.model, arguments, config.model_sha)
         return model.model_copy(update={"served_as": self._ours.served_as})
 

@@ -77,6 +77,7 @@ class _Config(Record):
     model: str
     model_args: Mapping[str, Any] | str | None = None
     model_sha: str | None = None
+    model_dtype: str | None = None  # the format that a checkpoint really ran in
     use_cache: str | None = None
     random_seed: int | None = None
     fewshot_seed: int | None = None

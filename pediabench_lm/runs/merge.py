@@ -105,8 +105,11 @@ def _merge_provenance(runs: Sequence[Run]) -> Provenance:
     parts = [run.provenance for run in runs]
     setups = {kind: setup for part in parts for kind, setup in part.setups.items()}
     found = list(mismatches([run.conditions() for run in runs], "merge"))
+    # A part with our old limits has its cut replies missing, so its other replies fit any limit.
+    has_old_limit = any(setup.old_limit for part in parts for setup in part.setups.values())
+    excused = ("token_limit", "generation") if has_old_limit else ()
     for i, j, mismatch in found:
-        if mismatch.effect == "STOP":
+        if mismatch.effect == "STOP" and mismatch.name not in excused:
             raise InputError(
                 f"{runs[i].source} and {runs[j].source} are not parts of one run. "
                 f"{mismatch.notice} Report them apart, or compare them."

@@ -40,10 +40,10 @@ def test_every_condition_has_a_row_and_a_name():
     ("change", "expected"),
     [
         # resume, merge, compare, calibrate
-        ({"generation": {"temperature": 1.5, "do_sample": True}}, "STOP warn warn warn"),
-        ({"generation": {"repetition_penalty": 1.2}}, "STOP warn warn warn"),
-        ({"chat_template": False}, "STOP warn warn -"),
-        ({"generation": {"max_gen_toks": 8192}}, "STOP warn warn -"),
+        ({"generation": {"temperature": 1.5, "do_sample": True}}, "STOP STOP warn warn"),
+        ({"generation": {"repetition_penalty": 1.2}}, "STOP STOP warn warn"),
+        ({"chat_template": False}, "STOP STOP warn -"),
+        ({"generation": {"max_gen_toks": 8192}}, "STOP STOP warn -"),
         ({"generation": {"persona": "kind"}}, "warn warn warn -"),
         ({"system_instruction": "abc"}, "STOP STOP warn warn"),
         ({"task_version": "1.0"}, "STOP STOP warn warn"),
@@ -67,13 +67,16 @@ def test_a_comparison_names_each_difference_in_both_languages():
     assert changes[0].chinese == "对话模板：关（对照为 开）"
 
 
-def test_parts_that_were_sampled_differently_pass_for_neither():
-    merged = merge_runs([asked(), asked({"temperature": 1.5})])
-    assert "temperature=1.5" in merged.provenance.notices[0]
-    comparison = pb.compare([merged, asked()])
+def test_a_stored_run_whose_parts_were_sampled_differently_passes_for_neither():
+    comparison = pb.compare([asked({"temperature": 1.5}, mixed=["sampling"]), asked()])
     assert comparison.changes(comparison.pairs[0]) == [
         "sampling: temperature=0.0 instead of not recorded"
     ]
+
+
+def test_a_part_with_an_old_default_limit_still_merges():
+    merged = merge_runs([asked({"max_gen_toks": 8}, old_limit=True), asked()])
+    assert "token_limit" in merged.provenance.setups[MC].mixed
 
 
 def test_lm_eval_shards_with_other_examples_are_not_merged(tmp_path, quick_lm_eval):

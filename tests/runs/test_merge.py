@@ -51,6 +51,14 @@ def test_nothing_that_differs_is_mixed():
             "Different prompts for MC",
             changed(run, setups={MC: setups[MC].model_copy(update={"prompt": "x"})}),
         ),
+        *(
+            (message, changed(run, setups={MC: setups[MC].model_copy(update=setting)}))
+            for message, setting in [
+                ("sampling", {"generation": {**setups[MC].generation, "temperature": 0.7}}),
+                ("token limit", {"generation": {**setups[MC].generation, "max_gen_toks": 7}}),
+                ("chat template", {"chat_template": not setups[MC].chat_template}),
+            ]
+        ),
         ("Different judges", changed(run, judge=JudgeIdentity("people"))),
         ("two different grades for es-0002", replace(run, verdicts={"es-0002": Verdict(2.5, "j")})),
     ]
