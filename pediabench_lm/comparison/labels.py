@@ -87,7 +87,6 @@ def notes_of(card: Scorecard) -> Iterator[Cell]:
         yield Message("weights_sentence", source=card.weighting)
     if card.provenance.judge and card.graded_by:
         yield Message("judge_sentence", judge=card.provenance.judge.name)
-        yield from card.provenance.judge_warnings
     if card.references:
         yield references_note(card)
 

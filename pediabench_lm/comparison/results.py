@@ -18,7 +18,7 @@ from pediabench_lm.comparison.labels import (
 )
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.messages import Language, Message
-from pediabench_lm.core.records import QuestionType
+from pediabench_lm.core.records import JUDGED_TYPES, QuestionType
 from pediabench_lm.report import paper_scale
 from pediabench_lm.report.figures import ABSENT, Figure
 from pediabench_lm.report.grid import Cell, Grid, Strong, csv_text, english, in_language
@@ -168,16 +168,13 @@ def results_of(comparison: Comparison, paper_models: bool = False) -> Results:
 def group_views(comparison: Comparison) -> list[GroupView]:
     """Choose each run's scores by disease group.
 
-    While any run has an ungraded essay, essays are left out for all, so that all are alike.
+    While any run's essays have no score, essays are left out for all, so that all are alike.
     """
-    groups, runs = comparison.groups, group_scores(comparison)
-    update = {"ungraded": any(part.ungraded for parts in runs for part in parts)}
-    return [
-        group_view(
-            {g: part.model_copy(update=update) for g, part in zip(groups, parts, strict=True)}
-        )
-        for parts in runs
-    ]
+    runs = group_scores(comparison)
+    tallies = (item for parts in runs for part in parts for item in part.types.items())
+    if any(kind in JUDGED_TYPES and tally.score is None for kind, tally in tallies):
+        runs = [list(map(_without_essays, parts)) for parts in runs]
+    return [group_view(dict(zip(comparison.groups, parts, strict=True))) for parts in runs]
 
 
 def group_scores(comparison: Comparison) -> list[list[GroupScore]]:
@@ -227,6 +224,11 @@ def results_csv(results: Results, comparison: Comparison) -> str:
                     record |= _score_columns(groups[part.group], score)
             records.append(record)
     return csv_text([*columns, "weighting", "judge", "system_changes", "notes"], records)
+
+
+def _without_essays(part: GroupScore) -> GroupScore:
+    objective = {kind: tally for kind, tally in part.types.items() if kind not in JUDGED_TYPES}
+    return part.model_copy(update={"types": objective})
 
 
 def _measured_row(

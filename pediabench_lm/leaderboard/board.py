@@ -58,21 +58,24 @@ def build_leaderboard(
         table = calibrate_grades([one.run for one in panel], [one.grades for one in panel])
     weighting = board_weighting(table)
     grades = BoardGrades.kept_in(intake.home) if intake.home else None
-    entries = _entries(intake.accepted, grades, weighting)
+    judge = grades.judge if grades else None
+    is_failed = judge and judge.has_failed_check
+    entries = _entries(intake.accepted, None if is_failed else grades, weighting)
     warnings = [*weighting.warnings]
     warnings += [
         Message("about_entry", folder=name, notice=notice)
         for name, entry in intake.accepted
         for notice in entry.warnings
     ]
-    warnings += dict.fromkeys(w for e in entries for w in e.scored.run.provenance.judge_warnings)
+    if judge and is_failed:
+        warnings.append(Message("board_judge_failed", judge=judge.identity.name))
     if not entries:
         warnings.append(Message("no_entries"))
     return Leaderboard(
         entries=entries,
         rankings=rank_entries(entries),
         rejections=intake.rejections,
-        judge=grades.judge if grades else None,
+        judge=judge,
         table=table,
         calibrated=is_calibrated,
         baselines=baselines(_weighted(_blank_grades(), weighting)),

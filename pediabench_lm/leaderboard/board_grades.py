@@ -44,6 +44,11 @@ class BoardJudge(Document):
     weights: str | None = None  # a fingerprint of what its public name hides: weights, or a path
     check: JudgeCheck | None = None
 
+    @property
+    def has_failed_check(self) -> bool:
+        """Whether it failed `pediabench judge-check`, so that its grades rank nobody."""
+        return bool(self.check and self.check.probes and self.check.probes.failed)
+
     def key(self, *, with_fallback: bool = False) -> str:
         """A short hash of the judge.
 
@@ -180,6 +185,9 @@ def grade_board(
     `progress` receives (done, total, the entry's folder).
     """
     former, grades = BoardGrades.kept_in(home), _grades_by(settings, home, runs)
+    is_new = not former or former.judge.key() != grades.judge.key()
+    if is_new and grades.judge.has_failed_check:
+        raise InputError(Message("board_judge_failed", judge=grades.judge.identity.name))
     known = [grades.of(name, run) for name, run in runs]
     work, is_stopped = BoardGrading(), False
     for (name, run), verdicts in zip(runs, known, strict=True):
@@ -203,7 +211,7 @@ def grade_board(
         work.ungraded += len(_to_grade(run, verdicts))
 
     unfinished = (e for e, verdicts in zip(runs, known, strict=True) if _to_grade(e[1], verdicts))
-    may_unrank = former and not is_whole_board and former.judge.key() != grades.judge.key()
+    may_unrank = is_new and not is_whole_board
     if former and (may_unrank or any(former.applied_to(*entry) for entry in unfinished)):
         work.warnings += (Message("board_judge_kept", judge=former.judge.identity.name),)
     elif (any(known) or not work.ungraded) and grades != former:

@@ -34,6 +34,9 @@ graded_by_the_board:
 board_judge_kept:
   en: "The board's judge is still {judge}, until the new one has graded the same entries."
   zh: "在新的评分模型评完相同的条目之前，排行榜的评分模型仍是 {judge}。"
+board_judge_failed:
+  en: "{judge} failed `pediabench judge-check`, so its grades rank no entry. Name a judge that passes."
+  zh: "{judge} 未通过 `pediabench judge-check`，其评分不用于排名。请换用能通过自检的评分模型。"
 no_repository:
   en: The site has no address to submit to, and sends visitors to you. To give one, add --repository URL.
   zh: 网站上没有提交地址，访客只能联系您。可用 --repository URL 给出地址。

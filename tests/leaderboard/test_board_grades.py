@@ -190,11 +190,25 @@ def test_a_folder_of_the_longest_name_is_graded(tmp_path, runs):
 def test_a_failed_check_of_the_judge_stays_with_the_board(tmp_path, runs, monkeypatch):
     with chat_server(HALF) as server:
         judge = pb.JudgeSettings("fair", server.url)
+        grade_board(tmp_path, runs, judge)
         save_check(identify_judge(judge), ProbeResult(questions=20, values={"ordering": 0.5}))
+        with pytest.raises(InputError, match="failed `pediabench judge-check`"):
+            grade_board(tmp_path / "new board", runs, judge)
         for computer in ("one", "another"):
             grade_board(tmp_path, runs, judge)
             assert BoardGrades.kept_in(tmp_path).applied_to(*runs[0]).provenance.judge_warnings
             monkeypatch.setenv("PEDIABENCH_CACHE", str(tmp_path / computer))
+
+
+def test_entries_wait_while_the_boards_judge_has_failed_its_check(official, tmp_path):
+    pack_run(with_few_essays(graded_run()), "a", tmp_path / "board" / "a")
+    with chat_server(HALF) as server:
+        command = ["leaderboard", tmp_path / "board", "--judge-model", "fair", "--judge-url"]
+        assert "waiting" not in pediabench(*command, server.url).out
+        judge = identify_judge(pb.JudgeSettings("fair", server.url))
+        save_check(judge, ProbeResult(questions=20, values={"ordering": 0.5}))
+        finished = pediabench(*command, server.url, "--out", tmp_path / "site")
+    assert finished.code == 0 and "waiting" in finished.out and "rank no entry" in finished.err
 
 
 def test_an_impossible_grade_is_named(tmp_path, runs):
