@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pediabench_lm.core.conditions import Conditions
 from pediabench_lm.core.messages import Message, catalog, verbatim
-from pediabench_lm.core.records import WEIGHTED_TYPES, QuestionType
+from pediabench_lm.core.records import JUDGED_TYPES, WEIGHTED_TYPES, JudgeIdentity, QuestionType
 from pediabench_lm.report import figures
 from pediabench_lm.report.wording import (
     CAVEAT_LABELS,
@@ -21,20 +21,14 @@ from pediabench_lm.scoring.rules import totals_of
 from pediabench_lm.scoring.scorecard import Scorecard, TypeScore
 
 _SETTINGS_BY_LINE = (("sampling", "chat_template", "examples", "thinking"), ("token_limit",))
-
-
 # The headline's own line says these.
 _IN_SCOPE = ("partial", "estimated", "unweighted")
 # These warnings are no caveats, but they change what the number means.
 _BESIDE = (
-    "task_gave_other_rows",
-    "task_chose_rows",
-    "by_likelihood",
-    "keys_replaced",
+    *("task_gave_other_rows", "task_chose_rows", "by_likelihood", "keys_replaced"),
     "near_trivial",
 )
-
-_FEWEST_TO_BEAT_GUESSING = 20  # questions; with fewer, hardly any model is shown to
+_FEWEST_TO_BEAT_GUESSING = 20  # questions; fewer cannot show that any model does
 
 
 @dataclass(frozen=True)
@@ -94,6 +88,12 @@ def questions_in(card: Scorecard, kinds: Sequence[QuestionType]) -> tuple[int, i
     count = sum(card.types[kind].questions for kind in kinds)
     missing = missing_counts(card.types, card.provenance)
     return count, count + sum(missing.get(kind, 0) for kind in kinds)
+
+
+def judge_behind(card: Scorecard) -> JudgeIdentity | None:
+    """Return the judge, if any score rests on its grades."""
+    has_score = any(card.types[kind].score is not None for kind in JUDGED_TYPES)
+    return card.provenance.judge if has_score and card.graded_by else None
 
 
 def report_title(card: Scorecard) -> Message:

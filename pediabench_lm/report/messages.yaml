@@ -99,13 +99,10 @@ name_and_value: {en: "{name}: {value}.", zh: "{name}：{value}。"}
 details_title: {en: Details, zh: 详细结果}
 scope_total_needs: {en: "The total needs {types} too.", zh: "总分还需要{types}的成绩。"}
 one_type_score: {en: "{type:type} score", zh: "{type:type}得分"}
-asked_with: {en: Asked with, zh: 提问设置}
 settings_of_types: {en: "{settings} ({types})", zh: "{settings}（{types}）"}
 scorer_version:
   en: version {version} ({release})
   zh: 第 {version} 版（{release}）
-total_possible_range: {en: The total's possible range, zh: 总分可能的范围}
-estimated_place: {en: Estimated place in the paper, zh: 在论文各模型中的估计名次}
 
 # Totals and question types
 totals_title: {en: Totals, zh: 各项总分}
@@ -233,7 +230,7 @@ lead_estimate:
 value_and_interval: {en: "{value} ({interval})", zh: "{value}（{interval}）"}
 estimate_line:
   en: "Only for comparing with the paper: about {estimate} on its scale, {place}."
-  zh: "仅用于与论文比较：按论文权重估计为 {estimate}，在 {place}。"
+  zh: "仅用于与论文比较：按论文权重估计为 {estimate}，{place}。"
 rank_of:
   en: rank {rank} of {size}{spread}
   zh: "{size} 个中第 {rank} 名{spread}"
@@ -490,10 +487,7 @@ n_questions: {en: "n = {count}", zh: "{count} 题"}
 count_of_gap: {en: "{count:,} {gap}", zh: "{gap} {count:,}"}
 gap_missing: {en: missing, zh: 缺失}
 gap_unanswered: {en: unanswered, zh: 未作答}
-characters_on_average: {en: "mean length {count:,.0f} characters", zh: "平均 {count:,.0f} 字"}
-judge_and_length_note:
-  en: "Essays and cases were graded by {judge}. Judges favour long answers, so read those scores with the mean length."
-  zh: "简答题和案例题的评分者：{judge}。评分者往往偏爱长答案，请结合平均字数看这两项成绩。"
+characters_on_average: {en: "length {count:,.0f} characters", zh: "平均 {count:,.0f} 字"}
 group_lowest: {en: lowest, zh: 最低}
 could_be: {en: could be, zh: 可能为}
 legend_score: {en: Score and 95% interval, zh: 得分率及 95% 区间}
