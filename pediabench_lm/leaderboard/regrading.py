@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.messages import Message
@@ -56,7 +56,7 @@ def regrade_sample(
 ) -> Regrading:
     """Grade about `size` answers again. The same seed repeats the sample, from the cache."""
     named, given = verified.submission.judge, public_judge(judge.identity())
-    if named and given != named:
+    if named and replace(given, fallback=named.fallback) != named:
         raise InputError(
             f"The submission was graded by {named.in_full()}, and this judge is {given.in_full()}. "
             "Two judges differ anyway, so only the submission's own can check its grades. Name it."

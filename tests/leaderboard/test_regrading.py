@@ -4,18 +4,20 @@ from dataclasses import replace
 import pytest
 
 from pediabench_lm.core.records import JUDGED_TYPES, Verdict
+from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.leaderboard.packing import pack_run
 from tests.support.chat_server import chat_server, error
 from tests.support.command import pediabench
 from tests.support.judges import judge_by
-from tests.support.submissions import graded_run, submission
+from tests.support.reports import with_provenance
+from tests.support.submissions import graded_run
 
 pytestmark = pytest.mark.usefixtures("official")
 
 
 @pytest.fixture
 def all_at_80_percent(tmp_path):
-    run = graded_run()
+    run = with_provenance(graded_run(), judge=JudgeSettings("scripted-judge").identity())
     verdicts = {
         question.id: Verdict(0.8 * question.type.max_points, "scripted-judge")
         for question, _ in run.answers(*JUDGED_TYPES)
@@ -51,9 +53,9 @@ def test_inflated_grades_exit_1(all_at_80_percent):
     assert "Verified" not in finished.out
 
 
-def test_a_judge_that_fails_checks_nothing(tmp_path):
+def test_a_judge_that_fails_checks_nothing(all_at_80_percent):
     with chat_server(lambda request: error(401)) as server:
-        finished = regrade(submission(tmp_path / "s"), server)
+        finished = regrade(all_at_80_percent, server)
     assert finished.code == 1
     assert "The grades are not checked" in finished.err
     assert "Verified" not in finished.out
