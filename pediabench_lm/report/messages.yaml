@@ -275,13 +275,13 @@ rule_opening: {en: The reply's opening, zh: 回答的开头}
 rule_declared: {en: A declared answer, zh: 明确给出的答案}
 rule_described: {en: A description, zh: 叙述中的答案}
 rule_reviewed: {en: A review of the options, zh: 逐项判断}
-rule_restated: {en: "The statement, said again or negated", zh: 重述或否定原句}
+rule_restated: {en: A restatement or negation, zh: 重述或否定原句}
 rule_implied: {en: An implied answer, zh: 隐含的答案}
 rule_by_question: {en: Paired by the question's text, zh: 按题目原文配对}
 rule_by_number: {en: Paired by number, zh: 按序号配对}
 rule_by_order: {en: Paired by position, zh: 按先后顺序配对}
 rule_judge:
-  en: The judge, where the rules found none
+  en: The judge, as no rule fitted
   zh: 规则未能识别，由评分模型识别
 rule_conflict: {en: "No answer: it contradicts itself", zh: 未作答：前后矛盾}
 rule_cut_off: {en: "No answer: cut off before one", zh: 未作答：给出答案前被截断}
@@ -483,11 +483,11 @@ choose_group_note:
   zh: 点击疾病组或格子可查看其回答；如有失分的回答，则只显示这些。
 
 # Its charts
-n_questions: {en: "n = {count}", zh: "{count} 题"}
+n_questions: {en: "n = {count}", zh: "题数 {count}"}
 count_of_gap: {en: "{count:,} {gap}", zh: "{gap} {count:,}"}
 gap_missing: {en: missing, zh: 缺失}
 gap_unanswered: {en: unanswered, zh: 未作答}
-characters_on_average: {en: "length {count:,.0f} characters", zh: "平均 {count:,.0f} 字"}
+characters_on_average: {en: "mean length {count:,.0f} characters", zh: "平均 {count:,.0f} 字"}
 group_lowest: {en: lowest, zh: 最低}
 could_be: {en: could be, zh: 可能为}
 legend_score: {en: Score and 95% interval, zh: 得分率及 95% 区间}
