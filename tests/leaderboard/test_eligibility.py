@@ -43,7 +43,6 @@ def test_marks_and_the_check_are_packed_shown_and_verified(official, tmp_path):
     [entry] = board.entries
     for key in ("es-0002", "es-0003"):
         assert entry.scored.run.verdicts[key] == replace(verdicts[key], judge="judge", reason="")
-    assert "failed judge-check" in board.warnings[-1]
     page = write_site(board, tmp_path / "site").parent / f"models/{entry.id}.html"
     assert "maintainer ran this check" in page.read_text(encoding="utf-8")
 

@@ -84,6 +84,9 @@ def test_the_claims_and_the_exports_agree_with_the_report(tmp_path):
     assert results["pediabench_total"].metric_value == round(report.total, 2)
     assert results["pediabench_mc"].metric_value == round(100 * report.types["mc"].score, 2)
     assert report.weighting in results["pediabench_total"].metric_name
+    first = metadata.eval_results[0]
+    assert first.metric_type == f"pediabench_{report.headline.name}"
+    assert "{:.2f}–{:.2f}".format(*report.headline.interval) in first.metric_name
     assert "scripted-judge" in results["pediabench_es"].metric_name
 
 

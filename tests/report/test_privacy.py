@@ -98,7 +98,7 @@ def test_a_comparisons_files_keep_the_figures_and_the_verdicts(runs, tmp_path):
     records = {"/".join(path.parts[-3:-1]) for path in tmp_path.glob("every*/data/*/*/*/*.json")}
     assert records == {"lab/first", "unknown/final", "Qwen/Qwen3-8B"}
     methods = (tmp_path / "methods.md").read_text("utf-8")
-    assert "bf16" in methods and "judge-32b" in methods and "the server was private" in methods
+    assert "bf16" in methods and "judge-32b" in methods and "| Servers | private" in methods
 
 
 def test_a_private_difference_between_systems_is_told_without_its_values(tmp_path):

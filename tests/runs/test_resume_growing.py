@@ -106,5 +106,5 @@ def test_the_command_says_what_a_sample_buys_and_takes_several_references(server
     finished = pediabench("run", *model, *options)
     assert finished.code == 0, finished.text
     assert "Expect 95% intervals of about: total ±" in finished.text
-    assert "reference runs (a, b)" in finished.out
+    assert "reference runs (a, b)" in " ".join(finished.out.split())
     assert len(server.requests) == 30

@@ -110,7 +110,9 @@ def check_report(report, expected):
         assert report[field].keys() == expected[field].keys()
     now, then = ({caveat["kind"] for caveat in side["caveats"]} for side in (report, expected))
     # A sheet's own questions were wrongly counted as a part of PediaBench.
-    assert now >= then - ({"partial"} if "unconfirmed" in now else set())
+    # And a type that was never asked made the others partial.
+    is_short = any(part["questions"] and part["missing"] for part in report["types"].values())
+    assert now >= then - ({"partial"} if "unconfirmed" in now or not is_short else set())
 
 
 def reading(grade):
