@@ -184,7 +184,9 @@ def _restored_from_places(line: Json, quotes: _Quotes) -> object:
 def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
     """Apply `change` to each text of a JSON value, at any depth, but not to our own names."""
     if isinstance(value, dict):
-        return {k: v if k in _NAMES else _with_texts(v, change) for k, v in value.items()}
+        # By name, so that a tool which reorders a line's fields does no harm.
+        names = sorted(value.keys() - _NAMES)
+        return value | {name: _with_texts(value[name], change) for name in names}
     if isinstance(value, list | tuple):
         return [_with_texts(item, change) for item in value]
     return change(value) if isinstance(value, str) else value

@@ -165,6 +165,15 @@ def test_an_edit_of_masked_text_is_refused(tmp_path, edit):
         load_run(tmp_path)
 
 
+def test_a_copy_opens_with_its_fields_in_another_order(tmp_path):
+    run = echoing_run(limit=2)
+    api.write_report(run, tmp_path, question_text=False)
+    path = tmp_path / "replies.jsonl"
+    lines = map(json.loads, path.read_text("utf-8").splitlines())
+    path.write_text("".join(json.dumps(dict(reversed(line.items()))) + "\n" for line in lines))
+    assert load_run(tmp_path).replies == run.replies
+
+
 def test_a_runs_own_folder_says_that_it_keeps_the_replies(tmp_path):
     api.write_report(echoing_run(limit=2), tmp_path)
     before = (tmp_path / "replies.jsonl").read_bytes()
