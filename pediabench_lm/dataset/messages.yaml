@@ -4,6 +4,9 @@ flag_repeat: {en: "repeats {other}", zh: "与 {other} 重复"}
 flag_key_conflict: {en: "its key conflicts with {other}", zh: "答案与 {other} 矛盾"}
 flag_wrong_reference: {en: "its reference belongs to {other}", zh: "参考答案属于 {other}"}
 flag_wrong_key: {en: its key looks wrong, zh: 答案疑似有误}
+flag_other_key_in_sample:
+  en: the authors' sample submission gives it another key
+  zh: 作者的示例提交给出了不同的答案
 flag_against_explanation: {en: its key contradicts its own explanation, zh: 答案与本题的解析矛盾}
 flag_several_keys:
   en: it has one key, but its explanation supports several options

@@ -27,6 +27,12 @@ def test_the_known_flaws_are_flagged():
     assert set(flagged_questions()) >= wrong_keys | leaks | {f"mc-{row:04d}" for row in lost_steps}
 
 
+def test_the_keys_that_differ_in_the_authors_sample_are_flagged():
+    flagged = flagged_questions()
+    assert "tof-0039" in flagged
+    assert all("another key" in flagged[name] for name in ("tof-0034", "tof-0170"))
+
+
 def test_a_repeat_is_flagged_after_its_original():
     repeats = {name: why for name, why in flagged_questions().items() if "repeats" in why}
     assert repeats["ca-0032"] == "repeats ca-0031"

@@ -281,9 +281,9 @@ def test_a_submission_verifies_and_is_packed_again(name, official, tmp_path):
     claims = {key: expected["report"][key] for key in CLAIMS}
     assert sorted(changes(claims, read_json(tmp_path / "again" / "submission.json"))) == []
     scored = pb.score(tmp_path / "again")
-    # Three more questions have been flagged since.
+    # Five more questions have been flagged since.
     then = expected["report"].pop("without_flagged")
-    assert scored.card.without_flagged.removed == then["removed"] + 3
+    assert scored.card.without_flagged.removed == then["removed"] + 5
     check_scored(scored, expected)
 
 
