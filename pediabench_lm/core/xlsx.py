@@ -1,5 +1,6 @@
 """Reading an Excel workbook's cells, within limits."""
 
+import inspect
 import io
 import zipfile
 import zlib
@@ -83,9 +84,12 @@ def read_known_sheets(content: bytes) -> list[Sheet]:
     from python_calamine import CalamineWorkbook
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    # Newer releases warn without this option, and older ones, which Python 3.10 may get, lack it.
+    known = inspect.signature(book.get_sheet_by_name).parameters
+    options = {"load_merged_cells": False} if "load_merged_cells" in known else {}
     sheets = []
     for name in book.sheet_names:
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, **options).to_python(skip_empty_area=False)
         sheets.append(Sheet(name, [tuple(map(plain_value, row)) for row in rows]))
     return sheets
 

@@ -12,7 +12,7 @@ import xlsxwriter
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import MEGABYTE
 from pediabench_lm.core.xlsx import Unreadable, check_workbook_size, read_known_sheets, read_sheets
-from pediabench_lm.dataset.sources import DEMO_FOLDER
+from pediabench_lm.dataset.sources import DEMO_FOLDER, find_workbook
 from tests.support.sheets import save_xlsx, with_parts
 
 MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
@@ -221,3 +221,8 @@ PAST_THE_LIMITS = {
 def test_a_workbook_past_a_limit_is_refused(words):
     with pytest.raises(InputError, match=words):
         read_sheets(PAST_THE_LIMITS[words](), PATH)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_known_workbook_is_read_without_a_warning():
+    assert read_known_sheets(find_workbook("tof").content)[0].rows
