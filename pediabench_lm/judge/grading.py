@@ -16,6 +16,7 @@ from pediabench_lm.core.records import (
     Ungraded,
     Verdict,
 )
+from pediabench_lm.core.served_names import names_in
 from pediabench_lm.core.text import comparable, estimate_tokens, fingerprint
 from pediabench_lm.judge.panel import Job, Panel
 from pediabench_lm.judge.reading import reading_task
@@ -105,14 +106,18 @@ def grade_answers(
 
 
 def read_answers(
-    answers: Answers, settings: JudgeSettings, progress: Progress | None = None
+    answers: Answers,
+    settings: JudgeSettings,
+    progress: Progress | None = None,
+    *,
+    earlier: Iterable[Verdict] = (),
 ) -> Grading:
     """Ask which answer each ToF, MC or PA reply gives. A verdict's reason holds the judge's words.
 
-    A jury reads an answer only if every juror reads the same.
+    A jury reads an answer only if every juror reads the same. `earlier` is as for `grade_answers`.
     """
     jobs = _reading_jobs(answers, settings)
-    panel = Panel(settings)
+    panel = Panel(settings, earlier)
     panel.grade(_all_of(jobs), progress)
     return _grading({key: _agreed_reading(needed, panel) for key, needed in jobs.items()}, panel)
 
@@ -176,13 +181,15 @@ def _estimate(jobs: Jobs, settings: JudgeSettings) -> CostEstimate:
 
 
 def _agreed_reading(jobs: list[Job], panel: Panel) -> Verdict | Ungraded:
-    verdicts = [_verdict_of([job], panel) for job in jobs]
-    for verdict in verdicts:
+    verdicts = []
+    for job in jobs:
+        verdict = _verdict_of([job], panel)
         if isinstance(verdict, Ungraded):
             return verdict
-    if len({verdict.reason for verdict in verdicts}) == 1:
-        return verdicts[0]
-    return Verdict(0, "jury", NOTHING)
+        verdicts.append(verdict)
+    agreed = len({verdict.reason for verdict in verdicts}) == 1
+    reading = verdicts[0] if agreed else Verdict(0, "jury", NOTHING)
+    return replace(reading, served_as=names_in(verdicts))
 
 
 def _all_of(jobs: Jobs) -> list[Job]:

@@ -4,7 +4,7 @@ Servers such as llama.cpp answer to any name. So the same name and address are t
 while the responses name the same model. Another model there is another judge, with its own grades.
 """
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from contextlib import closing
 from dataclasses import replace
 
@@ -41,15 +41,11 @@ def present_judge(settings: JudgeSettings, run: Run) -> Judge:
     if not earlier:
         return named
     last, before = earlier[-1]
-    now, problems = _ask_names(settings, {juror for _, names in earlier for juror in names})
-    for juror, name in before.items():
-        # Grading checks each response's name, so only a run with nothing to grade has to stop.
-        if juror not in now and not is_own_name(name, juror) and not run.ungraded_by(last):
-            problem = problems.get(juror, f"The server of {juror} did not name its model.")
-            raise PediaBenchError(
-                f"{problem} So it is not known whether that is still {name}, which gave the "
-                "stored grades. To report those, run `pediabench report` without a judge."
-            )
+    now, problems = ask_names(settings, {juror for _, names in earlier for juror in names})
+    # Grading checks each response's name, so only a run with nothing to grade has to stop.
+    if not run.ungraded_by(last):
+        work = "stored grades. To report those, run `pediabench report` without a judge."
+        require_names(before, now, problems, work)
     for judge, names in reversed(earlier):
         if not has_other_model(names, now):
             return judge
@@ -57,6 +53,18 @@ def present_judge(settings: JudgeSettings, run: Run) -> Judge:
     tell(Message("judge_model_changed", **shown))
     models = {juror: model_behind(name, juror) for juror, name in now.items()}
     return replace(named, origin=with_models(named.origin, models))
+
+
+def require_names(
+    before: NamesByJudge, now: NamesByJudge, problems: Mapping[str, str], work: str
+) -> None:
+    """Raise if a server that answers to any name has not said which model it has now."""
+    for juror, name in before.items():
+        if juror not in now and not is_own_name(name, juror):
+            problem = problems.get(juror, f"The server of {juror} did not name its model.")
+            raise PediaBenchError(
+                f"{problem} So it is not known whether that is still {name}, which gave the {work}"
+            )
 
 
 def _served_before(named: Judge, run: Run) -> list[tuple[Judge, NamesByJudge]]:
@@ -72,7 +80,7 @@ def _served_before(named: Judge, run: Run) -> list[tuple[Judge, NamesByJudge]]:
     return found
 
 
-def _ask_names(
+def ask_names(
     settings: JudgeSettings, jurors: Container[str]
 ) -> tuple[NamesByJudge, dict[str, str]]:
     """Make one short call to each of these jurors. Return the names given, and the errors."""

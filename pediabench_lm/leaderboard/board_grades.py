@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.files import read_jsonl, write_json
 from pediabench_lm.core.formats import Document, Record, read_document, validate
 from pediabench_lm.core.messages import Message
@@ -21,8 +21,10 @@ from pediabench_lm.core.records import (
     Reply,
     Verdict,
 )
-from pediabench_lm.core.text import fingerprint
+from pediabench_lm.core.served_names import NamesByJudge, has_other_model, names_in
+from pediabench_lm.core.text import fingerprint, list_some
 from pediabench_lm.judge.grading import CostEstimate, estimate_cost, grade_answers, identify_judge
+from pediabench_lm.judge.same_judge import ask_names
 from pediabench_lm.judge.saved_check import with_saved_check
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.report.privacy import public_check, public_judge, public_verdict
@@ -181,6 +183,9 @@ def grade_board(
     """
     former, grades = BoardGrades.kept_in(home), _grades_by(settings, home, runs)
     known = [grades.of(name, run) for name, run in runs]
+    # Grading checks each response's name, so only a board with nothing to grade needs a call.
+    if not any(_to_grade(run, part) for (_, run), part in zip(runs, known, strict=True)):
+        _check_model(settings, names_in(verdict for part in known for verdict in part.values()))
     work, is_stopped = BoardGrading(), False
     for (name, run), verdicts in zip(runs, known, strict=True):
         answers = _to_grade(run, verdicts)
@@ -209,6 +214,17 @@ def grade_board(
     elif (any(known) or not work.ungraded) and grades != former:
         grades.appoint()
     return work
+
+
+def _check_model(settings: JudgeSettings, before: NamesByJudge) -> None:
+    """Refuse to pass the grades off as another model's. A server that is off shows nothing."""
+    now, _ = ask_names(replace(settings, retries=0), before)
+    if has_other_model(before, now):
+        raise PediaBenchError(
+            f"The judge's server now answers as {list_some(list(now.values()))}, and the board's "
+            f"grades are by {list_some(list(before.values()))}. To keep them, name no judge. To "
+            "have the new model grade the board, give it a name of its own in `judge`."
+        )
 
 
 def _grades_by(settings: JudgeSettings, home: Path, runs: Runs) -> BoardGrades:

@@ -1,9 +1,11 @@
 """Having the judge read replies in which the rules find no answer, and keeping what it read."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from string import ascii_uppercase
+
+from pydantic import Field
 
 from pediabench_lm.core.formats import Record, validate
 from pediabench_lm.core.records import (
@@ -14,9 +16,12 @@ from pediabench_lm.core.records import (
     Question,
     QuestionType,
     Reply,
+    Verdict,
 )
+from pediabench_lm.core.served_names import NamesByJudge, has_other_model
 from pediabench_lm.extract.pairs import SKIPPED_BLANK
 from pediabench_lm.judge.grading import Answers, Grading, judge_origin, read_answers
+from pediabench_lm.judge.same_judge import ask_names, require_names
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.runs.logs import READINGS, Log, read_log, reply_fingerprint
 from pediabench_lm.scoring.rules import answer_in, read_reply
@@ -32,6 +37,7 @@ class _ReadingLine(Record):
     origin: str  # a fingerprint of the judge's endpoints or weights
     reply_fingerprint: str
     words: str
+    served_as: NamesByJudge = Field(default={})  # another model may take the same address
 
 
 def read_by_judge(
@@ -42,12 +48,25 @@ def read_by_judge(
     Returns the run with those readings, and the judge's calls. The caller locks the folder.
     """
     origin, name = judge_origin(settings), " + ".join(settings.identity().models)
-    unread, words = _unread_replies(run), _stored_words(run, origin, folder)
-    waiting = [answer for answer in unread if answer[0].id not in words]
-    reading = read_answers(waiting, settings, progress)
+    unread, stored = _unread_replies(run), _stored_lines(run, origin, folder)
+    names = _present_names(settings, _last_names(stored))
+    lines = _lines_by(names, stored)
+    waiting = [answer for answer in unread if answer[0].id not in lines]
+    earlier = [Verdict(0, name, served_as=names)]
+    reading = read_answers(waiting, settings, progress, earlier=earlier)
     failed = reading.failures
-    words |= {key: v.reason for key, v in reading.verdicts.items() if key not in failed}
-    _add_readings(folder, run, name, origin, words)
+    for key, verdict in reading.verdicts.items():
+        if isinstance(verdict, Verdict):
+            lines[key] = _ReadingLine(
+                id=key,
+                judge=name,
+                origin=origin,
+                reply_fingerprint=reply_fingerprint(run.replies[key].text),
+                words=verdict.reason,
+                served_as=verdict.served_as,
+            )
+    _add_lines(folder, lines, _lines_by(names, stored_readings(folder, run, origin)))
+    words = {key: line.words for key, line in lines.items()}
     answers = {q.id: answer_of(q, words.get(q.id, "")) for q, _ in unread}
     run = replace(run, reader=name, readings={key: text for key, text in answers.items() if text})
     # A reply that the judge could not be asked about may hold the right answer.
@@ -57,19 +76,20 @@ def read_by_judge(
 
 def replies_to_read(run: Run, settings: JudgeSettings, folder: Path | None = None) -> Answers:
     """Return the unread replies that have no reading by this judge in either folder."""
-    words = _stored_words(run, judge_origin(settings), folder)
-    return [answer for answer in _unread_replies(run) if answer[0].id not in words]
+    stored = _stored_lines(run, judge_origin(settings), folder)
+    lines = _lines_by(_last_names(stored), stored)
+    return [answer for answer in _unread_replies(run) if answer[0].id not in lines]
 
 
-def stored_readings(folder: Path, run: Run, origin: str) -> dict[str, str]:
-    """Read one judge's words by question id, for the replies that have not changed since."""
+def stored_readings(folder: Path, run: Run, origin: str) -> list[_ReadingLine]:
+    """Read the lines from one judge's address, for the replies that have not changed since."""
     lines = (validate(_ReadingLine, line.value, line.where) for line in read_log(folder / READINGS))
-    return {
-        line.id: line.words
+    return [
+        line
         for line in lines
         if line.origin == origin and line.id in run.replies
         if line.reply_fingerprint == reply_fingerprint(run.replies[line.id].text)
-    }
+    ]
 
 
 def answer_of(question: Question, words: str) -> str | None:
@@ -88,29 +108,35 @@ def answer_of(question: Question, words: str) -> str | None:
     return words if words in choices else None
 
 
-def _add_readings(
-    folder: Path, run: Run, judge: str, origin: str, words: Mapping[str, str]
-) -> None:
-    stored = stored_readings(folder, run, origin)
-    new = [key for key in words if key not in stored]
-    if not new:
-        return
-    with Log(folder / READINGS) as log:
-        for key in new:
-            reply = reply_fingerprint(run.replies[key].text)
-            line = _ReadingLine(
-                id=key, judge=judge, origin=origin, reply_fingerprint=reply, words=words[key]
-            )
-            log.add(line.model_dump())
+def _add_lines(folder: Path, lines: Mapping[str, _ReadingLine], present: Container[str]) -> None:
+    new = [line for key, line in lines.items() if key not in present]
+    if new:
+        with Log(folder / READINGS) as log:
+            for line in new:
+                log.add(line.model_dump(mode="json", exclude_defaults=True))
 
 
-def _stored_words(run: Run, origin: str, folder: Path | None) -> dict[str, str]:
-    """Read the words in the run's folder, then in the report's, whose file must agree with it."""
-    words: dict[str, str] = {}
-    for place in dict.fromkeys((run.folder, folder)):
-        if place:
-            words |= stored_readings(place, run, origin)
-    return words
+def _stored_lines(run: Run, origin: str, folder: Path | None) -> list[_ReadingLine]:
+    """Read the lines in the run's folder, then in the report's, whose file must agree with it."""
+    places = filter(None, dict.fromkeys((run.folder, folder)))
+    return [line for place in places for line in stored_readings(place, run, origin)]
+
+
+def _last_names(lines: Iterable[_ReadingLine]) -> NamesByJudge:
+    return {juror: name for line in lines for juror, name in line.served_as.items()}
+
+
+def _present_names(settings: JudgeSettings, before: NamesByJudge) -> NamesByJudge:
+    """Find which models the judge's servers have now, if the stored readings name theirs."""
+    now, problems = ask_names(settings, before)
+    work = "stored readings. Start its server, or drop `extract_with_judge=True`."
+    require_names(before, now, problems, work)
+    return {**before, **now}
+
+
+def _lines_by(names: NamesByJudge, lines: Iterable[_ReadingLine]) -> dict[str, _ReadingLine]:
+    """Keep the lines that no other model gave, by question id."""
+    return {line.id: line for line in lines if not has_other_model(line.served_as, names)}
 
 
 def _unread_replies(run: Run) -> list[tuple[Question, Reply]]:

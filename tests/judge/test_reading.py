@@ -13,7 +13,7 @@ from pediabench_lm.dataset.workbooks import load_questions
 from pediabench_lm.judge.grading import read_answers
 from pediabench_lm.judge.reading import reading_task
 from pediabench_lm.leaderboard.packing import pack_run
-from tests.support.chat_server import chat_server, error
+from tests.support.chat_server import Response, chat_server, error
 from tests.support.command import pediabench
 from tests.support.runs import scripted_run, write_folder
 
@@ -58,6 +58,28 @@ def report(folder, server, *more):
     judge = ["--judge-model", "reader", "--judge-url", server.url, "--judge-retries", 0]
     done = pediabench("report", folder, "--extract-with-judge", *judge, *more)
     return done, (path := folder / "report.json").exists() and json.loads(path.read_bytes())
+
+
+def test_another_model_at_the_judges_address_reads_for_itself(folder, monkeypatch, tmp_path):
+    def serving(name, can_read):
+        def script(request):
+            if "校验码" not in request.prompt:
+                return Response("好", model=name)
+            shown = request.prompt if can_read else request.prompt.replace("暗号", "")
+            asked = replace(request, body={"prompt": shown})
+            return Response(deciphers(asked), model=name)
+
+        return script
+
+    with chat_server(None) as server:
+        for turn, (name, calls) in enumerate([("a", 5), ("b", 6), ("a", 1), ("b", 1)]):
+            monkeypatch.setenv("PEDIABENCH_CACHE", str(tmp_path / f"empty-{turn}"))
+            server.script, server.requests[:] = serving(name, can_read=name == "a"), []
+            card = report(folder, server)[1]
+            assert card["types"]["mc"]["unanswered"] == (0 if name == "a" else 2)
+            assert len(server.requests) == calls
+    assert "Reading needs 0 calls" in report(folder, server, "--dry-run")[0].text
+    assert "whether that is still b" in report(folder, server)[0].err
 
 
 def test_readings_are_stored_counted_and_labelled(folder, monkeypatch, tmp_path):

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 import pediabench_lm as pb
-from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.provenance import ProbeResult
 from pediabench_lm.core.records import JUDGED_TYPES, JudgeIdentity, Reply, Verdict
 from pediabench_lm.judge.grading import identify_judge
@@ -179,6 +179,19 @@ def test_another_model_behind_the_judges_name_grades_nothing(tmp_path, runs):
     work, _ = grade(tmp_path, runs, lambda request: Response(HALF(request), model="small.gguf"))
     assert (work.ungraded, scores(tmp_path, runs)) == (3, [("fair", 2.5), None])
     assert "small.gguf" in work.cause
+
+
+def test_a_finished_board_is_not_passed_off_as_another_models(tmp_path, runs):
+    with chat_server(lambda request: Response(HALF(request), model="big.gguf")) as server:
+        judge = pb.JudgeSettings("fair", server.url)
+        grade_board(tmp_path, runs, judge)
+        server.script = lambda _: Response("好", model="big.gguf")
+        assert not grade_board(tmp_path, runs, judge).ungraded
+        server.script = lambda _: Response("好", model="small.gguf")
+        with pytest.raises(PediaBenchError, match=r"as small\.gguf.*by big\.gguf"):
+            grade_board(tmp_path, runs, judge)
+    assert not grade_board(tmp_path, runs, judge).ungraded  # the server is off
+    assert scores(tmp_path, runs) == [("fair", 2.5)] * 2
 
 
 def test_a_folder_of_the_longest_name_is_graded(tmp_path, runs):

@@ -60,8 +60,8 @@ def test_marks_still_name_the_same_key_points(run):
 
 def test_the_judge_finds_its_readings_and_the_scores_are_the_same(run):
     judge = pb.JudgeSettings(["scripted-judge"], EXPECTED["judge_url"], rubric="points")
-    words = stored_readings(run.folder, run, judge_origin(judge))
-    readings = {key: answer_of(run.questions[key], said) for key, said in words.items()}
+    lines = stored_readings(run.folder, run, judge_origin(judge))
+    readings = {line.id: answer_of(run.questions[line.id], line.words) for line in lines}
     assert readings == EXPECTED["readings"] != {}
     card = pb.score(replace(run, reader="scripted-judge", readings=readings)).card
     expected = scores_in(EXPECTED["report"])
