@@ -29,6 +29,8 @@ _QUERY = re.compile(r"\?[\w.%-]+=[^\s'\")]*")
 _RUN_ON = re.compile(
     r"(?<![^\w/\\.@+-])[^\w/\\.@+=-]+(?P<name>[A-Za-z_][\w-]*)\s*(?P<link>[=＝:：])"
 )
+# The same with no separator at all: model=mapi_key=…
+_JOINED_ON = re.compile(r"(?<![\w-])(?P<name>[\w-]+)\s*[=＝]", re.ASCII)
 _BARE_KEY = re.compile(r"[，；、]\s*[A-Za-z0-9_-]{16}")
 _NAMED_VALUE = re.compile(r"(?<![\w-])([\w-]+)([=＝])[^\s,，;；&'\")]+", re.ASCII)
 
@@ -76,6 +78,21 @@ def redact_url(text: str) -> str:
     return _URL.sub(lambda url: url["scheme"] + _KEY_IN_PATH.sub(REDACTED, url["place"]), text)
 
 
+def hide_keys_in_urls(text: str) -> str:
+    """Drop only the key-like path parts, for URLs that are known to have no other secret."""
+    return _URL.sub(lambda url: _KEY_IN_PATH.sub(REDACTED, url[0]), text)
+
+
+def runs_into_key(value: str) -> bool:
+    """Whether a key's setting is part of a value, as after a mistyped or forgotten comma."""
+    return bool(_key_starts(value))
+
+
+def _key_starts(text: str) -> list[int]:
+    settings = (*_RUN_ON.finditer(text), *_JOINED_ON.finditer(text))
+    return [match.start() for match in settings if is_secret(match["name"])]
+
+
 def _redact_name(name: object) -> str:
     """Keep a setting's name, unless it looks like a key.
 
@@ -107,12 +124,8 @@ def _redact_value(name: str, value: Any) -> Any:
 def _cut_before_secret(text: str) -> str:
     """Cut a value where another setting, or something like a key, has run into it."""
     starts = [match.start() for match in _BARE_KEY.finditer(text)]
-    for match in _RUN_ON.finditer(text):
-        if match["link"] in "=＝" or is_secret(match["name"]):
-            starts.append(match.start())
-    for match in _NAMED_VALUE.finditer(text):
-        if is_secret(match[1]):
-            starts.append(match.start())
+    starts += [match.start() for match in _RUN_ON.finditer(text) if match["link"] in "=＝"]
+    starts += _key_starts(text)
     return text[: min(starts, default=len(text))]
 
 

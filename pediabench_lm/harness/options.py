@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from rapidfuzz.distance import OSA
 
 from pediabench_lm.core.errors import InputError, PediaBenchError
-from pediabench_lm.core.redaction import is_secret, secrets_in
+from pediabench_lm.core.redaction import is_secret, runs_into_key, secrets_in
 from pediabench_lm.core.settings import Option, options_of
 from pediabench_lm.dataset.prompts import DEFAULT_STYLE, PromptStyle, load_prompt_style
 from pediabench_lm.judge.settings import JudgeSettings
@@ -29,7 +29,6 @@ _PLACEHOLDERS = {"", "empty", "none", "dummy", "ollama", "lm-studio", "x", "true
 _SHORTEST_KEY = 8  # in a URL
 _URL = re.compile(r"https?://[^\s,]+")
 _AZURE_QUERY = re.compile(r"\?api-version=[\w.-]{1,24}$")
-_INNER_NAME = re.compile(r"([A-Za-z_][A-Za-z_-]*)\s*[=＝]")
 _VARIABLE_FOR = {"token": "HF_TOKEN", "use_auth_token": "HF_TOKEN"}
 
 
@@ -91,8 +90,7 @@ def _holds_key(name: str, value: object) -> bool:
         return str(value).strip().lower().removeprefix("bearer ") not in _PLACEHOLDERS
     if name == "base_url":
         return _url_holds_key(str(value))
-    # After a mistyped comma, a key is part of the value before it.
-    return any(map(is_secret, _INNER_NAME.findall(str(value))))
+    return runs_into_key(str(value))
 
 
 def _url_holds_key(url: str) -> bool:

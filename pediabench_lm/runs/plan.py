@@ -1,6 +1,6 @@
 """Planning a run: its tasks, questions and requests, made as lm-eval would but without it."""
 
-import re
+import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ from pediabench_lm.core.provenance import (
     instruction_fingerprint,
 )
 from pediabench_lm.core.records import DataVersion, Question, QuestionType
-from pediabench_lm.core.redaction import is_secret
+from pediabench_lm.core.redaction import runs_into_key
 from pediabench_lm.dataset.fewshot import ExamplePool
 from pediabench_lm.dataset.own import OwnQuestions
 from pediabench_lm.dataset.prompts import BASE_MODEL_STOPS, VERSION, PromptStyle, load_prompt_style
@@ -42,8 +42,6 @@ from pediabench_lm.scoring.sampling import choose_questions, shard_of
 _TARGET_DELIMITER = " "
 _FEWSHOT_DELIMITER = "\n\n"
 _LIMIT_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
-# The name of a second setting inside a value, after a mistyped separator.
-_INNER_SETTING = re.compile(r"[\s,;&，；、]([A-Za-z_][A-Za-z0-9_-]*)\s*[=＝:：]")
 
 
 @dataclass(frozen=True)
@@ -188,7 +186,8 @@ def model_choice(settings: RunSettings) -> ModelChoice:
     for name in (*NAMING_ARGUMENTS, "base_url"):
         value = arguments.get(name)
         before_query = value.partition("?")[0] if isinstance(value, str) else ""
-        if any(map(is_secret, _INNER_SETTING.findall(before_query))):
+        # A checkpoint's folder may be named after its settings. Path.exists raises for some names.
+        if runs_into_key(before_query) and not os.path.exists(before_query):  # noqa: PTH110
             raise InputError(
                 f"{name} in `model_args` runs on into a key. Write NAME=VALUE for each "
                 "setting, with commas between them."

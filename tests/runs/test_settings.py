@@ -8,6 +8,8 @@ from lm_eval._cli.utils import key_val_to_dict
 from pediabench_lm import score
 from pediabench_lm.core.arguments import parse_arguments
 from pediabench_lm.core.errors import InputError
+from pediabench_lm.core.redaction import redact
+from pediabench_lm.harness.options import refuse_keys
 from pediabench_lm.runs.plan import model_choice
 from pediabench_lm.runs.settings import RunSettings
 from tests.support.chat_server import chat_server
@@ -47,12 +49,29 @@ def test_a_full_width_comma_in_a_value_stays():
 
 @pytest.mark.parametrize(
     "given",
-    ["model=m api_key=sk-secret", "model=m，api_key：sk-secret", {"model": "m，key=sk-secret"}],
+    [
+        "model=org/mapi_key=sk-secret",
+        "model=m|api_key:sk-secret",
+        "model=m api_key=sk-secret",
+        "model=m，api_key：sk-secret",
+        {"model": "m，key=sk-secret"},
+    ],
 )
 def test_a_key_is_never_sent_as_part_of_a_name(given):
     with pytest.raises(InputError, match="runs on into a key") as refusal:
         model_choice(RunSettings("run", model_args=given))
     assert "sk-secret" not in str(refusal.value)
+    arguments = parse_arguments(given, "--x")
+    with pytest.raises(InputError, match="holds a key"):
+        refuse_keys(arguments, "--x")
+    assert "sk-secret" not in str(redact(arguments))
+
+
+def test_a_folder_that_is_named_after_its_settings_holds_no_key(tmp_path):
+    (tmp_path / "loss_per_token=2").mkdir()
+    assert model_choice(
+        RunSettings("run", model_args={"pretrained": tmp_path / "loss_per_token=2"})
+    )
 
 
 def test_json_spaces_and_stray_commas():
