@@ -12,6 +12,7 @@ from pediabench_lm.core.errors import InputError, PediaBenchError
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import JUDGED_TYPES, Progress, Question, Reply
 from pediabench_lm.judge.settings import JudgeSettings
+from pediabench_lm.runs.consent import judge_steps, remember
 from pediabench_lm.runs.folder import locked
 from pediabench_lm.runs.inputs import (
     Difficulty,
@@ -124,6 +125,7 @@ def write_report(
         notices = [*remarks, *destination.save(run)]
         if judge and _has_judges_grades(run):
             store_judge(folder, JudgeRequest(**judge.to_store()))
+            remember(folder, judge_steps(judge))
         reading = None
         if judge and extract_with_judge:
             from pediabench_lm.runs.readings import read_by_judge

@@ -41,6 +41,10 @@ def run(
     like: Annotated[
         Path | None, option("like", "RUN", "Ask this model with that run's settings and judge.")
     ] = None,
+    allow: Annotated[
+        list[str] | None,
+        option("allow", "NAME", "Let the folder send a key or run code, as its error names it."),
+    ] = None,
     reference: ReferenceOption = None,
     difficulty: DifficultyOption = None,
     question_text: QuestionTextOption = None,
@@ -61,19 +65,17 @@ def run(
     from pediabench_lm.runs.inputs import open_run, read_difficulty
     from pediabench_lm.runs.manifest import ReportOptions
     from pediabench_lm.runs.plan import make_plan
-    from pediabench_lm.runs.repeat import judge_of, report_options_of
+    from pediabench_lm.runs.repeat import report_options_of
     from pediabench_lm.runs.run import hold_folder, run_model
     from pediabench_lm.scoring.scored import grade_references
 
     folder = _folder(out, demo=bool(given.get("demo")), dry_run=dry_run)
-    settings, earlier = _settings(given, folder, like, has_judge=bool(judge))
+    settings, judge, earlier = _settings(given, judge, folder, like, allow or [])
     stored = report_options_of(earlier) if earlier else ReportOptions()
     report = ReportOptions(
         question_text=stored.question_text if question_text is None else question_text,
         extract_with_judge=extract_with_judge or stored.extract_with_judge,
     )
-    if earlier and not judge:
-        judge = judge_of(earlier)
     if like and not difficulty and (like / TABLE).is_file():
         difficulty = like / TABLE
     if judge_price and not judge:
@@ -125,11 +127,15 @@ def _folder(out: Path | None, *, demo: bool, dry_run: bool) -> Path:
 
 
 def _settings(
-    given: dict[str, Any], out: Path, like: Path | None, *, has_judge: bool
-) -> "tuple[RunSettings, Path | None]":
-    """Make the run's settings. Also return the earlier run that filled in the rest, if any."""
+    given: dict[str, Any],
+    judge: JudgeSettings | None,
+    out: Path,
+    like: Path | None,
+    allow: list[str],
+) -> "tuple[RunSettings, JudgeSettings | None, Path | None]":
+    """Make the run's settings and judge. Also return the run that filled in the rest, if any."""
     from pediabench_lm.core.arguments import NAMING_ARGUMENTS
-    from pediabench_lm.runs.repeat import backend_of, is_asked_run, settings_of
+    from pediabench_lm.runs.repeat import backend_of, is_asked_run, settings_and_judge_of
     from pediabench_lm.runs.settings import RunSettings
 
     model_args = given.get("model_args", {})
@@ -137,18 +143,18 @@ def _settings(
     if like:
         if not names_model:
             raise InputError("--like needs the model to ask. Give --model and --model_args.")
-        is_served = "base_url" in model_args
-        backend = backend_of(like) if is_served else RunSettings.model
-        given = {"model": backend} | given
-        return settings_of(like, **given, out=out), like
+        is_served = "base_url" in model_args and "model" not in given
+        given = {"model": backend_of(like) if is_served else RunSettings.model, "out": out} | given
+        settings, stored = settings_and_judge_of(like, given, allow, with_judge=not judge)
+        return settings, judge or stored, like
     if not names_model and is_asked_run(out.expanduser()):
-        settings = settings_of(out, **given)
+        settings, stored = settings_and_judge_of(out, given, allow, with_judge=not judge)
         address = settings.model_arguments.get("base_url")
         say(f"Continuing the run in {out}" + (f", at {address}." if address else "."))
-        return settings, out
-    if given.get("demo") and not (names_model or has_judge):
+        return settings, judge or stored, out
+    if given.get("demo") and not (names_model or judge):
         given = {"tasks": "pediabench_objective"} | given  # nothing would grade the essays
-    return RunSettings(out, **with_demo_model(given)), None
+    return RunSettings(out, **with_demo_model(given)), judge, None
 
 
 def _finish(

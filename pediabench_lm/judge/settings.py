@@ -13,6 +13,7 @@ from pediabench_lm.core.arguments import STREAMING_FIELDS
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.files import parse_json
 from pediabench_lm.core.records import JudgeIdentity
+from pediabench_lm.core.redaction import hide_keys_in_urls
 from pediabench_lm.core.served_names import without_folders
 from pediabench_lm.core.settings import Option, setting
 from pediabench_lm.core.text import fingerprint
@@ -158,10 +159,12 @@ class JudgeSettings:
 
     def to_store(self) -> dict[str, Any]:
         """What a run's folder keeps, so that the same judge can be named again."""
-        kept = ("models", "backend", "fallback", "max_tokens", "extra_body", "dtype")
-        url = _base_url(self.url) if self.url else None
-        rubric = self.load_rubric().as_file()
-        return {name: getattr(self, name) for name in kept} | {"url": url, "rubric": rubric}
+        return {
+            "models": tuple(map(hide_keys_in_urls, self.models)),
+            "fallback": self.fallback and hide_keys_in_urls(self.fallback),
+            "url": hide_keys_in_urls(_base_url(self.url)) if self.url else None,
+            "rubric": self.load_rubric().as_file(),
+        } | {name: getattr(self, name) for name in ("backend", "max_tokens", "extra_body", "dtype")}
 
     def affecting_grades(self) -> dict[str, str]:
         """The settings that can move a grade. A token limit can only withhold one."""

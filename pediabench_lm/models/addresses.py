@@ -45,7 +45,9 @@ def provider_url(variable: str) -> str:
 
 
 def belongs_to(variable: str, url: str) -> bool:
-    """Whether a provider's own key variable may be sent to this URL."""
+    """Whether this is a provider's own key variable, and the URL is that provider's."""
+    if variable not in _PROVIDER_KEYS:
+        return False
     ours, theirs = base_url_of(url), provider_url(variable)
     return ours.removesuffix("/v1") == theirs.removesuffix("/v1")
 

@@ -1,6 +1,6 @@
 """Reading a run's own settings from its folder, to continue it or to ask another model alike."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,9 @@ from pediabench_lm.core.arguments import parse_arguments
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.provenance import FUNCTION, Provenance
 from pediabench_lm.core.redaction import REDACTED, is_secret
+from pediabench_lm.core.text import excerpt
 from pediabench_lm.judge.settings import JudgeSettings
+from pediabench_lm.runs.consent import PLAIN_BACKENDS, judge_steps, model_steps, require_choice
 from pediabench_lm.runs.manifest import ReportOptions, RunRequest, is_run_folder, read_manifest
 from pediabench_lm.runs.settings import RunSettings
 
@@ -19,15 +21,63 @@ def is_asked_run(folder: Path) -> bool:
     return is_run_folder(folder) and read_manifest(folder).request is not None
 
 
-def settings_of(folder: str | Path, **changes: Any) -> RunSettings:
+def settings_of(folder: str | Path, *, allow: Iterable[str] = (), **changes: Any) -> RunSettings:
     """Return the settings that continue a run.
 
     `changes` are fields of RunSettings, and replace the run's own. Only `model_args` and
     `gen_kwargs` are added to. With another `model` and `out`, the settings ask that model as the
     run's own was asked.
+
+    Raises InputError if the folder would send a key or run code that this user did not choose.
+    `allow` takes the names that this error gives.
     """
-    folder = Path(folder).expanduser()
+    return settings_and_judge_of(Path(folder), changes, allow, with_judge=False)[0]
+
+
+def settings_and_judge_of(
+    folder: Path, changes: Mapping[str, Any], allow: Iterable[str], *, with_judge: bool
+) -> tuple[RunSettings, JudgeSettings | None]:
+    """Like `settings_of`, and also return the judge that was last named, if it is wanted."""
+    folder = folder.expanduser()
     provenance, request = _read(folder)
+    settings = _settings(folder, provenance, request, dict(changes))
+    judge = _judge(request) if with_judge else None
+
+    # What the changes do without the folder is the user's own choice.
+    given = RunSettings(
+        folder, model_args=changes.get("model_args", {}), gen_kwargs=changes.get("gen_kwargs", {})
+    )
+    backend = None if "model" in changes else settings.model
+    chosen = model_steps(None, given.model_arguments, given.generation_overrides)
+    steps = model_steps(backend, settings.model_arguments, settings.generation_overrides)
+    steps = {name: effect for name, effect in steps.items() if name not in chosen}
+    require_choice(folder, steps | judge_steps(judge), allow)
+    return settings, judge
+
+
+def report_options_of(folder: Path) -> ReportOptions:
+    """Return the options for the report that a run was last given."""
+    _, request = _read(folder.expanduser())
+    return request.report or ReportOptions()
+
+
+def backend_of(folder: Path) -> str:
+    """Return the backend that a run was asked through, or the default if that was a function."""
+    _, request = _read(folder.expanduser())
+    backend = request.model.backend
+    if backend is None or backend == FUNCTION:
+        return str(RunSettings.model)
+    if backend not in PLAIN_BACKENDS:
+        raise InputError(
+            f"{folder} was asked through {excerpt(backend)}, which may send a key or run code. "
+            "Name the backend yourself, with `model`."
+        )
+    return backend
+
+
+def _settings(
+    folder: Path, provenance: Provenance, request: RunRequest, changes: dict[str, Any]
+) -> RunSettings:
     setup = next(iter(provenance.setups.values()))
     if setup.system_instruction and not request.system_instruction:
         _require(changes, "system_instruction", folder)
@@ -51,18 +101,20 @@ def settings_of(folder: str | Path, **changes: Any) -> RunSettings:
         return replace(own, **changes)
     if request.model.backend == FUNCTION:
         raise InputError(f"The model of {folder} is a Python function. Continue the run in Python.")
-    # A folder may come from someone else, so it cannot allow a model's own code to run.
-    arguments = {k: v for k, v in request.model.arguments.items() if k != "trust_remote_code"}
+    arguments = request.model.arguments
     changes["model_args"] = _stored_with_changes(arguments, changes, "model_args", folder)
     changes.setdefault("shard", provenance.shards.only if provenance.shards else None)
     return replace(own, model=request.model.backend, **changes)
 
 
-def judge_of(folder: str | Path) -> JudgeSettings | None:
-    """Return the judge that was last named for a run."""
-    _, request = _read(Path(folder).expanduser())
+def _judge(request: RunRequest) -> JudgeSettings | None:
     if not request.judge:
         return None
+    if REDACTED in str([request.judge.url, request.judge.models, request.judge.fallback]):
+        raise InputError(
+            "A part of the judge's address was not stored, since it might be a key. Give the "
+            "judge's options again."
+        )
     hidden = _redacted_names(request.judge.extra_body)
     if hidden:
         raise InputError(
@@ -70,19 +122,6 @@ def judge_of(folder: str | Path) -> JudgeSettings | None:
             "be a key. Give the judge's options again."
         )
     return JudgeSettings(**dict(request.judge))
-
-
-def report_options_of(folder: Path) -> ReportOptions:
-    """Return the options for the report that a run was last given."""
-    _, request = _read(folder.expanduser())
-    return request.report or ReportOptions()
-
-
-def backend_of(folder: Path) -> str:
-    """Return the backend that a run was asked through, or the default if that was a function."""
-    _, request = _read(folder.expanduser())
-    backend = request.model.backend
-    return str(RunSettings.model) if backend in (None, FUNCTION) else str(backend)
 
 
 def _read(folder: Path) -> tuple[Provenance, RunRequest]:

@@ -20,6 +20,7 @@ from pediabench_lm.models.loading import ModelChoice, free_accelerator
 from pediabench_lm.models.model import Model
 from pediabench_lm.models.objects import own_generators
 from pediabench_lm.runs.asking import Collector, ask_again, check_requests, check_served_model
+from pediabench_lm.runs.consent import judge_steps, model_steps, remember
 from pediabench_lm.runs.folder import locked
 from pediabench_lm.runs.logs import ReplyLog
 from pediabench_lm.runs.manifest import (
@@ -162,6 +163,9 @@ class PlannedRun:
         self._progress, self._notify = progress, notify
         self._folder, self._planned = plan.settings.folder, len(plan.questions)
         self._resume = check_folder(plan, choice, judge, report)
+        info, generation = choice.info, plan.settings.generation_overrides
+        steps = model_steps(info.backend, info.arguments, generation)
+        remember(self._folder, steps | judge_steps(judge))
         for notice in plan.own.notices if plan.own else ():  # before anything is paid for
             notify(notice)
         earlier = self._resume.run

@@ -94,12 +94,10 @@ def test_another_answer_place_is_another_run(server, tmp_path):
 
 
 def test_what_a_folder_does_not_hold_is_asked_for(server, tmp_path):
-    run_against(server, tmp_path / "a", "trust_remote_code=true", limit=1, gen_kwargs="user=ann")
+    run_against(server, tmp_path / "a", limit=1, gen_kwargs="user=ann")
     refused = pediabench("run", "--out", tmp_path / "a")
     assert refused.code == 2 and "value of user" in refused.err and "--gen_kwargs" in refused.err
-    assert (
-        "trust_remote_code" not in pb.settings_of(tmp_path / "a", gen_kwargs="user=ann").model_args
-    )
+    assert pediabench("run", "--out", tmp_path / "a", "--gen_kwargs", "user=ann").code == 0
 
     pb.run_model(pb.RunSettings(tmp_path / "f", lambda _: "A", limit=1))
     assert "in Python" in pediabench("run", "--out", tmp_path / "f").err
