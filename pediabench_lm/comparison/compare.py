@@ -219,6 +219,8 @@ def compare(
     runs = with_directions(
         [open_undecided(s, difficulty, difficulty_column, references) for s in given]
     )
+    # A judge that failed its check in one run's folder has failed it for all that it graded.
+    runs = [run.with_check_from(runs) for run in runs]
     scored = tuple(score_run(with_chosen_keys(run), seed) for run in runs)
     by_place = dict(enumerate(chosen, len(given) - len(chosen)))  # a baseline may be added in front
     return Comparison(scored, tuple(_pairs_of(scored, seed)), place, by_place)

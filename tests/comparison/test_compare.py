@@ -4,7 +4,7 @@ import pytest
 
 import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError
-from pediabench_lm.core.provenance import ModelInfo
+from pediabench_lm.core.provenance import JudgeCheck, ModelInfo, ProbeResult
 from pediabench_lm.core.records import OBJECTIVE_TYPES, JudgeIdentity, QuestionType, Reply
 from tests.support.reports import with_provenance
 from tests.support.runs import right_reply, scripted_run, wrong_reply
@@ -186,3 +186,12 @@ def test_the_verdict_is_on_the_headline_even_if_one_run_has_only_a_range(graded)
     assert {run.card.headline.name for run in comparison.runs} == {comparison.measure}
     gains = [pair.on(comparison.measure) for pair in comparison.from_baseline().values()]
     assert [gain is None for gain in gains] == [False, True]
+
+
+def test_a_judges_failed_check_in_one_run_withholds_its_grades_in_all():
+    checked, other = (scripted_run(name, graded=True, limit=2) for name in ("checked", "other"))
+    probes = ProbeResult(questions=20, values={"ordering": 0.5})
+    check = JudgeCheck(judge=checked.provenance.judge, origin=checked.judge_origin, probes=probes)
+    comparison = pb.compare([with_provenance(checked, judge_check=check), other])
+    assert [run.card.total for run in comparison.runs] == [None, None]
+    assert comparison.measure == "objective_total"

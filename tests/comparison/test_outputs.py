@@ -116,9 +116,9 @@ def test_the_table_has_each_comparable_runs_gain(written):
 
 
 def test_how_the_systems_differ_travels_with_each_file(tmp_path):
-    run = scripted_run(types=[MC])
+    run = scripted_run()  # fewer questions would have no chart of the groups
     hot = run.provenance.setups[MC].model_copy(update={"generation": {"temperature": 0.7}})
-    runs = [run, with_provenance(run, setups={MC: hot})]
+    runs = [run, with_provenance(run, setups={**run.provenance.setups, MC: hot})]
     write_comparison(pb.compare(runs, labels=["greedy", "hot"]), tmp_path)
     texts = [svg_text(tmp_path / name) for name in ("types.svg", "groups.svg")]
     for name in ("table.md", "table.tex", "table.csv", "comparison.json", "comparison.html"):
