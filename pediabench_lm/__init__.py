@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from pediabench_lm.runs.settings import RunSettings as RunSettings
     from pediabench_lm.scoring.weights import estimate_weighted_score as estimate_weighted_score
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _NAMES_BY_MODULE = {
     "api": ("score", "write_report"),
