@@ -79,11 +79,13 @@ def usage_table(card: Scorecard) -> Grid | None:
 
 
 def describe_time(run: Run, *, by_type: bool) -> str | None:
-    """Say how long all the questions would take. Return None if the run has them all."""
+    """Say how long all the questions would take. Return None if there is nothing to say."""
     paces, size = seconds_per_reply(run), run.provenance.data.size
     if all(len(run.answers(kind)) >= size(kind) for kind in paces):
         return None
     whole = {kind: pace * size(kind) for kind, pace in paces.items()}
+    if not by_type and sum(whole.values()) < 60:  # too short to plan for
+        return None
     parts = ", ".join(f"{kind.label} {_duration(seconds)}" for kind, seconds in whole.items())
     time = _duration(sum(whole.values()))
     text = f"At this pace, all questions of these types would take about {time}"

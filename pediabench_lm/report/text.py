@@ -18,7 +18,7 @@ from pediabench_lm.report.headline import (
 from pediabench_lm.report.plain_text import blocks, height, paragraph, text_table
 from pediabench_lm.report.score_tables import group_view, types_table
 from pediabench_lm.report.tables import captioned_tables, under_the_headline
-from pediabench_lm.report.wording import NOT_CLINICAL
+from pediabench_lm.report.wording import NOT_CLINICAL, Bilingual
 from pediabench_lm.scoring.scorecard import Scorecard
 
 COLUMNS, LINES = 80, 30  # of one screen
@@ -39,26 +39,28 @@ def render_terminal(card: Scorecard, *, verbose: bool = False, lines: int = LINE
 
     With `verbose`, every table and warning comes first, so that the answer stays on the screen.
     """
-    cautions = [paragraph(text, "  ! ", COLUMNS) for text in headline(card).cautions]
-    warnings = [paragraph(text, "Warning: ", COLUMNS) for text in warnings_to_act_on(card)]
-    lead = _lead(card)
+    lead, cautions, warnings = _lead(card), headline(card).cautions, warnings_to_act_on(card)
+    # What asks something of the user matters more than a likeness to trivial strategies.
+    ranked: list[Bilingual] = [*cautions, *warnings]
+    ranked.sort(key=lambda text: getattr(text, "code", "") == "near_trivial")
+
+    def screen(scores: str, count: int) -> str:
+        """Draw the screen with only the first so many cautions and warnings."""
+        shown, hidden = ranked[:count], len(ranked) - count
+        beside = [paragraph(text, "  ! ", COLUMNS) for text in shown if text in cautions]
+        below = [paragraph(text, "Warning: ", COLUMNS) for text in shown if text not in cautions]
+        if hidden:
+            below.append(f"More warnings: {hidden:,}. See the report, or add --verbose.")
+        return blocks(["\n".join([lead, *beside]), scores, "\n".join(below)])
+
     if verbose:
         grids = [*captioned_tables(card, main=False), *captioned_tables(card, main=True)]
         notes = "\n".join(paragraph(text, "Note: ") for text in remarks(card))
-        answer = "\n".join([lead, *cautions])
-        return blocks([notes, *map(text_table, grids), answer, "\n".join(warnings)])
-
-    def screen(scores: str, shown: int) -> str:
-        """Draw the screen with only the first so many cautions and warnings."""
-        hidden = len(cautions) + len(warnings) - shown
-        more = [f"More warnings: {hidden:,}. See the report, or add --verbose."] if hidden else []
-        ending = [*warnings[: max(0, shown - len(cautions))], *more]
-        return blocks(["\n".join([lead, *cautions[:shown]]), scores, "\n".join(ending)])
+        return blocks([notes, *map(text_table, grids), screen("", len(ranked))])
 
     # To make room, the last warnings go first, and the types go before the first warning does.
-    most = min(len(cautions) + len(warnings), lines)
-    counts = range(most, 0, -1) or [0]
-    screens = (screen(scores, shown) for scores in (_scores(card), "") for shown in counts)
+    counts = range(min(len(ranked), lines), 0, -1) or [0]
+    screens = (screen(scores, count) for scores in (_scores(card), "") for count in counts)
     return next((text for text in screens if height(text, COLUMNS) <= lines), screen("", 0))
 
 

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from pediabench_lm.report.plain_text import height
 from tests.support.chat_server import Response, chat_server, error, unused_url
 from tests.support.command import pediabench
 from tests.support.judges import judge_by
@@ -200,3 +201,22 @@ def test_bad_options_exit_2(options, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     finished = pediabench("run", *options)
     assert finished.code == 2 and message in finished.err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_run_ends_on_one_screen_with_its_costs_and_its_error(tmp_path, fails):
+    def model(request):
+        is_refused = fails and request.number % 4 == 3
+        return error(400, message=f"Fault {request.number % 3}.") if is_refused else "C"
+
+    def grader(request):
+        return error(400) if fails and request.number == 9 else judge_by(lambda _: 0.8)(request)
+
+    with chat_server(model) as server, chat_server(grader) as judge:
+        options = ["--judge-model", "j", "--judge-url", judge.url, "--sample", 60]
+        options += ["--price", "2,8", "--judge-price", "2,8"]
+        finished = pediabench(*command(server, tmp_path, *options))
+    assert finished.code == fails and "At your prices" in finished.err
+    ending = finished.out + finished.err[finished.err.index("\nJudge: ") :]
+    assert height(ending.removesuffix("\n"), 80) <= 30

@@ -98,10 +98,11 @@ def test_failed_calls_leave_a_range_and_no_smaller_figure_in_its_place(options, 
 def test_the_providers_refusals_stand_beside_the_headline_however_little_room_there_is():
     run = scripted_run(skill=1, types=[TOF, MC])
     blocked = {question.id: Reply("", "blocked") for question, _ in run.answers(MC)[:19]}
-    card = pb.score(replace(run, replies=run.replies | blocked)).card
+    run = replace(run, replies=run.replies | blocked).with_notes(Message("column_unused"))
+    card = pb.score(run).card
     text = words(pb.render_terminal(card, lines=7))
     assert "MC score: 50.00" in text and "(19 MC)" in text
-    assert "Without them the MC score is 100.00" in text and "More warnings: 1." in text
+    assert "Without them the MC score is 100.00" in text and "More warnings: 2." in text
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,9 @@ def test_a_run_from_before_usage_was_stored_has_none(tmp_path):
 def test_a_trial_predicts_the_full_run(tmp_path):
     with chat_server(lambda request: Response(middling(request), delay=0.02)) as server:
         settings = RunSettings(tmp_path, CHAT, api_arguments(server.url, "num_concurrent=1"))
-        trial = command(server, "--out", tmp_path, "--sample", 20, "--price", "1000,10000", "--verbose")
+        trial = command(
+            server, "--out", tmp_path, "--sample", 20, "--price", "1000,10000", "--verbose"
+        )
         assert "full run (estimate)" in trial.out and "would take about" in trial.err
         assert "cost 4.00" in trial.err and "about 20.40" in " ".join(trial.err.split())
         rest = forecast_run(settings)
