@@ -227,6 +227,7 @@ class Provenance(Record):
     model: ModelInfo = ModelInfo()
     data: DataVersion
     setups: Mapping[QuestionType, TaskSetup] = {}  # none for replies from a sheet
+    template_styles: Mapping[QuestionType, str] = {}  # the prompts that a sheet's template gave
     judge: JudgeIdentity | None = None
     judge_check: JudgeCheck | None = None  # no condition: it changes no grade and no ranking
     shards: Shards | None = None

@@ -127,6 +127,7 @@ def _merge_provenance(runs: Sequence[Run]) -> Provenance:
         model=model.model_copy(update={"served_as": tuple(sorted(served_as))}),
         data=combine_versions([part.data for part in parts]),
         setups=setups,
+        template_styles={k: style for part in parts for k, style in part.template_styles.items()},
         shards=Shards(present=present, count=shards[0].count) if shards else None,
         seed=next((part.seed for part in parts if part.seed is not None), None),
         versions={name: version for part in parts for name, version in part.versions.items()},

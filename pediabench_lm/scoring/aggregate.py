@@ -232,7 +232,7 @@ def _strict_scores(
             "strict_score": strict.score,
             "strict_interval": strict.interval,
         }
-    place = format_asked(kind, provenance.setups.get(kind)) if grades else None
+    place = format_asked(kind, provenance) if grades else None
     if not place:
         return {}
     points = {g.question.id: g.points or 0 for g in grades if follows_format(g, place)}

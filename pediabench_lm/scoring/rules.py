@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from pediabench_lm.core.messages import Message
-from pediabench_lm.core.provenance import AnswerPlace, TaskSetup
+from pediabench_lm.core.provenance import AnswerPlace, Provenance
 from pediabench_lm.core.records import (
     JUDGED_TYPES,
     OBJECTIVE_TYPES,
@@ -169,18 +169,18 @@ def pairing_points(question: Question, given: Sequence[str | None]) -> tuple[int
     return points, points if reordered else 0
 
 
-def format_asked(kind: QuestionType, setup: TaskSetup | None) -> AnswerPlace | None:
+def format_asked(kind: QuestionType, provenance: Provenance) -> AnswerPlace | None:
     """Return where the prompt asked for the answer, or None if it did not or that is unknown.
 
-    A sheet has no setup, and is taken to have had the paper's prompt.
+    A sheet that is not our template is taken to have had the paper's prompt.
     """
-    if setup is None:
-        return "first"
-    if setup.by_likelihood:
+    setup = provenance.setups.get(kind)
+    if setup and setup.by_likelihood:
         return None
-    if setup.prompt_style not in BUILT_IN_STYLES:
-        return setup.answer_place
-    return load_prompt_style(setup.prompt_style).answer_place[kind]
+    style = setup.prompt_style if setup else provenance.template_styles.get(kind, "paper")
+    if style not in BUILT_IN_STYLES:
+        return setup.answer_place if setup else None
+    return load_prompt_style(style).answer_place[kind]
 
 
 def follows_format(grade: Grade, place: AnswerPlace) -> bool:

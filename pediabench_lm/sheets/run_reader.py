@@ -89,6 +89,7 @@ def read_sheet(path: Path) -> Run:
     provenance = Provenance(
         model=ModelInfo(name=_model_name(entries)),
         data=data,
+        template_styles={entry.type: entry.stamp.style for entry in entries if entry.stamp},
         judge=PEOPLE if verdicts else None,
         notices=notes.written(),
     )

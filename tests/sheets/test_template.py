@@ -148,3 +148,12 @@ def test_a_template_of_the_first_format_opens(tmp_path, official):
     provenance = read_sheet(save_csv(tmp_path / "a.csv", table)).provenance
     assert provenance.data == data_version([QuestionType.TOF])
     assert "paper prompt style" in provenance.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("style", "place"), [("answer", "alone"), ("paper", "first"), ("cot", "last")]
+)
+def test_the_strict_score_follows_the_templates_prompt(tmp_path, style, place):
+    path = tmp_path / "a.xlsx"
+    scored = api.score(save_xlsx(path, filled(path, [QuestionType.MC], style)))
+    assert scored.card.types[QuestionType.MC].strict_format.place == place
