@@ -60,10 +60,12 @@ def test_stored_grades_are_kept_only_for_the_judge_that_gave_them(tmp_path, monk
         assert essay_score(harsh) == 0.2
 
 
-def test_a_sheets_own_references_are_pointed_out_before_sharing(tmp_path):
+def test_a_sheets_own_references_are_left_out_of_a_copy_to_share(tmp_path):
     sheet = tmp_path / "sheet.csv"
     sheet.write_text(
         "题型,疾病组,正确回答,模型回答\n简答题,新生儿疾病,自己写的参考,回答\n", "utf-8"
     )
-    card = pb.write_report(sheet, tmp_path / "out", question_text=False).card
-    assert any("questions.jsonl keeps the references of 1" in text for text in card.warnings)
+    pb.write_report(sheet, tmp_path / "out", question_text=False)
+    files = [path for path in (tmp_path / "out").iterdir() if path.suffix != ".xlsx"]
+    assert len(files) > 3
+    assert not any("自己写的参考" in path.read_text("utf-8") for path in files)

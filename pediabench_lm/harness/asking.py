@@ -29,6 +29,7 @@ from pediabench_lm.harness.questions import (
     Document,
 )
 from pediabench_lm.harness.serving import Server, logged_likelihood, logged_text
+from pediabench_lm.judge.saved_check import with_saved_check
 from pediabench_lm.models.backend import FIRST_LIMIT_TO_THINK, Request
 from pediabench_lm.models.lm_eval_adapter import end_mark
 from pediabench_lm.runs.lm_eval_output import read_results
@@ -63,6 +64,7 @@ class AskingTask(ConfiguredTask):
         self.questions: dict[str, Question] = {}
         self.replies: dict[str, Reply] = {}  # none for a failed call
         self.verdicts: Verdicts = {}
+        self.judge_failed = False  # its check, so its grades give no score
         self._logged: dict[str, list[Any]] = {}  # each question's results, as lm-eval has them
 
     def score(self) -> list[str | None]:
@@ -222,7 +224,10 @@ class AskingTask(ConfiguredTask):
             failures = self._server.failures
             self.say(Message("calls_failed", count=len(failures), cause=failures[-1].notice))
         self._grade()
-        self._set_label(self.score())
+        warnings = self.as_run().provenance.judge_warnings if self.verdicts else []
+        self.judge_failed = bool(warnings)
+        self.say("\n".join(warnings))
+        self._set_label([*self.score(), "the judge failed its check" if warnings else None])
         self._say_next_step()
         super().apply_filters()
 
@@ -267,7 +272,7 @@ class AskingTask(ConfiguredTask):
             "n-samples": {},
             "samples": {task: lines},
         }
-        return merge_runs(read_results(results)[0])
+        return with_saved_check(merge_runs(read_results(results)[0]))
 
     def say(self, text: str, speaker: str | None = None) -> None:
         """Tell the user something, above lm-eval's table."""

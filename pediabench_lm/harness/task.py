@@ -85,13 +85,13 @@ class PediaBenchTask(AskingTask):
         grade = self._grade_of(key)
         every = metrics_of(grade, estimate=is_whole and part.edition == "official")
         metrics = {k: v for k, v in every.items() if k.removesuffix("_stderr") in self._wanted}
-        if self._has_only_range or self._ungraded:
+        if self._has_only_range or self._ungraded or self.judge_failed:
             metrics = self._without_scores(metrics, has_reply)
         elif not has_reply:
             metrics = {}
         if self._ungraded:
             metrics["ungraded"] = int(has_reply and not isinstance(self.verdicts.get(key), Verdict))
-        elif self.failed or self._stuck:
+        elif (self.failed or self._stuck) and not self.judge_failed:
             metrics |= range_metrics(grade, is_open=not has_reply or key in self._stuck)
         return metrics
 

@@ -102,6 +102,7 @@ calls_failed:
   en: "{count:,} calls failed. The last: {cause}."
   zh: "{count:,} 次调用失败。最后一次的原因：{cause}。"
 field_refused:
+  detail: true
   en: The server refuses the request field {field}, so it used its own default.
   zh: 服务器不接受请求字段 {field}，因此实际使用的是服务器的默认值。
 

@@ -11,8 +11,11 @@ from lm_eval.utils import make_table
 
 import pediabench_lm as pb
 from pediabench_lm.core.errors import InputError, PediaBenchError
+from pediabench_lm.core.provenance import ProbeResult
 from pediabench_lm.core.records import WEIGHTED_TYPES, Group, QuestionType
 from pediabench_lm.core.text import fingerprint
+from pediabench_lm.judge.grading import identify_judge
+from pediabench_lm.judge.saved_check import save_check
 from pediabench_lm.runs.plan import make_plan
 from tests.support.chat_server import chat_server, error
 from tests.support.command import pediabench
@@ -84,6 +87,16 @@ def test_every_figure_equals_the_reports_and_nothing_is_graded_again(judge, tmp_
         assert "sample_count_differs" not in [warning.code for warning in card.warnings]
     assert not judge.requests
     assert judge.url not in next((tmp_path / "out").rglob("results_*")).read_text("utf-8")
+
+
+def test_a_judge_that_failed_its_check_gives_no_score(judge, capsys):
+    checked = identify_judge(pb.JudgeSettings("judge", judge.url))
+    save_check(checked, ProbeResult(questions=5, values={"injection": 0}))
+    results = evaluate(middling, f"{TOTAL},pediabench_es", metadata=judge.metadata)
+    assert {"objective_total", "mc"} <= shown(results, TOTAL)
+    assert not {"total", "es", "ca"} & shown(results, TOTAL)
+    assert math.isnan(metric(results, "es", "judge_score"))
+    assert "check" in capsys.readouterr().err
 
 
 def test_it_asks_and_records_as_the_five_tasks_do(judge):

@@ -49,7 +49,7 @@ def test_the_claims_and_the_exports_agree_with_the_report(tmp_path):
         "mc-0002": Reply(f"<think>{'想' * 40_000}</think>{key}"),
         "mc-0003": Reply(run.questions["mc-0003"].answer, "blocked"),
         "mc-0004": Reply(""),
-        "tof-0002": Reply("=对\u2028\r\n\ud83d"),
+        "tof-0002": Reply("=对，这句话是正确的。\u2028\r\n\ud83d"),
     }
     run = replace(run, table=made_up_table(), replies=run.replies | odd_replies)
     book, card = tmp_path / "authors.xlsx", tmp_path / "card.md"
