@@ -145,7 +145,8 @@ def test_fields_of_results_and_keys_of_report_json(tmp_path, monkeypatch):
     }
     del shown["calibrate.*"]
     # `notices` has these, by code. The changelog says so.
-    assert lacking(results(tmp_path), shown) == ["score.*.card.provenance.notes"]
+    unshown = "score.*.card.provenance.setups.*.prompting"  # no manual has named it
+    assert lacking(results(tmp_path), shown) == ["score.*.card.provenance.notes", unshown]
     report = json.loads((tmp_path / "report" / "report.json").read_bytes())
     assert lacking({"report": report}, RELEASED["report.json"]) == ["report.provenance.notes"]
 

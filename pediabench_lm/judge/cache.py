@@ -41,7 +41,7 @@ _OLD_CAVEATS = {
 @dataclass(frozen=True)
 class _Row:
     verdict: Verdict
-    caveat: str = ""  # still written, since release 0.1.0 may share the file
+    caveat: str = ""  # only in the rows of earlier releases
 
 
 _ROW = TypeAdapter(_Row)
@@ -101,7 +101,7 @@ class VerdictCache:
 
     def put(self, key: str, verdict: Verdict) -> Verdict:
         """Store a verdict and return it. If another process stored one first, return that."""
-        content = _ROW.dump_json(_Row(verdict, "; ".join(verdict.notices)))
+        content = _ROW.dump_json(_Row(verdict))
         row = (key, content, _crc(key, content))
         with self._explain_errors():
             if self._database is None:
