@@ -7,7 +7,7 @@ from typing import Protocol
 
 from pediabench_lm.core.messages import Message
 from pediabench_lm.core.records import Ungraded, Verdict
-from pediabench_lm.core.text import encodable
+from pediabench_lm.core.text import encodable, nfkc
 from pediabench_lm.models.probabilities import Blank
 
 CODE_LABEL = "校验码"  # "check code"
@@ -18,6 +18,7 @@ _LEAST_SHARE_ON_CHOICES = 0.5
 # Formatting marks, controls, combining marks and variation selectors, and the blank letters.
 _UNSEEN_CATEGORIES = ("Cf", "Cc", "Mn")
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
+_MAY_BE_UNSEEN = re.compile(r"[^\s!-~一-鿿，。、；：（）]")  # the commonest characters are not
 
 Chances = Sequence[Sequence[float]]  # for each blank, the probability of each of its choices
 
@@ -50,9 +51,9 @@ class ReplyFormat(Protocol):
 def plain_text(text: str) -> str:
     """A text as a person sees it: half-width, single-spaced, without Markdown or hidden marks."""
     text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
-    text = re.sub(r"[^\s!-~一-鿿]", lambda mark: mark[0] if _is_visible(mark[0]) else "", text)
+    text = _MAY_BE_UNSEEN.sub(lambda mark: mark[0] if _is_visible(mark[0]) else "", text)
     text = re.sub("[²³¹⁰-⁹①-⑳]", "〓", text)  # NFKC would make ordinary digits of these
-    text = unicodedata.normalize("NFKC", text)
+    text = nfkc(text)
     text = re.sub(r"\${0,2}\\boxed\{([^{}]{1,20})\}\${0,2}", r"\1", text)
     text = re.sub(r"```\w*|`|#|__|\*(?:(?<!\d\*)|(?!\d))", "", text)  # but not 2*2
     lines = [" ".join(line.split()) for line in text.splitlines()]

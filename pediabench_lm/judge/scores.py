@@ -43,11 +43,13 @@ _SPELLINGS = {
     "accuracy": r"[准準][确確]性(?:\s?[评得]分)?|accuracy(?:[ _]score)?",
     "vague": r"[评得总]分|分数|score|grade|rating|total|(?:[更修]正|改)(?=[:为][\d. ]+分)",
 }
+_LABEL_START = "综綜总總最完流准準评得分更修改acfgorst"  # how any spelling starts, for speed
 _ANY_LABEL = "|".join(_SPELLINGS.values())
 _NUMBER = r"\d{1,9}(?:\.\d{1,9})?"
 # A label that promises a score, or a line such as 4/5. `end` is set if the number stands alone.
 _MENTION = re.compile(
-    rf"""(?: (?<![a-z])(?:{"|".join(f"(?P<{name}>{word})" for name, word in _SPELLINGS.items())})
+    rf"""(?=[{_LABEL_START}\d])
+    (?: (?<![a-z])(?:{"|".join(f"(?P<{name}>{word})" for name, word in _SPELLINGS.items())})
         [\]】"'\ ]{{0,3}} (?:\((?P<note>[^()\n]{{0,20}})\))? \ ?
         (?:[:=|]|应?该?[为是]:?|is\ |(?=\n?\d)) \s?
       | ^(?={_NUMBER}\ ?(?:分|分?\ ?/\ ?\d+\ ?分?)。?$) )
