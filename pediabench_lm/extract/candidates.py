@@ -11,36 +11,37 @@ from rapidfuzz.distance import Indel
 
 from pediabench_lm.core.text import comparable
 from pediabench_lm.extract.cues import DECISIVE, REASON, RULED_OUT, concludes, is_asserted
+from pediabench_lm.extract.patterns import regex
 from pediabench_lm.extract.text import PLACEHOLDER, Phrases, plain
 
 CELL_BREAK = "\t"
-ANSWER_LABEL = re.compile(
+ANSWER_LABEL = regex(
     r"[\[【]?(?:正确|最终|对应|匹配)?的?(?:答案|答|(?i:answer))(?:依次|分别)?"
     r"(?:[\]】]:?|[是为]:?|:) ?"
 )
-ARROW = re.compile(
+ARROW = regex(
     rf"{CELL_BREAK}|\||[-=—]{{1,3}}>|<-{{1,3}}>?|[→⇒➔➡↔⟶]|—+|-{{2,}}| [-–=] |(?<!\d):|:(?!\d)"
 )
 _MOST_CELLS = 12
 _SIMILAR_BLANK, _CLEAR_LEAD = 70, 3  # of 100, for a question that is retyped or shortened
 _GAP = " ()。.?:_…"
 _EDGES = " \t\"'“”‘’「」『』《》【】,;。、!?…✅✔✓"
-_TEMPLATE = re.compile(
+_TEMPLATE = regex(
     r"(?![\W\d]*\d[\W\d]*$)"  # a number may be an answer
     r"(?:序号|编号|问题|题[目干]|配对|所选|[候备]选|正确|对应|答案|内容|原文|文本|[的xX]|[\W_\d]){0,40}$"
     r"|(?:无|没有|未知|略|空|(?i:none|null|n/a|unknown))$"
     r"|.{0,8}(?:[无没]法|不[能太]?)(?:确定|判断|知道|清楚|回答|匹配)"
 )
-_LETTER = re.compile(r"(?:选项?)?[(\[]?([A-Za-z])(?:[)\]]?项?$|[.、:)\],(] ?| (?![A-Za-z]))")
-_OPENING = re.compile(rf"[{_EDGES}(\[\-]{{0,4}}(?:{_LETTER.pattern})?[{_EDGES}(\[]{{0,3}}")
+_LETTER = regex(r"(?:选项?)?[(\[]?([A-Za-z])(?:[)\]]?项?$|[.、:)\],(] ?| (?![A-Za-z]))")
+_OPENING = regex(rf"[{_EDGES}(\[\-]{{0,4}}(?:{_LETTER.pattern})?[{_EDGES}(\[]{{0,3}}")
 _QUOTES = r"[ \"'“‘「【(\[]{0,3}$"
 # A verb or a sign leads up to an answer. Another word may make a longer name of it, as 荨 does.
-_CUE = re.compile(
+_CUE = regex(
     r"(?:[是为选用予行有见现呈伴于示致括做:→>=—\-\t|。?( ]|选择|对应|匹配|配对?|考虑|符合|引起"
     rf"|诊断|采取|支持|(?i:is|matches|with)){_QUOTES}"
 )
-_RULED_OUT = re.compile(RULED_OUT + _QUOTES)
-_ENDS_ANSWER = re.compile(
+_RULED_OUT = regex(RULED_OUT + _QUOTES)
+_ENDS_ANSWER = regex(
     r"[\"'”’」】\]]{0,2} ?(?:$|[。;:(\t|—\n!)]|[.\-] |\.$|最|的?(?:典型|特征|特点|表现|可能性最)"
     rf"|相?(?:对应|匹配)|可[以用]|用于|适用|治疗$|{REASON}"
     r"|[^\W不非没无未]{0,4}[是为于应配]\t"  # before its question, as in 柯氏斑见于麻疹
@@ -49,10 +50,10 @@ _ENDS_ANSWER = re.compile(
 
 # One dropped character passes from five characters up, one changed character from nine.
 _NEAR_COPY_SIMILARITY = 0.88
-_PUNCTUATION = re.compile(r"[,;、。!?'\"“”‘’()\[\]【】{}_^]|(?<!\d)[.:/]|[.:/](?!\d)")
-_DASH = re.compile(r"(?<=\d)[~〜–—-]+(?=\d)")
-_GLOSS = re.compile(r"\(([^()]{2,40})\)")
-_NUMBER = re.compile(r"\d+(?:[.:/]\d+)*")
+_PUNCTUATION = regex(r"[,;、。!?'\"“”‘’()\[\]【】{}_^]|(?<!\d)[.:/]|[.:/](?!\d)")
+_DASH = regex(r"(?<=\d)[~〜–—-]+(?=\d)")
+_GLOSS = regex(r"\(([^()]{2,40})\)")
+_NUMBER = regex(r"\d+(?:[.:/]\d+)*")
 
 
 class Clarity(IntEnum):

@@ -9,22 +9,23 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from pediabench_lm.extract import cues, stances
+from pediabench_lm.extract.patterns import regex
 from pediabench_lm.extract.picks import STEM, TEXT, Options, Pick, pick_at
 from pediabench_lm.extract.reading import NO_ANSWER, Claim, Reading, Rule, decide, revises
 from pediabench_lm.extract.stances import Stance
 from pediabench_lm.extract.text import both_ends, plain_reply, tighten
 
-_ALONE = re.compile(r"\s*(?:答案[:：] ?)?([A-J](?:[.．、] ?(\S+))?)[。.]?\s*")
-_PREAMBLE = re.compile(rf"(?:[\n。,.:!\- ✅👉]|好的|嗯|[Aa]ssistant|{cues.ADVERB}){{0,8}}")
-_ENDS_CLAUSE = re.compile(
+_ALONE = regex(r"\s*(?:答案[:：] ?)?([A-J](?:[.．、] ?(\S+))?)[。.]?\s*")
+_PREAMBLE = regex(rf"(?:[\n。,.:!\- ✅👉]|好的|嗯|[Aa]ssistant|{cues.ADVERB}){{0,8}}")
+_ENDS_CLAUSE = regex(
     r"$|(?! (?:is|are|would|was)\b)[\W_]|(?<=[)\]】])|吧|作为|而不?[是非]|因为|理由|解析|是最"
 )
 # A comment on the same line that is not offered as a reason.
-_COMMENT = re.compile(rf"(?!\W?(?:{cues.REASON}))[^\n。.]{{2}}")
-_ENDS_COMMENT = re.compile(rf"[\n。]|{TEXT}")
+_COMMENT = regex(rf"(?!\W?(?:{cues.REASON}))[^\n。.]{{2}}")
+_ENDS_COMMENT = regex(rf"[\n。]|{TEXT}")
 # These answer questions that were not asked: "1. B 2. C", and a question with other options.
-_ANSWER_SHEET = re.compile(r"1\W{0,2}[A-J](?:[\s,;]{1,2}2\W{0,2}[A-J]|.{0,20}\n2\W{0,2}A)\b")
-_MADE_UP = re.compile(r"(?:题目|问题)[^\ue000-\ue0ff]*?\nA[.:、)][^\ue000-\ue0ff]*")
+_ANSWER_SHEET = regex(r"1\W{0,2}[A-J](?:[\s,;]{1,2}2\W{0,2}[A-J]|.{0,20}\n2\W{0,2}A)\b")
+_MADE_UP = regex(r"(?:题目|问题)[^\ue000-\ue0ff]*?\nA[.:、)][^\ue000-\ue0ff]*")
 
 # Declarations: a word for "answer" with the words that may follow it, or a word for "choose".
 _IS = (
@@ -33,7 +34,7 @@ _IS = (
     rf"|(?:is|are|be|would|should|must|(?:has|seems|appears) to|letter)\b ?|{cues.ADVERB}"
     r"|,(?=[a-z])|\{[\"']?\w+[\"']?:)"
 )
-_DECLARES = re.compile(
+_DECLARES = regex(
     r"(?=[答回正最选结改更应我AaCcSsPpGgOo])(?:"  # how a match can start, for speed
     r"(?P<answer>(?:答案(?:修正)?|答(?=[:>])|回答|(?:正确|最佳|最终)的?(?:选项|选择)"
     r"|(?i:answers?(?: here| (?:to|for|in)(?: [a-z]+){1,3}?(?= is| would))?|\bans(?=:)))"
@@ -43,14 +44,14 @@ _DECLARES = re.compile(
     r"|(?i:choose|select|pick|go(?:ing)? with) ?)"
     r"(?::(?!\n)|(?:(?<=[应该我故以议此]选择)|(?<!择)):?\n{1,2})?)"
 )
-_OTHER_ANSWER = re.compile(
+_OTHER_ANSWER = regex(
     r"(?:(?:错误?|干扰|混淆|迷惑性?|[他余它各原]|原题|项的正确|[考学]生)的?(?:答案|回答)"
     r"|(?i:wrong|incorrect|tempting|a common|other) (?:answer|choice|option)s?)"
     r"(?:[\W是为有应该]|is|are|would be){0,6}$"
 )
 
 # Descriptions. A loose cue, such as 导致, needs a word such as 最 with it.
-_DESCRIBES = re.compile(
+_DESCRIBES = regex(
     r"(?:(?<![因作认A-J])(?<![A-J]项)(?<![A-J]选项)[是为]|[的只]有|的选项有|首选|考虑|诊断|符合|患有|属于"
     rf"|构成了?|对应于?|倾向于|[选采使]用|我认为|我觉得|{STEM}(?:\(\))?[。?,]?"
     rf"|\b(?:is|[Ii]t's|are|be|to|towards?|matches|think|say|believe|but|[Dd]iagnosis)\b ?"
@@ -59,15 +60,15 @@ _DESCRIBES = re.compile(
     rf"|(?P<loose>包括|提示|见于|给予|进行|引[起发]|导致|产生|[生现约]在))"
     rf"[:\n]{{0,3}}(?=\W{{0,3}}(?:[A-J]|选项|[Oo]ption|{TEXT}))"
 )
-_FOREMOST = re.compile(
+_FOREMOST = regex(
     rf"最(?![后近初终])|首[选先要]|诊断|确诊|主要|唯一|正确的|错误|的选?项|不\w+的是|符合题|{STEM}"
     r"|而是|只[有能]|(?i:most|best|correct|only)"
 )
-_ONLY_CONSIDERED = re.compile("鉴别|警惕|排查|注意|了解|讨论|分析|其次|[也还][可应需要]|其[他余它]")
-_GOES_ON = re.compile("[和与及或加伴、+]|合并")
-_REJECTS_ALL = re.compile(r"(?:选项|以上)中?[都均全]不|没有(?:正确|合适|符合)|无法(?:回答|确定)")
+_ONLY_CONSIDERED = regex("鉴别|警惕|排查|注意|了解|讨论|分析|其次|[也还][可应需要]|其[他余它]")
+_GOES_ON = regex("[和与及或加伴、+]|合并")
+_REJECTS_ALL = regex(r"(?:选项|以上)中?[都均全]不|没有(?:正确|合适|符合)|无法(?:回答|确定)")
 # Before a line, sentence or bracket that holds just an option, with only reasons after it.
-_LAST_WORD = re.compile(
+_LAST_WORD = regex(
     rf"(?<=。\n\n)(?={TEXT}\W?$)|(?:[\n。?]|(?<=[\u4e00-\u9fff]),(?=[A-J]+。$)"
     rf"|(?:{cues.CONCLUSION}|综上所述)[,:]? ?|[a-z]\. |(?=\())"
     rf"(?=[^\w\n]?(?:选项)?[A-J](?:[、,]?[A-J]){{0,5}}[^\w\n、,]{{0,4}}(?:$|\n+(?:理由|解析)))"
@@ -271,10 +272,11 @@ class _Turn:
         """The claim of a pick and those listed with it, unless it is not meant or is an echo."""
         text = self.text
         # "答案:A错误" gives an answer with its reason, and so may "是A错误" if that was asked for.
-        was_asked = self._wants_false and not text.endswith(("选", "选择"), 0, pick.start)
-        may_explain = rule == "opening" or text.endswith(":", 0, pick.start) or was_asked
+        may_explain = rule == "opening" or text.endswith(":", 0, pick.start)
         if not may_explain and stances.TURNED_DOWN.match(text, pick.end):
-            return
+            was_asked = self._wants_false and not text.endswith(("选", "选择"), 0, pick.start)
+            if not was_asked:
+                return
         letters = stances.listed_with(text, pick, self.options, is_announced=rule == "declared")
         if letters and cues.is_asserted(text, pick.start, pick.end):
             yield Claim(pick.start, pick.end, letters, rule, is_outright)

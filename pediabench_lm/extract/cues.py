@@ -2,6 +2,8 @@
 
 import re
 
+from pediabench_lm.extract.patterns import regex
+
 OPENERS = "\"'“‘「『《(\\[【<{"
 CLOSERS = "\"'”’」』》)\\]】>}"
 SUMMARY = r"综上|总之|总的来[说看]|最终(?=[答选结判诊确我应的,:])|总结|(?i:\bfinal|in conclusion)"
@@ -29,40 +31,40 @@ DECISIVE = (
 )
 _CONDITION = r"如[果有]|假[如设]|(?<![主重需])要是|若(?!干)|除非|否则|(?i:\bif\b|suppose|unless)"
 
-_CONCLUDES = re.compile(CONCLUSION)
-CORRECTION = re.compile(
+_CONCLUDES = regex(CONCLUSION)
+CORRECTION = regex(
     r"(?=[等不抱更纠修改看想说弄搞写记选犯重再WwCcOoAaR])"  # how a match can start, for speed
     r"(?:(?<![^\n。!?…,])(?:等等|等一下|抱歉)[,!…。](?<!,等等.)|(?<![^\n。!?…])不对?[,!…]"
     r"|更正(?![后确])|[纠修]正(?:一下|:|答案|\n)|(?<=答案)[修改]正?[为成]|改选"
     r"|[看想说弄搞写记选]错了|犯了一?个错误|重新(?:考虑|审|思考)|再想"
     r"|(?i:\bwait\b|correction|on second thought)|Actually|Revised)"
 )
-_NOT_CLAIMED = re.compile(
+_NOT_CLAIMED = regex(
     r"(?:无法|难以|很难|没法|不(?!难))\w{0,2}(?:判断|确定|判定|确认|知道|清楚|断定)(?!的)"
     r"|是否|是不是|会不会|^请(?!注意)|例如|比如|示例|格式[为如是:]|(?<!错)误[选认以诊]|(?<!\w)如[“\"]|(?<!\w)有[人的些]"
     rf"|时才|{_CONDITION}|(?i:whether|cannot|can't|unable|not sure|unclear|example|please)"
 )
 # A negation, and soon after it a verb of thinking, saying or choosing.
-_DENIES = re.compile(
+_DENIES = regex(
     r"(?:不(?![难良足全同]|得不)|没|勿|(?<![鉴分区特类性级个辨识差])别|避免|很难|难以)"
     r"(?:[^\W的A-J故则]{0,3}?(?:认为|觉得|相信|说(?![法明])|[表证]明|代表|意味)"
     r"|(?:[应能宜可会要再该太有]|理由|建议){0,3}选(?!项))(?![^答]*的\w{0,2}[是为])"
     r"|(?i:(?:\b(?:not|never|no|hard)|n't)(?: \w+){0,2}? "
     r"(?:think|believe|say|mean|choose|pick|select|go with)\b)"
 )
-_FOLLOWS_CONDITION = re.compile(rf"(?:{_CONDITION}).*,[^,]*(?:[则就才会]|那么|then|would)[^,]*$")
-_CLAUSE_BREAK = re.compile(
+_FOLLOWS_CONDITION = regex(rf"(?:{_CONDITION}).*,[^,]*(?:[则就才会]|那么|then|would)[^,]*$")
+_CLAUSE_BREAK = regex(
     rf"[!?;]|但|不过|然而|其实|而(?=[是应要选])|\bbut\b|\.(?=[A-Z][a-z])|{CONCLUSION}"
 )
-_ASKS = re.compile(rf"[{CLOSERS}]?(?:[吗么嘛呢?]|的话|,(?:对[吗吧]|right)\?)")
-_TENTATIVE = re.compile(
+_ASKS = regex(rf"[{CLOSERS}]?(?:[吗么嘛呢?]|的话|,(?:对[吗吧]|right)\?)")
+_TENTATIVE = regex(
     r"初步(?!诊断)|一开始|起初|乍一?看|暂[定时]|(?<![最很])(?<![最很]有)可能(?![性的])|也许|或许|似乎|好像|大概"
     r"|(?i:maybe|perhaps|might|could|may be|possibly|at first|initial)"
 )
-_OWN = re.compile(
+_OWN = regex(
     rf"(?:^|[\W\da-zA-Z我题]|正确|最[佳终后]|参考|标准|唯一|认为|但是?|其实|那么|{CONCLUSION})的?$"
 )
-_NEW_QUESTION = re.compile(
+_NEW_QUESTION = regex(
     r"(?=[\n【\[新题问试下以例判选单多用QqUuHh])(?:"  # how a match can start, for speed
     r"(?<![^\n。 A-J对错])[【\[]?"
     r"(?:新?题目|问题|试题|下一题|例题|(?:判断|选择|[单多]选)题|用户|(?i:question|user|human)|Q)"

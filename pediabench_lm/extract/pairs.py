@@ -19,17 +19,18 @@ from pediabench_lm.extract.candidates import (
     PairingSet,
 )
 from pediabench_lm.extract.cues import CONCLUSION, REASON
+from pediabench_lm.extract.patterns import regex
 from pediabench_lm.extract.reading import NO_ANSWER, Paired, Reading
 from pediabench_lm.extract.text import PLACEHOLDER, both_ends, locate, plain_reply
 
 SKIPPED_BLANK = "—"
-_REASON_HEADING = re.compile(rf"\W?\w{{0,4}}(?:{REASON})\w{{0,4}}\W{{0,2}}")
-_ANSWER_HEADING = re.compile(rf"(?:{CONCLUSION}|答案|结果|更正|如下)[^。]{{0,20}}:$")
-_CANDIDATES_HEADING = re.compile(
+_REASON_HEADING = regex(rf"\W?\w{{0,4}}(?:{REASON})\w{{0,4}}\W{{0,2}}")
+_ANSWER_HEADING = regex(rf"(?:{CONCLUSION}|答案|结果|更正|如下)[^。]{{0,20}}:$")
+_CANDIDATES_HEADING = regex(
     r"\W?(?:(?:[候备可供]选|打乱)\w{0,8}|选项(?:列表)?|答案(?:列表|选项)|(?i:candidates|options))"
     r"\W{0,2}?(?::|$)"
 )
-_OPTION_LINES = re.compile(r"(?m)(?:^选项\w:.*\n?){2,}")  # the candidates, copied below a blank
+_OPTION_LINES = regex(r"(?m)(?:^选项\w:.*\n?){2,}")  # the candidates, copied below a blank
 
 _MOST_LINES = 500
 _LONGEST_OWN_ANSWER = 24  # before an inline number, longer text is more likely a question
@@ -37,7 +38,7 @@ _LONGEST_OWN_ANSWER = 24  # before an inline number, longer text is more likely 
 _NUMERALS = "一二三四五六七八九十"
 _CIRCLED = "①②③④⑤⑥⑦⑧⑨⑩"
 _NUMERAL = rf"(?:[0-9]{{1,2}}|[{_NUMERALS}])"
-_NUMBER = re.compile(
+_NUMBER = regex(
     rf"(?:(?:问题|题目?|序号|答案|空|(?i:question|answer|q)) ?(?P<named>{_NUMERAL})(?!\d)"
     rf"|(?:对于)?第 ?(?P<ordinal>{_NUMERAL}) ?(?:[个道小]?(?:问题|[题问空])|个)"
     rf"|[(\[【](?P<bracketed>{_NUMERAL})[)\]】]|(?P<circled>[{_CIRCLED}])"
@@ -45,29 +46,27 @@ _NUMBER = re.compile(
     rf"| (?!岁|个月)|[A-Z](?!\w)|{PLACEHOLDER}|$))"
     r"(?: ?(?:[.、:),|\t]|-(?![->\d])))? ?"
 )
-_BULLET = re.compile(r"- ?|\| ?|\[{1,2}(?!\d{1,2}\])|序号[.、:] ?(?!\d)")
-_QUESTION_LABEL = re.compile(r"^(?:问题|题目) ?: ?")
-_QUESTION_END = re.compile(rf"{ARROW.pattern}|\( ?\)|\?")
+_BULLET = regex(r"- ?|\| ?|\[{1,2}(?!\d{1,2}\])|序号[.、:] ?(?!\d)")
+_QUESTION_LABEL = regex(r"^(?:问题|题目) ?: ?")
+_QUESTION_END = regex(rf"{ARROW.pattern}|\( ?\)|\?")
 _TAIL = r"(?:\w{1,20}(?=[,;。]))?"  # the rest of a clause
-_EMPTY_GAP = re.compile(r"^ ?(?:\( ?\)|_+)?[。.?]?(?: ?\( ?\))?")
+_EMPTY_GAP = regex(r"^ ?(?:\( ?\)|_+)?[。.?]?(?: ?\( ?\))?")
 
 _QUOTE = "['\"“‘]"
-_LITERAL = re.compile(
-    rf"[\[{{](?=[\s\[{{(]{{0,40}}(?:\d{{1,2}} ?[,:] ?\[?)?{_QUOTE})|\((?={_QUOTE})"
-)
+_LITERAL = regex(rf"[\[{{](?=[\s\[{{(]{{0,40}}(?:\d{{1,2}} ?[,:] ?\[?)?{_QUOTE})|\((?={_QUOTE})")
 # A quote ends a string only before what can follow one, so inner quotes need no escape.
 _STRING_END = (
     rf"(?<!\\)['\"”’](?= ?(?:[,:] ?(?:{_QUOTE}|[\[\]{{}}(\n\d#]|$|None|null)"
     r"|[\]}\n]|\) ?(?:[,\]\n]|$)|$))"
 )
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"(?P<open>[\[{(])|(?P<close>[\]})])|(?P<gap>[\s,]+|#[^\n]*)"
     rf"|(?:{_QUOTE}(?P<string>[^\n]*?)(?:{_STRING_END}|(?=\n|$))|(?P<number>\d{{1,3}}(?![\w.]))"
     r"|None|null)(?P<colon> ?:)?"
 )
-_QUESTION_FIELD = re.compile(r"问题|题[目干号]|[序编]号|(?i:question|blank|id|index|number|no|q)")
-_REASON_FIELD = re.compile(r"理由|解析|解释|原因|说明|(?i:reason|explanation)")
-_ANSWER_FIELD = re.compile(r"\w{0,3}答案|选项|(?:匹配|配对)\w{0,2}|结果|[A-Z]?[a-z_]+|A")
+_QUESTION_FIELD = regex(r"问题|题[目干号]|[序编]号|(?i:question|blank|id|index|number|no|q)")
+_REASON_FIELD = regex(r"理由|解析|解释|原因|说明|(?i:reason|explanation)")
+_ANSWER_FIELD = regex(r"\w{0,3}答案|选项|(?:匹配|配对)\w{0,2}|结果|[A-Z]?[a-z_]+|A")
 
 
 class Row(NamedTuple):

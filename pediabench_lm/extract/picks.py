@@ -4,19 +4,19 @@ Nothing here searches a reply for letters. A rule names the place, and a letter 
 what follows it shows that it is no part of a word or a term.
 """
 
-import re
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from pediabench_lm.extract.cues import CLOSERS, OPENERS, REASON
+from pediabench_lm.extract.patterns import regex
 from pediabench_lm.extract.text import TERM_ENDING, Phrases, plain, tighten
 
 STEM, TEXT = "\ue000", "[\ue001-\ue0ff]"  # the placeholders of the stem and of an option's text
 _SHORTEST_STEM = 4  # fewer characters could match by chance
 
 _OPEN, _CLOSE = f"[{OPENERS}]{{0,3}}", f"[{CLOSERS}]{{0,3}}"
-_ITEM = re.compile(
+_ITEM = regex(
     rf"{_OPEN}(?:(?P<named>选项|(?i:options?|choices?|statements?) ?)?{_OPEN}"
     rf"(?P<letters>[A-J]{{1,10}}|[a-j]{{1,10}})(?![A-Za-z0-9])(?P<close>{_CLOSE})"
     r"(?P<suffix>[两三四五]?个?选?项(?!目))?"
@@ -24,7 +24,7 @@ _ITEM = re.compile(
     rf"|(?P<text>{TEXT}){_CLOSE}(?:(?:\(|,即|,对应)(?:即?选项)?(?P<label>[A-J])选?项?(?:\)|(?!\w)))?)"
 )
 # What shows that a capital stands by itself: punctuation, another capital, or a word of grammar.
-_AFTER_LETTER = re.compile(
+_AFTER_LETTER = regex(
     r"$|\.(?! ?(?i:coli|diff|difficile)(?![a-z])|[a-z]\.)|[/+&](?=[A-J](?!\w))|-(?!\w)|'(?![a-z])"
     rf"|[^\w ./+&\-~'=^\\]| (?!{TERM_ENDING})(?:[^a-z0-9]|(?<!I )would"
     r"|(?:is|are|was|and|or|but|because|as|since|seems|fits|here|the|which|based|given|due"
@@ -33,20 +33,18 @@ _AFTER_LETTER = re.compile(
     rf"|[说表叙描][法述]|[当应]选|{REASON}"
 )
 # After "答案是" any remark may follow, unless it makes a term of the letter, or "A" is the article.
-_AFTER_ANNOUNCED_LETTER = re.compile(
-    rf"(?! ?(?:{TERM_ENDING}))(?:[\u4e00-\u9fff]{{4}}|(?<![AI]) [a-z])"
-)
-_TERM = re.compile(f"-|{TERM_ENDING}")
-_AFTER_SMALL_LETTER = re.compile(r"$|[\n。,、;:)]|\.(?!\w)|[和与]")
-_WORDS = re.compile("(?i)aced?|a[dhi]|abed|bade?|be|bead|be[dg]|ca[bd]|chi|d[ae]b|de[cfg]|eh|hi")
+_AFTER_ANNOUNCED_LETTER = regex(rf"(?! ?(?:{TERM_ENDING}))(?:[\u4e00-\u9fff]{{4}}|(?<![AI]) [a-z])")
+_TERM = regex(f"-|{TERM_ENDING}")
+_AFTER_SMALL_LETTER = regex(r"$|[\n。,、;:)]|\.(?!\w)|[和与]")
+_WORDS = regex("(?i)aced?|a[dhi]|abed|bade?|be|bead|be[dg]|ca[bd]|chi|d[ae]b|de[cfg]|eh|hi")
 # A name in brackets, as in "A (measles)". A verdict there is no mere name.
 _GLOSS = r"\((?![^()]*(?:[错对误不√×✅❌]|正确|(?i:correct|wrong|true|false|\bno)))[^()]{1,40}\)"
-_JOINER = re.compile(
+_JOINER = regex(
     rf"(?:{_GLOSS})?(?:,? ?(?:[和与跟]|以?及|还有|and ?|as well as ?"
     r"|(?P<either>(?:或者?|还是|也有?可[能以])(?:是|选(?!项))?|or ?))|[.。]?[、,;/+&· ])"
     r"|(?![(\[【](?!(?:选项)?.[)\]】]))"  # "(B)(D)" is a list, but "B(A、C不对)" is not
 )
-_NEW_CLAUSE = re.compile(rf"(?:{_GLOSS}| (?![A-Za-z]))?(?!{REASON})\w| is\b")
+_NEW_CLAUSE = regex(rf"(?:{_GLOSS}| (?![A-Za-z]))?(?!{REASON})\w| is\b")
 
 
 class Options:

@@ -1,10 +1,10 @@
 """What a reply was read as, and how that follows from the claims that the rules find in it."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from pediabench_lm.extract.cues import CORRECTION, SUMMARY, concludes, sentence_before
+from pediabench_lm.extract.patterns import regex
 from pediabench_lm.extract.text import Phrases, Span, locate
 
 Found = Literal["alone", "opening", "declared", "described", "reviewed", "restated"]  # ToF and MC
@@ -12,16 +12,16 @@ Paired = Literal["by_question", "by_number", "by_order"]
 Retired = Literal["implied"]  # only in reports of earlier scoring versions
 Rule = Literal[Found, Paired, Retired, "judge", "conflict", "cut_off", "none"]
 
-_TAKES_BACK = re.compile(r"\W{1,3}(?:等等|等一下|不对[,!…]|抱歉|我?[看想说弄搞写记选]错了|Wait)")
-_REVISES = re.compile(rf"^(?:但|然而|不过|其实|实际上|However|But)|,但|{SUMMARY}")
-_LABEL = re.compile(r"\W{0,3}(?:\w{0,2}答案?|(?i:answer))[:\]】\n]")
-_MUSING = re.compile(
+_TAKES_BACK = regex(r"\W{1,3}(?:等等|等一下|不对[,!…]|抱歉|我?[看想说弄搞写记选]错了|Wait)")
+_REVISES = regex(rf"^(?:但|然而|不过|其实|实际上|However|But)|,但|{SUMMARY}")
+_LABEL = regex(r"\W{0,3}(?:\w{0,2}答案?|(?i:answer))[:\]】\n]")
+_MUSING = regex(
     r"\A(?:嗯|好的?,(?:我现在|现在我|我需要|让我|我得)|首先,我[需得要]|Okay|Alright)"
     r"|让我[再想先仔回]|我记得|再想想|等等,(?<![\w,、]等等,)|等一下|Wait|Hmm|Let me|Maybe"
 )
-_DOUBT = re.compile(r"不过|但|然而|可是|或者|再[看确检核]|\?|But|However|Alternatively|Let me")
-_SENTENCE_END = re.compile(r"[。!?\n]|\. ")
-_STOPS_SHORT = re.compile(r"[\w,、:;(](?<![对错误符除])(?<!正确|符合|答案)")
+_DOUBT = regex(r"不过|但|然而|可是|或者|再[看确检核]|\?|But|However|Alternatively|Let me")
+_SENTENCE_END = regex(r"[。!?\n]|\. ")
+_STOPS_SHORT = regex(r"[\w,、:;(](?<![对错误符除])(?<!正确|符合|答案)")
 
 
 class Reading(NamedTuple):

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pediabench_lm.extract.cues import CONCLUSION, OPENERS, REASON, RULED_OUT, is_asserted
+from pediabench_lm.extract.patterns import regex
 from pediabench_lm.extract.picks import STEM, TEXT, Options, Pick, pick_at
 from pediabench_lm.extract.text import both_ends
 
@@ -14,19 +15,19 @@ _HEAD = (
     rf"(?:选项|Option )?[{OPENERS}]?(?P<label>[A-J])"
     rf"(?:选?项|[.:)\]】|]|、(?![A-J](?![A-Za-z0-9]))|(?= ?{TEXT}|\n|$))"
 )
-_FIRST_HEAD = re.compile(_HEAD)
-_NEXT_HEAD = re.compile(
+_FIRST_HEAD = regex(_HEAD)
+_NEXT_HEAD = regex(
     rf"(?=[选O{OPENERS}A-J])"  # how a match can start, for speed
     rf"(?!(?<=[a-z] )[A-J]\.(?!{TEXT}))"  # the end of an English sentence
     rf"(?:(?<=[\n;。,、:? |.)\ue001-\ue0ff])|(?<![A-Za-z素])(?=[B-J][.:])){_HEAD}"
 )
-_ONLY_OPTION = re.compile(
+_ONLY_OPTION = regex(
     rf"[ .:、\-“(]{{0,3}}(?:{TEXT}|[^。:,\ue001-\ue0ff]{{0,40}}?)[ 。.;,、)”\-]{{0,4}}"
 )
-_EXPLAINED = re.compile(rf"(?:{REASON}):|[\n【]\W?(?:{REASON}|不选|排除)|[\n,。;]其[他余它]")
-_NO_WORDS = re.compile(r"[.。]?\n*")
-_AFTER_STEM = re.compile(rf"{STEM}(?:[:?。()]*\n+(?:选项:\n)?|[:?。]|\(\)[。?]?)$")
-_TEXT_ITEM = re.compile(rf"[\n;](?:\(\d\))?({TEXT})(,?不)?")
+_EXPLAINED = regex(rf"(?:{REASON}):|[\n【]\W?(?:{REASON}|不选|排除)|[\n,。;]其[他余它]")
+_NO_WORDS = regex(r"[.。]?\n*")
+_AFTER_STEM = regex(rf"{STEM}(?:[:?。()]*\n+(?:选项:\n)?|[:?。]|\(\)[。?]?)$")
+_TEXT_ITEM = regex(rf"[\n;](?:\(\d\))?({TEXT})(,?不)?")
 
 
 class Stance(Enum):
@@ -67,28 +68,28 @@ _STANCE = (
     r"(?!(?:错误|不?正确|不对)的\w{0,2}[是有为])"  # these introduce another option
     rf"(?:(?P<EXCLUDED>{_EXCLUDED})|(?P<CHOSEN>{_CHOSEN})|(?P<FALSE>{_FALSE})|(?P<TRUE>{_TRUE}))"
 )
-_RIGHT_AFTER = re.compile(_LINK + _STANCE)
-_LATER_CLAUSE = re.compile(
+_RIGHT_AFTER = regex(_LINK + _STANCE)
+_LATER_CLAUSE = regex(
     rf"[,。.:\n(—|\-](?!(?<=\n)\w{{0,2}}答案)(?:所以|因此|故)?{_LINK}{_STANCE}(?=的?(?:\W|$))(?!:\n)"
 )
 # A choice that is turned down at once: "选A不对", "A, but that is wrong".
-TURNED_DOWN = re.compile(
+TURNED_DOWN = regex(
     r"(?:的话|的(?=可能性)|,(?:但是?|but ))?"
     r"(?:[是就也并这 ]|我觉得|显然|其实|(?:that|it|is|'s|would be)\b){0,6}"
     rf"(?:{_FALSE}|{_EXCLUDED}|错|可能性很小)[的了]?(?!\w)"
 )
-_DENIED = re.compile(
+_DENIED = regex(
     rf"(?:(?<={TEXT}),)?[都均也则并]{{0,2}}(?:不(?!仅|但|能排除|确定)|没有|未能)(?!是?(?:选项|[A-J]|{TEXT}))"
 )
-_RULED_OUT = re.compile(rf"(?:{RULED_OUT}用?|非|除了?|(?:排除|鉴别|混淆)的[是有]:?)$")
+_RULED_OUT = regex(rf"(?:{RULED_OUT}用?|非|除了?|(?:排除|鉴别|混淆)的[是有]:?)$")
 # Where an option is talked about: at the start of a clause, or anywhere if it is called one.
-_SUBJECT = re.compile(
+_SUBJECT = regex(
     rf"(?P<heading>(?<![^\n;。\]】])|\. )(?=\W?(?:选项|Option |[A-J]|{TEXT}))"
     rf"|(?:[,:.?!(而但即且×√确误错]|\)、|只有|认为|觉得|排除"
     rf"|(?:{CONCLUSION}|that|think|makes|[Oo]nly|[Bb]oth|but|and) ?)(?=\W?(?:[A-J]|{TEXT}))"
     r"|(?=选项\W?[A-J]|(?i:options?|statements?) [A-J]|(?<![A-Za-z])[A-J]选?项)"
 )
-_ASKS_FOR_FALSE = re.compile(
+_ASKS_FOR_FALSE = regex(
     r"不(?![良全足佳齐振退清显规平同仅但]|[应宜]?(?:超过|[少低]于)|明原因|可逆|完全性|典型[^的])"
     r"|错(?![构觉乱])|有误|除外|除了|除哪|例外|欠[妥准]|禁[用忌止]|没[有关]|并非|少见|可以?排除"
     r"|无(?:关|意义|效|助|需|须|下列|以下|哪)|(?i:\b(?:not|except|incorrect|wrong|false|least|unlikely)\b)"

@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel
 
 from pediabench_lm.core.text import nfkc
 from pediabench_lm.core.thinking import strip_thinking
+from pediabench_lm.extract.patterns import regex
 
 # Answers stand at the start or the end of a reply. Reading only those bounds the time.
 HEAD_LENGTH, TAIL_LENGTH = 12_000, 6_000
@@ -29,12 +30,13 @@ _SIMPLIFIED = "确为选项对错误题应该这个说断结论终综于无与�
 _INVISIBLE = "\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\ue000-\ue0ff\ufffd"
 _CONTROL = "".join(map(chr, (*range(9), *range(14, 32), 127)))
 _TO_SIMPLIFIED = dict(zip(_TRADITIONAL, _SIMPLIFIED, strict=True))
-_RESPELT = re.compile(f"[{_TRADITIONAL}{_INVISIBLE}]")
-_SAME_LENGTH = str.maketrans(_TO_SIMPLIFIED) | {c: chr(c - 0xFEE0) for c in range(0xFF01, 0xFF5F)}
-_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
+_RESPELT = regex(f"[{_TRADITIONAL}{_INVISIBLE}]")
+_SAME_LENGTH = _TO_SIMPLIFIED | {chr(c): chr(c - 0xFEE0) for c in range(0xFF01, 0xFF5F)}
+_HAS_SAME_LENGTH = regex(f"[{''.join(_SAME_LENGTH)}]")  # far quicker than `str.translate`
+_ESCAPE = regex(r"\\u([0-9a-fA-F]{4})")
 # Short pieces, since NFKC is quadratic in a run of accents. It would also turn ①② into 12.
-_PIECE = re.compile("[^①-⑩]{1,200}")
-_BLANK_RUN = re.compile(r"\s\s{39,}")
+_PIECE = regex("[^①-⑩]{1,200}")
+_BLANK_RUN = regex(r"\s\s{39,}")
 
 # Each row: what a text must hold for the row to matter, the markup, and what takes its place.
 _MARKUP_ROWS = (
@@ -54,35 +56,35 @@ _MARKUP_ROWS = (
     ("*•·●▪+", r"^ {0,8}(?:[*+] |[•·●▪] ?)", "- "),
     ("*_", r"(?<!\d)\*+|\*+(?!\d)|\*{2,}|(?<!_)__(?!_)", ""),
     (" ", r"  +", " "),
-    (" \t#", r"^[ \t]*(?:[#>]{1,6} |#{1,6})?|(?<![ \t])[ \t]+$", ""),
+    (" \t#", r"(?=[ \t#>])(?:^[ \t]*(?:[#>]{1,6} |#{1,6})?|(?<![ \t])[ \t]+$)", ""),
     ("\n", r"\n\n\n+", "\n\n"),
 )
 _MARKUP = [
-    (frozenset(signs), re.compile(pattern, re.MULTILINE), replacement)
+    (frozenset(signs), regex(pattern, re.MULTILINE), replacement)
     for signs, pattern, replacement in _MARKUP_ROWS
 ]
-_MARKUP_SIGN = re.compile(f"[{re.escape(''.join(row[0] for row in _MARKUP_ROWS))}]")
+_MARKUP_SIGN = regex(f"[{re.escape(''.join(row[0] for row in _MARKUP_ROWS))}]")
 # From 2 up, a number may head a question that the reply makes up, so it stays above options.
-_BULLET = re.compile(
+_BULLET = regex(
     r"^(?:- ?(?![\d-])|\| ?|1[.、)] ?(?!\d)|(?:\(\d\)|[①-⑩]) ?(?=[A-J][.:、\n])"
     r"|\d{1,2}[.、)] ?(?!\d|.{4,300}\n{1,2}(?:A[.:、)]|答案)))",
     re.MULTILINE,
 )
-_DASH_AFTER_WORD = re.compile(r" (?<=[A-Za-z] )[-–] (?![A-J]\b|\d)")
-_IDLE_SPACE = re.compile(
+_DASH_AFTER_WORD = regex(r" (?<=[A-Za-z] )[-–] (?![A-J]\b|\d)")
+_IDLE_SPACE = regex(
     r" (?:(?<![A-Za-z0-9] )|(?![A-Za-z0-9]))(?!(?<=[A-Za-z]{2}\. )[A-Z])"
     rf"(?!(?<=[A-J] )(?<![^\n:A-J][A-J] )(?!{TERM_ENDING}|选?项)[\u4e00-\u9fff])"
 )
 
 PLACEHOLDER = "[\ue000-\ue0ff]"  # private-use characters, one for each phrase
-_PLACEHOLDER = re.compile(PLACEHOLDER)
+_PLACEHOLDER = regex(PLACEHOLDER)
 _FIRST_PLACEHOLDER = 0xE000
 
 _ALPHANUMERIC = frozenset(ascii_letters + digits)
 # What would make a phrase part of a longer number, range or grade: 8个月 in 18个月, + in ++.
-_NUMBER_GOES_BEFORE = re.compile(r"(?:\d[.:/~]|[~<>≤≥])$")
-_NUMBER_GOES_ON = re.compile(r"[.:/~-]\d|%")
-_NUMBERING = re.compile(r"\d\d?(?:[\"']?[:,] ?[\[\"']|[:.、)]|\}?\n\n)")  # or a dictionary's key
+_NUMBER_GOES_BEFORE = regex(r"(?:\d[.:/~]|[~<>≤≥])$")
+_NUMBER_GOES_ON = regex(r"[.:/~-]\d|%")
+_NUMBERING = regex(r"\d\d?(?:[\"']?[:,] ?[\[\"']|[:.、)]|\}?\n\n)")  # or a dictionary's key
 
 
 def plain(text: str) -> str:
@@ -92,6 +94,8 @@ def plain(text: str) -> str:
     text = _PIECE.sub(lambda piece: nfkc(piece[0]), text)
     text = _RESPELT.sub(lambda found: _TO_SIMPLIFIED.get(found[0], ""), clip(text))
     present = set(_MARKUP_SIGN.findall(text))
+    if not present:
+        return text.strip()
     for signs, pattern, replacement in _MARKUP:
         if not signs.isdisjoint(present):
             text, count = pattern.subn(replacement, text)
@@ -128,9 +132,8 @@ def locate(reply: str, text: str, span: Span) -> Span | None:
     kept = clip(answer)
     start, end = span
     places = []
-    for ours, theirs, size in Indel.editops(
-        text, kept.translate(_SAME_LENGTH)
-    ).as_matching_blocks():
+    respelt = _HAS_SAME_LENGTH.sub(lambda found: _SAME_LENGTH[found[0]], kept)
+    for ours, theirs, size in Indel.editops(text, respelt).as_matching_blocks():
         if size and ours < end and ours + size > start:
             places += [theirs + max(0, start - ours), theirs + min(size, end - ours)]
     if not places:

@@ -9,6 +9,7 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 from pediabench_lm.core.records import FALSE, TRUE
 from pediabench_lm.extract import cues
 from pediabench_lm.extract.cues import ADVERB, CLOSERS, CONCLUSION, CORRECTION, OPENERS, REASON
+from pediabench_lm.extract.patterns import regex
 from pediabench_lm.extract.reading import Claim, Reading, Rule, decide
 from pediabench_lm.extract.text import PLACEHOLDER, Phrases, both_ends, plain, plain_reply, tighten
 
@@ -47,7 +48,7 @@ _SUBJECT = (
     rf"|[该此本原][句题]|这句话|题[目干]中?关于\w{{1,20}})的?{_NOUN}"
     rf"|(?<!\w)(?:说法|表述|陈述|叙述|判断|回答|选项)|(?<=[以此故])(?:说法|表述|选项)|题[目干]|[你您]说[得的]|(?<!\w)说得)"
 )
-_compile = partial(re.compile, flags=re.IGNORECASE)
+_compile = partial(regex, flags=re.IGNORECASE)
 
 # 是的 may only acknowledge the question, so a verdict just after it is the opening.
 _ACKNOWLEDGES = _compile(r"(?:是的?|没错|好的|嗯)[,。!]\n{0,2}")
@@ -76,11 +77,11 @@ _ON_WHAT_PRECEDES = _compile(
     rf"(?:的{_NOUN})?(?=[是不并])(?<![不也都]))(?![有没存]\w?问题){_WORD}(?:{_NOUN}(?=[。,]|$)|(?!:)){_END}"
 )
 _FINAL_SIGN = _compile(rf"(?:[\n(]|(?=[√✓✔✅×✗✘❌]))(?:{_SIGN})\)?[。.]?$")
-_ANOTHER_STATEMENT = re.compile(
+_ANOTHER_STATEMENT = regex(
     r"(?:[更改纠修]正?[后为成]|(?:有些?人|有的\w{0,2}|[常误]被?)[认以]为)[^。]*。?$"
 )
-_NO_OTHER_SUBJECT = re.compile(rf"{_NOUN}|半句|^(?:根据|[从对])[^,]*,?$")
-_QUOTED = re.compile(r"[“\"「]([^“\"「]{4,200})[”\"」],?$")
+_NO_OTHER_SUBJECT = regex(rf"{_NOUN}|半句|^(?:根据|[从对])[^,]*,?$")
+_QUOTED = regex(r"[“\"「]([^“\"「]{4,200})[”\"」],?$")
 _BOTH_WAYS = _compile(
     rf"(?:a[.、)])?[{OPENERS}]?(?:对|正确|是|√|true|yes|\bt)的?[{CLOSERS}]?"
     r"(?:或者?|,?还是|[/、和与]|\n{1,2}(?=.{1,5}(?:\n|$))| ?or ?|,?也[有可]{1,2}能)是?"
@@ -89,17 +90,17 @@ _BOTH_WAYS = _compile(
     r"|是否正确。正确|答案:X”|对不对|正不正确|(?:正确|对)与否|有对有错|[既也]对[也又]错"
 )
 # The question, restated as a heading for its answer.
-_HEADING = re.compile(r"是否正确(?:的答案[是为]?:?|:)(?=.{1,4}。?$)")
-_SPACED_VERDICT = re.compile(r"^((?:答案: ?|- |1\. )?(?:不?对|错误?|不?正确)) (?![/或和])")
+_HEADING = regex(r"是否正确(?:的答案[是为]?:?|:)(?=.{1,4}。?$)")
+_SPACED_VERDICT = regex(r"^((?:答案: ?|- |1\. )?(?:不?对|错误?|不?正确)) (?![/或和])")
 _DISBELIEF = _compile(r"不(?:认为|觉得|能说|能认为|能算)|(?:don't|do not) (?:think|believe)")
 _NOT = _compile(r"[不没无]|非(?!常)|not")
 
-_SENTENCE = re.compile(r"[^。!?\n]+")
-_LEAD_IN = re.compile(rf"^(?:{CONCLUSION}|答案?|所述|可以得出|可知|[是为说,:\"“]){{1,8}}")
-_AFTERTHOUGHT = re.compile(",(?:而不?是|而[非应]|因为|以[免防便]|但如果)")
-_QUALIFIES = re.compile(f"[仅只全都均否]|{cues.DECISIVE}")
-_NEGATION = re.compile(r"[不没无未]|非(?!常)|禁[止用忌]|避免")
-_FILLER = re.compile(
+_SENTENCE = regex(r"[^。!?\n]+")
+_LEAD_IN = regex(rf"^(?:{CONCLUSION}|答案?|所述|可以得出|可知|[是为说,:\"“]){{1,8}}")
+_AFTERTHOUGHT = regex(",(?:而不?是|而[非应]|因为|以[免防便]|但如果)")
+_QUALIFIES = regex(f"[仅只全都均否]|{cues.DECISIVE}")
+_NEGATION = regex(r"[不没无未]|非(?!常)|禁[止用忌]|避免")
+_FILLER = regex(
     r"确实|通常|一般|(?<=无)法|(?<=不)用|[^\w+%<>≤≥]|[的了是为应该当需要必须可以能会得有并也就还则其于在宜]"
 )
 _LEAST_SHARED = 0.7  # of the statement's characters
