@@ -172,6 +172,9 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def text_encoding(content: bytes) -> str | None:
     """Detect UTF-8, UTF-16 with its BOM, or GBK, as editors save Chinese. None for any other."""
+    with suppress(UnicodeDecodeError):  # most files, and the library is slow to import
+        content.decode()
+        return "utf_8"
     from charset_normalizer import from_bytes
 
     # No threshold, since a model's reply may be any mess, such as a terminal's colour codes.
@@ -204,7 +207,7 @@ def parse_json(content: str | bytes, where: str) -> Any:
     """Parse JSON text, or a line in UTF-8. `where` names the file and line in errors."""
     try:
         if isinstance(content, bytes):
-            content = content.decode("utf-8-sig", "surrogatepass")
+            content = content.decode("utf-8", "surrogatepass").removeprefix("\ufeff")
         # Count again without the strings only when needed, since removing them is slow.
         if _too_many_brackets(content) and _too_many_brackets(_JSON_STRING.sub("", content)):
             raise ValueError(f"it has over {MAX_JSON_CONTAINERS:,} lists and objects")

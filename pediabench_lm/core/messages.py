@@ -84,7 +84,7 @@ def catalog() -> dict[str, dict[Language, str]]:
     """The text of every code. A released code keeps its values, since files hold them."""
     import yaml
 
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # it makes only texts, and is quickest
     files = sorted(Path(__file__).parents[1].glob("*/messages.yaml"))
     texts: dict[str, dict[Language, str]] = {}
     for file in files:

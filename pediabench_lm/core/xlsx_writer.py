@@ -43,6 +43,7 @@ def workbook_bytes(tables: Sequence[Table]) -> bytes:
         book.set_properties({"created": _CREATED})
         for table in tables:
             _write_sheet(book, table)
+    vars(book).clear()  # it refers to itself, so its cells would otherwise stay in memory
     return content.getvalue()
 
 

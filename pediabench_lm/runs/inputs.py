@@ -122,6 +122,8 @@ def load_run(inputs: Input | Iterable[Input]) -> Run:
 def packed_folder(path: Path) -> Path | None:
     """Return the folder in a feature's own format, such as a submission, that a path names."""
     with explain_read_errors(path):
+        if is_run_folder(path) or not path.exists():  # the features' readers are slow to import
+            return None
         found = (find(path) for find in provided("run_reader", "packed_folder"))
         return next(filter(None, found), None)
 

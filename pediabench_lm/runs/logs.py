@@ -124,8 +124,8 @@ def read_log(path: Path) -> Iterator[Line]:
     """Yield a log's lines, with masked quotations restored. A torn last line is skipped."""
     if not path.exists():
         return
-    for line in read_jsonl(path, skip_torn_tail=True):
-        yield line._replace(value=restored_line(line.value, line.where))
+    for value, where, offset in read_jsonl(path, skip_torn_tail=True):
+        yield Line(restored_line(value, where), where, offset)
 
 
 def read_replies(folder: Path) -> Iterator[tuple[str, ReplyLine, Reply]]:

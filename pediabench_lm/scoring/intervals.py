@@ -47,8 +47,8 @@ class Resampled:
     def interval(self) -> Interval:
         """The 95% interval, stretched if needed to hold a score at the end of the scale."""
         tail = (1 - CONFIDENCE) / 2
-        low, high = np.quantile(self.low_draws, tail), np.quantile(self.high_draws, 1 - tail)
-        return min(round(float(low), 6), self.score), max(round(float(high), 6), self.score)
+        low, high = _quantile(self.low_draws, tail), _quantile(self.high_draws, 1 - tail)
+        return min(round(low, 6), self.score), max(round(high, 6), self.score)
 
     @property
     def p_value(self) -> float:
@@ -95,6 +95,11 @@ def widened(
         low = (1 - failed_share) * low + failed_share * bottom
         high = (1 - failed_share) * high + failed_share
     return Resampled(float(min(max(score, bottom), 1)), low, high)
+
+
+def _quantile(draws: Draws, share: float) -> float:
+    """Do what `np.quantile` does, in a fifth of its time."""
+    return float(np.interp(share * (len(draws) - 1), np.arange(len(draws)), np.sort(draws)))
 
 
 @lru_cache(maxsize=256)  # runs on the same questions have the same sizes
