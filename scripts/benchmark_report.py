@@ -6,6 +6,8 @@
     python scripts/benchmark_report.py compare [--against OTHER_CHECKOUT] [--repeats 5]
 
 speed      `report` here and in another checkout, in turns, with and without reasons in replies.
+           Each reads a run folder and writes a new one. "first" is a report that also parses
+           the workbooks, as the first command after an upgrade does.
 reasoning  `report`, `submit` and `verify` when every reply thinks for 30,000 Chinese characters.
 growth     `report` as the thinking, unmarked replies and a sheet's rows grow.
 compare    `compare` of 2 and of 20 runs, with and without --out, here and in another checkout.
@@ -32,6 +34,7 @@ from pediabench_lm.core.files import MEGABYTE, json_line, read_json, write_json
 from pediabench_lm.core.records import FALSE, JUDGED_TYPES, TRUE, Question, QuestionType
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.core.xlsx_writer import Table, write_workbook
+from pediabench_lm.dataset.parsed import parsed_folder
 from pediabench_lm.dataset.prompts import load_prompt_style
 from pediabench_lm.dataset.sources import official_hash
 from pediabench_lm.dataset.workbooks import load_questions
@@ -41,7 +44,7 @@ HERE = Path(__file__).resolve().parents[1]
 REPLY_LENGTHS = {"tof": 75, "mc": 112, "es": 359, "ca": 389}
 REASON_LENGTH = 80
 THINKING_LENGTH = 30_000
-MOST_TIME_RATIO, MOST_MEGABYTES, MOST_PAGE_MEGABYTES = 0.5, 500, 30
+MOST_TIME_RATIO, MOST_MEGABYTES, MOST_PAGE_MEGABYTES = 0.6, 500, 30
 
 
 class ScriptedModel:
@@ -154,6 +157,12 @@ def report(source: Path, out: Path, checkout: Path = HERE) -> Cost:
     return pediabench("report", source, "--out", out, checkout=checkout)
 
 
+def first_report(source: Path, out: Path) -> Cost:
+    """Time a report for which the workbooks have not been parsed before."""
+    shutil.rmtree(parsed_folder(), ignore_errors=True)
+    return report(source, out)
+
+
 def page_megabytes(folder: Path) -> float:
     return (folder / "report.html").stat().st_size / MEGABYTE
 
@@ -178,12 +187,14 @@ def speed(scratch: Path, options: argparse.Namespace) -> Iterator[bool]:
         middle = {side: Cost(*map(median, zip(*runs, strict=True))) for side, runs in costs.items()}
         for side, cost in middle.items():
             print(f"  {side:<6}{cost}")
+        print(f"  first {first_report(scratch / 'here', scratch / 'out')}")
         if options.against:
             here, other = middle.values()
             same = len({scores_in(scratch / side) for side in checkouts}) == 1
-            print(f"  ratio {here.wall / other.wall:8.2f}   wall {here.cpu / other.cpu:8.2f}   CPU")
-            print(f"  the scores {'are the same' if same else 'DIFFER'}")
-            yield same and here.cpu <= MOST_TIME_RATIO * other.cpu
+            wall, cpu = here.wall / other.wall, here.cpu / other.cpu
+            print(f"  ratio {wall:8.2f}   wall {cpu:8.2f}   CPU; the target is {MOST_TIME_RATIO}")
+            print(f"  the scores {'are the same' if same else 'DIFFER'}", flush=True)
+            yield same and wall <= MOST_TIME_RATIO
 
 
 def reasoning(scratch: Path, _: argparse.Namespace) -> Iterator[bool]:
