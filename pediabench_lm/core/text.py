@@ -36,7 +36,7 @@ def encodable(text: str) -> str:
 
 def printable(text: str) -> str:
     """Spell out control and text-direction characters, keeping tabs and line breaks."""
-    if text.replace("\n", " ").isprintable():
+    if text.isprintable() or text.replace("\n", " ").isprintable():
         return text
     lines = encodable(text).replace("\r\n", "\n")
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), lines)

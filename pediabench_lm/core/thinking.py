@@ -23,6 +23,7 @@ _WORD_MARKS = (
      re.compile("assistantfinal")),
     (re.compile(r"## ?Thinking\r?\n"), re.compile("## ?Final Response")),
 )  # fmt: skip
+_WORD_MARK_STARTS = ("analysis", "##")  # how each of those starts, for speed
 _MARK_PARTS = ("<|channel|>", "<|channel>", "<|message|>")  # tokens that begin or end a mark
 _LAST_MARK = re.compile(rf"(?:(?P<open>{_OPEN})|{_CLOSE})(?:<\|message\|>)?\Z", re.IGNORECASE)
 _END_OF_TURN = "<|return|>"
@@ -124,10 +125,11 @@ def _last_mark(prompt: object) -> re.Match[str] | None:
 def _after_thinking(reply: str) -> str | None:
     """The text without its thinking, or None if the thinking never finished."""
     start = reply.lstrip()
-    for opening, closing in _WORD_MARKS:
-        if opening.match(start):
-            *thoughts, answer = closing.split(start)
-            return answer.strip() if thoughts else None
+    if start.startswith(_WORD_MARK_STARTS):
+        for opening, closing in _WORD_MARKS:
+            if opening.match(start):
+                *thoughts, answer = closing.split(start)
+                return answer.strip() if thoughts else None
 
     if "<" not in reply and "[" not in reply and "◁" not in reply:
         return reply
