@@ -47,7 +47,8 @@ Content = bytes | Iterable[bytes]
 
 def cache_folder() -> Path:
     """The folder that PEDIABENCH_CACHE names, or else our folder in the user's cache."""
-    if chosen := os.environ.get("PEDIABENCH_CACHE"):
+    chosen = os.environ.get("PEDIABENCH_CACHE")
+    if chosen:
         return Path(chosen).expanduser()
     from platformdirs import user_cache_path
 

@@ -82,7 +82,8 @@ def find_thinking(
         return replace(reply, text=answer.lstrip(), thinking=thinking_of(earlier + thought))
     if reply.thinking or not text.strip() or _after_thinking(text) != text:
         return reply
-    if mark := _last_mark(prompt):
+    mark = _last_mark(prompt)
+    if mark:
         is_thought = bool(mark["open"])  # as if the model had written that mark
     elif end_mark:
         is_thought = reply.finish != "stop"

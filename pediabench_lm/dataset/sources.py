@@ -116,7 +116,8 @@ def find_exact_workbook(question_type: str, sha256: str) -> WorkbookFile:
     for copy in _local_copies(question_type, DEMO if edition == "demo" else None):
         if copy.sha256 == sha256:
             return copy
-    if kept := _read_if_intact(_kept_path(sha256), sha256):
+    kept = _read_if_intact(_kept_path(sha256), sha256)
+    if kept:
         return kept
     if edition == "official":
         return _cached_or_downloaded(question_type)
@@ -203,7 +204,8 @@ def _cached_or_downloaded(question_type: str) -> WorkbookFile:
     from filelock import FileLock
 
     path = _cache_path(question_type)
-    if copy := _read_if_intact(path, official_hash(question_type)):
+    copy = _read_if_intact(path, official_hash(question_type))
+    if copy:
         return copy
     with explain_write_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)

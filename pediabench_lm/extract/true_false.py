@@ -208,7 +208,7 @@ def _restated(text: str, statement: str) -> Iterator[Claim]:
 def _compare(passage: str, statement: str) -> bool | None:
     """True if a passage says the statement again, False if it negates it, and else None.
 
-    Message may be added or left out. None may be swapped, since one changed name or number makes
+    Words may be added or left out. None may be swapped, since one changed name or number makes
     another statement.
     """
     passage = _LEAD_IN.sub("", Phrases([statement]).unmask(passage))

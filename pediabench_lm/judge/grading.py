@@ -18,13 +18,12 @@ from pediabench_lm.core.records import (
 )
 from pediabench_lm.core.text import comparable, estimate_tokens, fingerprint
 from pediabench_lm.judge.panel import Job, Panel
-from pediabench_lm.judge.reading import reading_task
+from pediabench_lm.judge.reading import NOTHING, reading_task
 from pediabench_lm.judge.rubric import load_rubric
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.scoring.caveats import verdict_notices
 from pediabench_lm.scoring.rules import answer_in
 from pediabench_lm.scoring.run import Judge, Run
-from pediabench_lm.scoring.scored import NOTHING
 
 Answers = Sequence[tuple[Question, Reply]]
 Jobs = dict[str, list[Job]]  # by question id

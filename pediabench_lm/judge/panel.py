@@ -86,7 +86,7 @@ class Panel:
         for juror in self.graders:
             juror.key()  # a malformed key shows before anything is sent
         self.cache.open_to_write()
-        # Two processes with the same work stored_name divide it, rather than pay twice in step.
+        # Two processes with the same work then divide it, rather than pay twice in step.
         random.Random().shuffle(jobs)
         if self._settings.backend == "hf":
             # Prompts that start alike come together, so that their start is computed once.

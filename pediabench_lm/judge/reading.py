@@ -21,7 +21,8 @@ from pediabench_lm.judge.formats import (
 from pediabench_lm.judge.rubric import GradingTask, escape_control_tokens
 from pediabench_lm.models.probabilities import Blank
 from pediabench_lm.scoring.rules import answer_in
-from pediabench_lm.scoring.scored import NOTHING, PICKED
+
+NOTHING, PICKED = "无", "选"  # what the judge says for no answer, and for a chosen option
 
 _PROMPT = """\
 下面是一名考生对一道{kind}的回答。请指出考生给出的答案是什么。不要自己解题，也不要评判答案对不对。

@@ -17,11 +17,11 @@ from pediabench_lm.core.records import (
 )
 from pediabench_lm.extract.pairs import SKIPPED_BLANK
 from pediabench_lm.judge.grading import Answers, Grading, judge_origin, read_answers
+from pediabench_lm.judge.reading import PICKED
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.runs.logs import READINGS, Log, read_log, reply_fingerprint
 from pediabench_lm.scoring.rules import answer_in, read_reply
 from pediabench_lm.scoring.run import Run
-from pediabench_lm.scoring.scored import PICKED
 
 
 class _ReadingLine(Record):

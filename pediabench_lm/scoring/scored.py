@@ -7,10 +7,7 @@ from numbers import Integral
 from pediabench_lm.core.errors import InputError
 from pediabench_lm.core.features import provided
 from pediabench_lm.core.messages import Message, some
-from pediabench_lm.core.records import (
-    WEIGHTED_TYPES,
-    DataVersion,
-)
+from pediabench_lm.core.records import WEIGHTED_TYPES, DataVersion
 from pediabench_lm.scoring.aggregate import build_scorecard
 from pediabench_lm.scoring.difficulty import direction_warnings
 from pediabench_lm.scoring.intervals import SEED
@@ -26,9 +23,6 @@ from pediabench_lm.scoring.weights import (
     level_of,
     table_weighting,
 )
-
-# What a judge that reads replies says for no answer, and for a chosen option.
-NOTHING, PICKED = "无", "选"
 
 
 @dataclass(frozen=True)
