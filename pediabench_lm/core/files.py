@@ -173,9 +173,6 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def text_encoding(content: bytes) -> str | None:
     """Detect UTF-8, UTF-16 with its BOM, or GBK, as editors save Chinese. None for any other."""
-    with suppress(UnicodeDecodeError):  # most files, and the library is slow to import
-        content.decode()
-        return "utf_8"
     from charset_normalizer import from_bytes
 
     # No threshold, since a model's reply may be any mess, such as a terminal's colour codes.
