@@ -11,6 +11,7 @@ from pediabench_lm.core.text import encodable, nfkc
 from pediabench_lm.models.probabilities import Blank
 
 CODE_LABEL = "校验码"  # "check code"
+_BEFORE_CODE = re.compile(rf"""{CODE_LABEL}[:"' ]*""")
 MAX_REPLY_LENGTH = 50_000  # characters, once the thinking is gone
 TOO_LONG = Ungraded(Message("ungraded_too_long", limit=MAX_REPLY_LENGTH))
 _MAX_REASON_LENGTH = 4_000
@@ -66,8 +67,10 @@ def after_check_code(text: str, code: str) -> str | None:
     No answer can know its own code, so that part is the judge's own, even when the same words
     were planted in the answer.
     """
-    found = re.search(rf"""{CODE_LABEL}[:"' ]*{code}""", text)
-    return text[found.end() :] if found else None
+    for label in _BEFORE_CODE.finditer(text):
+        if text.startswith(code, label.end()):
+            return text[label.end() + len(code) :]
+    return None
 
 
 def reason_in(reply: str, verdict_line: re.Pattern[str]) -> str:
