@@ -47,7 +47,7 @@ class Parsed(NamedTuple):
 
 def parsed_folder() -> Path:
     """The folder with a file for each question type. It may be deleted at any time."""
-    return cache_folder() / "workbooks" / "parsed"
+    return cache_folder() / "parsed"
 
 
 def find_parsed(kind: QuestionType, sha256: str) -> Parsed | None:
