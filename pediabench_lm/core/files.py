@@ -47,7 +47,8 @@ Content = bytes | Iterable[bytes]
 
 def cache_folder() -> Path:
     """The folder that PEDIABENCH_CACHE names, or else our folder in the user's cache."""
-    if chosen := os.environ.get("PEDIABENCH_CACHE"):
+    chosen = os.environ.get("PEDIABENCH_CACHE")
+    if chosen:
         return Path(chosen).expanduser()
     from platformdirs import user_cache_path
 
@@ -204,7 +205,7 @@ def parse_json(content: str | bytes, where: str) -> Any:
     """Parse JSON text, or a line in UTF-8. `where` names the file and line in errors."""
     try:
         if isinstance(content, bytes):
-            content = content.decode("utf-8-sig", "surrogatepass")
+            content = content.decode("utf-8", "surrogatepass").removeprefix("\ufeff")
         # Count again without the strings only when needed, since removing them is slow.
         if _too_many_brackets(content) and _too_many_brackets(_JSON_STRING.sub("", content)):
             raise ValueError(f"it has over {MAX_JSON_CONTAINERS:,} lists and objects")

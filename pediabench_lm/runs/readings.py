@@ -21,12 +21,12 @@ from pediabench_lm.core.records import (
 from pediabench_lm.core.served_names import NamesByJudge, has_other_model
 from pediabench_lm.extract.pairs import SKIPPED_BLANK
 from pediabench_lm.judge.grading import Answers, Grading, judge_origin, read_answers
+from pediabench_lm.judge.reading import PICKED
 from pediabench_lm.judge.same_judge import ask_names, require_names
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.runs.logs import READINGS, Log, read_log, reply_fingerprint
 from pediabench_lm.scoring.rules import answer_in, read_reply
 from pediabench_lm.scoring.run import Run
-from pediabench_lm.scoring.scored import PICKED
 
 
 class _ReadingLine(Record):
