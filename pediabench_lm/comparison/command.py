@@ -25,7 +25,9 @@ def compare(
     out: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR", help="Also write tables, figures, methods and a page, for a paper."
+            metavar="DIR",
+            help="Also write tables, figures, methods and a page, for a paper. One run is "
+            "then enough.",
         ),
     ] = None,
     seed: SeedOption = 0,
@@ -42,9 +44,7 @@ def compare(
     ] = None,
     paper_models: Annotated[
         bool,
-        typer.Option(
-            "--paper-models", help="Add the paper's 20 models to the table. One run is then enough."
-        ),
+        typer.Option("--paper-models", help="Add the paper's 20 models to the table."),
     ] = False,
     organization: Annotated[
         str | None,
@@ -61,6 +61,7 @@ def compare(
     import pediabench_lm as pb
     from pediabench_lm.comparison.compare import Comparison
     from pediabench_lm.comparison.outputs import render_comparison, write_comparison
+    from pediabench_lm.report.text import render_terminal
 
     if not out and (paper_models or organization or model_id):
         raise InputError(
@@ -72,11 +73,12 @@ def compare(
         "seed": seed,
         "reference": reference or (),
     }
-    if paper_models and len(runs) == 1 and not baseline:
+    if out and len(runs) == 1 and not baseline:
         comparison = Comparison.of_one(pb.score(runs[0], **options), label)
     else:
         comparison = pb.compare(runs, baseline=baseline, labels=label, **options)
-    show(render_comparison(comparison))
+    is_alone = len(comparison.runs) == 1
+    show(render_terminal(comparison.runs[0].card) if is_alone else render_comparison(comparison))
     if out:
         ids = {}
         for given in model_id or ():

@@ -301,6 +301,8 @@ def test_a_later_scorers_claims_ask_for_an_upgrade(tmp_path):
 
 def test_the_official_data_is_used_whatever_the_environment_says(tmp_path, official, monkeypatch):
     folder = submission(tmp_path / "s", objective_only=True)
-    shutil.copytree(official, cache_folder() / "workbooks", copy_function=shutil.copyfile)
+    shutil.copytree(
+        official, cache_folder() / "workbooks", copy_function=shutil.copyfile, dirs_exist_ok=True
+    )
     monkeypatch.setenv("PEDIABENCH_DATA", "demo")
     assert len(verify_submission(folder).scored.grades) == 4117
