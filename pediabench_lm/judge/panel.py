@@ -117,7 +117,10 @@ class Panel:
                 for batch in batches:
                     left = [job for job in batch if not self._take_cached(job)]
                     for index, outcome in grader.grade([job.task for job in left], self._stopping):
-                        self._store(left[index], self._counted(juror, outcome))
+                        # Prompts that are too long come first, and say nothing of the others.
+                        if not (isinstance(outcome, Failure) and outcome.code == "prompt_too_long"):
+                            self._counted(juror, outcome)
+                        self._store(left[index], outcome)
                         yield
                         if self._stopping.is_set():
                             return

@@ -184,7 +184,11 @@ def _create_hugging_face(arguments: dict[str, Any], tuned: bool | None, notify: 
     from pediabench_lm.models import machine
 
     defaults = machine.machine_defaults(arguments.get("device"))
-    arguments = defaults | arguments
+    # A softmax in 16 bits rounds the likelihoods of close choices to a tie, which the first wins.
+    arguments = {"softmax_dtype": "float32"} | defaults | arguments
+    # transformers would ignore this older name, since lm-eval always gives it a dtype.
+    older = arguments.pop("torch_dtype", None)
+    arguments["dtype"] = arguments["dtype"] or older
     arguments |= _adapter_arguments(arguments)
     if not arguments["dtype"]:
         on_cpu = arguments["device"] == "cpu"

@@ -37,12 +37,11 @@ def cpu_dtype(arguments: Mapping[str, Any]) -> str:
     """
     options = {name: arguments[name] for name in _CONFIG_OPTIONS if name in arguments}
     trusted = arguments.get("trust_remote_code", False)
-    with suppress(OSError, ValueError):  # loading explains a bad name; T5 and its kind use float32
+    with suppress(OSError, ValueError):  # loading explains a bad name; T5's size is not found
         config = AutoConfig.from_pretrained(
             arguments["pretrained"], trust_remote_code=trusted, **options
         )
-        saved = config.to_dict()
-        own = saved.get("dtype") or saved.get("torch_dtype")  # the second is transformers 4's
+        own = _saved_dtype(config) or _saved_dtype(config.get_text_config())
         if own in _INSTRUCTIONS and _is_fast_in(own):
             return str(own)
         if own in _INSTRUCTIONS:
@@ -50,6 +49,11 @@ def cpu_dtype(arguments: Mapping[str, Any]) -> str:
                 shape = AutoModelForCausalLM.from_config(config, trust_remote_code=trusted)  # type: ignore[no-untyped-call]
             return "float32" if _fits_in_float32(shape) else str(own)
     return "float32"
+
+
+def _saved_dtype(config: Any) -> str | None:
+    saved = config.to_dict()
+    return saved.get("dtype") or saved.get("torch_dtype") or None  # the second is transformers 4's
 
 
 def is_slowed_by_dtype(model: Any) -> bool:

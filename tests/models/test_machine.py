@@ -1,5 +1,6 @@
 """Which path and number format a machine gets, and what the run records of them."""
 
+import json
 import math
 
 import pytest
@@ -116,6 +117,27 @@ def test_a_format_that_is_given_wins_and_a_slow_one_is_named(on_cpu):
     dtype, said = on_cpu("avx2", out="slow", more=",dtype=bfloat16")
     assert dtype == "bfloat16"
     assert "no bfloat16 instructions" in said
+
+
+def test_a_format_may_be_given_under_its_older_name(on_cpu):
+    assert on_cpu("amx_bf16", more=",torch_dtype=float32")[0] == "float32"
+    assert on_cpu("avx2", out="half", more=",torch_dtype=bfloat16")[0] == "bfloat16"
+
+
+def test_a_vision_language_model_may_name_its_format_in_its_text_part(tmp_path, monkeypatch):
+    monkeypatch.setattr(machine, "_is_fast_in", lambda _: True)
+    config = {"model_type": "gemma3", "text_config": {"dtype": "bfloat16"}}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    assert machine.cpu_dtype({"pretrained": str(tmp_path)}) == "bfloat16"
+
+
+@pytest.mark.parametrize("tuned", [True, False])
+def test_a_16_bit_models_likelihoods_are_not_rounded_to_16_bits(on_cpu, tmp_path, tuned):
+    found = []
+    for name, more in (("default", ""), ("exact", ",softmax_dtype=float32")):
+        on_cpu("amx_bf16", out=name, more=more, tasks="pediabench_mc_ll", tuned=tuned)
+        found.append([reply.probabilities for reply in load_run(tmp_path / name).replies.values()])
+    assert found[0] == found[1]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from pediabench_lm.judge.grading import grade_answers
 from pediabench_lm.judge.rubric import load_rubric
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.models.backend import UsageMeter
+from pediabench_lm.models.failures import MOST_SAME_REJECTIONS
 from pediabench_lm.models.probabilities import Blank, Form, LocalModel
 from tests.support.judges import case, essay
 from tests.support.tiny_models import byte_tokenizer, saved_model, torch, transformers
@@ -87,6 +88,16 @@ def test_an_answer_that_breaks_the_model_costs_no_other_its_grade(tmp_path):
     found = dict(model.fill_in([Form(prompt, BLANKS) for prompt in ("a", "b!", "c")]))
     assert found[1].code == "model_failed"
     assert [len(found[0]), len(found[2])] == [2, 2]
+
+
+def test_answers_that_are_too_long_cost_no_other_its_grade(tmp_path):
+    settings = JudgeSettings((saved_model(tmp_path),), backend="hf", device="cpu")
+    too_long = [essay(number, "长" * 1400) for number in range(2, 2 + MOST_SAME_REJECTIONS)]
+    grading = grade_answers([essay(1), *too_long], settings)
+    assert isinstance(grading.verdicts["es-0001"], Verdict)
+    assert len(grading.failures) == len(too_long)
+    assert all("does not fit" in reason for reason in grading.failures.values())
+    assert not grading.stopped
 
 
 @pytest.mark.parametrize("name", ["v1", "points"])

@@ -45,7 +45,8 @@ def _by_parts(
     products = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
     precision, products.fp32_precision = products.fp32_precision, "bf16"
     try:
-        scores = torch.bmm(queries.float(), keys.float().mT)
+        with torch.autocast("cpu", enabled=False):
+            scores = torch.bmm(queries.float(), keys.float().mT)
     finally:
         products.fp32_precision = precision
     torch.add(mask, scores, alpha=scale or queries.shape[-1] ** -0.5, out=scores)

@@ -31,3 +31,14 @@ def test_blocks_of_queries_give_exact_attention(monkeypatch, by_parts, window, o
     scores[..., (distance < 0) | (distance >= (window or length))] = float("-inf")
     exact = torch.einsum("hgqk,hkd->hqgd", scores.softmax(-1), value.double())
     torch.testing.assert_close(torch.cat(found, 1).double(), exact, atol=0.03, rtol=0)
+
+
+@pytest.mark.skipif(not kernels._is_fused_kernel_slow(), reason="this CPU uses torch's own kernel")
+def test_large_scores_are_not_rounded_under_autocast():
+    torch.manual_seed(0)
+    queries, keys, values = torch.randn(3, 2, 64, 16)
+    parts = [part.bfloat16() for part in (2 * queries + 20, keys / 10 + 20, values)]
+    expected = torch.nn.functional.scaled_dot_product_attention(*(p.double() for p in parts))
+    with torch.autocast("cpu", torch.bfloat16):
+        found = kernels.attention(*parts, [torch.zeros(64, 64, dtype=torch.bfloat16)], None)
+    torch.testing.assert_close(found.double(), expected, atol=0.03, rtol=0)
