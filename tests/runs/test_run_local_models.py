@@ -47,7 +47,7 @@ def run_local(*arguments, **settings):
 
 @pytest.fixture(scope="module")
 def model_folder(tmp_path_factory):
-    return saved_model(tmp_path_factory.mktemp("模型 一"), dtype="bfloat16")
+    return saved_model(tmp_path_factory.mktemp("模型 一"))
 
 
 @pytest.mark.parametrize("tasks", ["pediabench_mc", "pediabench_mc_ll"])
