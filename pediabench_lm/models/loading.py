@@ -1,8 +1,6 @@
 """Loading a model through lm-eval, with defaults that suit it and the machine."""
 
-import gc
 import os
-import sys
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -165,14 +163,6 @@ class ModelChoice:
                 thinking=thinking,
                 required=self.required,
             )
-
-
-def free_accelerator() -> None:
-    """Free the GPU memory of a model that was dropped, since a local judge may need it."""
-    torch = sys.modules.get("torch")
-    if torch and torch.cuda.is_initialized():
-        gc.collect()
-        torch.cuda.empty_cache()
 
 
 def _create_hugging_face(arguments: dict[str, Any], tuned: bool | None, notify: Notify) -> Any:

@@ -1,5 +1,6 @@
 """Models that the caller holds in memory: telling what they are, and leaving them as they were."""
 
+import gc
 import hashlib
 import random
 import sys
@@ -83,6 +84,14 @@ def weights_revision(*networks: Any) -> str:
             if not weight.is_meta:  # a meta weight is offloaded to disk
                 digest.update(_sample_values(weight.detach()).encode())
     return f"weights-{digest.hexdigest()[:16]}"
+
+
+def free_accelerator() -> None:
+    """Free the GPU memory of a model that was dropped, since a local judge may need it."""
+    torch = sys.modules.get("torch")
+    if torch and torch.cuda.is_initialized():
+        gc.collect()
+        torch.cuda.empty_cache()
 
 
 def _reachable(value: Any, depth: int, seen: dict[int, object]) -> Iterator[Any]:

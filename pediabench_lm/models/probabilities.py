@@ -16,6 +16,7 @@ from pediabench_lm.core.text import encodable, shared_length
 from pediabench_lm.models import checkpoints
 from pediabench_lm.models.backend import UsageMeter
 from pediabench_lm.models.failures import Failure
+from pediabench_lm.models.objects import free_accelerator
 from pediabench_lm.models.templates import ChatTemplate
 
 if TYPE_CHECKING:
@@ -150,6 +151,7 @@ class LocalModel:
         """Free the weights. A later call loads them again."""
         self._engine = None
         self._packing.close()
+        free_accelerator()
 
     def _openings(self, form: Form) -> list[str]:
         """The text that comes before each blank."""

@@ -13,9 +13,8 @@ from pediabench_lm.core.records import Progress, Question, QuestionType, Reply
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.dataset.prompts import BUILT_IN_STYLES, load_prompt_style
 from pediabench_lm.models.backend import Notify
-from pediabench_lm.models.loading import free_accelerator
 from pediabench_lm.models.model import Model
-from pediabench_lm.models.objects import own_generators
+from pediabench_lm.models.objects import free_accelerator, own_generators
 from pediabench_lm.robustness.evidence import (
     Variant,
     VariantKey,

@@ -16,9 +16,9 @@ from pediabench_lm.core.served_names import is_own_name
 from pediabench_lm.core.text import list_some
 from pediabench_lm.judge.settings import JudgeSettings
 from pediabench_lm.models.backend import Notify, Request
-from pediabench_lm.models.loading import ModelChoice, free_accelerator
+from pediabench_lm.models.loading import ModelChoice
 from pediabench_lm.models.model import Model
-from pediabench_lm.models.objects import own_generators
+from pediabench_lm.models.objects import free_accelerator, own_generators
 from pediabench_lm.runs.asking import Collector, ask_again, check_requests, check_served_model
 from pediabench_lm.runs.consent import judge_steps, model_steps, remember
 from pediabench_lm.runs.folder import locked

@@ -300,9 +300,9 @@ def test_the_command_takes_one_run_and_replaces_its_own_records(tmp_path):
     out = tmp_path / "out"
     run = scripted_folder(tmp_path / "run", "gpt", types=[MC])
     assert "Give --out" in pediabench("compare", run, "--paper-models").err
-    alone = pediabench("compare", run, "--out", out)
+    alone = pediabench("compare", run, "--out", tmp_path / "alone")
     assert alone.code == 0 and "gain" not in alone.out
-    assert "We evaluated" in (out / "methods.md").read_text("utf-8")
+    assert "We evaluated" in (tmp_path / "alone" / "methods.md").read_text("utf-8")
     command = ("compare", run, "--paper-models", "--out", out)
     assert "NAME is one of: gpt." in pediabench(*command, "--model-id", "gtp=a/b").err
     assert "NAME=DEVELOPER/MODEL" in pediabench(*command, "--model-id", "gpt=../..").err
