@@ -15,6 +15,7 @@ import typer
 
 from pediabench_lm import score
 from pediabench_lm.cli.main import app
+from pediabench_lm.cli.options import DEMO_MODEL
 from pediabench_lm.core.records import QuestionType
 from pediabench_lm.core.xlsx_writer import Table, write_workbook
 from pediabench_lm.dataset.workbooks import load_questions
@@ -69,6 +70,8 @@ class Reader:
             build = TaskIndex.build
             with self.monkeypatch.context() as patch:
                 patch.setattr(TaskIndex, "build", lambda _, paths: build(paths[1:]))
+                small = self.request.getfixturevalue("small_model")
+                words = [word.replace(DEMO_MODEL, small) for word in words]
                 patch.setattr(sys, "argv", [*words, *SHORT_REPLIES])
                 cli_evaluate()
         else:

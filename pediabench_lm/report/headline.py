@@ -200,16 +200,7 @@ def _with_labels(text: str, labels: Sequence[Message]) -> str:
 
 def _scope(card: Scorecard, kinds: Sequence[QuestionType]) -> Message:
     """Say which types and questions the headline covers, and what the total still needs."""
-    data = card.provenance.data
-    if len(kinds) == 1:
-        types = type_name(kinds[0])
-    elif data.is_own:
-        types = total_formula(kinds)
-    elif len(kinds) == len(QuestionType):
-        types = Message("scope_all_types")
-    else:
-        types = type_labels(kinds)
-
+    types = type_name(kinds[0]) if len(kinds) == 1 else total_formula(kinds)
     caveats = {caveat.kind for caveat in card.caveats}
     count, size = questions_in(card, kinds)
     if count == size:

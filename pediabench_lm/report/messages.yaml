@@ -81,7 +81,6 @@ headline_figure:
 headline_range: {en: "only a range, {ends}", zh: "只有可能的范围：{ends}"}
 sentences: {en: "{parts:sentences}", zh: "{parts:sentences}"}
 scope: {en: "{types}: {questions}{weights}.", zh: "{types}：{questions}{weights}。"}
-scope_all_types: {en: All five types, zh: 全部五种题型}
 scope_questions: {en: "{count:,} questions", zh: "共 {count:,} 道题"}
 scope_some_questions:
   en: only {count:,} of the {size:,} questions
@@ -90,14 +89,14 @@ scope_sample:
   en: estimated from {count:,} of the {size:,} questions
   zh: 由 {size:,} 道题中的 {count:,} 道估计
 scope_weighted: {en: ", weighted by difficulty", zh: ，按难度加权}
-scope_unweighted: {en: ", unweighted", zh: ，未加权}
+scope_unweighted: {en: ", unweighted by difficulty", zh: ，未按难度加权}
 headline_judge: {en: "Graded by {judge}.", zh: "评分者：{judge}。"}
 headline_without_excluded:
   en: "Without the {count:,} questions that you excluded: {value}."
   zh: "去除指定的 {count:,} 道题后：{value}。"
 name_and_value: {en: "{name}: {value}.", zh: "{name}：{value}。"}
 details_title: {en: Details, zh: 详细结果}
-scope_total_needs: {en: "The total needs {types} too.", zh: "总分还需要{types}的成绩。"}
+scope_total_needs: {en: "The full total needs {types} too.", zh: "总分还需要{types}的成绩。"}
 one_type_score: {en: "{type:type} score", zh: "{type:type}得分"}
 settings_of_types: {en: "{settings} ({types})", zh: "{settings}（{types}）"}
 scorer_version:
@@ -140,7 +139,7 @@ group_and_score: {en: "{group} {score}", zh: "{group} {score}"}
 groups_weakest: {en: "Weakest: {groups}.", zh: "最弱：{groups}。"}
 groups_strongest: {en: "Strongest: {groups}.", zh: "最强：{groups}。"}
 groups_alike:
-  en: No group differs from the others by more than chance.
+  en: No subject group differs from the others by more than chance.
   zh: 各组之间的差异都在偶然范围之内。
 groups_too_few:
   en: There are too few questions to compare the groups.

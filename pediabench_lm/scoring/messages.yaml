@@ -98,8 +98,8 @@ many_cut_off:
   zh: "{total:,} 道{type:type}中有 {count:,} 道的回答在本次评测设定的词元上限处被截断。不设上限时，每条回答都会得到所需的长度。"
 many_unanswered:
   en: >-
-    {count:,} of {total:,} {type:type} replies give no answer, and earn 0. Read some of them in the
-    report.
+    {count:,} of {total:,} {type:type} replies give no answer, and earn 0. Read some of them in
+    report.html.
   zh: "{total:,} 道{type:type}中有 {count:,} 道的回答没有给出答案，得 0 分。请在报告中抽看这些回答。"
 growth_unfinished:
   en: "These scores are for the {count:,} questions that the run had. Continue it to reach {wanted:,}."

@@ -42,9 +42,9 @@ def words(text):
 @pytest.mark.parametrize(
     ("options", "name", "scope"),
     [
-        ({"graded": True}, "total", "All five types: {count} questions, unweighted."),
-        ({}, "objective_total", "The total needs ES and CA too."),
-        ({"types": OBJECTIVE_TYPES}, "objective_total", "ToF, MC and PA: {count} questions"),
+        ({"graded": True}, "total", "10% CA: {count} questions, unweighted by difficulty."),
+        ({}, "objective_total", "The full total needs ES and CA too."),
+        ({"types": OBJECTIVE_TYPES}, "objective_total", "66.7% MC + 16.7% PA: {count} questions"),
         ({"types": [TOF, MC], "limit": 3}, "mc", "(MC): only 3 of the 38 questions"),
         ({"types": [TOF, ES]}, "tof", "True or false (ToF)"),
         ({"types": [TOF, ES], "graded": True}, "es", "Essay (ES): 24 questions."),
