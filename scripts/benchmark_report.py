@@ -28,7 +28,7 @@ from itertools import product
 from pathlib import Path
 from statistics import median
 
-from benchmark_run import Cost, measure
+from benchmark_run import HERE, Cost, pediabench
 
 from pediabench_lm.core.files import MEGABYTE, json_line, read_json, write_json
 from pediabench_lm.core.records import FALSE, JUDGED_TYPES, TRUE, Question, QuestionType
@@ -39,7 +39,6 @@ from pediabench_lm.dataset.prompts import load_prompt_style
 from pediabench_lm.dataset.sources import official_hash
 from pediabench_lm.dataset.workbooks import load_questions
 
-HERE = Path(__file__).resolve().parents[1]
 # Mean characters in the authors' sample. A PA reply's length follows from its question.
 REPLY_LENGTHS = {"tof": 75, "mc": 112, "es": 359, "ca": 389}
 REASON_LENGTH = 80
@@ -142,14 +141,6 @@ def prepare(write: Callable[..., None], path: Path, *options: object) -> Path:
     with ProcessPoolExecutor(1) as pool:
         pool.submit(write, path, *options).result()
     return path
-
-
-def pediabench(*arguments: object, checkout: Path = HERE) -> Cost:
-    start = f"import sys; sys.path[0] = {str(checkout)!r}; import runpy; "
-    # The discovery hook may have imported the installed package already.
-    start += "sys.modules.pop('pediabench_lm', None); "
-    start += "runpy.run_module('pediabench_lm', run_name='__main__')"
-    return measure([sys.executable, "-c", start, *map(str, arguments)])
 
 
 def report(source: Path, out: Path, checkout: Path = HERE) -> Cost:

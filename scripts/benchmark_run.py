@@ -106,33 +106,28 @@ def agreement(answers: Sequence[tuple[Question, Reply]], stock: Path) -> str:
 
 def compare_answers(options: argparse.Namespace, scratch: Path) -> None:
     shared = ["--model", "hf", "--device", options.device]
-    ours = []
-    for repeat in range(options.repeats):
-        out = scratch / f"ours-{repeat}"
-        asked = ["--tasks", options.task, "--limit", options.limit, "--out", out]
-        ours.append(
-            pediabench("run", *shared, "--model_args", f"pretrained={options.model}", *asked)
-        )
-        run = load_run(out)
-        dtype = run.provenance.model.arguments["dtype"]
-        print(f"pediabench run, {dtype:9}{ours[-1]}", flush=True)
-
     write_plain_task(make_plan(RunSettings(".", tasks=options.task, limit=options.limit)), scratch)
-    shared += ["--include_path", str(scratch), "--tasks", "plain", "--apply_chat_template"]
     os.environ["PEDIABENCH_DISCOVERY"] = "0"
-    best = None
+    ours, best = [], None
     for dtype, size in product(options.dtypes, options.batch_sizes):
-        out = scratch / f"stock-{dtype}-{size}"
+        # Ours runs before each try, since a machine's speed drifts.
+        mine, theirs = scratch / f"ours-{dtype}-{size}", scratch / f"stock-{dtype}-{size}"
+        own = ["--model_args", f"pretrained={options.model}", "--tasks", options.task]
+        ours.append(pediabench("run", *shared, *own, "--limit", options.limit, "--out", mine))
+        run = load_run(mine)
+        print(f"pediabench run, {run.provenance.model.arguments['dtype']:12}{ours[-1]}", flush=True)
+
         own = ["--model_args", f"pretrained={options.model},dtype={dtype}", "--batch_size", size]
-        print(f"lm_eval, {dtype}, batch {size:>3}", end=" ", flush=True)
+        own += ["--include_path", str(scratch), "--tasks", "plain", "--apply_chat_template"]
+        own += ["--log_samples", "--output_path", str(theirs)]
+        print(f"lm_eval, {dtype}, batch {size:>3}", end="", flush=True)
         try:
-            command = [*STOCK, *shared, *own, "--log_samples", "--output_path", str(out)]
-            cost = measure(command, best)
+            cost = measure([*STOCK, *shared, *own], best)
         except TimeoutError:
-            print("is slower", flush=True)
+            print(" is slower", flush=True)
         else:
             best = cost.wall
-            print(f"{cost}; {agreement(run.answers(), out)}", flush=True)
+            print(f"{cost}; {agreement(run.answers(), theirs)}", flush=True)
     if best:
         print(f"Stock's best over our median: {best / median(cost.wall for cost in ours):.2f}")
 
@@ -202,7 +197,6 @@ def main() -> None:
     answers.add_argument("--device", default="cpu")
     answers.add_argument("--task", default="pediabench_mc", help="one type, by generation")
     answers.add_argument("--limit", type=int, default=300)
-    answers.add_argument("--repeats", type=int, default=2, help="of ours")
     answers.add_argument("--dtypes", nargs="+", default=["bfloat16", "float32"], help="stock's")
     answers.add_argument("--batch-sizes", nargs="+", default=["8", "4", "16"], help="stock's")
     answers.set_defaults(compare=compare_answers)

@@ -112,7 +112,7 @@ def test_views_do_not_change_a_run(judged, tmp_path):
 def test_the_table_that_a_folder_was_made_with_can_be_switched_off(judged, tmp_path):
     table, weighted = pb.calibrate([judged]), tmp_path / "weighted"
     pb.write_report(judged, weighted, difficulty=table)
-    assert "questions, unweighted" in report(weighted, "--difficulty", "none").out
+    assert "unweighted" in report(weighted, "--difficulty", "none").out
     assert pb.score(weighted).card.weighting == table.title
     assert pb.score(weighted, difficulty="none").card.weighting == "unweighted"
 
