@@ -77,9 +77,10 @@ def pediabench(*arguments: object, checkout: Path = HERE) -> Cost:
     return measure([sys.executable, "-c", start, *map(str, arguments)])
 
 
-def write_plain_task(plan: Plan, folder: Path) -> None:
+def write_plain_task(plan: Plan, folder: Path, tokens: int | None) -> None:
     """Write the task `plain`, which asks a plan's prompts and uses nothing of ours."""
     (kind,) = plan.specs
+    limit = tokens or FIRST_LIMITS[kind]
     rows = [{"id": q.id, "prompt": plan.style.render(q)} for q in plan.questions]
     write_jsonl(folder / "prompts.jsonl", rows)
     task = {
@@ -90,7 +91,7 @@ def write_plain_task(plan: Plan, folder: Path) -> None:
         "output_type": "generate_until",
         "doc_to_text": "prompt",
         "doc_to_target": "id",
-        "generation_kwargs": {"until": [], "do_sample": False, "max_gen_toks": FIRST_LIMITS[kind]},
+        "generation_kwargs": {"until": [], "do_sample": False, "max_gen_toks": limit},
         "metric_list": [{"metric": "exact_match"}],
     }
     (folder / "plain.yaml").write_text(json.dumps(task), "utf-8")
@@ -106,7 +107,8 @@ def agreement(answers: Sequence[tuple[Question, Reply]], stock: Path) -> str:
 
 def compare_answers(options: argparse.Namespace, scratch: Path) -> None:
     shared = ["--model", "hf", "--device", options.device]
-    write_plain_task(make_plan(RunSettings(".", tasks=options.task, limit=options.limit)), scratch)
+    plan = make_plan(RunSettings(".", tasks=options.task, limit=options.limit))
+    write_plain_task(plan, scratch, options.stock_tokens)
     os.environ["PEDIABENCH_DISCOVERY"] = "0"
     ours, best = [], None
     for dtype, size in product(options.dtypes, options.batch_sizes):
@@ -197,6 +199,7 @@ def main() -> None:
     answers.add_argument("--device", default="cpu")
     answers.add_argument("--task", default="pediabench_mc", help="one type, by generation")
     answers.add_argument("--limit", type=int, default=300)
+    answers.add_argument("--stock-tokens", type=int, help="stock's limit, in place of our first")
     answers.add_argument("--dtypes", nargs="+", default=["bfloat16", "float32"], help="stock's")
     answers.add_argument("--batch-sizes", nargs="+", default=["8", "4", "16"], help="stock's")
     answers.set_defaults(compare=compare_answers)
