@@ -2,7 +2,6 @@
 
 import queue
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Literal, TypeVar
@@ -10,31 +9,6 @@ from typing import Literal, TypeVar
 Job = TypeVar("Job")
 MAX_CONCURRENCY = 512
 _POLL_SECONDS = 0.2  # on Windows, Ctrl-C cannot interrupt an endless wait
-_LONGEST_GAP_SECONDS = 0.005  # more than the Python code of one call takes
-
-
-class _Spacing:
-    """Keeps jobs from starting at the same moment.
-
-    Calls that start together often end together. Python runs one thread at a time, so each then
-    waits while all the others are read, and the server stands idle.
-    """
-
-    def __init__(self, workers: int) -> None:
-        self._workers = workers
-        self._next_start = 0.0
-        self._lock = threading.Lock()
-
-    def wait(self, job_seconds: float) -> None:
-        """Wait for a free moment, after a job that took so long."""
-        # Less than the mean gap between jobs, so that this does not limit their rate.
-        gap = min(_LONGEST_GAP_SECONDS, 0.8 * job_seconds / self._workers)
-        with self._lock:
-            now = time.perf_counter()
-            start = max(now, self._next_start)
-            self._next_start = start + gap
-        if start > now:
-            time.sleep(start - now)
 
 
 def work_through(
@@ -58,23 +32,18 @@ def work_through(
     for job in jobs:
         waiting.put(job)
 
-    working = min(workers, len(jobs))
-    spacing = _Spacing(working)
-
     def work() -> None:
         try:
             with suppress(queue.Empty):
                 while not stopping.is_set():
-                    start = time.perf_counter()
                     do(waiting.get_nowait())
                     events.put("job done")
-                    if not waiting.empty():
-                        spacing.wait(time.perf_counter() - start)
             events.put("worker done")
         except BaseException as error:  # raised again below, in the caller's thread
             stopping.set()  # now, since the caller may be stuck drawing
             events.put(error)
 
+    working = min(workers, len(jobs))
     for _ in range(working):
         threading.Thread(target=work, daemon=True).start()
     while working:
