@@ -6,8 +6,7 @@
     python scripts/benchmark_report.py compare [--against OTHER_CHECKOUT] [--repeats 5]
 
 speed      `report` here and in another checkout, in turns, with and without reasons in replies.
-           Each reads a run folder and writes a new one. "first" is a report that also parses
-           the workbooks, as the first command after an upgrade does.
+           Each reads a run folder and writes a new one.
 reasoning  `report`, `submit` and `verify` when every reply thinks for 30,000 Chinese characters.
 growth     `report` as the thinking, unmarked replies and a sheet's rows grow.
 compare    `compare` of 2 and of 20 runs, with and without --out, here and in another checkout.
@@ -34,7 +33,6 @@ from pediabench_lm.core.files import MEGABYTE, json_line, read_json, write_json
 from pediabench_lm.core.records import FALSE, JUDGED_TYPES, TRUE, Question, QuestionType
 from pediabench_lm.core.text import fingerprint
 from pediabench_lm.core.xlsx_writer import Table, write_workbook
-from pediabench_lm.dataset.parsed import parsed_folder
 from pediabench_lm.dataset.prompts import load_prompt_style
 from pediabench_lm.dataset.sources import official_hash
 from pediabench_lm.dataset.workbooks import load_questions
@@ -148,12 +146,6 @@ def report(source: Path, out: Path, checkout: Path = HERE) -> Cost:
     return pediabench("report", source, "--out", out, checkout=checkout)
 
 
-def first_report(source: Path, out: Path) -> Cost:
-    """Time a report for which the workbooks have not been parsed before."""
-    shutil.rmtree(parsed_folder(), ignore_errors=True)
-    return report(source, out)
-
-
 def page_megabytes(folder: Path) -> float:
     return (folder / "report.html").stat().st_size / MEGABYTE
 
@@ -178,7 +170,6 @@ def speed(scratch: Path, options: argparse.Namespace) -> Iterator[bool]:
         middle = {side: Cost(*map(median, zip(*runs, strict=True))) for side, runs in costs.items()}
         for side, cost in middle.items():
             print(f"  {side:<6}{cost}")
-        print(f"  first {first_report(scratch / 'here', scratch / 'out')}")
         if options.against:
             here, other = middle.values()
             same = len({scores_in(scratch / side) for side in checkouts}) == 1

@@ -24,7 +24,6 @@ from pediabench_lm.core.rows import Layout, Origin, Row
 from pediabench_lm.core.text import comparable, excerpt
 from pediabench_lm.core.xlsx import read_known_sheets, read_sheets
 from pediabench_lm.dataset.options import RepairedChoice, repair_choice
-from pediabench_lm.dataset.parsed import Parsed, Repair, find_parsed, keep_parsed
 from pediabench_lm.dataset.sources import (
     DEMO,
     WorkbookFile,
@@ -48,6 +47,15 @@ _REQUIRED = {
 _MISSPELLING_CUTOFF = 85  # a RapidFuzz ratio, of 100
 _LINE_BREAK = re.compile(r"\s*\n\s*")
 _GROUPS = {name: group for group in Group for name in (group.chinese, group.value)}
+
+
+@dataclass(frozen=True)
+class Repair:
+    """One thing that was mended in a question's layout."""
+
+    question_id: str
+    row: int
+    kind: str
 
 
 @dataclass(frozen=True)
@@ -81,12 +89,12 @@ def load_workbook(question_type: str, source: str | Path | None = None) -> Workb
         question_type: A QuestionType, or its name in any case: tof, mc, pa, es or ca.
         source: A folder of workbooks, or "demo". The default is PEDIABENCH_DATA.
     """
-    return _load(as_type(question_type), find_workbook(question_type, source))
+    return _parse(as_type(question_type), find_workbook(question_type, source))
 
 
 def load_exact_workbook(question_type: str, sha256: str) -> Workbook:
     """The workbook with this hash, whichever data is chosen now."""
-    return _load(as_type(question_type), find_exact_workbook(question_type, sha256))
+    return _parse(as_type(question_type), find_exact_workbook(question_type, sha256))
 
 
 def load_questions(question_type: str, source: str | Path | None = None) -> tuple[Question, ...]:
@@ -119,18 +127,9 @@ class _QuestionLayout(Layout):
 
 
 @lru_cache(maxsize=20)
-def _load(kind: QuestionType, file: WorkbookFile) -> Workbook:
-    edition = edition_of(kind, file.sha256)
-    parsed = find_parsed(kind, file.sha256) if edition == "official" else None
-    if not parsed:
-        parsed = _parse(kind, file, edition)
-        if edition == "official":
-            keep_parsed(kind, file.sha256, parsed)
-    return Workbook(kind, file.path, file.sha256, edition, *parsed)
-
-
-def _parse(kind: QuestionType, file: WorkbookFile, edition: Edition) -> Parsed:
+def _parse(kind: QuestionType, file: WorkbookFile) -> Workbook:
     questions, repairs = [], []
+    edition = edition_of(kind, file.sha256)
     for rows in _rows_by_question(_read_rows(file, kind, edition), kind):
         question, repaired = _read_question(rows, kind)
         questions.append(question)
@@ -140,7 +139,7 @@ def _parse(kind: QuestionType, file: WorkbookFile, edition: Edition) -> Parsed:
                 repairs.append(Repair(question.id, row.number, "spaces around the key"))
     if not questions:
         raise InputError(f"{file.path} has no questions under its header. Get the file again.")
-    return Parsed(tuple(questions), tuple(repairs))
+    return Workbook(kind, file.path, file.sha256, edition, tuple(questions), tuple(repairs))
 
 
 def _read_rows(file: WorkbookFile, kind: QuestionType, edition: Edition) -> list[Row]:
