@@ -279,9 +279,10 @@ def test_a_local_model_by_likelihood_and_by_sampling(tmp_path):
     pb.run_robustness(asked)
     card = pb.score(asked.out).card
     assert list(card.robustness.prompts) == ["paper"] and card.calibration[MC].questions == 2
+    manifest = asked.out / "run.json"
+    stored = manifest.read_text("utf-8")
+    manifest.write_text(stored.replace('"chat_template": true', '"chat_template": false'), "utf-8")
     with pytest.raises(InputError, match="other settings"):  # seen only once it has loaded
-        manifest = asked.out / "run.json"
-        manifest.write_bytes(manifest.read_bytes().replace(b"float32", b"float16"))
         pb.run_robustness(asked, other_prompts=[_style(tmp_path)])
 
     sampling = "temperature=2,max_gen_toks=8"

@@ -50,7 +50,7 @@ def test_two_processes_share_a_run_that_is_killed_and_resumed(tmp_path):
     assert 0 < kept < 74
 
     with launch(model, out) as second:
-        assert second.communicate(timeout=200)[0].count("Scoring:") == 1  # one report
+        assert second.communicate(timeout=200)[0].count("Objective total:") == 1  # one report
     assert (second.returncode, lines_in(out)) == (0, 74)
     alone = RunSettings(
         tmp_path / "alone", "hf", {"pretrained": model}, TASKS, gen_kwargs=GENERATION
