@@ -101,3 +101,38 @@ review_row_number: {en: No. in the sheet, zh: 复核表序号}
 review_gap: {en: Judge less people, zh: 模型减人工}
 review_out_of: {en: Out of, zh: 满分}
 review_disagreements_title: {en: The largest disagreements, zh: 分歧最大的答案}
+
+# Only in a report.json that release 0.2.0 stored.
+review_rows_removed:
+  en: >-
+    Rows were removed from the review sheet ({raters}), so it is no longer a random sample, and
+    gives no corrected score. Have the whole sheet graded, or give every part of it.
+  zh: 复核表（{raters}）中有些行被删除，已不再是随机样本，因此不用于校正成绩。请评完整张表，或提供它的各个部分。
+review_uneven_blanks:
+  en: >-
+    The {count:,} rows left blank in the review sheet ({raters}) differ from the graded ones in
+    {ways}. So it is no longer a random sample, and gives no corrected score. Have them graded.
+  zh: 复核表（{raters}）中留空的 {count:,} 行与已评分的行在{ways}上明显不同，已不再是随机样本，因此不用于校正成绩。请补评这些行。
+review_by_grade: {en: "the judge's grade", zh: 评分模型的给分}
+review_by_length: {en: length, zh: 篇幅}
+review_by_group: {en: disease group, zh: 疾病组}
+review_blanks:
+  en: >-
+    {count:,} rows of the review sheet ({raters}) are blank among graded ones. They look like the
+    rest, and a corrected score holds only if they were not skipped for their quality.
+  zh: 复核表（{raters}）中有 {count:,} 行被跳过。它们与其余各行没有明显差别；只有跳过的原因与回答的好坏无关，校正后的成绩才成立。
+review_borrowed:  # only in reports that release 0.2.0 stored
+  en: >-
+    The corrected {type:type} score rests on other models' answers: {own:,} of its {n:,} were drawn
+    from this run. It holds only if the judge is as generous to this model as to those.
+  zh: "{type:type}的校正依据了其他模型的回答：所用的 {n:,} 个答案中，只有 {own:,} 个抽自本次评测。只有评分模型对各模型宽严一致，该校正才成立。"
+review_copy:
+  en: >-
+    {one} and {other} gave the same grade to all {count:,} answers that they share. One is taken for
+    a copy of the other, and those grades count once.
+  zh: "{one} 与 {other} 共同评过的 {count:,} 个答案，评分完全相同，视为同一份评分的副本，只计一次。"
+review_near_copy:
+  en: >-
+    {one} and {other} gave the same grade to {count:,} of {total:,} answers. If one is a corrected
+    copy of the other, their agreement means nothing: remove its lines from reviews.jsonl.
+  zh: "{total:,} 个答案中，{one} 与 {other} 有 {count:,} 个评分相同。如果其中一份只是另一份的修改稿，两者的一致性没有意义，请从 reviews.jsonl 中删去它的各行。"
