@@ -42,12 +42,14 @@ def cpu_dtype(arguments: Mapping[str, Any]) -> str:
             arguments["pretrained"], trust_remote_code=trusted, **options
         )
         own = _saved_dtype(config) or _saved_dtype(config.get_text_config())
-        if own in _INSTRUCTIONS and _is_fast_in(own):
-            return str(own)
-        if own in _INSTRUCTIONS:
-            with torch.device("meta"):
-                shape = AutoModelForCausalLM.from_config(config, trust_remote_code=trusted)  # type: ignore[no-untyped-call]
-            return "float32" if _fits_in_float32(shape) else str(own)
+        if own is None or own not in _INSTRUCTIONS:
+            return "float32"
+        if _is_fast_in(own):
+            return own
+        with torch.device("meta"):
+            shape = AutoModelForCausalLM.from_config(config, trust_remote_code=trusted)  # type: ignore[no-untyped-call]
+        if not _fits_in_float32(shape):
+            return own
     return "float32"
 
 

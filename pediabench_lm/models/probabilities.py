@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from pediabench_lm.models.tuned.engine import Engine
 
 
+_Lines = list[tuple[str, Sequence[str]]]
 _Filled = list[list[float]] | Failure  # for each blank, the probability of each of its choices
 _VERSIONED_SUFFIXES = (".json", ".jinja", ".model", ".txt", ".safetensors", ".bin")
 
@@ -120,13 +121,15 @@ class LocalModel:
         context = getattr(config, "max_position_embeddings", None) or math.inf
         left, together = {}, {}
         for index, form in enumerate(forms):
-            length = self._longest(form)
+            lines = self._lines(form)
+            longest = "".join(text + max(choices, key=len) for text, choices in lines)
+            length = len(self._encode(longest))
             if length > context:
                 yield index, Failure("prompt_too_long", values={"context": context})
                 continue
-            left[index] = form
+            left[index] = lines
             if self._is_tuned and length <= longest_sequence(config):
-                together[Probing(self._steps(form))] = index
+                together[Probing(self._steps(lines))] = index
         counted = engine.tokens_run
         with suppress(RuntimeError):  # run alone, each form then shows whether it is at fault
             for job in engine.run(list(together)):
@@ -134,8 +137,8 @@ class LocalModel:
                 counted = engine.tokens_run
                 del left[together[job]]
                 yield together[job], job.result
-        for index, form in left.items():
-            yield index, self._fill_in_alone(engine, form)
+        for index, lines in left.items():
+            yield index, self._fill_in_alone(engine, lines)
 
     def start(self, prompt: str, opening: str) -> str:
         """The text of a new conversation, with the reply written up to `opening`."""
@@ -153,35 +156,30 @@ class LocalModel:
         self._packing.close()
         free_accelerator()
 
-    def _openings(self, form: Form) -> list[str]:
-        """The text that comes before each blank."""
+    def _lines(self, form: Form) -> _Lines:
+        """The text that comes before each blank, with the blank's choices."""
         first, *others = form.blanks
-        labels = [f"\n{self._escape_control_tokens(blank.label)}" for blank in others]
-        return [self.start(form.prompt, first.label), *labels]
+        later = [(f"\n{self._escape_control_tokens(b.label)}", b.choices) for b in others]
+        return [(self.start(form.prompt, first.label), first.choices), *later]
 
-    def _longest(self, form: Form) -> int:
-        """How many tokens a form may have once it is filled in."""
-        lines = zip(self._openings(form), form.blanks, strict=True)
-        return len(self._encode("".join(text + max(b.choices, key=len) for text, b in lines)))
-
-    def _steps(self, form: Form) -> Generator[list[int], Any, _Filled]:
+    def _steps(self, lines: _Lines) -> Generator[list[int], Any, _Filled]:
         """Fill in a form. It yields tokens, and is sent the logits that follow them."""
         text, chances = "", []
-        for opening, blank in zip(self._openings(form), form.blanks, strict=True):
-            found = yield from _chances([self._encode(text + opening + c) for c in blank.choices])
+        for opening, choices in lines:
+            found = yield from _chances([self._encode(text + opening + c) for c in choices])
             if not 0 < sum(found) < math.inf:
                 return Failure("not_finite")
             chances.append(found)
-            text += opening + blank.choices[found.index(max(found))]
+            text += opening + choices[found.index(max(found))]
         return chances
 
-    def _fill_in_alone(self, engine: "Engine", form: Form) -> _Filled:
+    def _fill_in_alone(self, engine: "Engine", lines: _Lines) -> _Filled:
         """Fill in a form by the model's own forward pass, which reads all its text each time."""
         import torch
 
         from pediabench_lm.models.tuned.jobs import Probing
 
-        model, job, is_done = engine.model, Probing(self._steps(form)), False
+        model, job, is_done = engine.model, Probing(self._steps(lines)), False
         can_skip = "logits_to_keep" in inspect.signature(model.forward).parameters
         options = {"logits_to_keep": 1} if can_skip else {}
         self._usage.add(calls=1)
